@@ -10,6 +10,7 @@ dependencies:
   - ninja=1.13
   - ccache=4
   - mold=2
+  - patchelf=0
   # Libraries
   - libarrow=25
   - libparquet=25
@@ -57,6 +58,10 @@ dependencies:
   - azure-storage-blob=12
   - sqlglot=28
   - openpyxl=3
+  - jsonschema=4
+  - compiler-rt22
   # Servers that tests start on loopback
   - minio-server=2025.01
   - postgresql=18
+  - pyspark=4.1
+  - openjdk=21
