@@ -7,7 +7,7 @@ std::string FormatArguments(std::string_view pattern, std::format_args arguments
 }
 
 std::unexpected<Error> Within(std::string_view place, const Error& error) {
-  return Fail(error.kind, "{}: {}", place, error.message);
+  return std::unexpected(Error{error.kind, Format("{}: {}", place, error.message), error.wait});
 }
 
 }  // namespace spile

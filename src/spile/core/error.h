@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <format>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +30,9 @@ enum class ErrorKind {
 struct Error {
   ErrorKind kind;
   std::string message;  ///< Names the cause and, where there is one, the fix.
+
+  /// For `kTryLater`: how many microseconds the other side asked to be left alone, if it said.
+  std::optional<int64_t> wait;
 };
 
 template <typename T>
@@ -48,7 +53,7 @@ std::unexpected<Error> Fail(ErrorKind kind, std::format_string<Args...> pattern,
   return std::unexpected(Error{kind, Format(pattern, std::forward<Args>(arguments)...)});
 }
 
-/// Says where `error` happened, keeping its kind.
+/// Says where `error` happened, keeping all else.
 std::unexpected<Error> Within(std::string_view place, const Error& error);
 
 }  // namespace spile

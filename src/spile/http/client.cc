@@ -134,8 +134,7 @@ class CurlClient final : public Client {
     const Micros left = pause.until - Ticks();
     if (left <= 0) return {};
     if (left > kLongestPause) {
-      return Fail(ErrorKind::kTryLater, "{} from {}; try again in {}", pause.cause, settings_.name,
-                  FormatDuration(left));
+      return TryAgainIn(left, Format("{} from {}", pause.cause, settings_.name));
     }
     const Micros shown = left < kSecond ? left : left + kSecond / 2;
     context.progress->Step(Format("waiting {} after {}", FormatDuration(shown), pause.cause));

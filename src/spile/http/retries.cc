@@ -50,14 +50,16 @@ Micros Jittered(Micros wait) {
 
 }  // namespace
 
+std::unexpected<Error> TryAgainIn(Micros wait, std::string_view cause) {
+  return std::unexpected(Error{ErrorKind::kTryLater,
+                               Format("{}; try again in {}", cause, FormatDuration(wait)), wait});
+}
+
 Result<Micros> Retries::After(const Failure& failure) {
   if (const auto kind = FinalKind(failure)) return std::unexpected(Error{*kind, failure.message});
   const Exchange& exchange = failure.exchange;
   const auto asked = RetryAfter(exchange.response);
-  if (asked > kLongestPause) {
-    return Fail(ErrorKind::kTryLater, "{}; try again in {}", failure.message,
-                FormatDuration(*asked));
-  }
+  if (asked > kLongestPause) return TryAgainIn(*asked, failure.message);
   ++failures_;
   const bool costly =
       (exchange.response.status == 500 && !asked) || exchange.fault == Fault::kTimeout;

@@ -10,6 +10,8 @@ namespace spile::http {
 /// A longer `Retry-After` is not waited out.
 inline constexpr Micros kLongestPause = 15 * kMinute;
 
+std::unexpected<Error> TryAgainIn(Micros wait, std::string_view cause);
+
 /// Decides, failure by failure, whether one request is sent again.
 class Retries {
  public:

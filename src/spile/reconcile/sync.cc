@@ -174,10 +174,9 @@ Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
   for (std::shared_ptr<SourceObject> object;;) {
     SPILE_ASSIGN(const Intent intent, Decide(job, options, context, object));
     object = intent.projection.object;
-    const auto step = SyncOnce(job, options, intent, context);
+    auto step = SyncOnce(job, options, intent, context);
     if (!step && step.error().kind == ErrorKind::kTryLater && intent.projection.metered()) {
-      return Fail(ErrorKind::kTryLater, "{}. All that was fetched is kept for the next run",
-                  step.error().message);
+      step.error().message += ". All that was fetched is kept for the next run";
     }
     if (!step) return std::unexpected(step.error());
     const SyncReport& report = step->report;

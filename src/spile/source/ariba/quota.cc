@@ -46,10 +46,14 @@ Status Quota::Wait(const Context& context) const {
   if (left <= 0) return {};
   const Micros shown = (left + kSecond - 1) / kSecond * kSecond;
   if (rest_.period == "day" || left > kHour) {
-    return Fail(ErrorKind::kTryLater, "Ariba's daily limit of {} is reached; come back {}", calls_,
-                rest_.stated ? Format("in {}, at {}", FormatDuration(shown),
-                                      FormatTimestamp(Now() / kSecond * kSecond + shown))
-                             : "after midnight at its data centre");
+    const std::string when = rest_.stated
+                                 ? Format("in {}, at {}", FormatDuration(shown),
+                                          FormatTimestamp(Now() / kSecond * kSecond + shown))
+                                 : "after midnight at its data centre";
+    return std::unexpected(
+        Error{ErrorKind::kTryLater,
+              Format("Ariba's daily limit of {} is reached; come back {}", calls_, when),
+              rest_.stated ? std::optional(shown) : std::nullopt});
   }
   const std::string waiting =
       Format("waiting {} for Ariba's limit of {}{}{}", FormatDuration(shown), calls_,
