@@ -84,6 +84,12 @@ class Report:
     def at_most(self, label: str, value: float, target: float) -> None:
         self._judge(label, value, f"at most {target:g}", value <= target)
 
+    def growth(self, small: Measurement, large: Measurement, times: int = 10) -> None:
+        """`large` had `times` the rows of `small`: time must grow in step, and memory stay flat."""
+        rows = f"at {times} times the rows"
+        self.at_most(f"time for a row {rows}", large.seconds / times / small.seconds, 1.25)
+        self.at_most(f"memory {rows}", large.peak_mb / small.peak_mb, 1.25)
+
     def fail(self, message: str) -> None:
         self.problems += 1
         print(f"  FAILED: {message}", flush=True)
