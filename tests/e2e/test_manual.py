@@ -1,0 +1,430 @@
+"""The manual's commands and project files, run as they stand; its links; and its list of options.
+
+A page that has examples has a test here, which must ask for each of them. One that cannot be run
+is listed in `NOT_RUN`.
+"""
+
+import json
+import re
+import shlex
+import zipfile
+from decimal import Decimal
+from urllib.parse import urlsplit
+
+import openpyxl
+import polars
+import pytest
+from support import factory, postgres
+from support.abap_server import AbapServer
+from support.front import Authority, Front, Reply, openssl
+from support.manual import OPTION, PAGES, options_by_command
+from support.manual_reader import Reader, merged, parse
+from support.project import CHECKOUT
+from support.sandbox import V2, Sandbox
+from support.server import until
+from support.snowflake import Snowflake
+
+# By page and a text that only the block holds. Their `spile` commands and options must still exist.
+NOT_RUN = {
+    ("console", "playwright"): "`./dev test` runs it",
+    ("models", "OPENROWSET"): "It needs Synapse",
+}
+# Blocks that are nothing to run: diagrams and messages, and the shapes of the API.
+NOT_EXAMPLES = ("", "ts")
+FOLLOWED = set()
+
+
+def follows(page):
+    FOLLOWED.add(page)
+    return pytest.mark.parametrize("reader", [page], indirect=True)
+
+
+def to_run(page, blocks):
+    """The places of those blocks that are neither listed nor mere text."""
+    marks = [mark for name, mark in NOT_RUN if name == page.name]
+    return [
+        f"{page.path.name}:{block.line}"
+        for block in blocks
+        if block.language not in NOT_EXAMPLES and not any(mark in block.text for mark in marks)
+    ]
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox(orders=200, ariba_records=200) as running:
+        running.faults(ariba_second_ms=0, ariba_job_ms=0)
+        yield running
+
+
+@pytest.fixture
+def reader(request, project, sandbox):
+    failures = request.session.testsfailed
+    with Reader(PAGES[request.param], project, sandbox) as made:
+        yield made
+    if request.session.testsfailed == failures:
+        assert not to_run(made.page, made.unread), "these blocks are neither run nor listed"
+
+
+def first_project(page):
+    return parse(next(block for block in PAGES[page].blocks if block.language == "yaml").text)
+
+
+# What fragments and commands take for granted: the source `s4` with the job `sales`, and `ecc` with
+# `deliveries`.
+SALES, DELIVERIES = first_project("README"), first_project("abap")
+
+
+def deliver(job, *destinations):
+    """A job for each destination, named after it."""
+    return {"jobs": {f"to_{name}": job | {"destination": name} for name in destinations}}
+
+
+def rows(output):
+    """Of a printed table, without its header."""
+    return [line.split() for line in output.splitlines()[1:] if not line.startswith("--")]
+
+
+def shape(document):
+    """A JSON document with the types of its values in their place."""
+    if isinstance(document, dict):
+        return {key: shape(value) for key, value in document.items()}
+    return [shape(document[0])] if isinstance(document, list) else type(document)
+
+
+def totals(sandbox):
+    """The sales of each currency."""
+    sums = {}
+    for order in sandbox.rows("A_SalesOrder"):
+        currency = order["TransactionCurrency"]
+        sums[currency] = sums.get(currency, 0) + order["TotalNetAmount"]
+    return sums
+
+
+@follows("README")
+def test_readme(reader, project, sandbox):
+    build, export, demo = reader.block("spile demo").commands()
+    assert build.startswith("./dev build")  # `./dev test` has done that.
+    script = ["PATH=/bin", f"cd '{CHECKOUT}'", export, "cd -", demo]
+    assert "values agree" in reader.shell("\n".join(script))
+
+    reader.shell("spile init")
+    starter = parse((project.folder / "spile.yaml").read_text())
+    assert merged(starter, reader.load("sources:")) == starter
+    reader.write(starter)
+    *_, answer, verified, address = reader.run("spile check")
+    assert {currency: Decimal(total) for currency, total in rows(answer)} == totals(sandbox)
+    assert all(str(total) in verified for total in totals(sandbox).values())
+    assert address.startswith("http://127.0.0.1:")
+
+
+@follows("project-file")
+def test_project_file(reader, project, sandbox):
+    example = reader.load("erp.example.com")
+    reader.copy(example)
+    plants = [row["ProductionPlant"] for row in sandbox.rows("A_SalesOrderItem")]
+    assert len(project.read("items")) == plants.count("1010") > 0
+
+    reader.load("qa.example.com", over=example)
+    reader.write(parse(reader.block("qa.example.com").text), name="spile.qa.yaml")
+    reader.shell("spile run --profile qa")
+    assert (project.folder / "lake-qa/sales/items").is_dir()
+    assert (project.folder / ".spile/profiles/qa").is_dir()
+
+
+@follows("commands")
+def test_commands(reader, sandbox):
+    orders = {"orders": {"object": "A_SalesOrder", "watermark": "LastChangeDateTime"}}
+    reader.write(SALES, {"jobs": {"sales": {"tables": orders}}})
+    report = json.loads(reader.shell("spile run --json"))
+    assert shape(report) == shape(json.loads(reader.block('{"tables"').text))
+
+    [verified] = reader.run("spile verify")
+    assert all(str(total) in verified for total in totals(sandbox).values())
+
+    [found] = reader.run("spile lookup")
+    euros = [row for row in sandbox.rows("A_SalesOrder") if row["TransactionCurrency"] == "EUR"]
+    greatest = sorted((row["TotalNetAmount"] for row in euros), reverse=True)[:10]
+    assert [Decimal(amount) for _, amount in rows(found)] == greatest
+
+
+@follows("connections")
+def test_connections(reader, sandbox):
+    example = merged(SALES, reader.load("saml2"))
+    reader.env["PROXY_PASSWORD"] = "open-sesame"
+    proxied = reader.load("proxy:", over=example, under="sources.s4")
+    with Front(sandbox) as proxy:
+        url = re.sub("(?<=@).*", urlsplit(proxy.url).netloc, proxied["sources"]["s4"]["proxy"])
+        reader.copy(proxied, {"sources": {"s4": {"proxy": url, "insecure_http": "true"}}})
+    assert proxy.seen
+    for request in proxy.seen:
+        assert request.headers["Proxy-Authorization"]
+        assert request.query["saml2"] == ["disabled"] and request.query["sap-language"] == ["EN"]
+
+    for limits in "# the default", "timetable:":
+        reader.write(reader.load(limits, over=example, under="sources.s4"))
+        reader.shell("spile run")
+
+
+@follows("odata")
+def test_odata(reader, sandbox):
+    reader.write(SALES)
+    services, sets, described = reader.run("spile list")
+    assert "API_SALES_ORDER_SRV" in services and "API_BUSINESS_PARTNER" not in services
+    assert all(name in sets for name in ("A_SalesOrderItem", "C_SalesOrdersSince", "GetCustomer"))
+    assert "LastChangeDateTime" in described
+
+    c4c = {"sources": {"c4c": sandbox.source(type="c4c")}, "jobs": {"crm": {"source": "c4c"}}}
+    reader.copy(reader.load("SalesOrderCollection", over=c4c, under="jobs.crm"))
+
+
+@follows("abap")
+def test_abap(reader, sandbox, azurite):
+    reader.copy(reader.load("deliveries:"))
+    answer = reader.shell("spile sql " + shlex.quote(reader.block("true_amount").text))
+    yen = sum(row["NETWR"] for row in sandbox.rows("LIKP") if row["WAERK"] == "JPY")
+    assert Decimal(dict(rows(answer))["JPY"]) == yen * 100 > 0
+
+    # The sandbox does not push, so the add-on's own code stands in for SAP.
+    with AbapServer() as sap:
+        sap.allow_pushes(azurite.url)
+        reader.env |= {"ECC_PASSWORD": sap.source()["password"], "STAGING_KEY": azurite.KEY}
+        pushing = reader.load("push: true")
+        staging = in_bucket(pushing["sources"]["ecc"]["staging"], azurite.bucket())
+        job = {"source": "ecc", "tables": {"ZTYPES": {}}}
+        here = {"sources": {"ecc": {"url": sap.url, "staging": staging}}, "jobs": {"pushed": job}}
+        reader.write(pushing, here)
+        assert "a reply came by way of" in reader.shell("spile check ecc && spile run")
+
+
+@follows("abap-basis")
+def test_abap_basis(reader, tmp_path):
+    [command] = [span for span in reader.page.spans() if span.startswith("git archive")]
+    archive = tmp_path / "spile-addon.zip"
+    reader.shell(f"cd {CHECKOUT} && " + command.replace(archive.name, str(archive)))
+    assert ".abapgit.xml" in zipfile.ZipFile(archive).namelist()
+
+
+@follows("ariba")
+def test_ariba(reader, project, sandbox):
+    reader.write(reader.load("type: ariba"))
+    _, listed, described, planned, _ = reader.run("spile check")
+    assert "RequestFactSystemView" in listed and "RequestId" in described
+    assert re.search(r"\d+ jobs?\b.*\bdays?\b", planned, re.S)
+    copied = project.read("spend.RequestFactSystemView")
+    assert len(copied) == len(sandbox.ariba_records("RequestFactSystemView", "RequestId"))
+
+
+@follows("destinations")
+def test_destinations(reader, project):
+    appending = {"jobs": {"sales": {"defaults": {"write": "append"}}}}
+    reader.copy(SALES, appending, reader.load("type: csv"))
+    file = project.folder / "export/sales/A_SalesOrder/part-0000000000.csv"
+    assert file.name in reader.page.spans()
+    assert len(polars.read_csv(file, separator=";", infer_schema=False)["SalesOrder"]) == 200
+
+
+@follows("delta")
+def test_delta(reader):
+    reader.copy(SALES)
+    assert all("sales.A_SalesOrder" in output for output in reader.run("spile maintain"))
+
+
+def in_bucket(store, bucket):
+    """The keys that lead an example's store to a bucket on loopback."""
+    local = {
+        key: value for key, value in bucket.settings().items() if key in ("endpoint", "account")
+    }
+    return local | {"path": re.sub(r"(?<=://)[\w-]+", bucket.name, store["path"])}
+
+
+@follows("cloud-stores")
+def test_cloud_stores(reader, minio, azurite):
+    reader.env |= {"LAKE_KEY_ID": minio.KEY_ID, "LAKE_SECRET": minio.SECRET}
+    reader.env |= {"LAKE_KEY": azurite.KEY}
+    stores = reader.load("s3://")["destinations"]
+    del stores["fabric"]  # It needs OneLake and Entra, so it is only loaded.
+    buckets = {"aws": minio.bucket(), "azure": azurite.bucket()}
+    stores = {name: store | in_bucket(store, buckets[name]) for name, store in stores.items()}
+    job = SALES["jobs"]["sales"]
+    reader.copy({"sources": SALES["sources"], "destinations": stores}, deliver(job, *stores))
+    for name, bucket in buckets.items():
+        assert len(bucket.read_delta(f"sap/to_{name}/A_SalesOrder")) == 200
+
+
+@follows("databases")
+def test_databases(reader, project):
+    databases = reader.load("type: postgres")["destinations"]
+    key = project.folder / databases["cloud"]["private_key_file"]
+    key.parent.mkdir()
+    openssl("genpkey", "-algorithm", "RSA", "-out", key)
+    reader.env["WAREHOUSE_PASSWORD"] = postgres.PASSWORD
+    with postgres.Postgres() as server, Snowflake() as snowflake:
+        local = server.create(databases["warehouse"]["user"])
+        databases["warehouse"] |= {key: local[key] for key in ("host", "port", "database")}
+        databases["cloud"] |= {key: snowflake.settings()[key] for key in ("account", "driver")}
+        jobs = deliver(SALES["jobs"]["sales"], *databases)
+        reader.copy({"sources": SALES["sources"], "destinations": databases}, jobs)
+        with server.connect(local["database"]) as connection:
+            orders = connection.execute("SELECT SalesOrder FROM to_warehouse.A_SalesOrder")
+            assert orders.rowcount == 200
+
+
+@follows("models")
+def test_models(reader, project, sandbox):
+    reader.write(DELIVERIES)
+    *_, answer = reader.run("spile model init")
+    assert sum(int(row[-1]) for row in rows(answer)) == len(sandbox.rows("LIKP"))
+
+    model = project.folder / "spile.d/business.yaml"
+    model.write_text(
+        model.read_text().replace("CustomerId: KNA1.KUNNR", "CustomerId: KNA1.KUNRR", 1)
+    )
+    shown = reader.block("KUNRR").text.partition(" ")[2]
+    assert shown in reader.shell("spile model check", code=3)
+
+    plants = {row["WERKS"] for row in sandbox.rows("LIPS")}
+    project.write("WERKS,NAME1\n" + "".join(f"{p},Plant {p}\n" for p in plants), "raw/plants.csv")
+    reader.load("plants.csv", over=DELIVERIES)
+    model.write_text(reader.block("plants.csv").text)
+    reader.shell("spile model check && spile run business")
+    kept = {row["VBELN"] for row in sandbox.rows("LIKP") if row["LFART"] != "LR"}
+    assert {row["ShipmentId"] for row in project.read("business.ShipmentItem")} == kept
+
+    model.unlink()
+    mapping, joins = (
+        re.findall(r"`(.*?)`", re.search(rf"^\| {sheet} \|[^;\n]*", reader.page.text, re.M)[0])
+        for sheet in ("Mapping", "Joins")
+    )
+    book = openpyxl.Workbook()
+    for row in mapping, ["Line", "Item", "LIPS", "POSNR"], ["Line", "Buyer", "LIKP", "KUNAG"]:
+        book.active.append(row)
+    book.save(project.folder / "mapping.xlsx")
+    project.write(",".join(joins) + "\nLIPS,VBELN,LIKP,VBELN\n", "joins.csv")
+    reader.run("--joins")
+    reader.shell("spile run business")
+    assert len(project.read("business.Line")) == len(sandbox.rows("LIPS"))
+
+
+@follows("migration")
+def test_migration(reader, project, sandbox):
+    export = factory.Factory(project, project.folder.parent / "factory")
+    url = f"{sandbox.url}{V2}/API_SALES_ORDER_SRV/?sap-client=100"
+    export.service("erp", "SapEcc", url=url, username="EXTRACT", password=factory.SECURE)
+    export.pipeline(factory.copy(entity="A_SalesOrder"))
+    planned, *_ = reader.run("--dry-run")
+    assert "SPILE_ERP_PASSWORD" in planned
+    assert len(polars.read_parquet(export.out / "p/A_SalesOrder")) == 200
+
+    each = factory.copy(read="table", entity="@item().name")
+    items = {"value": "@pipeline().parameters.Tables", "type": "Expression"}
+    export.pipeline(factory.activity("All", "ForEach", items=items, activities=[each]), Tables=[])
+    (project.folder / "spile.yaml").unlink()
+    reader.run("--param")
+    [job] = parse((project.folder / "spile.yaml").read_text())["jobs"].values()
+    assert list(job["tables"]) == ["KNA1", "LIKP"]
+
+
+@follows("serve")
+def test_serve(reader, project, sandbox):
+    [address] = reader.run("$ spile serve")
+    shown = reader.block("$ spile serve").text.splitlines()[1]
+    assert re.fullmatch(shown.replace("7745", r"\d+").replace("5c1f...", r"\w+"), address)
+    reader.stop_server()
+
+    Authority(project.folder).issue("chain")
+    (project.folder / "chain.key").rename(project.folder / "key.pem")
+    reader.swaps = {"0.0.0.0": "127.0.0.1", "spile.example.com": "localhost"}
+    for command in reader.block("--tls-cert").commands():
+        assert reader.shell(command).startswith("https://localhost")
+        reader.stop_server()
+
+    scheduled = reader.load("schedule:", over=merged(SALES, DELIVERIES))
+    with Front(sandbox, lambda request: Reply(200)) as webhook:
+        reader.write(reader.load("webhook:", over=scheduled), {"serve": {"webhook": webhook.url}})
+        sandbox.set_password("changed")
+        url, _, token = reader.shell("spile serve").partition("#token=")
+        curl = f"curl -sf -H 'Authorization: Bearer {token}' {url}api"
+        assert all(job["next_run"] for job in json.loads(reader.shell(f"{curl}/overview"))["jobs"])
+        reader.shell(f"""{curl}/runs -d '{{"job": "sales"}}'""")
+        alert = json.loads(until(lambda: webhook.seen)[0].body)
+    assert shape(alert) == shape(json.loads(reader.block('"event"').text))
+
+
+@follows("api")
+def test_api(reader, project):
+    reader.write(SALES)
+    reader.env["SPILE_TOKEN"] = "a-token-of-16-letters"
+    url = reader.shell("spile serve")
+    [started] = reader.run("curl")
+    curl = f'curl -sf -H "Authorization: Bearer $SPILE_TOKEN" {url}api'
+    poll = f"{curl}/runs/{json.loads(started)['id']}"
+    until(lambda: json.loads(reader.shell(poll))["status"] == "ok")
+
+    reader.shell(f"{curl}/jobs/added -d " + shlex.quote(reader.block('"definition"').text))
+    reader.shell("spile run added")
+    assert "TotalNetAmount" in project.read("added.A_SalesOrder")[0]
+
+
+@follows("sandbox")
+def test_sandbox(reader, project):
+    [url] = reader.run("spile-sandbox")
+    project.write(reader.block("sources:").text.replace("http://127.0.0.1:8000", url))
+    *_, again, _ = reader.run("sandbox/faults")
+    assert rows(again)[0][4:7] == ["5", "20", "2"]
+    assert json.loads(reader.shell(f"curl {url}/sandbox/stats"))["faults"] > 0
+
+    reader.shell(f"curl -X DELETE {url}/sandbox/faults")
+    [page] = reader.run("curl -u")
+    assert len(json.loads(page)["d"]["results"]) == 1
+
+
+def test_every_example_is_run_or_listed():
+    others = [page for name, page in PAGES.items() if name not in FOLLOWED]
+    assert not [place for page in others for place in to_run(page, page.blocks)]
+    for name, mark in NOT_RUN:
+        assert sum(mark in block.text for block in PAGES[name].blocks) == 1, (name, mark)
+
+
+def test_every_link_leads_somewhere():
+    broken, reached = [], set()
+    for page in PAGES.values():
+        for link in (link for link in page.links() if not link.startswith("https://")):
+            file, _, anchor = link.partition("#")
+            target = (page.path.parent / file).resolve() if file else page.path
+            if not target.exists() or (anchor and anchor not in PAGES[target.stem].anchors()):
+                broken.append(f"{page.path.name}: {link}")
+            if page.name == "README":
+                reached.add(target.stem)
+    assert not broken
+    assert not PAGES.keys() - reached - {"README"}, "the README does not lead to these pages"
+
+
+def unknown_words(call):
+    """Of the words from a program's name on, the command or options that its help lacks."""
+    known, (command, *rest) = options_by_command(), call
+    while rest and any(name.startswith(command + " ") for name in known):
+        if not re.fullmatch(r"[a-z]+", rest[0]):
+            break
+        command += " " + rest.pop(0)
+    if command not in known:
+        return [command]
+    options = {word.partition("=")[0] for word in rest if OPTION.match(word)}
+    return [f"{command} {option}" for option in options - known[command]]
+
+
+def test_the_manual_names_no_other_command_or_option():
+    every_option = set().union(*options_by_command().values())
+    commands = {name.split()[1] for name in options_by_command() if " " in name}
+    usage = re.findall(r"^  ([a-z]+) .*  [A-Z]", (CHECKOUT / "dev").read_text(), re.M)
+    unknown = []
+    for page in PAGES.values():
+        lines = page.spans() + [line for block in page.blocks for line in block.text.splitlines()]
+        for line in (re.sub(r'".*?"|#.*', "", line) for line in lines):
+            if line.startswith("--"):
+                unknown += set(OPTION.findall(line)) - every_option
+            if " --" in line and line.split()[0] in commands:
+                line = "spile " + line
+            for call in re.findall(r"(?<![\w.-])spile(?:-sandbox)? [^&|;]*", line):
+                unknown += unknown_words(call.split())
+            unknown += set(re.findall(r"\./dev (\w+)", line)) - set(usage)
+    assert not unknown
