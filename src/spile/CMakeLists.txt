@@ -1,5 +1,5 @@
 # A folder may use only folders above it.
-spile_module(core LIBRARIES Arrow::arrow_shared nlohmann_json::nlohmann_json Threads::Threads)
+spile_module(core LIBRARIES Arrow::arrow_shared nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 spile_module(limits USES core)
 spile_module(http USES limits LIBRARIES CURL::libcurl OpenSSL::SSL)
 spile_module(storage USES core LIBRARIES aws-cpp-sdk-s3 aws-cpp-sdk-core Azure::azure-storage-blobs Azure::azure-identity)

@@ -3,11 +3,12 @@
 import base64
 import json
 import os
+import signal
 from urllib.parse import parse_qs, unquote
 
 import polars
 import pytest
-from support.front import Authority, Front, Reply, closed_port
+from support.front import Authority, Front, Reply, closed_port, openssl
 from support.lake import Source, sql
 from support.sandbox import V2, Sandbox
 from support.store_proxy import CUT_REPLY, DROP_REPLY, DROP_REQUEST, StoreProxy
@@ -199,6 +200,38 @@ def test_tls_is_verified(project, source, bucket, tmp_path):
         assert proxy.seen == []
         deliver(project, bucket.settings(via=proxy.url) | {"ca_file": authority.certificate})
         project.run()
+    assert rows(bucket) == [(1, 1)]
+
+
+def test_ca_file_may_be_der_and_adds_to_the_systems_authorities(project, source, bucket, tmp_path):
+    own, system = Authority(tmp_path, "own"), Authority(tmp_path, "system")
+    openssl("x509", "-in", own.certificate, "-out", project.folder / "ca.cer", "-outform", "DER")
+    for issuer, ca_file in (own, "ca.cer"), (system, "ca.cer"), (system, None):
+        with StoreProxy(bucket.server, issuer.server()) as proxy:
+            deliver(project, bucket.settings(via=proxy.url) | {"ca_file": ca_file})
+            project.spile("check", "lake", env={"SSL_CERT_FILE": system.certificate})
+    deliver(project, bucket.settings() | {"ca_file": "spile.yaml"})
+    assert "holds no certificate" in project.spile("check", "lake", code=2).stderr
+
+
+def test_ctrl_c_ends_the_retries(project, source, bucket, proxy):
+    refused = []
+
+    def refuse_and_interrupt(request):
+        if not is_commit(request):
+            return None
+        refused.append(request)
+        if len(refused) == 1:
+            process.send_signal(signal.SIGINT)
+        return Reply(503)
+
+    deliver(project, bucket.settings(via=proxy.url))
+    proxy.script = refuse_and_interrupt
+    process = project.start("run")
+    assert process.wait(60) != 0
+    assert len(refused) < 7  # What a single write would have tried; Delta's log makes three.
+    proxy.script = lambda request: None
+    project.run()
     assert rows(bucket) == [(1, 1)]
 
 

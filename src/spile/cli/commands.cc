@@ -6,6 +6,7 @@
 
 #include "spile/cli/command_table.h"
 #include "spile/cli/interrupts.h"
+#include "spile/storage/retry_stop.h"
 
 namespace spile::cli {
 namespace {
@@ -37,6 +38,7 @@ bool Takes(const Command& command, std::string_view parameter) {
 Result<int> Invoke(const Command& command, const Arguments& arguments) {
   SPILE_ASSIGN(const RowStyle style, StyleOf(arguments));
   const Call call{arguments, style, HandleSignals()};
+  EndStoreRetriesOn(call.stop);
   auto code = command.handler(call);
   // Whoever reads a document should always find one. Rows, in contrast, may have been cut short.
   if (!code && call.json() && !Takes(command, "--format")) {

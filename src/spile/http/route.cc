@@ -2,14 +2,10 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <memory>
-#include <sstream>
 
-#include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/pem.h>
-#include <openssl/store.h>
 
+#include "spile/core/certificates.h"
 #include "spile/core/text.h"
 
 namespace spile::http {
@@ -44,34 +40,6 @@ void HideProxyPassword(std::string_view proxy) {
   BasicAuthorization(Decode(proxy.substr(0, colon)), Secret(Decode(encoded.Reveal())));
 }
 
-/// libcurl's own default lies where it was built, which is not where it runs.
-std::string SystemCertificates() {
-  for (const std::string& path :
-       Names{Variable("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
-             "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (const std::ifstream file(path); file) return (std::ostringstream() << file.rdbuf()).str();
-  }
-  return "";
-}
-
-/// The certificates of a PEM or DER file, as PEM.
-std::string ReadCertificates(const std::string& path) {
-  const std::unique_ptr<OSSL_STORE_CTX, decltype(&OSSL_STORE_close)> store(
-      OSSL_STORE_open(path.c_str(), nullptr, nullptr, nullptr, nullptr), OSSL_STORE_close);
-  const std::unique_ptr<BIO, decltype(&BIO_free)> pem(BIO_new(BIO_s_mem()), BIO_free);
-  if (store) OSSL_STORE_expect(store.get(), OSSL_STORE_INFO_CERT);
-  while (OSSL_STORE_INFO* item = store ? OSSL_STORE_load(store.get()) : nullptr) {
-    if (X509* certificate = OSSL_STORE_INFO_get0_CERT(item)) {
-      PEM_write_bio_X509(pem.get(), certificate);
-    }
-    OSSL_STORE_INFO_free(item);
-  }
-  ERR_clear_error();
-  char* bytes = nullptr;
-  const auto size = BIO_get_mem_data(pem.get(), &bytes);
-  return size > 0 ? std::string(bytes, size) : "";
-}
-
 }  // namespace
 
 Result<Route> FindRoute(const Settings& settings, Url url) {
@@ -85,14 +53,7 @@ Result<Route> FindRoute(const Settings& settings, Url url) {
       return Fail(ErrorKind::kUsage, "cannot read {} {}", key, path);
     }
   }
-  if (!settings.ca_file.empty()) {
-    route.trusted = ReadCertificates(settings.ca_file);
-    if (route.trusted.empty()) {
-      return Fail(ErrorKind::kUsage, "ca_file {} holds no certificate in PEM or DER form",
-                  settings.ca_file);
-    }
-  }
-  route.trusted += SystemCertificates();
+  SPILE_ASSIGN(route.trusted, TrustedCertificates(settings.ca_file));
   return route;
 }
 

@@ -59,7 +59,7 @@ std::unique_ptr<wire::RawResponse> ResponseOf(CURL* easy, std::string body) {
 class AzureTransport final : public wire::HttpTransport {
  public:
   explicit AzureTransport(const StoreAccess& access)
-      : trust_(TrustOf(access)), loopback_(access.loopback) {}
+      : trust_(TrustOf(access.ca_file)), loopback_(access.loopback) {}
 
   std::unique_ptr<wire::RawResponse> Send(wire::Request& request,
                                           const Azure::Core::Context& context) override {
@@ -92,8 +92,11 @@ class AzureTransport final : public wire::HttpTransport {
     set(CURLOPT_CONNECTTIMEOUT, long{kStoreConnectTimeout / kSecond});
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME, long{kStoreSilence / kSecond});
-    if (!trust_.file.empty()) set(CURLOPT_CAINFO, trust_.file.c_str());
-    if (!trust_.folder.empty()) set(CURLOPT_CAPATH, trust_.folder.c_str());
+    for (const auto option : {CURLOPT_CAINFO, CURLOPT_PROXY_CAINFO}) {
+      if (!trust_.file.empty()) set(option, trust_.file.c_str());
+    }
+    for (const auto option : {CURLOPT_CAPATH, CURLOPT_PROXY_CAPATH})
+      set(option, trust_.folder.c_str());
     if (loopback_) set(CURLOPT_PROXY, "");
 
     if (const CURLcode code = curl_easy_perform(easy.get()); code != CURLE_OK) {

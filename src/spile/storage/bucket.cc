@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include <unistd.h>
+#include "spile/core/certificates.h"
 
 namespace spile {
 namespace {
@@ -21,14 +21,6 @@ std::string Permissions(const StoreAccess& access) {
   }
   if (!access.sas_token.empty()) return "a SAS that may read, create, write, delete and list";
   return "the role Storage Blob Data Contributor, or in OneLake the workspace's Contributor";
-}
-
-std::string FirstThatExists(const char* variable, Names paths) {
-  if (const char* named = std::getenv(variable)) paths.emplace(paths.begin(), named);
-  for (const std::string& path : paths) {
-    if (access(path.c_str(), R_OK) == 0) return path;
-  }
-  return "";
 }
 
 }  // namespace
@@ -84,7 +76,7 @@ Error NoReplyFrom(std::string_view endpoint, std::string_view reason) {
   const std::string said = Excerpt(Redact(reason), 240);
   if (Lower(reason).contains("certificate") || reason.contains("CA cert")) {
     return {ErrorKind::kRefused,
-            Format("the certificate of {} is not trusted ({}); name its authority's PEM file in "
+            Format("the certificate of {} is not trusted ({}); name its authority's certificate in "
                    "`ca_file`",
                    endpoint, said)};
   }
@@ -92,14 +84,10 @@ Error NoReplyFrom(std::string_view endpoint, std::string_view reason) {
           Format("cannot reach {} ({}); check the address and the network", endpoint, said)};
 }
 
-Trust TrustOf(const StoreAccess& access) {
-  // libcurl's own default lies where it was built, which is not where it runs.
-  Trust trust{access.ca_file, FirstThatExists("SSL_CERT_DIR", {"/etc/ssl/certs"})};
-  if (!trust.file.empty()) return trust;
-  trust.file = FirstThatExists(
-      "SSL_CERT_FILE", {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                        "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"});
-  return trust;
+Trust TrustOf(const std::string& bundle) {
+  const char* folder = std::getenv("SSL_CERT_DIR");
+  return {bundle.empty() ? SystemCertificatesFile() : bundle,
+          folder != nullptr ? folder : "/etc/ssl/certs"};
 }
 
 }  // namespace spile

@@ -77,7 +77,7 @@ class Bucket {
   virtual Result<SignedUpload> Sign(const std::string& key, Micros lifetime) = 0;
 };
 
-/// These two start their SDK, and contact nothing.
+/// These two start their SDK, and contact nothing. `access.ca_file` replaces the system's bundle.
 Result<std::unique_ptr<Bucket>> OpenS3Bucket(const StoreAccess& access);
 Result<std::unique_ptr<Bucket>> OpenAzureContainer(const StoreAccess& access);
 
@@ -94,11 +94,11 @@ Error NotAStore(const StoreAccess& access);
 /// A request that got no whole reply, for the reason that libcurl gave.
 Error NoReplyFrom(std::string_view endpoint, std::string_view reason);
 
-/// Whom TLS trusts: the system's authorities, and those of `ca_file`.
+/// Whom TLS trusts: the authorities in `bundle`, or without one the system's.
 struct Trust {
   std::string file;
   std::string folder;
 };
-Trust TrustOf(const StoreAccess& access);
+Trust TrustOf(const std::string& bundle);
 
 }  // namespace spile

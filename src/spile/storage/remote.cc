@@ -8,6 +8,7 @@
 #include <arrow/io/interfaces.h>
 
 #include "spile/core/context.h"
+#include "spile/storage/retry_stop.h"
 
 namespace spile {
 namespace {
@@ -18,6 +19,8 @@ constexpr int kTriesWithoutAnswer = 3;
 constexpr Micros kFirstPause = 100 * kMillisecond;
 
 constexpr size_t kCacheNameTail = 80;
+
+std::stop_token retry_stop;
 
 arrow::Status ToArrow(const Status& status) {
   return status ? arrow::Status::OK() : arrow::Status::IOError(status.error().message);
@@ -146,18 +149,20 @@ class ObjectRanges final : public arrow::io::RandomAccessFile {
 
 }  // namespace
 
+void EndStoreRetriesOn(std::stop_token stop) { retry_stop = std::move(stop); }
+
 std::string Remote::Locate(std::string_view key) const {
   if (key.ends_with('/')) key.remove_suffix(1);
   return key.empty() ? access_.root : Format("{}/{}", access_.root, key);
 }
 
-bool Remote::WaitToRetry(bool answered, int tries) {
+Result<bool> Remote::WaitToRetry(bool answered, int tries) {
   if (answered || tries >= (answers_ ? kTries : kTriesWithoutAnswer)) {
     answers_ = answered;
     return false;
   }
   const Micros pause = kFirstPause << (tries - 1);
-  std::ignore = Context().Sleep(pause + std::random_device()() % pause);
+  SPILE_TRY(Context{retry_stop}.Sleep(pause + std::random_device()() % pause));
   return true;
 }
 

@@ -19,8 +19,10 @@ inline constexpr int64_t kTransferBytes = 8 << 20;
 /// What the folders of one bucket share.
 class Remote {
  public:
-  Remote(StoreAccess access, std::unique_ptr<Bucket> bucket, std::string cache_folder)
+  Remote(StoreAccess access, std::unique_ptr<Bucket> bucket, std::string cache_folder,
+         std::shared_ptr<arrow::io::OutputStream> ca_bundle)
       : access_(std::move(access)),
+        ca_bundle_(std::move(ca_bundle)),
         bucket_(std::move(bucket)),
         cache_(std::move(cache_folder), access_.cache_bytes) {}
 
@@ -35,7 +37,10 @@ class Remote {
   auto Send(std::string_view verb, std::string_view key, const Request& request) {
     for (int tries = 1;; ++tries) {
       auto outcome = request(*bucket_);
-      if (WaitToRetry(outcome || outcome.error().kind != ErrorKind::kUnavailable, tries)) continue;
+      const Result<bool> again =
+          WaitToRetry(outcome || outcome.error().kind != ErrorKind::kUnavailable, tries);
+      if (again.value_or(false)) continue;
+      if (!again) outcome = std::unexpected(again.error());
       if (!outcome) outcome = Within(Format("cannot {} {}", verb, Locate(key)), outcome.error());
       return outcome;
     }
@@ -57,9 +62,10 @@ class Remote {
   std::string CacheName(const Object& object, std::string_view choice = "") const;
 
  private:
-  bool WaitToRetry(bool answered, int tries);
+  Result<bool> WaitToRetry(bool answered, int tries);
 
   const StoreAccess access_;
+  const std::shared_ptr<arrow::io::OutputStream> ca_bundle_;  ///< Keeps `access_.ca_file` alive.
   const std::unique_ptr<Bucket> bucket_;
   FileCache cache_;
   std::atomic<bool> answers_ = false;  ///< Whether the last request got through in the end.

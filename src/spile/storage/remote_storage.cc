@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include <arrow/io/file.h>
+#include <sys/mman.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/core/certificates.h"
 #include "spile/storage/remote.h"
 #include "spile/storage/store.h"
 
@@ -212,10 +214,22 @@ class BucketFolder final : public RemoteStorage {
   std::string prefix_;
 };
 
+/// The AWS SDK reads one PEM file, so `ca_file` becomes one in memory with the system's added. It
+/// lasts as long as the result.
+Result<std::shared_ptr<arrow::io::OutputStream>> BundleAuthorities(std::string& ca_file) {
+  if (ca_file.empty()) return nullptr;
+  SPILE_ASSIGN(const std::string trusted, TrustedCertificates(ca_file));
+  const int descriptor = memfd_create("authorities", MFD_CLOEXEC);
+  SPILE_ASSIGN(auto bundle, FromArrow(arrow::io::FileOutputStream::Open(descriptor)));
+  SPILE_TRY(FromArrow(bundle->Write(trusted)));
+  ca_file = Format("/proc/self/fd/{}", descriptor);
+  return bundle;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<RemoteStorage>> OpenRemoteStorage(const Store& store) {
-  const StoreAccess& access = *store.access;
+  StoreAccess access = *store.access;
   const std::string folder = store.path + "/";
   if (!folder.starts_with(access.root + "/")) {
     return Fail(ErrorKind::kUsage,
@@ -223,11 +237,12 @@ Result<std::shared_ptr<RemoteStorage>> OpenRemoteStorage(const Store& store) {
                 "`path` of its own",
                 access.root);
   }
+  SPILE_ASSIGN(auto bundle, BundleAuthorities(access.ca_file));
   SPILE_ASSIGN(auto bucket, access.service == StoreAccess::Service::kS3
                                 ? OpenS3Bucket(access)
                                 : OpenAzureContainer(access));
   return std::make_shared<BucketFolder>(
-      std::make_shared<Remote>(access, std::move(bucket), store.cache_folder),
+      std::make_shared<Remote>(access, std::move(bucket), store.cache_folder, std::move(bundle)),
       folder.substr(access.root.size() + 1));
 }
 

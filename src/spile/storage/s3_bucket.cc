@@ -5,6 +5,9 @@
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/core/config/ConfigAndCredentialsCacheManager.h>
+#include <aws/core/http/HttpClientFactory.h>
+#include <aws/core/http/curl/CurlHttpClient.h>
+#include <aws/core/http/standard/StandardHttpRequest.h>
 #include <aws/core/internal/AWSHttpResourceClient.h>
 #include <aws/core/utils/stream/PreallocatedStreamBuf.h>
 #include <aws/s3/S3Client.h>
@@ -30,10 +33,42 @@ namespace s3 = Aws::S3::Model;
 
 constexpr char kBinaryContent[] = "application/octet-stream";
 
+/// The SDK's own client, told whom to trust. The SDK also makes clients by itself, for logons.
+class TrustingClients final : public Aws::Http::HttpClientFactory {
+ public:
+  using Request = std::shared_ptr<Aws::Http::HttpRequest>;
+
+  std::shared_ptr<Aws::Http::HttpClient> CreateHttpClient(
+      const Aws::Client::ClientConfiguration& given) const override {
+    Aws::Client::ClientConfiguration config = given;
+    const Trust trust = TrustOf(given.caFile);
+    config.caFile = config.proxyCaFile = trust.file;
+    config.caPath = config.proxyCaPath = trust.folder;
+    return std::make_shared<Aws::Http::CurlHttpClient>(config);
+  }
+
+  Request CreateHttpRequest(const Aws::String& uri, Aws::Http::HttpMethod method,
+                            const Aws::IOStreamFactory& streams) const override {
+    return CreateHttpRequest(Aws::Http::URI(uri), method, streams);
+  }
+
+  Request CreateHttpRequest(const Aws::Http::URI& uri, Aws::Http::HttpMethod method,
+                            const Aws::IOStreamFactory& streams) const override {
+    auto request = std::make_shared<Aws::Http::Standard::StandardHttpRequest>(uri, method);
+    request->SetResponseStreamFactory(streams);
+    return request;
+  }
+
+  void InitStaticState() override { Aws::Http::CurlHttpClient::InitGlobalState(); }
+};
+
 /// The SDK, started without the user's AWS files and without a way to the metadata service.
 class AwsSdk {
  public:
   AwsSdk() {
+    options_.httpOptions.httpClientFactory_create_fn = [] {
+      return std::make_shared<TrustingClients>();
+    };
     // Only the environment can keep it from those files. Unlike `setenv`, putting a longer one in
     // its place is safe while other threads read it.
     char** const own = environ;
@@ -81,9 +116,7 @@ Aws::S3::S3ClientConfiguration S3Configuration(const StoreAccess& access) {
   config.useDualStack = config.useFIPS = false;
   config.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
   config.allowSystemProxy = !access.loopback;
-  const Trust trust = TrustOf(access);
-  config.caFile = trust.file;
-  config.caPath = trust.folder;
+  config.caFile = access.ca_file;
   config.connectTimeoutMs = kStoreConnectTimeout / kMillisecond;
   config.requestTimeoutMs = kStoreSilence / kMillisecond;
   config.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
