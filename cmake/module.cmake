@@ -30,7 +30,7 @@ function(spile_module folder)
   endif()
 
   file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/unit/${folder}/*.cc)
-  if(tests)
+  if(BUILD_TESTING AND tests)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
     # Optimising test code triples its build time and shows nothing.

@@ -15,6 +15,7 @@ constexpr std::string_view kStarter = R"(# What spile copies, from where, and to
 #   spile list s4 SALES       finds services, and `spile describe s4 SERVICE.Set` shows columns
 #   spile run                 copies
 #   spile sql "SELECT count(*) FROM sales.A_SalesOrder"
+#   spile schema              prints a JSON Schema of this file, for your editor
 
 sources:
   s4:

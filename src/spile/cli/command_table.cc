@@ -162,7 +162,7 @@ Syntax ProgramSyntax() {
 std::vector<Command> Commands() {
   std::vector<Command> commands;
   for (const auto& group : {StartingCommands(), ImportCommands(), CopyingCommands(),
-                            ModelCommands(), KeepingCommands(), ServeCommands()}) {
+                            ModelCommands(), KeepingCommands(), ServeCommands(), SetupCommands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
   return commands;

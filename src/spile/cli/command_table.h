@@ -23,6 +23,7 @@ Syntax ProgramSyntax();
 std::vector<Command> ImportCommands();
 std::vector<Command> ModelCommands();
 std::vector<Command> ServeCommands();
+std::vector<Command> SetupCommands();
 
 /// In the order of the help.
 std::vector<Command> Commands();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "spile/cli/command_table.h"
+#include "spile/cli/completion.h"
 #include "spile/cli/interrupts.h"
 #include "spile/storage/retry_stop.h"
 
@@ -55,6 +56,9 @@ Result<int> Dispatch(const Names& words) {
   std::vector<Syntax> syntaxes;
   syntaxes.reserve(commands.size());
   for (const Command& command : commands) syntaxes.push_back(command.syntax);
+  if (words.size() > 1 && words.front() == "__complete") {
+    return PrintCompletions(ProgramSyntax(), syntaxes, {words.begin() + 1, words.end()});
+  }
   SPILE_ASSIGN(const Arguments arguments, ParseArguments(ProgramSyntax(), syntaxes, words));
   if (arguments.Has("--version")) {
     PrintLine("spile " SPILE_VERSION);
