@@ -25,6 +25,7 @@ install(FILES completions/_spile DESTINATION share/zsh/site-functions)
 install(FILES completions/spile.fish DESTINATION share/fish/vendor_completions.d)
 
 # The archive also holds every library but the C library's, all of which are the environment's.
+install(CODE "cmake_policy(SET CMP0207 NEW)" COMPONENT libraries EXCLUDE_FROM_ALL)
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib COMPONENT libraries EXCLUDE_FROM_ALL
   PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|resolv|rt)\\.so")
 set(CPACK_GENERATOR TGZ)
