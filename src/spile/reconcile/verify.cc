@@ -9,6 +9,7 @@
 #include "spile/copy/table_state.h"
 #include "spile/reconcile/comparison.h"
 #include "spile/reconcile/mends.h"
+#include "spile/reconcile/stored_children.h"
 #include "spile/sql/parquet_scan.h"
 
 namespace spile {
@@ -29,7 +30,15 @@ class Verifier {
         every_value_(options.rows || options.repair) {}
 
   Result<Verification> Run() {
+    SPILE_ASSIGN(children_, StoredChildren::Open(job_, projection_, table_, context_));
     SPILE_TRY(Prepare());
+    SPILE_ASSIGN(Verification result, CountOrCompare());
+    if (!every_value_ && !children_.SeemIntact(context_)) result.agrees = false;
+    return result;
+  }
+
+ private:
+  Result<Verification> CountOrCompare() {
     Verification result{.version = *table_.version(),
                         .key = projection_.NamesOf(projection_.key())};
     SPILE_ASSIGN(result.copy_rows, database_.Integer("SELECT count(*) FROM " + copy_, context_));
@@ -52,7 +61,6 @@ class Verifier {
     return result;
   }
 
- private:
   Result<Verification> RefuseToSpend() const {
     SPILE_ASSIGN(const auto estimate, read_.object->Estimate(read_.QueryFor(), context_));
     const Cost cost = estimate.value_or(Cost{});
@@ -85,15 +93,24 @@ class Verifier {
     return condition;
   }
 
-  Status Prepare() {
+  /// Leaves the columns that the table holds, and returns the lists that its children do.
+  Names KeepStoredColumns() {
+    Names lists;
     std::erase_if(projection_.columns, [&](const std::string& name) {
-      const bool marker =
-          FindColumn(projection_.description().columns, name).value()->change_marker;
+      const Column& column = *FindColumn(projection_.description().columns, name).value();
       const bool stored = table_.schema()->GetFieldByName(projection_.NameOf(name)) != nullptr;
-      if (!stored)
+      if (!stored && projection_.lists_apart && column.type->id() == arrow::Type::LIST) {
+        lists.push_back(name);
+      } else if (!stored) {
         context_.progress->Note(Format("the table lacks {}, so that is not compared", name));
-      return (marker && appends_) || (!stored && !Contains(projection_.key(), name));
+      }
+      return (column.change_marker && appends_) || (!stored && !Contains(projection_.key(), name));
     });
+    return lists;
+  }
+
+  Status Prepare() {
+    const Names lists = KeepStoredColumns();
     SPILE_ASSIGN(sum_, Resolve("--sum", options_.sum));
     SPILE_ASSIGN(by_, Resolve("--by", options_.by));
     if (appends_ && !sum_.empty()) {
@@ -119,6 +136,7 @@ class Verifier {
       for (const std::string& name : *names) needed.push_back(SourceName(name));
     }
     read_ = every_value_ ? projection_ : projection_.Narrowed(needed);
+    if (every_value_) read_.columns.append_range(lists);
     read_.where = AllOf({projection_.where, WithSourceNames(*where)});
     Scan scan{.where = *where};
     if (!every_value_ && !projection_.key().empty()) {
@@ -154,17 +172,18 @@ class Verifier {
                    database_.Integer("SELECT count(*) FROM " + comparison.source, context_));
     }
     if (every_value_ || result.key.empty()) {
-      comparison.values = read_.NamesOf(read_.columns);
+      comparison.values = read_.NamesOf((every_value_ ? projection_ : read_).columns);
       if (every_value_ && table_.schema()->GetFieldByName(kRescuedColumn)) {
         comparison.values.emplace_back(kRescuedColumn);
       }
       std::erase_if(comparison.values,
                     [&](const auto& name) { return Contains(result.key, name); });
     }
-    SPILE_TRY(comparison.FindDifferences(result, context_));
     if (!sum_.empty()) {
       SPILE_ASSIGN(result.totals, comparison.Totals(sum_, by_, context_));
     }
+    if (every_value_) SPILE_TRY(children_.AddTo(comparison, options_.where.MatchesAll(), context_));
+    SPILE_TRY(comparison.FindDifferences(result, context_));
     result.agrees = result.missing + result.extra + result.changed == 0 &&
                     (keeps_history_ || result.source_rows == result.copy_rows) &&
                     std::ranges::all_of(result.totals, [](const Total& total) {
@@ -220,6 +239,7 @@ class Verifier {
   bool keeps_history_;
   bool every_value_;
 
+  StoredChildren children_;
   Projection read_;  ///< As much of `projection_` as this verification needs.
   std::string copy_;
   Names sum_;
