@@ -17,17 +17,14 @@ void Mends::Clear() {
 }
 
 Status Mends::Stage(const std::function<Status(const BatchSink&)>& produce) {
-  std::unique_ptr<PartWriter> writer;
-  SPILE_TRY(produce([&](const Batch& rows) -> Status {
-    if (rows->num_rows() == 0) return {};
-    if (!writer) {
-      SPILE_ASSIGN(writer, PartWriter::Make(staging_, rows->schema()));
-    }
-    return writer->Write(rows);
+  std::optional<PartSeries> series;
+  SPILE_TRY(produce([&](const Batch& rows) {
+    if (!series) series.emplace(staging_, rows->schema());
+    return series->Write(rows);
   }));
-  if (!writer) return {};
-  SPILE_ASSIGN(Part part, writer->Finish());
-  parts_.push_back(std::move(part));
+  if (!series) return {};
+  SPILE_ASSIGN(const std::vector<Part> parts, series->Take());
+  parts_.append_range(parts);
   return {};
 }
 

@@ -35,7 +35,7 @@ class Mends {
   void Release() { parts_.clear(); }
 
  private:
-  /// Stages what `produce` yields as one part, unless that is no row.
+  /// Stages what `produce` yields, in the schema of its first batch.
   Status Stage(const std::function<Status(const BatchSink&)>& produce);
   Result<Batch> Deletes(const std::vector<Key>& keys) const;
 
