@@ -9,17 +9,6 @@ namespace {
 
 constexpr int64_t kAgendaFormat = 1;
 
-/// How long a source asked to be left alone, which a `kTryLater` tells only in words.
-std::optional<Micros> StatedWait(const Error& error) {
-  for (const std::string_view lead : {"come back in ", "try again in "}) {
-    const size_t at = error.message.rfind(lead);
-    if (at == std::string::npos) continue;
-    const std::string rest = error.message.substr(at + lead.size());
-    return ParseDuration(rest.substr(0, rest.find_first_of(",.; ")));
-  }
-  return std::nullopt;
-}
-
 /// Four times longer with each try, up to an hour.
 Micros Backoff(Micros first_wait, int64_t tries) {
   return std::max(first_wait, std::min(first_wait << 2 * std::min<int64_t>(tries, 8), kHour));
@@ -138,7 +127,7 @@ Names Agenda::Finish(const std::string& job, Trigger trigger,
       failed.push_back(table);
       continue;
     }
-    const auto stated = later ? StatedWait(status.error()) : std::nullopt;
+    const auto stated = later ? status.error().wait : std::nullopt;
     if (stated) again.trigger = Trigger::kQuota;
     again.at = std::max(again.at, now + stated.value_or(Backoff(retries.first_wait, entry.tries)));
     again.tables.push_back(table);

@@ -20,6 +20,7 @@ namespace {
 
 constexpr int kWatchMilliseconds = 10;
 constexpr Micros kTimeToStop = 20 * kSecond;
+constexpr size_t kStatusWords = 3;
 
 // On the wire: the number of words, then each word's length and bytes.
 
@@ -162,7 +163,7 @@ Status RunInChild(const Edition& edition, const Frame& order, const Supervisor& 
     const auto frame = ReceiveFrame(child.socket());
     if (!frame) break;
     if (frame->empty()) continue;
-    if (frame->front() == "end") return DecodeStatus((*frame)[1], (*frame)[2]);
+    if (frame->front() == "end") return StatusEnding(*frame);
     SPILE_TRY(supervisor.hear(*frame));
   }
   SPILE_TRY(context.Check());
@@ -181,14 +182,22 @@ Status CheckLimits(const project::SqlLimits& limits, std::string_view setting, M
       slow ? FormatDuration(limits.time) : Format("{}MB", limits.bytes >> 20), setting);
 }
 
-Frame EncodeStatus(const Status& status) {
-  if (status) return {"", ""};
-  return {std::to_string(std::to_underlying(status.error().kind)), Redact(status.error().message)};
+Frame WithStatus(Frame frame, const Status& status) {
+  if (status) {
+    frame.resize(frame.size() + kStatusWords);
+    return frame;
+  }
+  const auto& [kind, message, wait] = status.error();
+  frame.insert(frame.end(), {std::to_string(std::to_underlying(kind)), Redact(message),
+                             wait ? std::to_string(*wait) : ""});
+  return frame;
 }
 
-Status DecodeStatus(const std::string& kind, const std::string& message) {
-  const auto number = ParseInteger(kind);
-  return number ? Fail(static_cast<ErrorKind>(*number), "{}", message) : Status();
+Status StatusEnding(const Frame& frame) {
+  const auto words = std::span(frame).last(kStatusWords);
+  const auto kind = ParseInteger(words[0]);
+  if (!kind) return {};
+  return std::unexpected(Error{static_cast<ErrorKind>(*kind), words[1], ParseInteger(words[2])});
 }
 
 bool Parent::Tell(const Frame& frame) {
@@ -208,13 +217,12 @@ Status DoTask(const TaskHandler& handler) {
   }
   project::Texts texts;
   for (size_t at = 2; at + 1 < files->size(); at += 2) texts[(*files)[at]] = (*files)[at + 1];
-  Frame end = {"end"};
-  end.append_range(EncodeStatus(
+  const Status done =
       project::Project::Load((*files)[0], (*files)[1], texts).and_then([&](project::Project read) {
         Workspace workspace(std::move(read));
         return handler(workspace, *order, parent);
-      })));
-  parent.Tell(end);
+      });
+  parent.Tell(WithStatus({"end"}, done));
   return {};
 }
 

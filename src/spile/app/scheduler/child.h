@@ -32,9 +32,11 @@ Status RunInChild(const Edition& edition, const Frame& order, const Supervisor& 
 Status CheckLimits(const project::SqlLimits& limits, std::string_view setting, Micros elapsed,
                    int64_t bytes);
 
-/// A status as two words of a frame, without secrets.
-Frame EncodeStatus(const Status& status);
-Status DecodeStatus(const std::string& kind, const std::string& message);
+/// `frame` followed by the words of a status, without secrets.
+Frame WithStatus(Frame frame, const Status& status);
+
+/// The status that ends a frame.
+Status StatusEnding(const Frame& frame);
 
 /// The server, as a child sees it.
 class Parent {

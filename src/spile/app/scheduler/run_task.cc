@@ -31,17 +31,16 @@ class Reporter final : public Observer {
   }
 
   void End(const TableName& table, const Status& status) override {
-    const Frame words = EncodeStatus(status);
-    parent_.Tell({"finish", table.ToString(), words[0], words[1]});
+    parent_.Tell(WithStatus({"finish", table.ToString()}, status));
   }
 
   template <typename T, typename Members>
   Status Conclude(const Result<Outcomes<T>>& outcomes, const Members& members) {
     if (!outcomes) return std::unexpected(outcomes.error());
     for (const Outcome<T>& outcome : *outcomes) {
-      const Frame words = EncodeStatus(outcome.result.transform([](const T&) {}));
       const Json result = outcome.result ? Json::Object(members(*outcome.result)) : Json();
-      parent_.Tell({"outcome", outcome.table.ToString(), words[0], words[1], result.text()});
+      parent_.Tell(WithStatus({"outcome", outcome.table.ToString(), result.text()},
+                              outcome.result.transform([](const T&) {})));
     }
     return {};
   }

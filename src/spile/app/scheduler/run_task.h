@@ -4,8 +4,7 @@
 #include "spile/app/scheduler/child.h"
 
 // The child's half of a run. Each frame that it tells names a table second:
-//   begin; expect ROWS; advance ROWS; step TEXT; note TEXT; finish KIND MESSAGE;
-//   outcome KIND MESSAGE JSON
+//   begin; expect ROWS; advance ROWS; step TEXT; note TEXT; finish STATUS; outcome JSON STATUS
 namespace spile::app {
 
 /// A copy, a build or a comparison, of one job or model.

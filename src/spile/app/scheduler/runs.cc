@@ -29,13 +29,13 @@ void Hear(RunRecord& run, const Frame& frame) {
     table.step = frame[2];
   } else if (what == "note") {
     if (table.notes.size() < kMostNotes) AddMissing(table.notes, std::span(frame).subspan(2));
-  } else if (what == "finish" && frame[2].empty() && table.step.empty() && table.rows == 0) {
+  } else if (what == "finish" && StatusEnding(frame) && table.step.empty() && table.rows == 0) {
     table.began.reset();  // It was only looked at, before the work.
   } else {
     table.ended = table.ended.value_or(Ticks());
-    table.status = DecodeStatus(frame[2], frame[3]);
+    table.status = StatusEnding(frame);
     table.step.clear();
-    if (what == "outcome") table.result = Json::Verbatim(frame[4]);
+    if (what == "outcome") table.result = Json::Verbatim(frame[2]);
   }
 }
 

@@ -128,8 +128,8 @@ class AgendaTest : public testing::Test {
     return agenda.Finish("j", trigger, outcomes, {3, kMinute}, now);
   }
 
-  static Outcomes Failing(ErrorKind kind, const std::string& message = "") {
-    return {{"j.a", {}}, {"j.b", Fail(kind, "{}", message)}};
+  static Outcomes Failing(ErrorKind kind, std::optional<Micros> wait = std::nullopt) {
+    return {{"j.a", {}}, {"j.b", std::unexpected(Error{kind, "", wait})}};
   }
 
   Micros now = At("2025-01-01");
@@ -195,9 +195,9 @@ TEST_F(AgendaTest, NeverRetriesARejectedLogonBadDataOrACancelledRun) {
 
 TEST_F(AgendaTest, WaitsForAQuotaEvenPastTheSchedule) {
   NextRun();
-  End(Failing(ErrorKind::kTryLater, "the limit is reached; come back in 2h, at 08:00"));
+  End(Failing(ErrorKind::kTryLater, 2 * kHour));
   EXPECT_EQ(NextRun(), "01T08:00 quota [j.b]");
-  End(Failing(ErrorKind::kTryLater, "come back in 11h30m, at 19:30"));
+  End(Failing(ErrorKind::kTryLater, 11 * kHour + 30 * kMinute));
   Restart(kHour);
   EXPECT_EQ(NextRun(), "01T19:30 schedule []");
 }
