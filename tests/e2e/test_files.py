@@ -110,10 +110,14 @@ def test_a_lost_file_or_a_new_format_brings_all_rows_again(feed_to):
     feed = feed_to(CsvFolder)
     feed.load(COLUMNS, rows("a"), "append")
     feed.load(COLUMNS, rows("a", "b"), "append")
+    feed.project.spile("status", "--check")
     files(feed)[0].unlink()
+    done = feed.project.spile("status", "--check", code=3)
+    assert "files of sales.S are missing" in done.stdout + done.stderr
     note = files(feed)[0].with_name("README.txt")
     note.write_text("not spile's")
     assert "changed or removed" in feed.project.spile("run").stderr
+    feed.project.spile("status", "--check")
     assert feed.stored() == rows("a", "b")
 
     feed = feed_to(ParquetFolder)

@@ -88,6 +88,13 @@ class FilesTable final : public Table {
     return report;
   }
 
+  Result<bool> LacksFiles() const {
+    SPILE_ASSIGN(const auto files, DeliveredFiles());
+    int64_t bytes = 0;
+    for (const FileInfo& file : files) bytes += file.bytes;
+    return std::ssize(files) != delivery_.files || bytes != delivery_.bytes;
+  }
+
  private:
   /// Writes the file that a commit calls for, if any, into the waiting room.
   Result<Delivery> Prepare(const Commit& commit, sql::Database& database,
@@ -127,10 +134,8 @@ class FilesTable final : public Table {
     if (!schema()->Equals(*commit.schema) || delivery_.fingerprint != Fingerprint(format_)) {
       return false;
     }
-    SPILE_ASSIGN(const auto files, DeliveredFiles());
-    int64_t bytes = 0;
-    for (const FileInfo& file : files) bytes += file.bytes;
-    if (std::ssize(files) == delivery_.files && bytes == delivery_.bytes) return true;
+    SPILE_ASSIGN(const bool lacks_files, LacksFiles());
+    if (!lacks_files) return true;
     context.progress->Note(
         Format("files in {} were changed or removed, so all rows are written again",
                root_->Locate(folder_)));
@@ -184,6 +189,11 @@ Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const Ta
                ledger->position() ? Delivery::FromJson(*ledger->position()) : Delivery());
   return std::make_unique<FilesTable>(std::move(root), name, std::move(format), std::move(ledger),
                                       std::move(delivery));
+}
+
+Result<bool> LacksFiles(const Table& table) {
+  const auto* folder = dynamic_cast<const FilesTable*>(&table);
+  return folder != nullptr ? folder->LacksFiles() : false;
 }
 
 }  // namespace spile::files
