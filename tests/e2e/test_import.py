@@ -222,8 +222,18 @@ def test_a_lookup_then_copy_becomes_a_watermark(factory, made, expected):
     assert done.status["LastWatermark"] == done.status["UpdateWatermark"] == "not needed"
 
 
-def test_a_threshold_that_is_looked_up_is_no_watermark(factory):
-    made = abap("NETWR GT @{activity('Limit').output.firstRow.Amount}")
+LIMIT = "@{activity('Limit').output.firstRow.Amount}"
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        abap(f"NETWR GT {LIMIT}"),
+        copy({"query": f"$select=Net,LastChangeDate&$filter=Net gt {LIMIT}"}),
+        copy({"query": f"$filter=Net gt {LIMIT}"}, translator={"columnMappings": "LastName: n"}),
+    ],
+)
+def test_a_threshold_that_is_looked_up_is_no_watermark(factory, made):
     done = factory.translate(lookup(name="Limit", read="state"), made, code=1)
     assert "does not look like a watermark" in done.said()
 

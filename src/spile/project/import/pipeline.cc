@@ -28,6 +28,20 @@ bool MentionsAny(std::string_view text, const Names& words) {
   return std::ranges::any_of(words, [&](const std::string& word) { return lower.contains(word); });
 }
 
+/// Whether names or queries within `value` speak of a watermark. The columns that a copy chooses
+/// and the place that it writes to say nothing of that: most tables have a `Last...` column.
+bool SpeaksOfWatermark(const Value& value) {
+  if (Contains(Names{"translator", "rfctablefields", "sink", "outputs"}, Lower(value.key))) {
+    return false;
+  }
+  std::string text = Lower(value.key + " " + value.text);
+  if (const size_t select = text.find("$select="); select != std::string::npos) {
+    text.erase(select, text.find('&', select) - select);
+  }
+  return MentionsAny(text, {"watermark", "last", "max(", "delta", "increment", "since"}) ||
+         std::ranges::any_of(value.items(), SpeaksOfWatermark);
+}
+
 /// Judges by names, since a watermark may be stored through any service.
 bool SeemsToStoreWatermark(const Value& activity) {
   const std::string names =
@@ -59,9 +73,8 @@ class Walker {
     PipelineRun run(pipeline, BindParameters(pipeline, parameters, session_), bundle_, session_);
     const Value& activities = pipeline.properties["activities"];
     session_.Spend(activities.weight / 16, activities);
-    tracks_state_ =
-        tracks_state_ || MentionsAny(pipeline.name + activities.ToText(),
-                                     {"watermark", "last", "max(", "delta", "increment", "since"});
+    tracks_state_ = tracks_state_ || SpeaksOfWatermark(Value::Text(pipeline.name)) ||
+                    SpeaksOfWatermark(activities);
     runs_.push_back(&run);
     WalkAll(activities, reach);
     runs_.pop_back();
