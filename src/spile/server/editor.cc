@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "spile/project/files.h"
+#include "spile/project/model_writer.h"
 #include "spile/project/yaml_writer.h"
 #include "spile/server/console_files.h"
 #include "spile/server/policy.h"
@@ -11,11 +12,7 @@
 namespace spile::server {
 namespace {
 
-/// The most that `project::ReadTexts` reads.
-
-Node TextNode(std::string key, std::string text) {
-  return {Node::Kind::kText, std::move(key), std::move(text)};
-}
+using project::TextNode;
 
 /// The definitions of one kind, as they stand.
 class Shelf {
