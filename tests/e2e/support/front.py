@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from support.sandbox import V2
 
@@ -27,6 +27,11 @@ class Seen:
     body: bytes
     port: int
     time: float = field(default_factory=time.monotonic)
+    reply_bytes: int = 0
+
+    @property
+    def path(self):
+        return unquote(urlsplit(self.target).path)
 
     @property
     def query(self):
@@ -46,8 +51,10 @@ class Front(ThreadingHTTPServer):
     `script(request)` may return a `Reply` to send instead.
     """
 
-    def __init__(self, behind, script=lambda request: None, tls=None):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    request_queue_size = 64
+
+    def __init__(self, behind, script=lambda request: None, tls=None, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.behind = ("127.0.0.1", urlsplit(behind.url).port)
         self.script = script
         self.seen = []
@@ -71,7 +78,7 @@ class Front(ThreadingHTTPServer):
         request.close()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -84,27 +91,33 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        del self.headers["Expect"]
         request = Seen(self.command, self.path, self.headers, body, self.client_address[1])
         self.server.seen.append(request)
-        if reply := self.server.script(request):
-            self._send(reply)
-        elif self.command == "CONNECT":
+        self.answer(request, self.server.script(request))
+
+    do_HEAD = do_PUT = do_POST = do_DELETE = do_CONNECT = do_GET
+
+    def answer(self, request, scripted):
+        if self.command == "CONNECT" and not scripted:
             self._tunnel()
         else:
-            self._send(self._forward(request))
+            self.send(scripted or self.forward(request))
 
-    do_POST = do_CONNECT = do_GET
-
-    def _forward(self, request):
-        target = urlsplit(request.target)._replace(scheme="", netloc="").geturl()
+    def forward(self, request):
+        target = request.target
+        if not target.startswith("/"):  # A proxy is sent whole URLs.
+            target = urlsplit(target)._replace(scheme="", netloc="").geturl()
         with contextlib.closing(http.client.HTTPConnection(*self.server.behind)) as connection:
             connection.request(request.method, target, request.body or None, dict(request.headers))
             answer = connection.getresponse()
-            for name in ("Connection", "Content-Length", "Keep-Alive", "Transfer-Encoding"):
+            body = answer.read()
+            for name in ("Connection", "Keep-Alive", "Transfer-Encoding"):
                 del answer.headers[name]
-            return Reply(answer.status, answer.read(), answer.headers)
+            request.reply_bytes = len(body)
+            return Reply(answer.status, body, answer.headers)
 
-    def _send(self, reply):
+    def send(self, reply):
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
         self.send_response_only(reply.status)
         for name, value in reply.headers.items():
@@ -112,7 +125,8 @@ class _Handler(BaseHTTPRequestHandler):
         if "Content-Length" not in reply.headers:
             self.send_header("Content-Length", len(body))
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(body)
 
     def _tunnel(self):
         self.close_connection = True
