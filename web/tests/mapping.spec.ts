@@ -44,3 +44,18 @@ test("a template becomes a model, on a narrow screen", async ({ page, server, sa
   await press(page.getByRole("dialog"), "Remove");
   await expect(page.getByText("No model yet")).toBeVisible();
 });
+
+test("fields are offered under the name that `as` gives their source", async ({
+  page,
+  server,
+  sandbox,
+}) => {
+  await server.add("sources/ecc", sandbox.source("abap"));
+  await server.add("jobs/erp", { source: "ecc", tables: { customers: { object: "KNA1" } } });
+  await server.run("erp");
+  const Customer = { from: "erp.customers", as: "KNA1", key: "Id", columns: { Id: "KNA1.KUNNR" } };
+  await server.add("models/business", { tables: { Customer } });
+  await open(page, server, "mapping/business");
+  await pick(field(page, "Add a field as it is"), "NAME1");
+  await expect(field(field(page, "Column NAME1"), "Value")).toHaveValue("KNA1.NAME1");
+});

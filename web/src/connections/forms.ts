@@ -100,8 +100,9 @@ const ariba = [
   ...network,
 ];
 
-const onS3 = ({ path }: Definition) => String(path).startsWith("s3://");
-const onAzure = ({ path }: Definition) => /^(abfss|az):\/\//.test(String(path));
+// Every spelling that a project takes, such as the https:// address in Azure's portal.
+const onS3 = ({ path }: Definition) => /^\s*s3a?:\/\//i.test(String(path));
+const onAzure = ({ path }: Definition) => /^\s*(abfss?|az|wasbs|https):\/\//i.test(String(path));
 
 const store = [
   {
@@ -166,7 +167,11 @@ export const forms: Record<ConnectionKind, [Form, ...Form[]]> = {
         { key: "sslmode", label: "SSL mode", advanced: true },
       ],
     },
-    { type: "duckdb", title: "DuckDB", settings: [{ key: "path", label: "File", required: true }] },
+    {
+      type: "duckdb",
+      title: "DuckDB",
+      settings: [{ key: "path", label: "File", placeholder: "sap.duckdb", required: true }],
+    },
     {
       type: "snowflake",
       title: "Snowflake",

@@ -27,6 +27,7 @@ interface RelationshipKeys {
 interface TableKeys {
   description?: string;
   from: string;
+  as?: string;
   joins?: Record<string, JoinKeys>;
   where?: string;
   aggregate?: string;
@@ -62,8 +63,11 @@ export interface TargetProps {
   change: (patch: Partial<Target>) => void;
 }
 
+/** A profile takes an entry away by making it null. */
 function rowsOf<From, To>(map: Record<string, From> | undefined, read: (from: From) => To) {
-  return Object.entries(map ?? {}).map(([name, from]) => ({ ...read(from), name, id: newId() }));
+  return Object.entries(map ?? {})
+    .filter(([, from]) => from !== null)
+    .map(([name, from]) => ({ ...read(from), name, id: newId() }));
 }
 
 function mapOf<Keys, To>(rows: Named<Keys>[], write: (keys: Keys) => To) {
@@ -136,8 +140,8 @@ export function gapIn(target: Target): string | undefined {
 }
 
 /** Returns each source of a table, under the name that expressions call it by. */
-export function sourcesOf({ from, joins }: Target): { name: string; table: string }[] {
-  return [{ name: lastPart(from), table: from }, ...joins];
+export function sourcesOf({ from, as, joins }: Target): { name: string; table: string }[] {
+  return [{ name: as ?? lastPart(from), table: from }, ...joins];
 }
 
 export function listOrNothing(names: string[]): string[] | undefined {

@@ -6,11 +6,11 @@ import { patched, without } from "../lib/rows";
 import { useQuery } from "../lib/use_query";
 import { Page } from "../shell/page";
 import { Badge } from "../ui/badge";
-import { Button } from "../ui/button";
 import { Empty } from "../ui/empty";
 import { Failure } from "../ui/loaded";
 import { Notice } from "../ui/notice";
 import { RemoveButton } from "../ui/remove_button";
+import { SaveButtons } from "../ui/save_buttons";
 import { WrittenByHand } from "../ui/written_by_hand";
 import type { ModelDefinition } from "./draft";
 import { LakeContext } from "./lake";
@@ -43,20 +43,13 @@ export function ModelEditor({ name, definition, entry, notes = [] }: Props) {
           The model will no longer be built. The tables that it has built stay where they are.
         </RemoveButton>
       )}
-      {editable && (
-        <Button disabled={!dirty || empty} onClick={() => save.start(false)}>
-          Save
-        </Button>
-      )}
-      <Button
-        kind="primary"
-        icon="play"
+      <SaveButtons
+        save={save}
+        runLabel={dirty ? "Save and build" : "Build"}
         disabled={empty}
-        busy={save.busy}
-        onClick={() => save.start(true)}
-      >
-        {dirty ? "Save and build" : "Build"}
-      </Button>
+        unchanged={!dirty}
+        readOnly={!editable}
+      />
     </>
   );
 

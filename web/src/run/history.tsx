@@ -1,13 +1,23 @@
 import { api } from "../api/api";
 import type { PastRun } from "../api/types";
-import { formatCount, formatSeconds } from "../lib/format";
+import { formatCount } from "../lib/format";
 import { useQuery } from "../lib/use_query";
-import { When } from "../shell/project";
 import { Card } from "../ui/card";
 import { Loaded } from "../ui/loaded";
-import { StatusBadge } from "../ui/status";
+import { RunCells, RunsTable } from "./runs_table";
 
 const counts = ["Inserted", "Updated", "Deleted", "Rescued"] as const;
+
+const headings = (
+  <>
+    <th className="wide-only">Load</th>
+    {["Read", ...counts].map((name) => (
+      <th key={name} className="end wide-only">
+        {name}
+      </th>
+    ))}
+  </>
+);
 
 function HistoryRow({ run }: { run: PastRun }) {
   return (
@@ -16,23 +26,18 @@ function HistoryRow({ run }: { run: PastRun }) {
         <th scope="row" className="table-name">
           {run.table}
         </th>
-        <td>
-          <StatusBadge status={run.status} />
-        </td>
-        <td>
-          <When moment={run.started} />
-        </td>
-        <td className="wide-only muted">{run.how}</td>
-        <td className="end wide-only">{formatCount(run.read)}</td>
-        {counts.map((name) => {
-          const count = run[name.toLowerCase() as Lowercase<typeof name>];
-          return (
-            <td key={name} className={`end wide-only ${count === 0 ? "muted" : ""}`}>
-              {formatCount(count)}
-            </td>
-          );
-        })}
-        <td className="end wide-only">{run.seconds === null ? "–" : formatSeconds(run.seconds)}</td>
+        <RunCells run={run}>
+          <td className="wide-only muted">{run.how}</td>
+          <td className="end wide-only">{formatCount(run.read)}</td>
+          {counts.map((name) => {
+            const count = run[name.toLowerCase() as Lowercase<typeof name>];
+            return (
+              <td key={name} className={`end wide-only ${count === 0 ? "muted" : ""}`}>
+                {formatCount(count)}
+              </td>
+            );
+          })}
+        </RunCells>
       </tr>
       {run.error && (
         <tr>
@@ -56,27 +61,12 @@ export function History({ job }: { job?: string }) {
             <p className="muted padded">No table has run yet.</p>
           ) : (
             <div className="scroll">
-              <table className="table">
-                <thead>
-                  <tr>
-                    <th>Table</th>
-                    <th>Status</th>
-                    <th>Started</th>
-                    <th className="wide-only">Load</th>
-                    {["Read", ...counts, "Time"].map((name) => (
-                      <th key={name} className="end wide-only">
-                        {name}
-                      </th>
-                    ))}
-                  </tr>
-                </thead>
-                <tbody>
-                  {runs.map((run, index) => (
-                    // biome-ignore lint/suspicious/noArrayIndexKey: two runs may start in one second
-                    <HistoryRow key={index} run={run} />
-                  ))}
-                </tbody>
-              </table>
+              <RunsTable subject="Table" details={headings}>
+                {runs.map((run, index) => (
+                  // biome-ignore lint/suspicious/noArrayIndexKey: two runs may start in one second
+                  <HistoryRow key={index} run={run} />
+                ))}
+              </RunsTable>
             </div>
           )
         }

@@ -1,15 +1,13 @@
 import { api } from "../api/api";
 import type { Run } from "../api/types";
-import { formatSeconds } from "../lib/format";
 import { href } from "../lib/route";
 import { useQuery } from "../lib/use_query";
 import { Page } from "../shell/page";
-import { When } from "../shell/project";
 import { Card } from "../ui/card";
 import { Empty } from "../ui/empty";
 import { Loaded } from "../ui/loaded";
-import { StatusBadge } from "../ui/status";
 import { History } from "./history";
+import { RunCells, RunsTable } from "./runs_table";
 import { titleOf, triggers } from "./wording";
 
 function RunList({ runs }: { runs: Run[] }) {
@@ -22,34 +20,18 @@ function RunList({ runs }: { runs: Run[] }) {
   }
   return (
     <div className="scroll run-list">
-      <table className="table">
-        <thead>
-          <tr>
-            <th>Run</th>
-            <th>Status</th>
-            <th>Started</th>
-            <th className="wide-only">By</th>
-            <th className="end wide-only">Time</th>
-          </tr>
-        </thead>
-        <tbody>
-          {runs.map((run) => (
-            <tr key={run.id}>
-              <th scope="row">
-                <a href={href("runs", run.id)}>{titleOf(run)}</a>
-              </th>
-              <td>
-                <StatusBadge status={run.status} />
-              </td>
-              <td>
-                <When moment={run.started} />
-              </td>
+      <RunsTable subject="Run" details={<th className="wide-only">By</th>}>
+        {runs.map((run) => (
+          <tr key={run.id}>
+            <th scope="row">
+              <a href={href("runs", run.id)}>{titleOf(run)}</a>
+            </th>
+            <RunCells run={run}>
               <td className="wide-only muted">{triggers[run.trigger]}</td>
-              <td className="end wide-only">{formatSeconds(run.seconds)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+            </RunCells>
+          </tr>
+        ))}
+      </RunsTable>
     </div>
   );
 }

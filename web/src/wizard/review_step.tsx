@@ -8,10 +8,10 @@ import { useQuery } from "../lib/use_query";
 import { startAndWatch } from "../run/use_start";
 import { useProject } from "../shell/project";
 import { Code } from "../sql/highlight";
-import { Button } from "../ui/button";
 import { Card } from "../ui/card";
 import { TextField } from "../ui/field";
 import { Failure, Loaded } from "../ui/loaded";
+import { SaveButtons } from "../ui/save_buttons";
 import { definitionOf, type StepProps } from "./draft";
 import { StepActions } from "./stepper";
 
@@ -34,7 +34,6 @@ export function ReviewStep({ draft, update, entry }: StepProps & { entry?: Entry
     if (thenRun) await startAndWatch({ job: name });
     else navigate("jobs", name);
   });
-  const blocked = Boolean(fault || review.error);
 
   return (
     <div className="stack padded">
@@ -62,18 +61,11 @@ export function ReviewStep({ draft, update, entry }: StepProps & { entry?: Entry
       </Loaded>
       <Failure error={save.error} />
       <StepActions>
-        <Button disabled={blocked} onClick={() => save.start(false)}>
-          Save
-        </Button>
-        <Button
-          kind="primary"
-          icon="play"
-          disabled={blocked}
-          busy={save.busy}
-          onClick={() => save.start(true)}
-        >
-          Save and run
-        </Button>
+        <SaveButtons
+          save={save}
+          runLabel="Save and run"
+          disabled={Boolean(fault || review.error)}
+        />
       </StepActions>
     </div>
   );

@@ -20,7 +20,9 @@ import "./wizard.css";
 function useConnections(kind: "sources" | "destinations", wanted: string | undefined) {
   const query = useQuery(kind, (signal) => api.entries(kind, signal));
   const entries = query.data?.items ?? [];
-  const picked = wanted ? entries.find(({ name }) => name === wanted) : entries[0];
+  const called = (name: string) => entries.find((entry) => entry.name === name);
+  // Among several destinations, a job that names none writes to `lake`.
+  const picked = wanted ? called(wanted) : (called("lake") ?? entries[0]);
   return { kind, query, entries, picked };
 }
 
