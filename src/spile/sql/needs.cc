@@ -10,10 +10,6 @@
 namespace spile::sql {
 namespace {
 
-bool Has(const Node& node, const char* key, const char* value) {
-  return node.contains(key) && node.at(key) == value;
-}
-
 bool ReadsRows(const Node* node) {
   return Has(*node, "type", "BASE_TABLE") || Has(*node, "type", "TABLE_FUNCTION");
 }

@@ -1,6 +1,7 @@
 #include "spile/sql/parse.h"
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include <nlohmann/json.hpp>
@@ -121,29 +122,45 @@ Result<Select> ReadSelect(const Node& query) {
   return select;
 }
 
+/// The WITH names that a part of a query can see, from the innermost outwards.
+struct Scope {
+  std::string name;
+  const Scope* outer = nullptr;
+};
+
+bool Sees(const Scope* scope, std::string_view name) {
+  while (scope != nullptr && !EqualsIgnoringCase(scope->name, name)) scope = scope->outer;
+  return scope != nullptr;
+}
+
+/// Where a WITH name is out of scope, DuckDB takes it for a file or for one of its own views.
 Result<QueryInputs> ReadInputs(const Node& query) {
   std::set<TableReference> tables;
   std::set<std::string> functions;
-  std::set<std::string> own_names;
-  for (const Node* descendant : Descendants(query)) {
-    const Node& node = *descendant;
-    if (node.contains("cte_map")) {
-      for (const Node& entry : node.at("cte_map").at("map")) {
-        // Outside the scope of its WITH, DuckDB would take a name with a dot for a file.
-        const std::string name = Lower(Text(entry, "key"));
-        if (!name.contains('.')) own_names.insert(name);
+  std::deque<Scope> scopes;
+  std::vector<std::pair<const Node*, const Scope*>> pending = {{&query, nullptr}};
+  while (!pending.empty()) {
+    auto [node, scope] = pending.back();
+    pending.pop_back();
+    if (node->contains("cte_map")) {
+      for (const Node& entry : node->at("cte_map").at("map")) {
+        pending.emplace_back(&entry, scope);
+        scope = &scopes.emplace_back(Text(entry, "key"), scope);
       }
     }
-    if (!node.contains("type")) continue;
-    if (node.at("type") == "BASE_TABLE") {
-      tables.emplace(Text(node, "schema_name"), Text(node, "table_name"));
-    } else if (node.at("type") == "TABLE_FUNCTION") {
-      functions.insert(Lower(Text(node.at("function"), "function_name")));
+    if (Has(*node, "type", "BASE_TABLE")) {
+      const TableReference table{Text(*node, "schema_name"), Text(*node, "table_name")};
+      if (!table.schema.empty() || !Sees(scope, table.name)) tables.insert(table);
+    } else if (Has(*node, "type", "TABLE_FUNCTION")) {
+      functions.insert(Lower(Text(node->at("function"), "function_name")));
+    }
+    for (const auto& [key, child] : node->items()) {
+      if (!child.is_structured() || key == "cte_map") continue;
+      const bool recurs = key == "right" && Has(*node, "type", "RECURSIVE_CTE_NODE");
+      pending.emplace_back(&child,
+                           recurs ? &scopes.emplace_back(Text(*node, "cte_name"), scope) : scope);
     }
   }
-  std::erase_if(tables, [&](const TableReference& table) {
-    return table.schema.empty() && own_names.contains(Lower(table.name));
-  });
   return QueryInputs{{tables.begin(), tables.end()}, {functions.begin(), functions.end()}};
 }
 

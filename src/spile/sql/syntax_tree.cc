@@ -197,6 +197,10 @@ std::vector<const Node*> Descendants(const Node& root) {
 
 std::string Text(const Node& node, const char* key) { return node.at(key).get<std::string>(); }
 
+bool Has(const Node& node, const char* key, const char* value) {
+  return node.contains(key) && node.at(key) == value;
+}
+
 std::string Describe(const Node& expression) {
   const std::string kind = Text(expression, "class");
   const std::string type = Text(expression, "type");

@@ -32,6 +32,7 @@ Result<T> Parse(std::string_view prefix, std::string_view text, Result<T> (*read
 std::vector<const Node*> Descendants(const Node& root);
 
 std::string Text(const Node& node, const char* key);
+bool Has(const Node& node, const char* key, const char* value);
 
 /// The name of the column that `expression` is.
 Result<std::string> ColumnOf(const Node& expression);

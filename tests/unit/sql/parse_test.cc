@@ -147,6 +147,22 @@ TEST(ParseQueryInputs, FindsTablesAtAnyDepth) {
   EXPECT_EQ(Must(ParseQueryInputs("DESCRIBE a.X")).tables.size(), 1);
 }
 
+TEST(ParseQueryInputs, TakesAWithNameForATableOutsideItsScope) {
+  for (const char* text :
+       {"FROM v, (WITH v AS (SELECT 1) SELECT 1)", "(WITH v AS (SELECT 1) FROM v) UNION FROM v",
+        "WITH a AS (FROM v), v AS (SELECT 1) FROM a", "WITH v AS (FROM v) FROM v",
+        "WITH RECURSIVE v AS (FROM v) FROM v",
+        "WITH RECURSIVE v AS (FROM v UNION SELECT 1) FROM v"}) {
+    EXPECT_EQ(Must(ParseQueryInputs(text)).tables, (std::vector<TableReference>{{"", "v"}}))
+        << text;
+  }
+  for (const char* text : {"WITH v AS (SELECT 1), a AS (FROM v) SELECT (FROM a) UNION FROM v",
+                           "WITH RECURSIVE v AS (SELECT 1 UNION FROM v) FROM v",
+                           R"(WITH "v.csv" AS (SELECT 1) FROM "v.csv")"}) {
+    EXPECT_TRUE(Must(ParseQueryInputs(text)).tables.empty()) << text;
+  }
+}
+
 TEST(ParseQueryInputs, TakesOneSelectOnly) {
   for (const char* text : {"SELECT 1; SELECT 2", "COPY t TO 'f'", "SET threads = 1", "-- none"}) {
     EXPECT_TRUE(Fails(ParseQueryInputs(text), ErrorKind::kUsage, "one SELECT")) << text;
