@@ -4,6 +4,10 @@
 #include <filesystem>
 #include <optional>
 
+#include <arrow/array/array_base.h>
+#include <arrow/record_batch.h>
+
+#include "spile/core/cell.h"
 #include "spile/model/sheet/workbook.h"
 #include "spile/sql/database.h"
 #include "spile/sql/parquet_scan.h"
@@ -81,23 +85,36 @@ bool ReadGrid(const Grid& grid, Sheet& sheet) {
   return !at.empty();
 }
 
+/// Leaves out what `ReadGrid` would pass over, since padded rows would take gigabytes.
+void AddRows(const arrow::RecordBatch& batch, Grid& grid) {
+  const arrow::ArrayVector& columns = batch.columns();
+  for (int64_t row = 0; row < batch.num_rows(); ++row) {
+    size_t width = columns.size();
+    while (width > 0 && columns[width - 1]->IsNull(row)) --width;
+    if (width < 2) continue;
+    Names& cells = grid.emplace_back(width);
+    for (size_t i = 0; i < width; ++i) cells[i] = CellText(*columns[i], row).value_or("");
+  }
+}
+
 Result<bool> ReadCsvSheet(const std::string& path, Sheet& sheet) {
   SPILE_ASSIGN(const auto database, sql::Database::Open({.threads = 1}));
   Names columns;
   while (columns.size() < kSheetWidth) columns.push_back(Format("c{}: 'VARCHAR'", columns.size()));
   for (const char* delimiter : {",", ";", "\t", "|"}) {
-    const auto rows = database->Rows(
+    Grid grid;
+    const Status read = database->Query(
         Format(R"(FROM read_csv({}, auto_detect = false, header = false, delim = '{}', quote = '"',
                   escape = '"', null_padding = true, strict_mode = false, parallel = false,
                   columns = {{{}}}))",
                sql::MatchOnly(path), delimiter, Join(columns, ", ")),
+        [&](const Batch& batch) {
+          AddRows(*batch, grid);
+          return Status();
+        },
         {});
-    if (!rows)
+    if (!read) {
       return Fail(ErrorKind::kUsage, "cannot be read as CSV; save it as CSV UTF-8 or xlsx");
-    Grid grid;
-    for (const sql::Row& row : *rows) {
-      Names& cells = grid.emplace_back();
-      for (const auto& cell : row) cells.push_back(cell.value_or(""));
     }
     if (ReadGrid(grid, sheet)) return true;
   }
