@@ -4,6 +4,7 @@
 
 #include "spile/project/source_reader.h"
 #include "spile/project/store_reader.h"
+#include "spile/source/abap/table/dictionary.h"
 
 namespace spile::project {
 namespace {
@@ -58,10 +59,7 @@ void ReadRfc(const Node& source, Reader& reader, abap::Settings& settings) {
 }
 
 std::string ReadFunction(const Node& source, Reader& reader) {
-  std::string name = TextOf(source, "function", reader);
-  for (char& c : name) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-  }
+  std::string name = abap::Upper(TextOf(source, "function", reader));
   const auto allowed = [](char c) {
     return (c >= 'A' && c <= 'Z') || IsDigit(c) || c == '_' || c == '/';
   };

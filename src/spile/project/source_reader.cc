@@ -203,10 +203,8 @@ Result<SourceSettings> ReadSource(const Node& source, const Node& sources,
         if constexpr (requires { any.timezone; }) any.timezone = timezone;
       },
       settings);
-  if (!timezone.empty() && !WallClock(0, timezone)) {
-    reader.RejectValue(*source.Find("timezone"),
-                       Format("'{}' is not a time zone such as Europe/Berlin", Excerpt(timezone)));
-  }
+  const Status known = timezone.empty() ? Status() : schedule::CheckZone(timezone);
+  if (!known) reader.RejectValue(*source.Find("timezone"), known.error().message);
   if (!reader.in_use()) return reader.Finish(std::move(settings));
 
   const std::string system = SystemOf(source, reader);
