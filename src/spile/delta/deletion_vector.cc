@@ -77,7 +77,7 @@ Result<std::vector<int64_t>> DeletedRows(Storage& storage, const DataFile& file)
                                 : nullptr,
       roaring64_bitmap_free);
   const char* reason = nullptr;
-  if (!bitmap || !roaring64_bitmap_internal_validate(bitmap.get(), &reason) || file.rows < 0 ||
+  if (!bitmap || !roaring64_bitmap_internal_validate(bitmap.get(), &reason) ||
       std::cmp_not_equal(roaring64_bitmap_get_cardinality(bitmap.get()), file.deletions->rows)) {
     return Fail(ErrorKind::kMalformed, "the deletion vector of {} is damaged",
                 storage.Locate(file.Path()));

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <arrow/type.h>
+
 #include "spile/delta/checkpoint.h"
 #include "spile/delta/protocol.h"
 #include "spile/delta/statistics.h"
@@ -98,8 +100,25 @@ Status CountRows(Storage& storage, DataFile& file) {
     rows = footer.rows;
     file.statistics = Format(R"({{"numRecords":{}}})", footer.rows);
   }
-  file.rows = *rows - (file.deletions ? file.deletions->rows : 0);
+  const int64_t deleted = file.deletions ? file.deletions->rows : 0;
+  if (deleted < 0 || deleted > *rows) {
+    return Fail(ErrorKind::kMalformed,
+                "the deletion vector of {} is damaged: it names {} of {} rows",
+                storage.Locate(file.Path()), deleted, *rows);
+  }
+  file.rows = *rows - deleted;
   return {};
+}
+
+Result<Columns> ReadColumns(const Snapshot& table) {
+  SPILE_ASSIGN(Columns columns,
+               ParseColumns(table.metadata.schema, ColumnMapping(table) == "name"));
+  for (const std::string& name : table.metadata.partition_columns) {
+    if (columns.schema->GetFieldByName(name)) continue;
+    return Fail(ErrorKind::kMalformed, "it is partitioned by {}, which its schema lacks",
+                Excerpt(name));
+  }
+  return columns;
 }
 
 Status Checkpoint(const std::shared_ptr<Storage>& storage, const Context& context) {
@@ -136,7 +155,7 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
   table.txns = replay.txns.Take();
   table.domains = replay.domains.Take();
   SPILE_TRY(CheckReadable(table));
-  auto columns = ParseColumns(table.metadata.schema, ColumnMapping(table) == "name");
+  auto columns = ReadColumns(table);
   if (!columns) return Within(table.storage->Locate(""), columns.error());
   table.columns = *std::move(columns);
   for (DataFile& file : table.files) SPILE_TRY(CountRows(*table.storage, file));

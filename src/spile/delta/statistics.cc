@@ -86,7 +86,10 @@ const Json& Entry(const Json& object, const std::string& name) {
 }
 
 std::optional<int64_t> CountOf(const Json& value) {
-  return value.is_number_unsigned() ? std::optional(value.get<int64_t>()) : std::nullopt;
+  // No file has so many rows, and sums of such counts could overflow.
+  constexpr uint64_t kMostRows = uint64_t{1} << 40;
+  if (!value.is_number_unsigned() || value.get<uint64_t>() > kMostRows) return std::nullopt;
+  return value.get<int64_t>();
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retentio
   };
   std::ranges::for_each(table.files, need);
   for (const DataFile& file : table.tombstones) {
-    if (file.time * kMillisecond > oldest) need(file);
+    if (file.time > oldest / kMillisecond) need(file);
   }
   // Checkpoints forget tombstones sooner than a long retention does, and others may have committed
   // since the snapshot.
