@@ -1,0 +1,130 @@
+#include <arrow/type.h>
+
+#include "spile/core/calendar.h"
+#include "spile/source/abap/addon/wire.h"
+#include "spile/source/abap/call/soap.h"
+#include "spile/source/abap/read_table/rows.h"
+#include "spile/source/abap/table/page_builder.h"
+#include "target.h"
+
+namespace spile::fuzz {
+namespace {
+
+const std::vector<abap::Field> kFields = {
+    {"C", "CHAR", 8},  {"N", "NUMC", 4},    {"D", "DATS", 8},
+    {"T", "TIMS", 6},  {"P", "CURR", 7, 2}, {"I", "INT4", 10},
+    {"F", "FLTP", 16}, {"X", "RAW", 2},     {"E", "D34N", 34},
+    {"U", "UTCL", 27}, {"G", "STRG"},       {"S", "DEC", 21, 7, false, "TZNTSTMPL"}};
+
+/// `chosen` overrides the type of every column, unless it is null.
+std::optional<std::vector<Key>> PageOf(const abap::FieldList& fields,
+                                       const std::vector<std::vector<std::string_view>>& columns,
+                                       bool in_key, const Type& chosen) {
+  abap::Layout layout{fields};
+  for (const abap::Field* field : fields) {
+    layout.columns.push_back(abap::ColumnOf(*field, in_key, chosen));
+  }
+  if (in_key) layout.key = NamesOf(layout.columns);
+  layout.schema = SchemaOf(layout.columns);
+  abap::PageBuilder builder(layout, std::ssize(columns.front()));
+  for (size_t i = 0; i < columns.size(); ++i) Must(builder.Set(i, columns[i]));
+  const auto batch = builder.Finish();
+  return batch ? std::optional(SoundRows(*batch)) : std::nullopt;
+}
+
+/// Two stored values, a line each.
+bool AbapValue(std::string_view input) {
+  static const std::vector<Type> types = {
+      nullptr,         arrow::utf8(),   arrow::int64(),   arrow::decimal128(18, 2),
+      arrow::date32(), TimestampType(), arrow::boolean(), arrow::float64(),
+      arrow::binary()};
+  const abap::Field& field = TakeOneOf(input, kFields);
+  const Type& chosen = TakeOneOf(input, types);
+  const bool in_key = TakeChoice(input, 2) == 1;
+  const std::vector values = {TakeLine(input), TakeLine(input)};
+  for (const std::string_view value : values) {
+    if (!IsUtf8(value) || value.ends_with(' ')) return false;
+  }
+  const auto rows = PageOf({&field}, {values}, in_key, chosen);
+  if (!rows) return false;
+  const auto& cell = rows->front().front();
+  const abap::Form form = field.form();
+  // Numbers have many spellings; characters have one.
+  if (in_key && form <= abap::Form::kString && values[0] != values[1]) {
+    Require(cell != rows->back().front(), "two keys became one");
+  }
+  if (chosen || in_key) return true;
+  if (form == abap::Form::kDate && cell) Require(ReplaceAll(*cell, "-", "") == values[0]);
+  if (form == abap::Form::kTime && cell) Require(ReplaceAll(*cell, ":", "") == values[0]);
+  if (field.name == "P") Require(cell == CellOf(arrow::decimal128(7, 2), values[0]));
+  return true;
+}
+
+/// Lines of RFC_READ_TABLE with three columns, cut by offsets or split at a delimiter.
+bool AbapRows(std::string_view input) {
+  const bool delimited = TakeChoice(input, 2) == 1;
+  abap::FieldList fields;
+  std::vector<abap::Slot> slots;
+  for (size_t offset = 0; fields.size() < 3; offset += slots.back().length) {
+    fields.push_back(&TakeOneOf(input, kFields));
+    slots.push_back({offset, static_cast<size_t>(fields.back()->length)});
+  }
+  if (!IsUtf8(input)) return false;
+  std::vector<std::string_view> lines;
+  while (!input.empty()) lines.push_back(TakeLine(input));
+  const auto rows =
+      delimited ? abap::SplitLines(lines, fields, "|") : abap::CutLines(lines, fields, slots);
+  return rows && PageOf(fields, rows->columns, false, nullptr);
+}
+
+Names PlainFields(std::string_view line) {
+  Names fields;
+  for (const std::string& field : Split(line, '\t')) {
+    std::string& text = fields.emplace_back();
+    for (size_t i = 0; i < field.size(); ++i) {
+      const bool escape = field[i] == '\\' && i + 1 < field.size();
+      const char c = field[escape ? ++i : i];
+      text += escape && c == 't' ? '\t' : escape && c == 'n' ? '\n' : c;
+    }
+  }
+  return fields;
+}
+
+/// The text of the add-on's reply, which is sent as a block that deflate has left as it is.
+bool AbapWire(std::string_view input) {
+  auto reply = abap::Reply::Parse(Format("spile\t1\t{}\n\1{}{}{}", input.size(),
+                                         LittleEndian(input.size(), 2),
+                                         LittleEndian(~input.size(), 2), input));
+  if (!reply) return false;
+  std::vector<Names> plain;
+  for (const std::string& line : Split(input, '\n')) {
+    if (line == "r" || line.starts_with("r\t")) plain.push_back(PlainFields(line));
+  }
+  std::vector<Names> rows;
+  for (const std::span<char> line : reply->Lines("r")) {
+    rows.emplace_back(Names{"r"}).append_range(abap::FieldTexts(line, 0));
+  }
+  Require(rows == plain);
+  return true;
+}
+
+bool AbapSoap(std::string_view input) {
+  const abap::Call call{.function = "F",
+                        .outputs = {{"DATA", {"WA"}}, {"FIELDS", {"FIELDNAME", "OFFSET"}}},
+                        .exports = {"OUT"}};
+  const auto answer = abap::ParseEnvelope(std::string(input), call);
+  if (!answer) return false;
+  for (const auto& [table, cells] : answer->tables) {
+    Require(table == "DATA" || cells.size() % 2 == 0);
+    for (const std::string_view cell : cells) Require(IsUtf8(cell), cell);
+  }
+  return true;
+}
+
+const bool kAbap = Register({{"abap_value", AbapValue},
+                             {"abap_rows", AbapRows},
+                             {"abap_wire", AbapWire},
+                             {"abap_soap", AbapSoap}});
+
+}  // namespace
+}  // namespace spile::fuzz
