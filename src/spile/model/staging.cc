@@ -8,6 +8,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/parallel.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile::model {
 namespace {
@@ -28,13 +29,13 @@ Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
 
 Status WriteAndUpload(Session& session, const std::string& select, Storage& staging,
                       std::vector<Part>& parts, const Context& context) {
-  // Without the key, Spark refuses to read dates before 1582 and timestamps before 1900.
   const std::string copy = Format(
       "COPY ({}\n) TO {} (FORMAT parquet, PER_THREAD_OUTPUT, ROW_GROUP_SIZE {}, "
       "ROW_GROUPS_PER_FILE "
-      "{}, WRITE_BLOOM_FILTER false, KV_METADATA {{'org.apache.spark.version': '3.5.0'}}, "
+      "{}, WRITE_BLOOM_FILTER false, KV_METADATA {{'{}': '{}'}}, "
       "RETURN_STATS)",
-      select, Quote(session.scratch_folder()), kRowsPerGroup, kRowsPerPart / kRowsPerGroup);
+      select, Quote(session.scratch_folder()), kRowsPerGroup, kRowsPerPart / kRowsPerGroup,
+      kSparkVersionKey, kSparkVersion);
   SPILE_ASSIGN(const auto files, session.database().Rows(copy, context));
   constexpr size_t kUploadsAtOnce = 4;
   std::mutex mutex;

@@ -11,6 +11,11 @@
 
 namespace spile {
 
+/// Without this in its footer, Spark refuses to read a file's dates before 1582 and timestamps
+/// before 1900.
+inline constexpr char kSparkVersionKey[] = "org.apache.spark.version";
+inline constexpr char kSparkVersion[] = "3.5.0";
+
 /// A `CellNumber` or `CellBytes`. Bounds of one column order as its values do.
 using Bound = std::variant<Int128, std::string>;
 

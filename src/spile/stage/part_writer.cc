@@ -14,6 +14,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/core/cell.h"
 #include "spile/stage/part.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile {
 namespace {
@@ -105,9 +106,8 @@ class ParquetWriter final : public PartWriter {
 
   Result<Part> Finish() override {
     SPILE_TRY(Encode());
-    // Without this key, Spark refuses to read dates before 1582 and timestamps before 1900.
     SPILE_TRY(FromArrow(writer_->AddKeyValueMetadata(
-        arrow::key_value_metadata({"org.apache.spark.version"}, {"3.5.0"}))));
+        arrow::key_value_metadata({kSparkVersionKey}, {kSparkVersion}))));
     SPILE_TRY(FromArrow(writer_->Close()));
     SPILE_ASSIGN(part_.bytes, FromArrow(file_->Tell()));
     SPILE_TRY(FromArrow(file_->Close()));

@@ -11,6 +11,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/cell.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile::files {
 namespace {
@@ -37,9 +38,8 @@ Status Encode(const Parquet& format, const Schema& schema, const BatchSource& ro
     group_bytes += arrow::util::ReferencedBufferSize(*batch).ValueOr(0);
     return FromArrow(writer->WriteRecordBatch(*batch));
   }));
-  // Without this key, Spark refuses to read dates before 1582 and timestamps before 1900.
-  SPILE_TRY(FromArrow(writer->AddKeyValueMetadata(
-      arrow::key_value_metadata({"org.apache.spark.version"}, {"3.5.0"}))));
+  SPILE_TRY(FromArrow(
+      writer->AddKeyValueMetadata(arrow::key_value_metadata({kSparkVersionKey}, {kSparkVersion}))));
   return FromArrow(writer->Close());
 } catch (const std::exception& error) {
   return Fail(ErrorKind::kStorage, "{}", error.what());
