@@ -243,7 +243,9 @@ bool Connection::OnHeader(std::string_view line) {
     if (!Admit(length.value_or(0))) return false;
     const bool encoded = !response.Header("Content-Encoding").empty();
     if (!length || *length > kSmallBodyBytes || encoded) response.body = buffers_();
-    response.body.reserve(std::max<int64_t>(length.value_or(0), 0) + kBodyPadding);
+    // With room for a longer reply, since fresh memory costs more to touch than to receive into.
+    const size_t bytes = std::max<int64_t>(length.value_or(0), 0) + kBodyPadding;
+    if (response.body.capacity() < bytes) response.body.reserve(bytes + bytes / 16);
   }
   return true;
 }

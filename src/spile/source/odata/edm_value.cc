@@ -34,7 +34,7 @@ Moment ParseTicks(std::string_view text, bool& shifted) {
   if (error == std::errc::invalid_argument || !offset.ends_with(")/")) return {};
   offset.remove_suffix(2);
   if (offset.starts_with('+')) offset.remove_prefix(1);
-  const auto minutes = offset.empty() ? 0 : ParseInteger(offset);
+  const auto minutes = offset.empty() || offset == "0000" ? 0 : ParseInteger(offset);
   if (!minutes || offset.size() > 5) return {};
   if (error != std::errc() || ticks > kLastInstant / kMillisecond ||
       ticks < (kFirstInstant - 3 * kDay) / kMillisecond) {

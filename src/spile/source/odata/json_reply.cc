@@ -1,4 +1,3 @@
-#include <array>
 #include <cstring>
 #include <map>
 
@@ -6,16 +5,17 @@
 
 #include "spile/source/odata/error_reply.h"
 #include "spile/source/odata/row_builder.h"
+#include "spile/source/odata/uniform_rows.h"
 
 namespace spile::odata {
 namespace {
 
 namespace json = simdjson::ondemand;
 
-/// Walks one page straight into the builders. simdjson's exceptions end in `DecodeJson`.
+/// Walks one page straight into the builders. simdjson's exceptions end in `ParsePage`.
 class JsonDecoder {
  public:
-  JsonDecoder(const Layout& layout, const Batch& like) : layout_(layout), builder_(layout, like) {}
+  JsonDecoder(const Layout& layout, RowBuilder& builder) : layout_(layout), builder_(builder) {}
 
   Result<Reply> Decode(json::document& document) {
     SPILE_TRY(Envelope(document.get_object(), /*may_wrap=*/!layout_.resource->v4));
@@ -153,14 +153,6 @@ class JsonDecoder {
 
   void SetString(int column, std::string_view raw, json::value value) {
     if (!raw.contains('\\')) return builder_.Set(column, raw);
-    // Gateway escapes the slashes of every date, and unescaping them is much of a row's cost.
-    if (raw.starts_with("\\/Date(") && raw.ends_with(")\\/") && raw.size() < 40 &&
-        raw.find('\\', 1) == raw.size() - 2) {
-      std::array<char, 40> date;
-      raw.copy(date.data(), raw.size() - 3, 1);
-      date[raw.size() - 3] = '/';
-      return builder_.Set(column, {date.data(), raw.size() - 2});
-    }
     std::string_view text;
     if (value.get_string().get(text) == simdjson::SUCCESS) return builder_.Set(column, text);
     builder_.Reject(column, raw);
@@ -176,23 +168,37 @@ class JsonDecoder {
   }
 
   const Layout& layout_;
-  RowBuilder builder_;
+  RowBuilder& builder_;
   Reply reply_;
   std::map<const Member*, std::vector<Guess>> guesses_;
 };
 
-}  // namespace
-
-Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like) {
+/// `page` must be followed by simdjson's padding.
+Result<Reply> ParsePage(std::string_view page, const Layout& layout, RowBuilder& builder) {
   thread_local json::parser parser;
-  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   try {
-    json::document document = parser.iterate(body.data(), body.size(), body.capacity());
-    return JsonDecoder(layout, like).Decode(document);
+    json::document document =
+        parser.iterate(page.data(), page.size(), page.size() + simdjson::SIMDJSON_PADDING);
+    return JsonDecoder(layout, builder).Decode(document);
   } catch (const simdjson::simdjson_error& error) {
     return Fail(ErrorKind::kMalformed, "the reply is cut short or is not OData's JSON ({})",
                 Split(error.what(), ':').front());
   }
+}
+
+}  // namespace
+
+Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like) {
+  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
+  RowBuilder builder(layout, like);
+  SPILE_ASSIGN(const std::string_view rest, TakeUniformRows(body, layout, builder));
+  return ParsePage(rest, layout, builder);
+}
+
+Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout) {
+  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
+  RowBuilder builder(layout, nullptr);
+  return ParsePage(body, layout, builder);
 }
 
 }  // namespace spile::odata

@@ -26,10 +26,16 @@ struct Reply {
   bool shifted = false;         ///< Some ticks had an offset.
 };
 
+/// Leaves only live rows in `reply.rows`.
+Status DropTombstones(Reply& reply);
+
 /// Decodes a page, accepting it only if it parses to its end. Fails with `kMalformed`, with `kData`
 /// for a value that cannot arrive unchanged, or with `kRefused` if the page holds an error. `like`
 /// is an earlier page of the layout, or null; it sizes the buffers. `body` may be overwritten.
 Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like);
 Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& like);
+
+/// `DecodeJson` without the short cut of `TakeUniformRows`, for tests to compare it with.
+Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout);
 
 }  // namespace spile::odata

@@ -15,6 +15,7 @@ RowBuilder::RowBuilder(const Layout& layout, const Batch& like)
   columns_.reserve(layout.properties.size());
   for (const Property* property : layout.properties) {
     columns_.emplace_back(property->column.type);
+    edms_.push_back(property->edm);
     if (like) columns_.back().ReserveLike(*like->column(static_cast<int>(columns_.size()) - 1));
   }
 }

@@ -17,9 +17,13 @@ class RowBuilder {
  public:
   RowBuilder(const Layout& layout, const Batch& like);
 
-  void Set(int column, std::string_view text) {
+  [[gnu::always_inline]] void Set(int column, std::string_view text) {
     if (!Claim(column)) return;
-    const Outcome outcome = AppendValue(text, layout_.properties[column]->edm, columns_[column]);
+    const Edm edm = edms_[column];
+    ColumnBuilder& builder = columns_[column];
+    if (edm == Edm::kString && builder.id() == arrow::Type::STRING)
+      return builder.AppendBytes(text);
+    const Outcome outcome = AppendValue(text, edm, builder);
     if (outcome != Outcome::kExact) [[unlikely]] {
       Handle(outcome, column, text);
     }
@@ -63,6 +67,7 @@ class RowBuilder {
 
   const Layout& layout_;
   std::vector<ColumnBuilder> columns_;
+  std::vector<Edm> edms_;  ///< Of each column, close together since every value needs one.
   ColumnBuilder rescued_column_;
   std::vector<RowKind> kinds_;
   int64_t rows_ = 0;

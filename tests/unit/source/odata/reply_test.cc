@@ -9,6 +9,7 @@
 #include "spile/source/odata/literal.h"
 #include "spile/source/odata/metadata.h"
 #include "spile/source/odata/raw_query.h"
+#include "spile/source/odata/uniform_rows.h"
 
 namespace spile::odata {
 namespace {
@@ -76,6 +77,59 @@ TEST(Reply, ADamagedPageGivesAnErrorOrSoundRows) {
     const auto reply = Decode(page);
     if (reply) RC_ASSERT(reply->rows->ValidateFull().ok());
   }));
+}
+
+/// A page of rows that are alike but for their values, with now and then one that is not.
+std::string PageOfLikeRows() {
+  const auto any = [](const Names& choices) { return *rc::gen::elementOf(choices); };
+  const auto mostly = [&](const Names& usual, const Names& odd) {
+    return any(*rc::gen::resize(100, rc::gen::inRange(0, 25)) == 0 ? odd : usual);
+  };
+  const std::string space = any({"", " ", "\n\t"});
+  const std::string other =
+      any({R"("__metadata":{"etag":"W/\"1\"","n":{"m":1}})", R"("@odata.etag":"1")", R"("X":[])"});
+  Names rows(*rc::gen::resize(100, rc::gen::inRange(1, 8)));
+  for (std::string& row : rows) {
+    const Names members = {
+        mostly({other}, {R"("@removed":{})", R"("K":"twice")", R"("X":[1])"}),
+        "\"K\":" + space +
+            mostly({R"("")", R"("a")", R"("sixteen bytes or more, \"quoted\"")", R"("ä\u00e4\\")",
+                    R"x("\/Date(1)\/")x", R"x("\/Date(\t)\/")x", "null", "true", "-1e+3"},
+                   {R"("\ud800")", R"("\x")", "\"\n\"", "\"\\\n\"", "[]", "{}", "nul", "1x"}),
+        "\"N\":" + mostly({"1", R"("-2")", "null"}, {"1.5", "false", "nullx"}) + space,
+        "\"At\":" + mostly({R"x("\/Date(1+0000)\/")x", R"x("/Date(-1+0060)/")x", "null",
+                            R"("2024-02-30T00:00:00Z")"},
+                           {R"x("\/Date(x)\/")x", R"("\/")"})};
+    row = "{" + Join(members, "," + space) + "}";
+  }
+  const auto [before, after] = *rc::gen::elementOf(std::vector<std::pair<std::string, std::string>>{
+      {R"({"d":{"__count":"9","results":[)", R"(],"__next":"S?x"}})"},
+      {R"({ "d" : [ )", "]}"},
+      {R"({"@odata.context":"\"","value":[)", "]}"}});
+  return before + Join(rows, "," + space) + mostly({""}, {","}) + after;
+}
+
+TEST(Reply, TheShortCutAgreesWithTheParser) {
+  const Layout layout(Set(), kColumns, Set().key);
+  int shortened = 0;
+  EXPECT_TRUE(rc::check([&](bool damaged) {
+    std::string page = PageOfLikeRows();
+    if (damaged) {
+      page[*rc::gen::resize(100, rc::gen::inRange<size_t>(0, page.size()))] =
+          *rc::gen::elementOf(std::string("\"\\{}[],: 9n\n\xFF"));
+    }
+    const auto plain = DecodeJsonPlainly(page, layout);
+    const auto fast = Decode(page);
+    RC_ASSERT(fast.has_value() == plain.has_value());
+    if (!plain) return;
+    RC_ASSERT(fast->rows->Equals(*plain->rows));
+    RC_ASSERT(std::tie(fast->kinds, fast->next, fast->count, fast->shifted) ==
+              std::tie(plain->kinds, plain->next, plain->count, plain->shifted));
+    RowBuilder builder(layout, nullptr);
+    page.reserve(page.size() + 64);
+    shortened += TakeUniformRows(page, layout, builder).value().size() < page.size() ? 1 : 0;
+  }));
+  EXPECT_GT(shortened, 0);
 }
 
 TEST(Reply, ATombstoneTakesItsKeyFromItsUrl) {
