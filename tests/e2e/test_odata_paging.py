@@ -94,23 +94,94 @@ def test_offsets_survive_deletes_behind_the_reader(project, service, deleted_eac
     assert keys(project) == [f"{n:04}" for n in range(1000)]
 
 
-def test_links_that_are_offsets_survive_a_delete(project, service):
-    rows = rows_of("abcdef")
+def serve_links(service, rows, *, counted, after_page=lambda number: None, **first_load):
+    """A set that offers nothing but next links, which are offsets, to pages of two rows."""
 
     def answer(request):
         start = int(request.query.get("$skiptoken", 0))
-        more = {"next": f"S?$skiptoken={start + 2}"} if start + 2 < len(rows) else {}
-        reply = page(rows[start : start + 2], **more)
-        if len(service.data_requests()) == 1:
-            del rows[0]
-        return reply
+        select = f"&$select={request.query['$select']}" if "$select" in request.query else ""
+        more = {"next": f"S?$skiptoken={start + 2}{select}"}
+        reply = page(rows[start : start + 2], **more if start + 2 < len(rows) else first_load)
+        reply = after_page(len(service.data_requests())) or reply
+        return Reply(reply, headers={"Preference-Applied": "odata.track-changes"})
 
-    metadata = edmx(UNFILTERABLE_KEY, set_attributes='sap:pageable="false"')
-    service.serve(metadata, answer, count=lambda request: len(rows))
+    metadata = edmx(UNFILTERABLE_KEY | {"V": "String"}, set_attributes='sap:pageable="false"')
+    service.serve(metadata, answer, count=lambda request: len(rows) if counted else None)
+
+
+@pytest.mark.parametrize("table", [{}, {"key": []}, {"mode": "changes"}], ids=str)
+@pytest.mark.parametrize("counted", [True, False])
+@pytest.mark.parametrize("inserted", ["", "g"])
+def test_links_that_are_offsets_survive_a_delete(project, service, table, counted, inserted):
+    rows = rows_of("abcdef")
+
+    def change(page_number):
+        if page_number == 1:
+            rows[:] = rows[1:] + rows_of(inserted)
+
+    serve_links(service, rows, counted=counted, after_page=change, delta="S?!deltatoken=1")
+    project.configure(service.url, {"S": table})
+    project.run()
+    assert [key for key in keys(project) if key != "a"] == list("bcdef" + inserted)
+    assert not any({"$skip", "$top"} & r.query.keys() for r in service.requests if counted)
+
+
+def test_links_through_a_quiet_set_cost_one_more_read_of_keys(project, service):
+    serve_links(service, rows_of("abcdef"), counted=True)
     project.configure(service.url, {"S": {}})
     project.run()
-    assert set(keys(project)) >= set("bcdef")
-    assert not any({"$skip", "$top"} & request.query.keys() for request in service.requests)
+    assert [r.query.get("$select") for r in service.data_requests()] == [None] * 3 + ["K"] * 2
+
+
+def test_a_read_by_links_resumes_and_notices_a_delete_in_the_pause(project, service):
+    rows = rows_of("abcdef")
+    serve_links(service, rows, counted=True, after_page=lambda n: n == 2 and {"error": {}})
+    project.configure(service.url, {"S": {}})
+    project.run(code=1)
+    rows[:] = rows_of("bcdefg")
+    project.run()
+    assert service.data_requests()[2].query["$skiptoken"] == "2"
+    assert set(keys(project)) >= set("bcdefg")
+
+
+def twins(second="y"):
+    """The key b ends one page of two rows, and begins the next."""
+    return [{"K": k, "V": v} for k, v in zip("abbc", f"xx{second}x", strict=True)]
+
+
+@pytest.mark.parametrize("way", ["key", "key with $skip", "offset", "links"])
+def test_a_key_that_spans_two_pages_stops_a_run_without_a_count(project, service, way):
+    def answer(request):
+        after = re.search(r"K gt '(.)'", request.query.get("$filter", ""))
+        return page(window([r for r in twins() if not after or r["K"] > after[1]], request, cap=2))
+
+    columns = (UNFILTERABLE_KEY if way == "offset" else {"K": "String"}) | {"V": "String"}
+    limits = 'sap:pageable="false" sap:topable="true"' if way == "key" else ""
+    service.serve(edmx(columns, set_attributes=limits), answer)
+    if way == "links":
+        serve_links(service, twins(), counted=False)
+    project.configure(service.url, {"S": {}})
+    assert "not unique: several rows have K=b" in project.run(code=1)["S"]["error"]
+
+
+@pytest.mark.parametrize("updated_after", [0, 1, 6])
+def test_a_row_that_is_sent_again_is_no_second_row(project, service, updated_after):
+    rows = twins(second="x")
+
+    def update(page_number):
+        if page_number == updated_after:
+            rows[1:3] = [{"K": "b", "V": "new"}] * 2
+
+    serve_links(service, rows, counted=False, after_page=update)
+    project.configure(service.url, {"S": {}})
+    project.run()
+    assert keys(project) == list("abc")
+
+
+def test_a_users_top_hides_no_second_row_of_a_key(project, service):
+    service.serve(edmx({"K": "String", "V": "String"}), page(twins()), count=4)
+    project.configure(service.url, {"S": {"query": "$top=3"}})
+    assert "not unique" in project.run(code=1)["S"]["error"]
 
 
 def test_a_service_that_refuses_key_ranges_is_paged_by_offset(project, service):

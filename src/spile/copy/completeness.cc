@@ -17,16 +17,17 @@ Result<bool> CountCheck::Judge(const Tally& tally, const Context& context) {
   const bool last_chance = shortfalls_ == kMostRereads;
   at_least_ = std::max(at_least_, tally.at_least);
   int64_t expected = at_least_;
-  bool trusted = true;
   if (count_) {
     const int64_t before = *count_;
     if (tally.gapless && tally.distinct >= before) return true;
     SPILE_ASSIGN(const auto after, object_.Count(query_, context));
     count_ = after.value_or(before);
     expected = std::min(before, *count_);
-    // Where deletes can push rows past the reader, the deleted rows hide them in the total.
-    trusted = tally.gapless || before == *count_ || shortfalls_ > 0;
   }
+  // Where deletes can push rows past the reader, the deleted rows hide them in the total. A second
+  // pass makes that good, unless there is no key to join the two by.
+  const Names& key = object_.description().key;
+  const bool trusted = tally.gapless || last_chance || (shortfalls_ > 0 && !key.empty());
   if (trusted && tally.distinct >= expected) return true;
   if (!last_chance) {
     ++shortfalls_;
@@ -38,7 +39,6 @@ Result<bool> CountCheck::Judge(const Tally& tally, const Context& context) {
     const bool round = tally.distinct > 0 && tally.distinct % 50 == 0;
     if (miscounted && !round && tally.distinct >= at_least_) return true;
   }
-  const Names& key = object_.description().key;
   return Fail(ErrorKind::kData,
               "the source has {} rows, but {} reads gave only {}; it caps or shuffles its pages{}",
               Grouped(expected), kMostRereads + 1, Grouped(tally.distinct),

@@ -5,6 +5,8 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/source/key_not_unique.h"
+
 namespace spile {
 
 void Repeats::Remember(const arrow::RecordBatch& rows, const Names& names) {
@@ -27,10 +29,7 @@ Status Repeats::CheckUniqueIn(const arrow::RecordBatch& page) const {
   for (int64_t row = 0; row < page.num_rows(); ++row) {
     const auto [first, added] = rows.emplace(keys.Hash(row), row);
     if (added || page.Slice(row, 1)->Equals(*page.Slice(first->second, 1))) continue;
-    return Fail(ErrorKind::kData,
-                "the key is not unique: several rows have {}; set `key` to columns that are, or to "
-                "[] for a full load without one",
-                DescribeKey(key_, keys.At(row)));
+    return KeyNotUnique(key_, keys.At(row));
   }
   return {};
 }

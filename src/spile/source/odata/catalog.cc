@@ -8,6 +8,7 @@
 
 #include "spile/core/text.h"
 #include "spile/http/url.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
@@ -50,10 +51,7 @@ Status ReadList(http::Client& client, std::string target,
 }
 
 bool IsFatal(const Status& status) {
-  if (status) return false;
-  const ErrorKind kind = status.error().kind;
-  return kind != ErrorKind::kRefused && kind != ErrorKind::kNotFound &&
-         kind != ErrorKind::kMalformed;
+  return !status && !MayBeUnknown(status.error()) && status.error().kind != ErrorKind::kMalformed;
 }
 
 }  // namespace

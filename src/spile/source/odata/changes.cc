@@ -5,11 +5,14 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/column_builder.h"
 #include "spile/http/url.h"
+#include "spile/source/odata/link_audit.h"
 #include "spile/source/odata/link_chain.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
@@ -58,15 +61,20 @@ class FeedReader {
   FeedReader(const Feed& feed, const Changes& changes, const PageSink& sink, const Context& context)
       : feed_(feed), scan_(feed.scan), changes_(changes), sink_(sink), context_(context) {}
 
-  Result<ReadEnd> Read(const std::string& checkpoint) {
+  Result<ReadEnd> Read(const ReadOptions& options) {
+    const bool resumed = !options.checkpoint.empty();
+    // A checkpoint that is a bare link says nothing of the rows before it.
+    trail_ = options.checkpoint.starts_with('/')
+                 ? LinkTrail::From({{"link", options.checkpoint}})
+                 : LinkTrail::From(nlohmann::json::parse(options.checkpoint, nullptr, false));
     // Without a size, ODP may answer with every row in one page.
     FetchOptions how{.prefer = Format("odata.track-changes,odata.maxpagesize={}", scan_.page_size)};
-    std::string target = checkpoint.empty() ? FirstTarget() : checkpoint;
-    bool tracked = !checkpoint.empty();
+    bool tracked = resumed;
     LinkChain chain;
-    for (bool first = checkpoint.empty();; first = false) {
+    for (bool first = trail_.link.empty();; first = false) {
       how.like = chain.previous();
-      auto reply = scan_.endpoint->Fetch(target, scan_.layout, how, context_);
+      auto reply =
+          scan_.endpoint->Fetch(first ? FirstTarget() : trail_.link, scan_.layout, how, context_);
       if (!reply && !first && !chain.previous()) return Forgotten(reply.error());
       if (!reply)
         return first && changes_.since ? Expired(reply.error()) : std::unexpected(reply.error());
@@ -81,14 +89,17 @@ class FeedReader {
                     scan_.resource().name);
       }
       rows_ += reply->rows->num_rows();
-      SPILE_TRY(Emit(*reply));
-      if (reply->next.empty()) {
-        // ODP pages through a finished extraction; other feeds may page through a live table.
-        const bool gapless = first || scan_.resource().Find(kChangeMode) != nullptr;
-        if (!reply->delta.empty()) return ReadEnd{.gapless = gapless, .position = reply->delta};
-        return WithoutLink(tracked, /*resumed=*/!checkpoint.empty());
+      trail_.Pass(*reply, scan_.layout);
+      bool gapless = true;
+      // A first load may page through the live table.
+      if (reply->next.empty() && !reply->delta.empty() && !first && !changes_.since) {
+        SPILE_ASSIGN(gapless, AuditLinks(scan_, {.filter = scan_.filter}, trail_, options.counted,
+                                         context_));
       }
-      target = reply->next;
+      SPILE_TRY(Emit(*reply));
+      if (!reply->next.empty()) continue;
+      if (!reply->delta.empty()) return ReadEnd{.gapless = gapless, .position = reply->delta};
+      return WithoutLink(tracked, resumed);
     }
   }
 
@@ -105,9 +116,7 @@ class FeedReader {
   }
 
   static std::unexpected<Error> Expired(const Error& error) {
-    if (error.kind != ErrorKind::kRefused && error.kind != ErrorKind::kNotFound) {
-      return std::unexpected(error);
-    }
+    if (!MayBeUnknown(error)) return std::unexpected(error);
     return Fail(ErrorKind::kData,
                 "the delta token has expired or is unknown ({}); changes since it cannot be had, "
                 "so reload with `spile run --full`",
@@ -136,7 +145,7 @@ class FeedReader {
       deletes.push_back(image == Image::kDelete || incomplete ||
                         reply.kinds[row] == RowKind::kTombstone);
     }
-    SPILE_TRY(Yield(reply.rows, keep, deletes, partial.empty() ? reply.next : ""));
+    SPILE_TRY(Yield(reply.rows, keep, deletes, partial.empty() ? trail_.Checkpoint() : ""));
     return feed_.read_keys(partial, [&](const Page& page) -> Result<bool> {
       const size_t count = page.rows->num_rows();
       SPILE_TRY(Yield(page.rows, std::vector(count, true), std::vector(count, false), ""));
@@ -203,14 +212,15 @@ class FeedReader {
   const Changes& changes_;
   const PageSink& sink_;
   const Context& context_;
+  LinkTrail trail_;
   int64_t rows_ = 0;
 };
 
 }  // namespace
 
-Result<ReadEnd> ReadChanges(const Feed& feed, const Changes& changes, const std::string& checkpoint,
+Result<ReadEnd> ReadChanges(const Feed& feed, const Changes& changes, const ReadOptions& options,
                             const PageSink& sink, const Context& context) {
-  return FeedReader(feed, changes, sink, context).Read(checkpoint);
+  return FeedReader(feed, changes, sink, context).Read(options);
 }
 
 Status TerminateDeltas(const Endpoint& endpoint, const Resource& resource, const Metadata& metadata,

@@ -22,7 +22,7 @@ struct Feed {
 
 /// Follows a feed to its next delta link, which is the position. Unless a log is asked for, pages
 /// gain `kDeleteColumn`. Before images are always left out.
-Result<ReadEnd> ReadChanges(const Feed& feed, const Changes& changes, const std::string& checkpoint,
+Result<ReadEnd> ReadChanges(const Feed& feed, const Changes& changes, const ReadOptions& options,
                             const PageSink& sink, const Context& context);
 
 /// Ends an ODP subscription. Does nothing for a service that keeps none.

@@ -7,6 +7,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/http/url.h"
 #include "spile/source/odata/error_reply.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
@@ -30,10 +31,7 @@ std::string LastSegment(std::string_view path) {
   return http::Decode(path.substr(path.rfind('/') + 1));
 }
 
-bool MayLackCount(const Error& error) {
-  return error.kind == ErrorKind::kNotFound || error.kind == ErrorKind::kRefused ||
-         error.kind == ErrorKind::kTooLarge;
-}
+bool MayLackCount(const Error& error) { return MayBeUnknown(error) || Declined(error); }
 
 }  // namespace
 

@@ -10,6 +10,7 @@
 #include "spile/source/odata/overrides.h"
 #include "spile/source/odata/pager.h"
 #include "spile/source/odata/raw_query.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
@@ -78,9 +79,7 @@ class Object final : public SourceObject {
     const std::string unmet = UnmetRule(scan.filter);
     if (unmet.empty() || (end && (any || !scan.Filter(scan.range).empty()))) return end;
     if (end) return Fail(ErrorKind::kUsage, "the service sent no rows; {}", unmet);
-    if (end.error().kind != ErrorKind::kRefused && end.error().kind != ErrorKind::kNotFound) {
-      return end;
-    }
+    if (!MayBeUnknown(end.error())) return end;
     return Fail(resource_.addressable ? ErrorKind::kUsage : end.error().kind, "{}; {}",
                 end.error().message, unmet);
   }
@@ -227,6 +226,7 @@ class Object final : public SourceObject {
         .endpoint = endpoint_->get(),
         .layout = Layout(resource_, query.columns, description_.key),
         .selected = Selection(query.columns),
+        .selected_key = Selection(description_.key),
         .filter = AllFilters({raw_.filter.empty() ? "" : "(" + raw_.filter + ")", filter.text}),
         .range = query.range,
         .skip = raw_.skip,
@@ -272,7 +272,7 @@ class Object final : public SourceObject {
       SPILE_ASSIGN(page.rows, KeepColumns(page.rows, columns));
       return sink(std::move(page));
     };
-    return ReadChanges(feed, *query.changes, options.checkpoint, without_markers, context);
+    return ReadChanges(feed, *query.changes, options, without_markers, context);
   }
 
   Service service_;

@@ -8,16 +8,12 @@
 #include "spile/source/odata/catalog.h"
 #include "spile/source/odata/error_reply.h"
 #include "spile/source/odata/odata_object.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
 
 constexpr int64_t kMostMetadataBytes = int64_t{64} << 20;
-
-bool IsAbsent(const Error& error) {
-  // Gateway answers 403 for a service that it does not know.
-  return error.kind == ErrorKind::kNotFound || error.kind == ErrorKind::kRefused;
-}
 
 std::string AsFolder(std::string path) {
   if (path.ends_with("$metadata")) path.erase(path.rfind('/'));
@@ -139,7 +135,7 @@ class ODataSource final : public Source {
     std::string path = name.empty() ? own_path_ : AsFolder(http::ResolveLink("/", name));
     if (named || path.empty()) path = UsualPath(root_, named ? name : "c4codataapi", settings_.c4c);
     auto service = Load(name, path, context);
-    if (!service && named && IsAbsent(service.error())) {
+    if (!service && named && MayBeUnknown(service.error())) {
       service = LoadFromCatalog(name, path, service.error(), context);
     }
     if (service) services_.emplace(name, *service);
@@ -169,7 +165,7 @@ class ODataSource final : public Source {
                    context)
             .and_then([](const auto& reply) { return Metadata::Parse(reply.body); });
     if (metadata) return Service{name, path, *metadata};
-    if (!IsAbsent(metadata.error())) return std::unexpected(metadata.error());
+    if (!MayBeUnknown(metadata.error())) return std::unexpected(metadata.error());
     return Within(Format("the service at {} cannot be read", Excerpt(path)), metadata.error());
   }
 

@@ -5,8 +5,26 @@
 #include <arrow/record_batch.h>
 
 #include "spile/source/odata/filter.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
+
+Scan Scan::KeysOnly() const {
+  Scan keys = *this;
+  if (layout.key.empty()) return keys;
+  keys.layout = Layout(resource(), layout.key, layout.key);
+  keys.selected = selected_key;
+  return keys;
+}
+
+Key Scan::KeyOf(const Batch& rows, int64_t row) const {
+  return KeyColumns(*rows, layout.key).At(row);
+}
+
+std::string Scan::PagePreference() const {
+  return resource().tracks_changes || resource().v4 ? Format("odata.maxpagesize={}", page_size)
+                                                    : "";
+}
 
 std::string Scan::Filter(const KeyRange& within) const {
   return AllFilters({filter, RangeFilter(within, layout.key, resource())});
@@ -22,7 +40,16 @@ Result<std::optional<Key>> Scan::KeyAt(const KeyRange& within, int64_t skip,
   const Options options{.filter = Filter(within), .order = order, .top = 1, .skip = skip};
   SPILE_ASSIGN(const Reply reply, Fetch(options, {.shrinkable = true}, context));
   if (reply.rows->num_rows() == 0) return std::nullopt;
-  return KeyColumns(*reply.rows, layout.key).At(0);
+  return KeyOf(reply.rows, 0);
+}
+
+Fingerprints FingerprintsOf(const arrow::RecordBatch& rows, const Names& columns) {
+  const KeyColumns cells(rows, columns);
+  Fingerprints prints(rows.num_rows());
+  for (int64_t row = 0; row < rows.num_rows(); ++row) {
+    prints[row] = static_cast<uint64_t>(cells.Hash(row));
+  }
+  return prints;
 }
 
 bool IsComparable(const Key& key) {
@@ -39,11 +66,8 @@ Result<std::vector<Slice>> SplitScan(const Scan& scan, int64_t rows, int wanted,
   while (std::ssize(bounds) < std::max(wanted - 1, 2)) {
     const KeyRange rest{bounds.empty() ? scan.range.after : bounds.back(), scan.range.up_to};
     const auto bound = scan.KeyAt(rest, step - 1, context);
-    if (!bound) {
-      const ErrorKind kind = bound.error().kind;
-      if (kind == ErrorKind::kRefused || kind == ErrorKind::kTooLarge) return whole;
-      return std::unexpected(bound.error());
-    }
+    if (!bound && Declined(bound.error())) return whole;
+    if (!bound) return std::unexpected(bound.error());
     if (!*bound) break;
     if (!IsComparable(**bound) || std::ranges::contains(bounds, **bound)) return whole;
     bounds.push_back(**bound);

@@ -13,6 +13,7 @@ struct Scan {
   const Endpoint* endpoint;
   Layout layout;
   Names selected;      ///< For `$select`.
+  Names selected_key;  ///< The same, for a read of nothing but the key.
   std::string filter;  ///< Without the range.
   KeyRange range;
   std::string user_order;
@@ -25,6 +26,14 @@ struct Scan {
 
   const Resource& resource() const { return *layout.resource; }
 
+  /// The same rows with nothing but their key, if they have one.
+  Scan KeysOnly() const;
+
+  Key KeyOf(const Batch& rows, int64_t row) const;
+
+  /// The `Prefer` header of a read that leaves paging to the service; may be empty.
+  std::string PagePreference() const;
+
   /// The filter for the keys in `within`.
   std::string Filter(const KeyRange& within) const;
 
@@ -35,6 +44,11 @@ struct Scan {
   Result<std::optional<Key>> KeyAt(const KeyRange& within, int64_t skip,
                                    const Context& context) const;
 };
+
+using Fingerprints = std::vector<uint64_t>;
+
+/// A hash of `columns` for each row.
+Fingerprints FingerprintsOf(const arrow::RecordBatch& rows, const Names& columns);
 
 /// Whether a key can bound a range.
 bool IsComparable(const Key& key);
