@@ -109,12 +109,12 @@ Result<Plan> PlanCopy(const Load& load, const Rows& rows) {
   Plan plan{replace ? Commit::Kind::kReplace : Commit::Kind::kAppend, load.parts};
   plan.counts.inserted = RowsOf(load.parts);
   SPILE_ASSIGN(const bool may_delete, rows.MayDelete(load.parts));
-  sql::TemporaryTable repeated(rows.database());
+  std::optional<sql::TemporaryTable> repeated;
   std::string staged;
   if (may_delete || load.repeats) {
     SPILE_ASSIGN(staged, rows.Staged(load.parts));
     if (replace && !load.key.empty()) {
-      SPILE_ASSIGN(staged, rows.Latest(staged, load.key, repeated));
+      SPILE_ASSIGN(staged, rows.Latest(staged, load.key, repeated.emplace(rows.database())));
     }
     SPILE_ASSIGN(plan.counts.inserted, rows.Count(Upserts(staged)));
   }

@@ -9,8 +9,7 @@ namespace {
 
 class DuckDb final : public Database {
  public:
-  explicit DuckDb(std::unique_ptr<DriverConnection> connection)
-      : connection_(std::move(connection)) {}
+  explicit DuckDb(Driver driver) : driver_(std::move(driver)) {}
 
   Status Execute(std::string_view statement, const Context& context) override {
     return Query(statement, [](const Batch&) { return Status(); }, context);
@@ -18,6 +17,7 @@ class DuckDb final : public Database {
 
   Status Query(std::string_view text, const std::function<Status(const Batch&)>& sink,
                const Context& context) override {
+    SPILE_TRY(Connect());
     const Status status = connection_->Query(text, sink, context);
     if (status || !status.error().message.starts_with("INTERRUPT Error")) return status;
     // A thread that fails interrupts the others, and a stream may report that in place of the
@@ -44,6 +44,7 @@ class DuckDb final : public Database {
   }
 
   Status Append(std::string_view table, const Batch& batch, const Context& context) override {
+    SPILE_TRY(Connect());
     return connection_->Ingest({{"adbc.ingest.target_table", std::string(table)},
                                 {"adbc.ingest.temporary", "true"},
                                 {"adbc.ingest.mode", "adbc.ingest.mode.create_append"}},
@@ -51,16 +52,21 @@ class DuckDb final : public Database {
   }
 
  private:
+  /// On first use, since starting DuckDB takes a while and a plain load asks it nothing.
+  Status Connect() {
+    if (connection_) return {};
+    SPILE_ASSIGN(connection_, DriverConnection::Open(driver_));
+    return Execute("SET GLOBAL TimeZone = 'UTC'", {});
+  }
+
+  Driver driver_;
   std::unique_ptr<DriverConnection> connection_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Database>> Database::Open(const DatabaseOptions& options) {
-  SPILE_ASSIGN(auto connection, DriverConnection::Open(DuckDbDriver(options)));
-  auto database = std::make_unique<DuckDb>(std::move(connection));
-  SPILE_TRY(database->Execute("SET GLOBAL TimeZone = 'UTC'", {}));
-  return database;
+  return std::make_unique<DuckDb>(DuckDbDriver(options));
 }
 
 std::string Identifier(std::string_view name) { return Quote(name, '"'); }
