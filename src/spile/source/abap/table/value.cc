@@ -75,7 +75,8 @@ std::optional<std::string> PlainDecfloat(std::string_view text) {
   std::string digits(text.substr(0, mark));
   const size_t point = std::min(digits.find('.'), digits.size());
   digits.erase(point, 1);
-  if (!exponent || std::abs(*exponent) > 10'000 || digits.empty() || !AllDigits(digits)) {
+  if (!exponent || *exponent < -10'000 || *exponent > 10'000 || digits.empty() ||
+      !AllDigits(digits)) {
     return std::nullopt;
   }
   const size_t first = digits.find_first_not_of('0');
@@ -127,7 +128,8 @@ bool IsDistinct(const Field& field, Form form, Id id, std::string_view text) {
                        text.substr(std::min<size_t>(8, text.size())).starts_with("24"))) {
       return false;
     }
-    return numeric || form == Form::kUtcLong || std::ssize(text) == field.length;
+    return numeric || form == Form::kUtcLong ||
+           (std::ssize(text) == field.length && (moment.state != State::kUnset || AllDigits(text)));
   }
   if (id == Id::FLOAT || id == Id::DOUBLE) return form == Form::kFloat && id == Id::DOUBLE;
   if (id == Id::STRING || numeric || form == Form::kBytes) return true;
