@@ -77,7 +77,11 @@ Status RecordSplitter::Feed(std::string_view piece) {
       return Fail(ErrorKind::kTooLarge, "a record is larger than the limit of {} MiB",
                   kMaxRecordBytes >> 20);
     }
-    if (depth_ == 0) SPILE_TRY(sink_({text_.data() + start, at_ - start}));
+    if (depth_ > 0) break;
+    // simdjson would take a comma after a corrupt record for part of it, and read on.
+    const char next = std::exchange(text_[at_], ' ');
+    SPILE_TRY(sink_({text_.data() + start, at_ - start}));
+    text_[at_] = next;
   }
   if (depth_ == 0) start = size;
   text_.resize(size);
