@@ -6,46 +6,12 @@
 
 #include "spile/app/history.h"
 #include "spile/app/model_runs.h"
+#include "spile/app/table_loop.h"
 #include "spile/copy/position_commands.h"
-#include "spile/core/parallel.h"
 #include "spile/http/url.h"
 
 namespace spile::app {
 namespace {
-
-/// More tables at once would cost memory and only queue for the sources' connections.
-size_t TablesAtOnce(const std::vector<TableJob>& jobs) {
-  constexpr size_t kMost = 8;
-  std::set<const Source*> sources;
-  size_t connections = 0;
-  for (const TableJob& job : jobs) {
-    if (job.source && sources.insert(job.source.get()).second) {
-      connections += job.source->Connections();
-    }
-  }
-  return std::clamp<size_t>(connections, 1, kMost);
-}
-
-template <typename T>
-Outcomes<T> ForEachTable(const std::vector<TableJob>& jobs, Observer& observer,
-                         const std::stop_token& stop,
-                         const std::function<Result<T>(const TableJob&, const Context&)>& work) {
-  Outcomes<T> outcomes;
-  for (const TableJob& job : jobs) {
-    outcomes.push_back({job.settings.name, Fail(ErrorKind::kInterrupted, "interrupted")});
-  }
-  // Only an interruption fails the loop, and the tables that it did not reach already say so.
-  std::ignore = ForEachParallel(
-      jobs.size(), TablesAtOnce(jobs), {stop}, [&](size_t index, const Context& shared) {
-        Outcome<T>& outcome = outcomes[index];
-        const Micros start = Ticks();
-        outcome.result = work(jobs[index], {shared.stop, &observer.Begin(outcome.table)});
-        outcome.duration = Ticks() - start;
-        observer.End(outcome.table, outcome.result.transform([](const T&) {}));
-        return Status();
-      });
-  return outcomes;
-}
 
 /// The host and client of a table's source. Sources with different URLs may share them.
 Result<std::string> SystemOf(const project::Project& project, const TableName& table) {
@@ -108,24 +74,18 @@ Result<std::map<TableName, Error>> CheckSubscriptions(Workspace& workspace,
   return unknown;
 }
 
-Result<std::vector<TableJob>> JobsOf(Workspace& workspace, const Selection& selection) {
-  if (selection.copied.empty() && !selection.modelled.empty()) return std::vector<TableJob>();
-  return workspace.Jobs(selection.job_selectors);
-}
-
 }  // namespace
 
 Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
                                  const RunOptions& options, Observer& observer,
-                                 const std::stop_token& stop) {
+                                 const std::stop_token& stop, const Copier& copy) {
   SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
   SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
   const auto sync = [&](const TableJob& job, const Context& context) {
     HistoryEntry entry(job.state_folder, job.settings.name);
     const auto bar = barred.find(job.settings.name);
-    auto report =
-        bar == barred.end() ? SyncTable(job, options, context) : std::unexpected(bar->second);
+    auto report = bar == barred.end() ? copy(job, options, context) : std::unexpected(bar->second);
     if (const Status kept = entry.Finish(report); !kept) {
       context.progress->Note(kept.error().message);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <vector>
 
@@ -31,11 +32,15 @@ class Observer {
   virtual void End(const TableName& /*table*/, const Status& /*status*/) {}
 };
 
+/// Brings one table up to date, from any thread.
+using Copier =
+    std::function<Result<SyncReport>(const TableJob&, const RunOptions&, const Context&)>;
+
 /// Copies tables, then builds the models' tables that are selected or read those, and records each
 /// in the history. A model's table reports `how` as "model" or "unchanged".
 Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
                                  const RunOptions& options, Observer& observer,
-                                 const std::stop_token& stop);
+                                 const std::stop_token& stop, const Copier& copy = SyncTable);
 
 Result<Outcomes<SyncPreview>> DryRun(Workspace& workspace, const Names& selectors,
                                      const RunOptions& options, Observer& observer,

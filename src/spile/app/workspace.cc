@@ -32,24 +32,32 @@ TableName ParseTableName(const std::string& name) {
   return {name.substr(0, dot), name.substr(dot + 1)};
 }
 
-Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, bool retest_logon) {
+Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, bool retest_logon,
+                                                      LimitShare share) {
   SPILE_ASSIGN(project::SourceSettings settings, project_.Source(name));
-  project::ConnectionOf(settings).retest_logon = retest_logon;
+  http::Settings& connection = project::ConnectionOf(settings);
+  connection.retest_logon = retest_logon;
+  connection.connections = share.Of(connection.connections);
+  if (connection.connections_at) {
+    connection.connections_at = [share, whole = connection.connections_at](Micros now) {
+      return share.Of(whole(now));
+    };
+  }
   SPILE_ASSIGN(auto source, Connect(std::move(settings)));
   PrepareState();
   return source;
 }
 
-Result<std::shared_ptr<Source>> Workspace::OpenSource(const std::string& name) {
+Result<std::shared_ptr<Source>> Workspace::OpenSource(const std::string& name, LimitShare share) {
   auto& source = sources_[name];
   if (source == nullptr) {
-    SPILE_ASSIGN(source, MakeSource(name, /*retest_logon=*/false));
+    SPILE_ASSIGN(source, MakeSource(name, /*retest_logon=*/false, share));
   }
   return source;
 }
 
 Result<std::shared_ptr<Source>> Workspace::OpenSourceToRetest(const std::string& name) {
-  return MakeSource(name, /*retest_logon=*/true);
+  return MakeSource(name, /*retest_logon=*/true, {});
 }
 
 Result<std::shared_ptr<Destination>> Workspace::OpenDestination(const std::string& name) {

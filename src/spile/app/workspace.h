@@ -12,6 +12,14 @@ namespace spile::app {
 /// Undoes `TableName::ToString`.
 TableName ParseTableName(const std::string& name);
 
+/// One of `count` parts of a limit, as equal as can be.
+struct LimitShare {
+  int index = 0;
+  int count = 1;
+
+  int Of(int limit) const { return (limit + count - 1 - index) / count; }
+};
+
 /// A project with its connectors, each made once, when first needed. One thread at a time. Nothing
 /// here contacts a system.
 class Workspace {
@@ -20,7 +28,8 @@ class Workspace {
 
   const project::Project& project() const { return project_; }
 
-  Result<std::shared_ptr<Source>> OpenSource(const std::string& name);
+  /// The source is made with `share` of its limits, unless it is open already.
+  Result<std::shared_ptr<Source>> OpenSource(const std::string& name, LimitShare share = {});
 
   /// A source of its own that tries its logon even if that was rejected before.
   Result<std::shared_ptr<Source>> OpenSourceToRetest(const std::string& name);
@@ -42,7 +51,8 @@ class Workspace {
   std::string PrepareState();
 
  private:
-  Result<std::shared_ptr<Source>> MakeSource(const std::string& name, bool retest_logon);
+  Result<std::shared_ptr<Source>> MakeSource(const std::string& name, bool retest_logon,
+                                             LimitShare share);
 
   project::Project project_;
   std::map<std::string, std::shared_ptr<Source>> sources_;

@@ -143,8 +143,7 @@ Result<Names> DecideChildren(const TableJob& job, Intent& intent) {
 /// What an unfinished load has fetched cost quota, so it goes on as it began: whole if it was, and
 /// without the columns that have come since.
 Status KeepToUnfinishedLoad(const TableJob& job, RunOptions& options, Intent& intent) {
-  SPILE_ASSIGN(const auto saved, LoadStage(job, *intent.table).ReadPlan());
-  const auto plan = saved.and_then(ReadPlan::FromJson);
+  SPILE_ASSIGN(const auto plan, SavedPlan(LoadStage(job, *intent.table)));
   if (!plan || plan->base != intent.table->position()) return {};
   if (plan->changes && !plan->changes->stepwise) options.full = true;
   Names kept = intent.projection.columns;

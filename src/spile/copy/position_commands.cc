@@ -34,8 +34,7 @@ Result<Standing> ShowPosition(const TableJob& job, const Context& context) {
       .behind = position.behind};
   for (const auto& [name, mark] : position.marks) standing.marks[name] = mark.value;
   const Stage stage = LoadStage(job, *table);
-  SPILE_ASSIGN(const auto saved, stage.ReadPlan());
-  const auto plan = saved.and_then(ReadPlan::FromJson);
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage));
   if (!plan || plan->base != table->position()) return standing;
   SPILE_ASSIGN(const auto parts, stage.AllParts());
   standing.unfinished_rows = Manifest{parts}.Rows();

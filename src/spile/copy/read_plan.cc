@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/core/parallel.h"
-#include "spile/stage/part.h"
 
 namespace spile {
 namespace {
@@ -51,6 +50,7 @@ std::string ReadPlan::ToJson() const {
                {"table_version", table_version},
                {"selections", Json::array()}};
   json["columns"] = columns;
+  json["retired"] = retired;
   if (changes) {
     json["changes"] = {
         {"since", changes->since}, {"as_log", changes->as_log}, {"stepwise", changes->stepwise}};
@@ -80,6 +80,7 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
                       .stepwise = json["changes"].at("stepwise")};
     }
     json.at("columns").get_to(plan.columns);
+    plan.retired = json.value("retired", plan.retired);
     for (const Json& stored : json.at("selections")) {
       Selection& selection = plan.selections.emplace_back(ConditionFromJson(stored.at("condition")),
                                                           Optional<int64_t>(stored.at("count")));
@@ -94,6 +95,23 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
   } catch (const Json::exception&) {
     return std::nullopt;
   }
+}
+
+Result<std::optional<ReadPlan>> SavedPlan(const Stage& stage) {
+  SPILE_ASSIGN(const auto saved, stage.ReadPlan());
+  return saved.and_then(ReadPlan::FromJson);
+}
+
+std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& plan,
+                                  size_t index) {
+  const auto& [condition, count, slices] = plan.selections[index];
+  std::vector<SliceTask> tasks;
+  tasks.reserve(slices.size());
+  for (const Slice& slice : slices) {
+    tasks.push_back({Format("{}-{}of{}", index, tasks.size() + 1, slices.size()),
+                     projection.QueryFor(condition), slice, count.has_value()});
+  }
+  return tasks;
 }
 
 Result<std::vector<Selection>> PlanSelections(const Projection& projection,

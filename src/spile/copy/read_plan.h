@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "spile/copy/projection.h"
+#include "spile/copy/read_slice.h"
 
 namespace spile {
 
@@ -24,12 +24,19 @@ struct ReadPlan {
   std::optional<Changes> changes;
   std::vector<Selection> selections;
   Names columns;  ///< Of the source, that the parts hold.
+  std::vector<std::pair<std::string, std::string>> retired;  ///< Their other columns, with types.
 
   std::string ToJson() const;
 
   /// Nothing if the text is not a plan of this version.
   static std::optional<ReadPlan> FromJson(const std::string& text);
 };
+
+/// The plan that `stage` holds, if it is one of this version.
+Result<std::optional<ReadPlan>> SavedPlan(const Stage& stage);
+
+/// The reads of one selection's slices, apart from what a feed adds to them.
+std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& plan, size_t index);
 
 /// Counts the rows of each condition, and splits large sets so that each slice fills about one
 /// part and every connection has work.

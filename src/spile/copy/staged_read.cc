@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "spile/copy/completeness.h"
-#include "spile/copy/read_slice.h"
 #include "spile/core/parallel.h"
 
 namespace spile {
@@ -77,11 +76,8 @@ class StagedRead {
 
  private:
   Result<Works> Open(size_t index) const {
-    const Selection& selection = plan_.selections[index];
     Works works;
-    for (const Slice& slice : selection.slices) {
-      SliceTask task{Format("{}-{}of{}", index, works.size() + 1, selection.slices.size()),
-                     projection_.QueryFor(selection.condition), slice, selection.count.has_value()};
+    for (SliceTask& task : SliceTasks(projection_, plan_, index)) {
       SPILE_ASSIGN(Manifest manifest, stage_.Read(task.name));
       // Once a feed's first load has its position, rows that it lacks come from a plain read.
       if (!manifest.mark.position) task.query.changes = plan_.changes;
@@ -159,8 +155,7 @@ Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const St
 
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,
                         const std::string& definition, int connections, const Context& context) {
-  SPILE_ASSIGN(const auto saved, stage.ReadPlan());
-  std::optional<ReadPlan> plan = saved.and_then(ReadPlan::FromJson);
+  SPILE_ASSIGN(std::optional<ReadPlan> plan, SavedPlan(stage));
   if (!plan || plan->definition != definition) {
     SPILE_TRY(stage.Discard());
     plan = {.definition = definition};

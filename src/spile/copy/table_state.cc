@@ -31,8 +31,7 @@ Stage ScratchStage(const TableJob& job, std::string_view purpose) {
 
 Status AbandonLoad(const TableJob& job, const Table& table) {
   const Stage stage = LoadStage(job, table);
-  SPILE_ASSIGN(const auto saved, stage.ReadPlan());
-  const auto plan = saved.and_then(ReadPlan::FromJson);
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage));
   // After any commit the parts may be the table's own, so they are left to vacuum.
   return plan && plan->table_version == table.version() ? stage.Discard() : stage.Forget();
 }

@@ -52,6 +52,7 @@ Result<Project> Project::Load(const std::string& folder, const std::string& prof
   Project project;
   project.folder_ = AbsolutePath(".", folder);
   project.profile_ = profile;
+  project.state_folder_ = project.folder_ + "/.spile";
   SPILE_ASSIGN(Node document, LoadDocument(project.folder_, profile, texts));
   project.document_ = std::make_shared<const Node>(std::move(document));
   SPILE_ASSIGN(project.tables_,
@@ -81,8 +82,6 @@ Status Project::Check() const {
   return CheckServing(*this);
 }
 
-std::string Project::SharedStateFolder() const { return folder_ + "/.spile"; }
-
 std::string Project::StateFolder() const {
   return SharedStateFolder() + (profile_.empty() ? "" : "/profiles/" + profile_);
 }
@@ -99,6 +98,11 @@ Result<SourceSettings> Project::Source(const std::string& name) const {
   SPILE_ASSIGN(auto settings, ReadSource(*source, Section("sources"), folder_, Pass::kUse));
   ConnectionOf(settings).state_folder = SharedStateFolder();
   return settings;
+}
+
+std::string Project::HostOf(const std::string& source) const {
+  Reader reader(folder_, Pass::kUse);
+  return SystemOf(*Section("sources").Child(source), reader);
 }
 
 Names Project::Destinations() const {

@@ -31,8 +31,11 @@ class Project {
   /// A top-level key, such as "jobs", of all files together. Empty if none has it.
   const Node& Section(std::string_view name) const;
 
+  /// Puts another folder in the place of `.spile`.
+  void KeepStateIn(std::string folder) { state_folder_ = std::move(folder); }
+
   /// `.spile`, which holds what all profiles share: leases and lockouts.
-  std::string SharedStateFolder() const;
+  const std::string& SharedStateFolder() const { return state_folder_; }
 
   /// Holds this profile's history, locks and unfinished loads.
   std::string StateFolder() const;
@@ -42,6 +45,9 @@ class Project {
 
   Names Sources() const;
   Result<SourceSettings> Source(const std::string& name) const;
+
+  /// The host and port of one of `Sources`. Sources that have the same share its limits.
+  std::string HostOf(const std::string& source) const;
 
   Names Destinations() const;
 
@@ -67,6 +73,7 @@ class Project {
 
   std::string folder_;
   std::string profile_;
+  std::string state_folder_;
   std::shared_ptr<const Node> document_;
   std::vector<TableEntry> tables_;  ///< Point into `document_`.
 };

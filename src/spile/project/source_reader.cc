@@ -131,13 +131,6 @@ http::Fields ReadParameters(const Node& source, Reader& reader) {
   return parameters;
 }
 
-/// What tells a source's system from others: its host and port.
-std::string SystemOf(const Node& source, Reader& reader) {
-  std::string address = RfcAddressOf(source, reader);
-  if (!address.empty()) return address;
-  return http::ParseUrl(ReadUrl(source.Find("url"), reader)).value_or(http::Url()).origin;
-}
-
 odata::Settings ReadODataSource(const Node& source, bool c4c, Reader& reader) {
   reader.Expect(source, kKeys, {"params", "limits"});
   reader.Require(source, "type");
@@ -183,6 +176,12 @@ http::Settings ReadHttp(const Node& source, Reader& reader, bool always_oauth) {
   http.proxy = reader.Hidden(source.Find("proxy"));
   http.insecure_http = reader.Boolean(source.Find("insecure_http")).value_or(false);
   return http;
+}
+
+std::string SystemOf(const Node& source, Reader& reader) {
+  std::string address = RfcAddressOf(source, reader);
+  if (!address.empty()) return address;
+  return http::ParseUrl(ReadUrl(source.Find("url"), reader)).value_or(http::Url()).origin;
 }
 
 http::Settings& ConnectionOf(SourceSettings& settings) {

@@ -13,6 +13,9 @@ using SourceSettings = std::variant<odata::Settings, abap::Settings, ariba::Sett
 
 http::Settings& ConnectionOf(SourceSettings& settings);
 
+/// What tells a source's system from others: its host and port.
+std::string SystemOf(const Node& source, Reader& reader);
+
 /// Reads the entry `source` of the map `sources`. In use, its limit on connections is the smallest
 /// among the sources on its host and port.
 Result<SourceSettings> ReadSource(const Node& source, const Node& sources,

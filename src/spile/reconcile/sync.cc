@@ -1,73 +1,14 @@
 #include "spile/reconcile/sync.h"
 
-#include <arrow/type.h>
-
 #include "spile/commit/duplicates.h"
 #include "spile/copy/children.h"
-#include "spile/copy/intent.h"
+#include "spile/copy/load_plan.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
 #include "spile/reconcile/deletes.h"
 
 namespace spile {
 namespace {
-
-/// A table without a position never catches up with what changed during a pause in its load.
-constexpr Micros kLongestPauseOfFullMode = 12 * kHour;
-
-/// Everything that decides which rows a load stages, and in what shape.
-std::string DefinitionOf(const TableJob& job, const Intent& intent) {
-  const Projection& projection = intent.projection;
-  const Origin& origin = intent.position.origin;
-  return Join(Names{job.destination->Identity(), origin.system, origin.object, origin.filter,
-                    Join(origin.key, ","), Join(projection.columns, ","),
-                    projection.TableSchema()->ToString(), intent.How(),
-                    intent.watermarks ? Join(intent.watermarks->MarkNames(), ",") : "",
-                    Format("{} {} {} {}", std::to_underlying(job.settings.mode),
-                           std::to_underlying(job.settings.write),
-                           job.settings.overlap.value_or(-1), job.settings.object.to.value_or(-1))},
-              "\n");
-}
-
-/// The plan of an unfinished load that this run can carry on.
-Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& intent,
-                                          const Stage& stage) {
-  SPILE_ASSIGN(const auto saved, stage.ReadPlan());
-  auto plan = saved.and_then(ReadPlan::FromJson);
-  if (!plan || plan->definition != DefinitionOf(job, intent) ||
-      plan->base != intent.table->position()) {
-    return std::nullopt;
-  }
-  SPILE_ASSIGN(const Micros active, stage.LastActive());
-  const bool stale = job.settings.mode == Mode::kFull && !intent.projection.metered() &&
-                     Now() - active > kLongestPauseOfFullMode;
-  return stale ? std::nullopt : plan;
-}
-
-/// Takes the new position, and only then works out what to read.
-Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Context& context) {
-  context.progress->Step("planning");
-  Position next = intent.position;
-  next.read_at = Now();
-  if (intent.whole) {
-    const bool mirror =
-        job.settings.write == Write::kMerge && job.settings.deletes != Deletes::kKeep;
-    next.deletes_checked_at = next.swept_at = mirror ? next.read_at : std::nullopt;
-  }
-  std::vector<Condition> conditions(1);
-  if (intent.watermarks) {
-    SPILE_ASSIGN(next.marks, intent.watermarks->Take(intent.position.marks, context));
-  }
-  if (intent.watermarks && !intent.whole) {
-    SPILE_ASSIGN(conditions, intent.watermarks->Changed(intent.position.marks, context));
-  }
-  ReadPlan plan{DefinitionOf(job, intent), next.ToJson(), intent.table->position(),
-                intent.table->version(), intent.changes};
-  SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
-                                               job.source->Connections(), context));
-  plan.columns = intent.projection.columns;
-  return plan;
-}
 
 bool HasMore(const ReadPlan& plan) {
   return plan.changes && plan.selections.back().slices.back().more;
@@ -130,29 +71,30 @@ bool SpoilsLoad(const Error& error) {
          error.kind == ErrorKind::kConflict;
 }
 
-struct Step {
-  SyncReport report;
-  bool more = false;
-};
-
-/// Plans or resumes one load, and commits it.
-Result<Step> SyncOnce(const TableJob& job, const RunOptions& options, const Intent& intent,
-                      const Context& context) {
-  for (const std::string& change : intent.schema_changes) context.progress->Note(change);
+/// The plan of the table's unfinished load, or else a new one.
+Result<ReadPlan> BeginLoad(const TableJob& job, const Intent& intent, const Context& context) {
   const Stage stage = LoadStage(job, *intent.table);
-  SPILE_ASSIGN(std::optional<ReadPlan> plan, Resumable(job, intent, stage));
-  if (plan) {
+  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, stage));
+  if (unfinished) {
     context.progress->Note("resuming an unfinished load");
-  } else {
-    SPILE_TRY(AbandonLoad(job, *intent.table));
-    SPILE_ASSIGN(plan, PlanLoad(job, intent, context));
-    SPILE_TRY(stage.SavePlan(plan->ToJson()));
+    return *unfinished;
   }
+  SPILE_TRY(AbandonLoad(job, *intent.table));
+  SPILE_ASSIGN(ReadPlan plan, PlanLoad(job, intent, context));
+  SPILE_TRY(stage.SavePlan(plan.ToJson()));
+  return plan;
+}
+
+}  // namespace
+
+Result<SyncReport> FinishLoad(const TableJob& job, const RunOptions& options, const Intent& intent,
+                              const ReadPlan& plan, const Context& context) {
+  const Stage stage = LoadStage(job, *intent.table);
   SPILE_ASSIGN(const auto earlier, stage.AllParts());
   const auto staged =
-      ReadToStage(intent.projection, *plan, stage, job.source->Connections(), context);
-  const auto report = staged.and_then(
-      [&](const Staged& rows) { return CommitLoad(job, options, intent, *plan, rows, context); });
+      ReadToStage(intent.projection, plan, stage, job.source->Connections(), context);
+  auto report = staged.and_then(
+      [&](const Staged& rows) { return CommitLoad(job, options, intent, plan, rows, context); });
   // Neither failure matters: the next run sees that the plan is spent, or fails as this one did.
   if (report) std::ignore = stage.Forget();
   // Rows that cost quota get a second chance at their commit, perhaps with --allow-mass-delete.
@@ -160,12 +102,9 @@ Result<Step> SyncOnce(const TableJob& job, const RunOptions& options, const Inte
   if (!report && !spared && SpoilsLoad(report.error())) {
     std::ignore = AbandonLoad(job, *intent.table);
   }
-  if (!report) return std::unexpected(report.error());
-  if (HasMore(*plan)) context.progress->Note("committed up to " + *staged->position);
-  return Step{*report, HasMore(*plan)};
+  if (report && HasMore(plan)) context.progress->Note("committed up to " + *staged->position);
+  return report;
 }
-
-}  // namespace
 
 Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
                              const Context& context) {
@@ -174,20 +113,22 @@ Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
   for (std::shared_ptr<SourceObject> object;;) {
     SPILE_ASSIGN(const Intent intent, Decide(job, options, context, object));
     object = intent.projection.object;
-    auto step = SyncOnce(job, options, intent, context);
+    for (const std::string& change : intent.schema_changes) context.progress->Note(change);
+    const auto plan = BeginLoad(job, intent, context);
+    auto step = plan.and_then(
+        [&](const ReadPlan& begun) { return FinishLoad(job, options, intent, begun, context); });
     if (!step && step.error().kind == ErrorKind::kTryLater && intent.projection.metered()) {
       step.error().message += ". All that was fetched is kept for the next run";
     }
-    if (!step) return std::unexpected(step.error());
-    const SyncReport& report = step->report;
-    total = {report.how,
-             total.read + report.read,
-             total.inserted + report.inserted,
-             total.updated + report.updated,
-             total.deleted + report.deleted,
-             total.rescued + report.rescued,
-             report.version};
-    if (!step->more) return total;
+    if (!step) return step;
+    total = {step->how,
+             total.read + step->read,
+             total.inserted + step->inserted,
+             total.updated + step->updated,
+             total.deleted + step->deleted,
+             total.rescued + step->rescued,
+             step->version};
+    if (!HasMore(*plan)) return total;
   }
 }
 

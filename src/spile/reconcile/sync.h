@@ -9,6 +9,9 @@
 
 namespace spile {
 
+struct Intent;
+struct ReadPlan;
+
 struct SyncReport {
   std::string how;  ///< "full", "incremental" or "changes".
   int64_t read = 0;
@@ -24,6 +27,11 @@ struct SyncReport {
 /// when a quota is spent.
 Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
                              const Context& context);
+
+/// Reads what the table's `LoadStage` lacks of its `plan`, and commits. The caller has locked the
+/// table.
+Result<SyncReport> FinishLoad(const TableJob& job, const RunOptions& options, const Intent& intent,
+                              const ReadPlan& plan, const Context& context);
 
 /// What `SyncTable` would do.
 struct SyncPreview {

@@ -12,18 +12,28 @@ using Json = nlohmann::json;
 constexpr int kManifestVersion = 1;
 constexpr char kPlanFile[] = "plan.json";
 constexpr std::string_view kSlicePrefix = "slice-";
+constexpr std::string_view kSliceSuffix = ".json";
 
 std::string ManifestPath(std::string_view slice) {
-  return Format("{}{}.json", kSlicePrefix, slice);
+  return Format("{}{}{}", kSlicePrefix, slice, kSliceSuffix);
+}
+
+std::string ManifestText(const Manifest& manifest) {
+  const ReadMark& mark = manifest.mark;
+  Json json = {{"version", kManifestVersion},   {"checkpoint", mark.checkpoint},
+               {"dropped", mark.dropped},       {"rescued", mark.rescued},
+               {"shortfalls", mark.shortfalls}, {"done", mark.done},
+               {"gapless", mark.gapless},       {"at_least", mark.at_least},
+               {"position", mark.position},     {"parts", Json::array()}};
+  for (const Part& part : manifest.parts) {
+    json["parts"].push_back({{"path", part.path}, {"rows", part.rows}, {"bytes", part.bytes}});
+  }
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
 
-int64_t Manifest::Rows() const {
-  int64_t rows = 0;
-  for (const Part& part : parts) rows += part.rows;
-  return rows;
-}
+int64_t Manifest::Rows() const { return RowsOf(parts); }
 
 Result<std::optional<std::string>> Stage::ReadPlan() const {
   auto plan = records_->Read(kPlanFile);
@@ -33,8 +43,8 @@ Result<std::optional<std::string>> Stage::ReadPlan() const {
 
 Status Stage::SavePlan(std::string_view plan) const { return records_->Put(kPlanFile, plan); }
 
-Result<Manifest> Stage::Parse(const std::string& path) const {
-  const auto text = records_->Read(path);
+Result<Manifest> Stage::Peek(std::string_view slice) const {
+  const auto text = records_->Read(ManifestPath(slice));
   if (!text && text.error().kind == ErrorKind::kNotFound) return Manifest{};
   if (!text) return std::unexpected(text.error());
   try {
@@ -54,7 +64,7 @@ Result<Manifest> Stage::Parse(const std::string& path) const {
 }
 
 Result<Manifest> Stage::Read(std::string_view slice) const {
-  SPILE_ASSIGN(Manifest manifest, Parse(ManifestPath(slice)));
+  SPILE_ASSIGN(Manifest manifest, Peek(slice));
   for (const Part& part : manifest.parts) {
     const auto file = parts_->Stat(part.path);
     if (!file && file.error().kind != ErrorKind::kNotFound) return std::unexpected(file.error());
@@ -66,17 +76,22 @@ Result<Manifest> Stage::Read(std::string_view slice) const {
 }
 
 Status Stage::Save(std::string_view slice, const Manifest& manifest) const {
-  const ReadMark& mark = manifest.mark;
-  Json json = {{"version", kManifestVersion},   {"checkpoint", mark.checkpoint},
-               {"dropped", mark.dropped},       {"rescued", mark.rescued},
-               {"shortfalls", mark.shortfalls}, {"done", mark.done},
-               {"gapless", mark.gapless},       {"at_least", mark.at_least},
-               {"position", mark.position},     {"parts", Json::array()}};
-  for (const Part& part : manifest.parts) {
-    json["parts"].push_back({{"path", part.path}, {"rows", part.rows}, {"bytes", part.bytes}});
+  return records_->Put(ManifestPath(slice), ManifestText(manifest));
+}
+
+Status Stage::SaveIfFirst(std::string_view slice, const Manifest& manifest) const {
+  const Status saved = records_->PutIfAbsent(ManifestPath(slice), ManifestText(manifest));
+  return saved || saved.error().kind == ErrorKind::kConflict ? Status() : saved;
+}
+
+Result<Names> Stage::Slices() const {
+  SPILE_ASSIGN(const auto files, records_->List(""));
+  Names slices;
+  for (const auto& [path, bytes, modified] : files) {
+    if (!path.starts_with(kSlicePrefix) || !path.ends_with(kSliceSuffix)) continue;
+    slices.push_back(path.substr(0, path.size() - kSliceSuffix.size()).substr(kSlicePrefix.size()));
   }
-  return records_->Put(ManifestPath(slice),
-                       json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  return slices;
 }
 
 Status Stage::Clear(std::string_view slice, Manifest& manifest) const {
@@ -87,11 +102,10 @@ Status Stage::Clear(std::string_view slice, Manifest& manifest) const {
 }
 
 Result<std::vector<Part>> Stage::AllParts() const {
-  SPILE_ASSIGN(const auto files, records_->List(""));
+  SPILE_ASSIGN(const Names slices, Slices());
   std::vector<Part> parts;
-  for (const FileInfo& file : files) {
-    if (!file.path.starts_with(kSlicePrefix)) continue;
-    SPILE_ASSIGN(const Manifest manifest, Parse(file.path));
+  for (const std::string& slice : slices) {
+    SPILE_ASSIGN(const Manifest manifest, Peek(slice));
     parts.append_range(manifest.parts);
   }
   return parts;

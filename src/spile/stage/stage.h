@@ -49,6 +49,15 @@ class Stage {
   Result<Manifest> Read(std::string_view slice) const;
   Status Save(std::string_view slice, const Manifest& manifest) const;
 
+  /// The manifest as it was saved, without looking at its parts.
+  Result<Manifest> Peek(std::string_view slice) const;
+
+  /// Saves the manifest unless the slice has one.
+  Status SaveIfFirst(std::string_view slice, const Manifest& manifest) const;
+
+  /// The slices that have a manifest.
+  Result<Names> Slices() const;
+
   /// Empties a slice, so that its read starts over.
   Status Clear(std::string_view slice, Manifest& manifest) const;
 
@@ -65,8 +74,6 @@ class Stage {
   Status Discard() const;
 
  private:
-  Result<Manifest> Parse(const std::string& path) const;
-
   std::shared_ptr<Storage> records_;
   std::shared_ptr<Storage> parts_;
 };

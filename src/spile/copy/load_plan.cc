@@ -1,0 +1,88 @@
+#include "spile/copy/load_plan.h"
+
+#include <arrow/type.h>
+
+namespace spile {
+namespace {
+
+/// A table without a position never catches up with what changed during a pause in its load.
+constexpr Micros kLongestPauseOfFullMode = 12 * kHour;
+
+/// The source's lines of a definition.
+std::string SourceDefinition(const TableJob& job, const Projection& projection) {
+  const Origin origin = OriginOf(job, projection);
+  return Join(Names{origin.system, origin.object, origin.filter, Join(origin.key, ","),
+                    Join(projection.columns, ","), projection.TableSchema()->ToString()},
+              "\n");
+}
+
+/// Everything that decides which rows a load stages, and in what shape.
+std::string DefinitionOf(const TableJob& job, const Intent& intent) {
+  return Join(
+      Names{job.destination->Identity(), SourceDefinition(job, intent.projection), intent.How(),
+            intent.watermarks ? Join(intent.watermarks->MarkNames(), ",") : "",
+            Format("{} {} {} {}", std::to_underlying(job.settings.mode),
+                   std::to_underlying(job.settings.write), job.settings.overlap.value_or(-1),
+                   job.settings.object.to.value_or(-1))},
+      "\n");
+}
+
+}  // namespace
+
+Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Context& context) {
+  context.progress->Step("planning");
+  Position next = intent.position;
+  next.read_at = Now();
+  if (intent.whole) {
+    const bool mirror =
+        job.settings.write == Write::kMerge && job.settings.deletes != Deletes::kKeep;
+    next.deletes_checked_at = next.swept_at = mirror ? next.read_at : std::nullopt;
+  }
+  std::vector<Condition> conditions(1);
+  if (intent.watermarks) {
+    SPILE_ASSIGN(next.marks, intent.watermarks->Take(intent.position.marks, context));
+  }
+  if (intent.watermarks && !intent.whole) {
+    SPILE_ASSIGN(conditions, intent.watermarks->Changed(intent.position.marks, context));
+  }
+  ReadPlan plan{DefinitionOf(job, intent), next.ToJson(), intent.table->position(),
+                intent.table->version(), intent.changes};
+  SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
+                                               job.source->Connections(), context));
+  plan.columns = intent.projection.columns;
+  for (const auto& field : intent.projection.retired) {
+    plan.retired.emplace_back(field->name(), TypeName(*field->type()));
+  }
+  return plan;
+}
+
+Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& intent,
+                                          const Stage& stage) {
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage));
+  if (!plan || plan->definition != DefinitionOf(job, intent) ||
+      plan->base != intent.table->position()) {
+    return std::nullopt;
+  }
+  SPILE_ASSIGN(const Micros active, stage.LastActive());
+  const bool stale = job.settings.mode == Mode::kFull && !intent.projection.metered() &&
+                     Now() - active > kLongestPauseOfFullMode;
+  return stale ? std::nullopt : plan;
+}
+
+Result<Projection> AsPlanned(const TableJob& job, Projection projection, const ReadPlan& plan) {
+  projection.columns = plan.columns;
+  for (const auto& [name, type_name] : plan.retired) {
+    SPILE_ASSIGN(const Type type, ParseType(type_name));
+    projection.retired.push_back(arrow::field(name, type));
+  }
+  if (SelectColumns(projection.description().columns, plan.columns) &&
+      plan.definition.contains("\n" + SourceDefinition(job, projection) + "\n")) {
+    return projection;
+  }
+  return Fail(ErrorKind::kData,
+              "{} at {} is not as it was planned; see that the project's references have the same "
+              "values on every machine, and plan again",
+              projection.description().name, job.source->Identity());
+}
+
+}  // namespace spile
