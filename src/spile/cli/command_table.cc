@@ -6,11 +6,8 @@ namespace {
 using enum Parameter::Kind;
 
 const Parameter kSource{"SOURCE", kRequired, "A source of the project"};
-const Parameter kTables{"TABLES", kRepeated, "Each JOB or JOB.TABLE; all if none is named"};
 const Parameter kTable{"TABLE", kRequired, "JOB.TABLE"};
 const Parameter kParam{"--param", kRepeated, "An argument of a CDS view or function", "NAME=VALUE"};
-const Parameter kMassDelete{"--allow-mass-delete", kFlag,
-                            "Go on even if a table would lose over a tenth of its rows"};
 
 std::vector<Command> StartingCommands() {
   return {
@@ -65,9 +62,9 @@ std::vector<Command> CopyingCommands() {
       {{"run",
         "Copy tables or bring them up to date, then build models",
         {kTables,
-         {"--full", kFlag, "Read everything, whatever the position"},
+         kFull,
          {"--dry-run", kFlag, "Say what would be read, and write nothing"},
-         {"--backfill", kFlag, "Add new columns even to a large table, reading it whole"},
+         kBackfill,
          kMassDelete,
          kJson},
         {"spile run", "spile run sales --dry-run", "spile run sales.A_SalesOrder --full"}},
@@ -161,8 +158,9 @@ Syntax ProgramSyntax() {
 
 std::vector<Command> Commands() {
   std::vector<Command> commands;
-  for (const auto& group : {StartingCommands(), ImportCommands(), CopyingCommands(),
-                            ModelCommands(), KeepingCommands(), ServeCommands(), SetupCommands()}) {
+  for (const auto& group :
+       {StartingCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
+        ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
   }
   return commands;

@@ -16,10 +16,19 @@ inline const Parameter kFormat{"--format", Parameter::Kind::kOptional,
                                "table (the default), csv or json", "FORMAT"};
 inline const Parameter kEscape{"--escape-formulas", Parameter::Kind::kFlag,
                                "In CSV, put ' before text that a spreadsheet would run"};
+inline const Parameter kTables{"TABLES", Parameter::Kind::kRepeated,
+                               "Each JOB or JOB.TABLE; all if none is named"};
+inline const Parameter kMassDelete{"--allow-mass-delete", Parameter::Kind::kFlag,
+                                   "Go on even if a table would lose over a tenth of its rows"};
+inline const Parameter kFull{"--full", Parameter::Kind::kFlag,
+                             "Read everything, whatever the position"};
+inline const Parameter kBackfill{"--backfill", Parameter::Kind::kFlag,
+                                 "Add new columns even to a large table, reading it whole"};
 
 Syntax ProgramSyntax();
 
 // Groups that stand beside their handlers.
+std::vector<Command> ClusterCommands();
 std::vector<Command> ImportCommands();
 std::vector<Command> ModelCommands();
 std::vector<Command> ServeCommands();

@@ -36,6 +36,11 @@ Handler CheckCommand, ListCommand, DescribeCommand, LookupCommand, SqlCommand;
 Handler RunCommand, MaintainCommand, VerifyCommand;
 Handler StatusCommand, HistoryCommand, PositionCommand;
 
+RunOptions RunOptionsOf(const Call& call);
+
+/// Prints how each table's run went, and returns the exit code.
+int ReportRun(const Call& call, const app::Outcomes<SyncReport>& outcomes);
+
 /// Prints `{"tables": [...]}`: for each its name, its status, what `members` makes of its result
 /// (or of an empty one), and its error.
 template <typename T, typename Members>

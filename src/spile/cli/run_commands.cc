@@ -117,22 +117,30 @@ void PrintMaintenance(const app::Outcomes<Maintenance>& outcomes) {
 
 }  // namespace
 
-Result<int> RunCommand(const Call& call) {
-  SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
-  const RunOptions options{.full = call.Has("--full"),
-                           .backfill = call.Has("--backfill"),
-                           .allow_mass_delete = call.Has("--allow-mass-delete")};
-  if (call.Has("--dry-run")) return PreviewRun(call, workspace, options);
-  std::optional<ProgressDisplay> display(/*bars=*/true);
-  SPILE_ASSIGN(const auto outcomes,
-               app::Run(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
+RunOptions RunOptionsOf(const Call& call) {
+  return {.full = call.Has("--full"),
+          .backfill = call.Has("--backfill"),
+          .allow_mass_delete = call.Has("--allow-mass-delete")};
+}
+
+int ReportRun(const Call& call, const app::Outcomes<SyncReport>& outcomes) {
   if (call.json()) {
     PrintOutcomesJson(outcomes, ReportJson);
   } else {
     PrintReports(outcomes);
   }
   return ExitCodeOf(outcomes);
+}
+
+Result<int> RunCommand(const Call& call) {
+  SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
+  const RunOptions options = RunOptionsOf(call);
+  if (call.Has("--dry-run")) return PreviewRun(call, workspace, options);
+  std::optional<ProgressDisplay> display(/*bars=*/true);
+  SPILE_ASSIGN(const auto outcomes,
+               app::Run(workspace, call.All("TABLES"), options, *display, call.stop));
+  display.reset();
+  return ReportRun(call, outcomes);
 }
 
 Result<int> MaintainCommand(const Call& call) {

@@ -1,0 +1,67 @@
+#include "spile/app/cluster/excerpt.h"
+
+#include <nlohmann/json.hpp>
+
+#include "spile/project/references.h"
+
+namespace spile::app {
+namespace {
+
+using project::Node;
+
+const Names kSecretKeys = {"password",          "key_password", "private_key_password",
+                           "client_secret",     "api_key",      "session_token",
+                           "secret_access_key", "account_key",  "sas_token"};
+
+bool IsWrittenSecret(const Node& node) {
+  const bool secret =
+      Contains(kSecretKeys, node.key) || (node.key == "proxy" && node.text.contains('@'));
+  return secret && node.kind == Node::Kind::kText && project::HasReferences(node.text) != true;
+}
+
+/// JSON is YAML.
+nlohmann::ordered_json AsJson(const Node& node) {
+  if (node.kind == Node::Kind::kNull) return nullptr;
+  if (node.kind == Node::Kind::kText) return node.text;
+  const bool map = node.kind == Node::Kind::kMap;
+  auto json = map ? nlohmann::ordered_json::object() : nlohmann::ordered_json::array();
+  for (const Node& child : node.children) {
+    (map ? json[child.key] : json.emplace_back()) = AsJson(child);
+  }
+  return json;
+}
+
+void BlankSecrets(Node& node) {
+  if (IsWrittenSecret(node)) node.text = "${env:SPILE_SECRET_LEFT_OUT_OF_THE_PLAN}";
+  for (Node& child : node.children) BlankSecrets(child);
+}
+
+}  // namespace
+
+Result<project::Texts> ExcerptOf(const project::Project& project) {
+  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
+  for (auto& [file, text] : texts) {
+    SPILE_ASSIGN(Node root, project::ParseYaml(text, file));
+    std::erase_if(root.children, [](const Node& section) {
+      return !Contains(Names{"sources", "destinations", "jobs"}, section.key);
+    });
+    for (Node& section : root.children) {
+      if (section.key != "jobs") BlankSecrets(section);
+    }
+    text = AsJson(root).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+  return texts;
+}
+
+Status CheckSecretsAreReferences(const Node& definition) {
+  if (IsWrittenSecret(definition)) {
+    return project::FailAt(
+        definition, Format("'{}' is written out, and a plan carries no secret to its workers; make "
+                           "it a reference that they can resolve, such as ${{env:NAME}}",
+                           definition.key));
+  }
+  for (const Node& child : definition.children) SPILE_TRY(CheckSecretsAreReferences(child));
+  return {};
+}
+
+}  // namespace spile::app

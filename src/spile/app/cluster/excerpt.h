@@ -1,0 +1,14 @@
+#pragma once
+
+#include "spile/project/project.h"
+
+namespace spile::app {
+
+/// The project's sources, destinations and jobs, fit to leave the machine: references stay as they
+/// are written, while comments and the values of secrets are left out.
+Result<project::Texts> ExcerptOf(const project::Project& project);
+
+/// Fails, naming the place, if a source or destination needs a secret that `ExcerptOf` leaves out.
+Status CheckSecretsAreReferences(const project::Node& definition);
+
+}  // namespace spile::app

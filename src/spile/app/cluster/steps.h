@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "spile/app/cluster/plan_file.h"
+#include "spile/app/run.h"
+#include "spile/cluster/shared_load.h"
+
+// A run in three steps, of which the second may go to many machines. Each fails as a whole as those
+// of run.h do.
+namespace spile::app {
+
+struct PlanOptions {
+  RunOptions run;
+  std::optional<int64_t> workers;  ///< The most; by default, as many as the limits allow.
+  std::string staging;             ///< A destination; by default, each table's own.
+};
+
+struct Planned {
+  PlanFile file;
+  Outcomes<cluster::SharedLoad> outcomes;
+};
+
+/// Logs on, plans each table's slices, and deals them to workers.
+Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOptions& options,
+                     Observer& observer, const std::stop_token& stop);
+
+/// Reads the slices of one worker, counted from 1, within its share of the limits. The plan's
+/// folder need not exist, and no state is kept in it.
+Result<Outcomes<cluster::WorkReport>> Work(const PlanFile& plan, int64_t worker, Observer& observer,
+                                           const std::stop_token& stop);
+
+/// Commits what the workers read, and does the rest of the run: other tables, models and history.
+/// It goes by the project as it now stands in the plan's folder.
+Result<Outcomes<SyncReport>> CommitPlan(const PlanFile& plan, Observer& observer,
+                                        const std::stop_token& stop);
+
+}  // namespace spile::app

@@ -1,0 +1,162 @@
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "spile/app/cluster/steps.h"
+#include "spile/app/table_loop.h"
+#include "spile/cluster/shared_lock.h"
+
+namespace spile::app {
+namespace {
+
+/// A private folder that goes with this object.
+class ScratchFolder {
+ public:
+  static Result<ScratchFolder> Make() {
+    std::error_code error;
+    std::string path = std::filesystem::temp_directory_path(error) / "spile-work-XXXXXX";
+    if (!error && mkdtemp(path.data()) != nullptr)
+      return Result<ScratchFolder>(std::in_place, path);
+    return Fail(ErrorKind::kStorage,
+                "cannot make a temporary folder; set TMPDIR to a writable one");
+  }
+
+  explicit ScratchFolder(std::string path) : path_(std::move(path)) {}
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+class Worker {
+ public:
+  Worker(project::Project project, int64_t number, Observer& observer)
+      : workspace_(std::move(project)), number_(number), observer_(observer) {}
+
+  Result<Outcomes<cluster::WorkReport>> Run(const PlanFile& plan, const Context& context) {
+    for (const PlannedTable& table : plan.tables) {
+      if (number_ <= std::ssize(table.slices) && !table.slices[number_ - 1].empty()) {
+        SPILE_TRY(Take(table, context));
+      }
+    }
+    if (jobs_.empty()) return outcomes_;
+    SPILE_ASSIGN(const cluster::SharedStage meeting, MeetingPlace(plan, context));
+    Storage& records = meeting.records();
+    const auto log_on = [&](const Context& own) { return LogOn(records, own); };
+    const auto work = [&](const Context& own) -> Status {
+      SPILE_TRY(cluster::WithSharedLock(records, "logon", own, log_on));
+      Read(records, own);
+      return {};
+    };
+    // Two attempts at once would use the worker's share of the limits twice.
+    SPILE_TRY(cluster::WithSharedLock(records, Format("worker{}", number_), context, work));
+    return outcomes_;
+  }
+
+ private:
+  struct Task {
+    const PlannedTable* table;
+    cluster::SharedStage shared;
+    Result<std::shared_ptr<SourceObject>> object;  ///< Null unless `LogOn` opened it.
+  };
+
+  Result<cluster::SharedStage> StageOf(const PlannedTable& table, const Context& context) {
+    SPILE_ASSIGN(const auto host, workspace_.OpenDestination(table.staging));
+    return cluster::OpenSharedStage(*host, table.name, context);
+  }
+
+  Status Take(const PlannedTable& table, const Context& context) {
+    TableJob& job = jobs_.emplace_back();
+    SPILE_ASSIGN(job.settings, workspace_.project().Table(table.name));
+    SPILE_ASSIGN(const std::string source, workspace_.project().SourceOf(table.name));
+    const LimitShare share{static_cast<int>(number_ - 1), static_cast<int>(table.slices.size())};
+    SPILE_ASSIGN(job.source, workspace_.OpenSource(source, share));
+    SPILE_ASSIGN(const cluster::SharedStage shared, StageOf(table, context));
+    tasks_.emplace(table.name, Task{&table, shared});
+    return {};
+  }
+
+  /// The stage of the plan's first load that has not ended, which all workers thus agree on.
+  Result<cluster::SharedStage> MeetingPlace(const PlanFile& plan, const Context& context) {
+    Status ended;
+    for (const PlannedTable& table : plan.tables) {
+      if (table.staging.empty()) continue;
+      SPILE_ASSIGN(const cluster::SharedStage shared, StageOf(table, context));
+      const auto load = shared.Plan(table.load);
+      if (load) return shared;
+      if (load.error().kind != ErrorKind::kConflict) return std::unexpected(load.error());
+      ended = std::unexpected(load.error());
+    }
+    return std::unexpected(ended.error());
+  }
+
+  /// This machine may resolve a password otherwise than the planner's did, so each source is
+  /// proven here too.
+  Status LogOn(Storage& records, const Context& context) {
+    if (records.Stat(cluster::kRejectionFile)) {
+      return Fail(ErrorKind::kLogonRejected,
+                  "a worker's logon was rejected, and another try could lock the user; correct the "
+                  "workers' secrets, then plan again");
+    }
+    std::set<const Source*> proven;
+    for (const TableJob& job : jobs_) {
+      if (proven.contains(job.source.get())) continue;
+      auto& object = tasks_.at(job.settings.name).object;
+      object = job.source->Open(job.settings.object, context);
+      if (object) proven.insert(job.source.get());
+      if (Rejected(object, records)) return std::unexpected(object.error());
+    }
+    return {};
+  }
+
+  void Read(Storage& records, const Context& context) {
+    const auto read = [&](const TableJob& job, const Context& own) {
+      const Task& task = tasks_.at(job.settings.name);
+      auto report = task.object.and_then([&](const std::shared_ptr<SourceObject>& object) {
+        return cluster::WorkOnShared(job, task.shared, task.table->load,
+                                     task.table->slices[number_ - 1], own, object);
+      });
+      Rejected(report, records);
+      return report;
+    };
+    outcomes_ = ForEachTable<cluster::WorkReport>(jobs_, observer_, context.stop, read);
+  }
+
+  /// Whether `result` is a rejected logon, of which the other workers are then told.
+  template <typename T>
+  static bool Rejected(const Result<T>& result, Storage& records) {
+    if (result || result.error().kind != ErrorKind::kLogonRejected) return false;
+    std::ignore = records.Put(cluster::kRejectionFile, "");
+    return true;
+  }
+
+  Workspace workspace_;
+  int64_t number_;
+  Observer& observer_;
+  std::vector<TableJob> jobs_;
+  std::map<TableName, Task> tasks_;
+  Outcomes<cluster::WorkReport> outcomes_;
+};
+
+}  // namespace
+
+Result<Outcomes<cluster::WorkReport>> Work(const PlanFile& plan, int64_t worker, Observer& observer,
+                                           const std::stop_token& stop) {
+  SPILE_ASSIGN(auto project, project::Project::Load(plan.folder, plan.profile, plan.project));
+  // Workers on one machine must not queue for the same leases.
+  const Result<ScratchFolder> state = ScratchFolder::Make();
+  if (!state) return std::unexpected(state.error());
+  project.KeepStateIn(state->path());
+  return Worker(std::move(project), worker, observer).Run(plan, {stop});
+}
+
+}  // namespace spile::app

@@ -1,0 +1,146 @@
+#include "spile/app/cluster/steps.h"
+#include "spile/cli/command_table.h"
+#include "spile/cli/progress_display.h"
+
+namespace spile::cli {
+namespace {
+
+Result<int64_t> CountFrom(const Call& call, const std::string& parameter) {
+  const auto count = ParseInteger(call.One(parameter));
+  if (count >= 1) return *count;
+  return Fail(ErrorKind::kUsage, "{} takes a number from 1 up, not '{}'", parameter,
+              Excerpt(call.One(parameter)));
+}
+
+std::string PlanPath(const Call& call, const app::Workspace& workspace) {
+  return call.Has("--plan") ? call.One("--plan")
+                            : app::UsualPlanPath(workspace.project().StateFolder());
+}
+
+/// A plan that is named needs no project, and gives the folder unless that is named too.
+Result<app::PlanFile> ReadPlanFile(const Call& call) {
+  std::string path = call.One("--plan");
+  if (!call.Has("--plan")) {
+    SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
+    path = PlanPath(call, workspace);
+  }
+  SPILE_ASSIGN(app::PlanFile plan, app::PlanFile::Read(path));
+  if (call.Has("--profile") && call.One("--profile") != plan.profile) {
+    return Fail(ErrorKind::kUsage, "the plan {} is not of the profile '{}'", path,
+                Excerpt(call.One("--profile")));
+  }
+  if (call.Has("--project") || !call.Has("--plan")) plan.folder = call.ProjectFolder();
+  return plan;
+}
+
+app::Json::Members SharedLoadJson(const cluster::SharedLoad& load) {
+  return {{"slices", load.slices},
+          {"unread", int64_t{std::ssize(load.unread)}},
+          {"rows", load.rows},
+          {"why_alone", load.why_alone.empty() ? app::Json() : app::Json(load.why_alone)}};
+}
+
+void PrintPlanned(const app::Planned& planned) {
+  std::vector<Cells> rows;
+  for (const auto& [table, load, duration] : planned.outcomes) {
+    if (!load) continue;
+    if (load->why_alone.empty()) {
+      rows.push_back({table.ToString(), load->rows.transform(Grouped).value_or(""),
+                      Grouped(load->slices), Grouped(std::ssize(load->unread)), "workers"});
+    } else {
+      rows.push_back({table.ToString(), "", "", "", "commit: " + load->why_alone});
+    }
+  }
+  constexpr auto kCount = Heading::Kind::kNumber;
+  PrintRows({{"table"}, {"rows", kCount}, {"slices", kCount}, {"unread", kCount}, {"read by"}},
+            rows);
+  const int64_t workers = planned.file.Workers();
+  Say(workers == 0
+          ? "No worker is needed: run `spile commit`."
+          : Format("Run `spile work N` for each N from 1 to {}, then `spile commit`.", workers));
+}
+
+Result<int> PlanCommand(const Call& call) {
+  app::PlanOptions options{.run = RunOptionsOf(call), .staging = call.One("--staging")};
+  if (call.Has("--workers")) {
+    SPILE_ASSIGN(options.workers, CountFrom(call, "--workers"));
+  }
+  SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
+  std::optional<ProgressDisplay> display(/*bars=*/true);
+  SPILE_ASSIGN(const app::Planned planned,
+               app::Plan(workspace, call.All("TABLES"), options, *display, call.stop));
+  display.reset();
+  SPILE_TRY(planned.file.Save(PlanPath(call, workspace)));
+  if (call.json()) {
+    PrintOutcomesJson(planned.outcomes, SharedLoadJson);
+  } else {
+    PrintPlanned(planned);
+  }
+  return ExitCodeOf(planned.outcomes);
+}
+
+app::Json::Members WorkJson(const cluster::WorkReport& report) {
+  return {{"slices", report.slices}, {"read", report.rows}};
+}
+
+Result<int> WorkCommand(const Call& call) {
+  SPILE_ASSIGN(const int64_t worker, CountFrom(call, "WORKER"));
+  SPILE_ASSIGN(const app::PlanFile plan, ReadPlanFile(call));
+  std::optional<ProgressDisplay> display(/*bars=*/true);
+  SPILE_ASSIGN(const auto outcomes, app::Work(plan, worker, *display, call.stop));
+  display.reset();
+  if (call.json()) {
+    PrintOutcomesJson(outcomes, WorkJson);
+  } else if (outcomes.empty()) {
+    Say(Format("The plan has nothing for worker {}.", worker));
+  } else {
+    std::vector<Cells> rows;
+    for (const auto& [table, report, duration] : outcomes) {
+      if (!report) continue;
+      rows.push_back({table.ToString(), Grouped(report->slices), Grouped(report->rows),
+                      FormatDuration(duration)});
+    }
+    constexpr auto kCount = Heading::Kind::kNumber;
+    PrintRows({{"table"}, {"slices", kCount}, {"read", kCount}, {"took", kCount}}, rows);
+  }
+  return ExitCodeOf(outcomes);
+}
+
+Result<int> CommitCommand(const Call& call) {
+  SPILE_ASSIGN(app::PlanFile plan, ReadPlanFile(call));
+  plan.options.allow_mass_delete = RunOptionsOf(call).allow_mass_delete;
+  std::optional<ProgressDisplay> display(/*bars=*/true);
+  SPILE_ASSIGN(const auto outcomes, app::CommitPlan(plan, *display, call.stop));
+  display.reset();
+  return ReportRun(call, outcomes);
+}
+
+}  // namespace
+
+std::vector<Command> ClusterCommands() {
+  using enum Parameter::Kind;
+  const Parameter plan{"--plan", kOptional, "The plan's file; .spile/plan.json by default", "FILE"};
+  return {{{"plan",
+            "Divide a run among workers on several machines",
+            {kTables,
+             {"--workers", kOptional, "The most workers; by default one for each connection", "N"},
+             {"--staging", kOptional, "A destination of files that all workers reach", "NAME"},
+             plan,
+             kFull,
+             kBackfill,
+             kJson},
+            {"spile plan --workers 2", "spile plan sales --plan sales-plan.json"}},
+           PlanCommand},
+          {{"work",
+            "Read one worker's share of a plan",
+            {{"WORKER", kRequired, "The worker's number, from 1"}, plan, kJson},
+            {"spile work 1", "spile work 2 --plan sales-plan.json"}},
+           WorkCommand},
+          {{"commit",
+            "Commit what a plan's workers have read, then build models",
+            {plan, kMassDelete, kJson},
+            {"spile commit", "spile commit --plan sales-plan.json"}},
+           CommitCommand}};
+}
+
+}  // namespace spile::cli

@@ -1,0 +1,191 @@
+#include "spile/cluster/shared_load.h"
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+#include "spile/copy/load_plan.h"
+#include "spile/copy/table_state.h"
+#include "spile/core/parallel.h"
+
+namespace spile::cluster {
+namespace {
+
+std::vector<SliceTask> TasksOf(const Projection& projection, const ReadPlan& plan) {
+  std::vector<SliceTask> tasks;
+  for (size_t index = 0; index < plan.selections.size(); ++index) {
+    tasks.append_range(SliceTasks(projection, plan, index));
+  }
+  return tasks;
+}
+
+/// Names the state folder, whose lock on a table lets one process at a time commit.
+Result<std::string> Committer(const TableJob& job) {
+  const auto state = LocalStorage(job.state_folder);
+  const Status made = state->PutIfAbsent("id", RandomUuid());
+  if (!made && made.error().kind != ErrorKind::kConflict) return std::unexpected(made.error());
+  return state->Read("id");
+}
+
+Result<std::string> WhyAlone(const TableJob& job, const Intent& intent) {
+  if (intent.projection.metered()) return "its source rations reads";
+  if (intent.changes) return "a feed has one reader";
+  const Stage own = LoadStage(job, *intent.table);
+  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, own));
+  if (!unfinished) return "";
+  for (const SliceTask& task : TasksOf(intent.projection, *unfinished)) {
+    SPILE_ASSIGN(const Manifest manifest, own.Peek(task.name));
+    if (!manifest.mark.done) return "";
+  }
+  return "an unfinished load holds all of its rows";
+}
+
+Result<ReadPlan> BeginShared(const TableJob& job, const Intent& intent, const SharedStage& shared,
+                             const Context& context) {
+  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, shared.stage()));
+  if (unfinished) {
+    SPILE_ASSIGN(const std::string committer, Committer(job));
+    SPILE_ASSIGN(const bool taken, shared.ClaimedByOther(IdOf(*unfinished), committer));
+    if (!taken) {
+      context.progress->Note("resuming an unfinished plan");
+      SPILE_TRY(shared.records().Remove(kRejectionFile));
+      return *unfinished;
+    }
+  }
+  SPILE_TRY(shared.Abandon());
+  SPILE_ASSIGN(ReadPlan plan, PlanLoad(job, intent, context));
+  SPILE_TRY(shared.stage().SavePlan(plan.ToJson()));
+  return plan;
+}
+
+Result<std::vector<Manifest>> Winners(const SharedStage& shared, LoadId load,
+                                      const std::vector<SliceTask>& tasks) {
+  std::vector<Manifest> winners;
+  for (const SliceTask& task : tasks) {
+    SPILE_ASSIGN(winners.emplace_back(), shared.Winner(load, task.name));
+  }
+  return winners;
+}
+
+/// Moves a load that has been read from the shared stage to the table's own.
+Result<ReadPlan> Adopt(const TableJob& job, const Intent& intent, const SharedStage& shared,
+                       LoadId load, const Context& context) {
+  SPILE_ASSIGN(const auto plan, Resumable(job, intent, shared.stage()));
+  if (!plan || IdOf(*plan) != load) {
+    return Fail(ErrorKind::kConflict,
+                "the plan no longer holds: the table or its definition has changed, or it has been "
+                "planned anew; nothing was committed, so plan again");
+  }
+  const std::vector<SliceTask> tasks = TasksOf(intent.projection, *plan);
+  SPILE_ASSIGN(std::vector<Manifest> winners, Winners(shared, load, tasks));
+  const auto unread = std::ranges::count_if(winners, [](const auto& m) { return !m.mark.done; });
+  if (unread > 0) {
+    return Fail(ErrorKind::kTryLater,
+                "{} of its {} slices have not been read; commit again when every `spile work` has "
+                "succeeded",
+                unread, tasks.size());
+  }
+  SPILE_ASSIGN(const std::string committer, Committer(job));
+  SPILE_TRY(shared.Claim(load, committer));
+
+  SPILE_TRY(AbandonLoad(job, *intent.table));
+  const Stage own = LoadStage(job, *intent.table);
+  Storage& staging = *shared.stage().parts();
+  SPILE_ASSIGN(std::vector<Part> spare, shared.stage().AllParts());
+  std::set<std::string> adopted;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    if (own.parts()->Locate("") != staging.Locate("")) {
+      context.progress->Step("fetching the staged rows");
+      SPILE_TRY(CopyParts(staging, *own.parts(), winners[i].parts, context));
+    }
+    SPILE_TRY(own.Save(tasks[i].name, winners[i]));
+    for (const Part& part : winners[i].parts) adopted.insert(part.path);
+  }
+  SPILE_TRY(own.SavePlan(plan->ToJson()));
+  std::erase_if(spare, [&](const Part& part) { return adopted.contains(part.path); });
+  DiscardParts(staging, spare);
+  return *plan;
+}
+
+}  // namespace
+
+Result<SharedStage> OpenSharedStage(Destination& host, const TableName& table,
+                                    const Context& context) {
+  SPILE_ASSIGN(const auto place, host.Open(table, context));
+  return SharedStage(place->Staging());
+}
+
+Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
+                              const Context& context) {
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const Intent intent, Decide(job, options, context));
+  SPILE_ASSIGN(const std::string why_alone, WhyAlone(job, intent));
+  if (!why_alone.empty()) return SharedLoad{.why_alone = why_alone};
+  SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
+  SPILE_ASSIGN(const ReadPlan plan, BeginShared(job, intent, shared, context));
+
+  SharedLoad load{.id = IdOf(plan), .rows = 0};
+  SPILE_ASSIGN(const auto winners, Winners(shared, load.id, TasksOf(intent.projection, plan)));
+  for (const Manifest& winner : winners) {
+    if (!winner.mark.done) load.unread.push_back(load.slices);
+    ++load.slices;
+  }
+  for (const Selection& selection : plan.selections) {
+    load.rows =
+        load.rows && selection.count ? std::optional(*load.rows + *selection.count) : std::nullopt;
+  }
+  return load;
+}
+
+Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, LoadId load,
+                                const std::vector<int64_t>& slices, const Context& context,
+                                const std::shared_ptr<SourceObject>& open) {
+  SPILE_ASSIGN(const ReadPlan plan, shared.Plan(load));
+  SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context, open));
+  SPILE_ASSIGN(projection, AsPlanned(job, std::move(projection), plan));
+  const std::vector<SliceTask> tasks = TasksOf(projection, plan);
+  SPILE_ASSIGN(const Names manifests, shared.stage().Slices());
+
+  std::atomic<int64_t> slices_read = 0;
+  std::atomic<int64_t> rows = 0;
+  const auto read = [&](size_t index, const Context& own) -> Status {
+    const auto number = static_cast<size_t>(slices[index]);
+    if (number >= tasks.size()) return Fail(ErrorKind::kUsage, "it has no slice {}", slices[index]);
+    SliceTask task = tasks[number];
+    const std::string slice = task.name;
+    SPILE_ASSIGN(const Manifest winner, shared.Winner(load, slice));
+    if (winner.mark.done) return {};
+    SPILE_ASSIGN(SharedStage::Attempt attempt, shared.Begin(load, slice, manifests));
+    task.name = attempt.name;
+    if (!attempt.manifest.mark.done) {
+      SPILE_TRY(ReadSlice(projection, task, shared.stage(), attempt.manifest, own));
+    }
+    SPILE_TRY(shared.Plan(load));
+    ++slices_read;
+    rows += attempt.manifest.Rows();
+    return shared.Finish(load, slice, attempt);
+  };
+  context.progress->Step("reading");
+  SPILE_TRY(ForEachParallel(slices.size(), job.source->Connections(), context, read));
+  return WorkReport{slices_read, rows};
+}
+
+Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, Destination& host,
+                                LoadId load, const Context& context) {
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const Intent intent, Decide(job, options, context));
+  if (intent.position.read_at == load) {
+    context.progress->Note("this plan has been committed already");
+    return SyncReport{.how = intent.How(), .version = intent.table->version().value_or(0)};
+  }
+  for (const std::string& change : intent.schema_changes) context.progress->Note(change);
+  SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
+  SPILE_ASSIGN(auto plan, Resumable(job, intent, LoadStage(job, *intent.table)));
+  if (!plan || IdOf(*plan) != load) {
+    SPILE_ASSIGN(plan, Adopt(job, intent, shared, load, context));
+  }
+  if (shared.Plan(load)) SPILE_TRY(shared.stage().Forget());
+  return FinishLoad(job, options, intent, *plan, context);
+}
+
+}  // namespace spile::cluster

@@ -1,0 +1,111 @@
+#include "spile/cluster/shared_stage.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include "spile/copy/position.h"
+#include "spile/core/arrow_result.h"
+#include "spile/core/parallel.h"
+
+namespace spile::cluster {
+namespace {
+
+constexpr char kRecordsFolder[] = "_spile_work";
+
+// Names carry the load, so that a straggler of an earlier one cannot be taken for a present worker.
+std::string WinnerName(LoadId load, const std::string& slice) {
+  return Format("{}.{}", load, slice);
+}
+std::string ClaimFile(LoadId load) { return Format("claim-{}", load); }
+
+Status CopyPart(Storage& from, Storage& to, Part& part) {
+  constexpr int64_t kPiece = 8 << 20;
+  SPILE_ASSIGN(const auto original, from.Open(part.path));
+  part.path = Format("part-{}{}", RandomUuid(), part.path.substr(part.path.find('.')));
+  SPILE_ASSIGN(const auto copy, to.Create(part.path));
+  for (int64_t at = 0; at < part.bytes; at += kPiece) {
+    SPILE_ASSIGN(const auto piece,
+                 FromArrow(original->ReadAt(at, std::min(kPiece, part.bytes - at))));
+    SPILE_TRY(FromArrow(copy->Write(piece)));
+  }
+  return FromArrow(copy->Close());
+}
+
+}  // namespace
+
+LoadId IdOf(const ReadPlan& plan) {
+  const auto outcome = Position::FromJson(plan.outcome).value_or(std::nullopt);
+  return outcome.value_or(Position{}).read_at.value_or(0);
+}
+
+SharedStage::SharedStage(const std::shared_ptr<Storage>& staging)
+    : records_(staging->Below(kRecordsFolder)), stage_(records_, staging) {}
+
+Result<ReadPlan> SharedStage::Plan(LoadId load) const {
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage_));
+  if (plan && IdOf(*plan) == load) return *plan;
+  return Fail(ErrorKind::kConflict,
+              "the plan is not in {}: it has been committed or replaced, or this machine does not "
+              "see the folder that the planner saw",
+              records_->Locate(""));
+}
+
+Result<Manifest> SharedStage::Winner(LoadId load, const std::string& slice) const {
+  return stage_.Peek(WinnerName(load, slice));
+}
+
+Result<SharedStage::Attempt> SharedStage::Begin(LoadId load, const std::string& slice,
+                                                const Names& manifests) const {
+  const std::string prefix = WinnerName(load, slice) + ".";
+  Attempt attempt{prefix + RandomUuid()};
+  for (const std::string& name : manifests) {
+    if (!name.starts_with(prefix)) continue;
+    SPILE_ASSIGN(const Manifest earlier, stage_.Peek(name));
+    const bool of_use = earlier.mark.done || !earlier.mark.checkpoint.empty();
+    if (of_use && earlier.Rows() > attempt.manifest.Rows()) attempt.manifest = earlier;
+  }
+  if (attempt.manifest.parts.empty()) return attempt;
+  // The earlier attempt may be alive, and may have packed its parts since.
+  if (!CopyParts(*stage_.parts(), *stage_.parts(), attempt.manifest.parts, {})) {
+    return Attempt{attempt.name};
+  }
+  SPILE_TRY(stage_.Save(attempt.name, attempt.manifest));
+  return attempt;
+}
+
+Status SharedStage::Finish(LoadId load, const std::string& slice, const Attempt& attempt) const {
+  return stage_.SaveIfFirst(WinnerName(load, slice), attempt.manifest);
+}
+
+Status SharedStage::Claim(LoadId load, const std::string& owner) const {
+  const Status taken = records_->PutIfAbsent(ClaimFile(load), owner);
+  if (!taken && taken.error().kind != ErrorKind::kConflict) return std::unexpected(taken.error());
+  SPILE_ASSIGN(const std::string holder, records_->Read(ClaimFile(load)));
+  if (holder != owner) {
+    return Fail(ErrorKind::kConflict,
+                "its commit has begun in another project folder; finish it there, or plan again");
+  }
+  // A claim goes with its load's records, after which it could be taken anew.
+  SPILE_TRY(Plan(load));
+  return {};
+}
+
+Result<bool> SharedStage::ClaimedByOther(LoadId load, const std::string& owner) const {
+  const auto holder = records_->Read(ClaimFile(load));
+  if (!holder && holder.error().kind == ErrorKind::kNotFound) return false;
+  return holder.transform([&](const std::string& name) { return name != owner; });
+}
+
+Status SharedStage::Abandon() const {
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage_));
+  return plan && Claim(IdOf(*plan), RandomUuid()) ? stage_.Discard() : stage_.Forget();
+}
+
+Status CopyParts(Storage& from, Storage& to, std::vector<Part>& parts, const Context& context) {
+  constexpr size_t kAtOnce = 8;
+  return ForEachParallel(parts.size(), kAtOnce, context, [&](size_t index, const Context&) {
+    return CopyPart(from, to, parts[index]);
+  });
+}
+
+}  // namespace spile::cluster

@@ -1,0 +1,50 @@
+#include "spile/cluster/shared_lock.h"
+
+#include <atomic>
+
+#include <gtest/gtest.h>
+
+#include "core/outcomes.h"
+#include "core/scratch_folder.h"
+#include "spile/core/parallel.h"
+
+namespace spile::cluster {
+namespace {
+
+class SharedLockTest : public testing::Test {
+ protected:
+  ScratchFolder folder;
+  std::shared_ptr<Storage> storage = LocalStorage(folder.path);
+};
+
+TEST_F(SharedLockTest, HoldersTakeTurns) {
+  std::atomic<int> holders = 0;
+  const auto work = [&](const Context& context) {
+    EXPECT_EQ(++holders, 1);
+    Status slept = context.Sleep(20 * kMillisecond);
+    --holders;
+    return slept;
+  };
+  Must(ForEachParallel(4, 4, {}, [&](size_t, const Context& context) {
+    return WithSharedLock(*storage, "lock", context, work);
+  }));
+}
+
+TEST_F(SharedLockTest, ASilentHolderIsReplaced) {
+  Must(storage->Put("lock.0", "7"));
+  const Micros start = Ticks();
+  Must(WithSharedLock(*storage, "lock", {}, [](const Context&) { return Status(); }, kSecond / 10));
+  EXPECT_GT(Ticks() - start, kSecond / 10);
+}
+
+TEST_F(SharedLockTest, AReplacedHolderIsInterrupted) {
+  const auto work = [&](const Context& context) {
+    Must(storage->Put("lock.1", "0"));
+    return context.Sleep(kMinute);
+  };
+  EXPECT_TRUE(Fails(WithSharedLock(*storage, "lock", {}, work, kSecond / 10), ErrorKind::kTryLater,
+                    "another attempt has taken over"));
+}
+
+}  // namespace
+}  // namespace spile::cluster
