@@ -238,6 +238,7 @@ def test_a_worker_that_sees_another_system_or_folder_reads_nothing(project, sand
             in project.spile("work", 1, env={"S4_URL": other.url}, code=1).stderr
         )
         assert other.stats()["rows"] == 0
+    assert "spile.yaml:4: 'url' needs" in project.spile("work", 1, code=2).stderr
     elsewhere = ["--plan", ".spile/plan.json", "--project", tmp_path]
     done = project.spile("work", 1, *elsewhere, env={"S4_URL": sandbox.url}, code=1)
     assert "does not see the folder" in done.stderr

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <set>
 
+#include <sys/utsname.h>
+
 #include "spile/copy/load_plan.h"
 #include "spile/copy/table_state.h"
 #include "spile/core/parallel.h"
@@ -24,7 +26,11 @@ Result<std::string> Committer(const TableJob& job) {
   const auto state = LocalStorage(job.state_folder);
   const Status made = state->PutIfAbsent("id", RandomUuid());
   if (!made && made.error().kind != ErrorKind::kConflict) return std::unexpected(made.error());
-  return state->Read("id");
+  SPILE_ASSIGN(const std::string id, state->Read("id"));
+  // A copy of the folder has the same id, and a lock of its own.
+  utsname machine{};
+  uname(&machine);
+  return Format("{} {} {}", id, machine.nodename, job.state_folder);
 }
 
 Result<std::string> WhyAlone(const TableJob& job, const Intent& intent) {
@@ -91,7 +97,7 @@ Result<ReadPlan> Adopt(const TableJob& job, const Intent& intent, const SharedSt
   SPILE_TRY(AbandonLoad(job, *intent.table));
   const Stage own = LoadStage(job, *intent.table);
   Storage& staging = *shared.stage().parts();
-  SPILE_ASSIGN(std::vector<Part> spare, shared.stage().AllParts());
+  SPILE_ASSIGN(std::vector<Part> spare, shared.PartsOf(load));
   std::set<std::string> adopted;
   for (size_t i = 0; i < tasks.size(); ++i) {
     if (own.parts()->Locate("") != staging.Locate("")) {

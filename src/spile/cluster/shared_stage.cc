@@ -77,6 +77,17 @@ Status SharedStage::Finish(LoadId load, const std::string& slice, const Attempt&
   return stage_.SaveIfFirst(WinnerName(load, slice), attempt.manifest);
 }
 
+Result<std::vector<Part>> SharedStage::PartsOf(LoadId load) const {
+  SPILE_ASSIGN(const Names manifests, stage_.Slices());
+  std::vector<Part> parts;
+  for (const std::string& name : manifests) {
+    if (!name.starts_with(WinnerName(load, ""))) continue;
+    SPILE_ASSIGN(const Manifest manifest, stage_.Peek(name));
+    parts.append_range(manifest.parts);
+  }
+  return parts;
+}
+
 Status SharedStage::Claim(LoadId load, const std::string& owner) const {
   const Status taken = records_->PutIfAbsent(ClaimFile(load), owner);
   if (!taken && taken.error().kind != ErrorKind::kConflict) return std::unexpected(taken.error());
@@ -98,7 +109,11 @@ Result<bool> SharedStage::ClaimedByOther(LoadId load, const std::string& owner) 
 
 Status SharedStage::Abandon() const {
   SPILE_ASSIGN(const auto plan, SavedPlan(stage_));
-  return plan && Claim(IdOf(*plan), RandomUuid()) ? stage_.Discard() : stage_.Forget();
+  if (!plan || !Claim(IdOf(*plan), RandomUuid())) return stage_.Forget();
+  SPILE_ASSIGN(const auto parts, PartsOf(IdOf(*plan)));
+  SPILE_TRY(stage_.Forget());
+  DiscardParts(*stage_.parts(), parts);
+  return {};
 }
 
 Status CopyParts(Storage& from, Storage& to, std::vector<Part>& parts, const Context& context) {

@@ -44,6 +44,9 @@ class SharedStage {
   /// Lets a finished attempt win, unless another has.
   Status Finish(LoadId load, const std::string& slice, const Attempt& attempt) const;
 
+  /// The parts of every attempt at the load.
+  Result<std::vector<Part>> PartsOf(LoadId load) const;
+
   /// Takes the claim for good. Fails with `kConflict` if another has it, or the load has ended.
   Status Claim(LoadId load, const std::string& owner) const;
   Result<bool> ClaimedByOther(LoadId load, const std::string& owner) const;

@@ -82,5 +82,12 @@ TEST_F(SharedStageTest, AbandoningSparesThePartsOfAClaimedLoad) {
   EXPECT_FALSE(shared.Plan(kLoad));
 }
 
+TEST_F(SharedStageTest, AbandoningSparesThePartsThatAStragglerNames) {
+  Plan(kLoad + 1);
+  Read("committed", {.done = true});
+  Must(shared.Abandon());
+  EXPECT_EQ(Must(staging->Read("committed.parquet")), "committed");
+}
+
 }  // namespace
 }  // namespace spile::cluster

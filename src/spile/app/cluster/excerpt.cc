@@ -1,7 +1,6 @@
 #include "spile/app/cluster/excerpt.h"
 
-#include <nlohmann/json.hpp>
-
+#include "spile/app/json.h"
 #include "spile/project/references.h"
 
 namespace spile::app {
@@ -19,16 +18,21 @@ bool IsWrittenSecret(const Node& node) {
   return secret && node.kind == Node::Kind::kText && project::HasReferences(node.text) != true;
 }
 
-/// JSON is YAML.
-nlohmann::ordered_json AsJson(const Node& node) {
-  if (node.kind == Node::Kind::kNull) return nullptr;
-  if (node.kind == Node::Kind::kText) return node.text;
-  const bool map = node.kind == Node::Kind::kMap;
-  auto json = map ? nlohmann::ordered_json::object() : nlohmann::ordered_json::array();
-  for (const Node& child : node.children) {
-    (map ? json[child.key] : json.emplace_back()) = AsJson(child);
+/// Appends a value in YAML's flow style. Each entry keeps its line, which errors name.
+void Render(const Node& node, std::string& text, int& line) {
+  if (node.kind == Node::Kind::kNull || node.kind == Node::Kind::kText) {
+    text += (node.kind == Node::Kind::kText ? Json(node.text) : Json()).text();
+    return;
   }
-  return json;
+  const bool map = node.kind == Node::Kind::kMap;
+  text += map ? '{' : '[';
+  for (const Node& child : node.children) {
+    for (; line < child.line; ++line) text += '\n';
+    if (map) text += Json(child.key).text() + ": ";
+    Render(child, text, line);
+    text += ',';
+  }
+  text += map ? '}' : ']';
 }
 
 void BlankSecrets(Node& node) {
@@ -48,7 +52,9 @@ Result<project::Texts> ExcerptOf(const project::Project& project) {
     for (Node& section : root.children) {
       if (section.key != "jobs") BlankSecrets(section);
     }
-    text = AsJson(root).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    int line = 1;
+    text.clear();
+    Render(root, text, line);
   }
   return texts;
 }
