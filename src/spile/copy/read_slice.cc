@@ -6,7 +6,7 @@
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
 
-#include "spile/copy/repeats.h"
+#include "spile/copy/bounded_repeats.h"
 #include "spile/core/arrow_result.h"
 #include "spile/core/column_builder.h"
 #include "spile/stage/slice_writer.h"
@@ -51,6 +51,10 @@ class SliceReader {
     SliceWriter writer(stage_, task_.name, manifest_);
     const ReadOptions options{mark_.checkpoint, shortfalls, task_.counted};
     const PageSink stage_page = [&](const Page& page) -> Result<bool> {
+      if (repeats_.MustRecall(*page.rows)) {
+        SPILE_TRY(writer.Flush());
+        SPILE_TRY(RememberStaged());
+      }
       SPILE_ASSIGN(const Batch rows, Accept(page.rows));
       mark_.checkpoint = page.checkpoint;
       advanced_ = true;
@@ -133,7 +137,7 @@ class SliceReader {
   Manifest& manifest_;
   const Context& context_;
   const std::optional<Changes>& changes_;
-  Repeats repeats_;
+  BoundedRepeats repeats_;
   ReadMark mark_;
   bool advanced_ = false;
 };
