@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/calendar.h"
+#include "spile/source/unset.h"
 
 namespace spile {
 namespace {
@@ -201,7 +202,7 @@ Condition Gauge::AtLeast(const Mark* mark) const {
 
 std::optional<Condition> Gauge::Empty(bool nulls) const {
   std::vector<Condition> choices;
-  if (nulls) choices.push_back(Compare(Op::kIsNull, ""));
+  if (nulls) choices.push_back(Unset(column_.name));
   if (!IsDateOrTimestamp()) choices.push_back(Compare(Op::kLess, "1"));
   return choices.empty() ? std::nullopt : std::optional(AnyOf(std::move(choices)));
 }

@@ -7,6 +7,7 @@
 #include "spile/source/abap/table/page_builder.h"
 #include "spile/source/abap/table/predicate.h"
 #include "spile/source/abap/table/time_zone.h"
+#include "spile/source/unset.h"
 
 namespace spile::abap {
 namespace {
@@ -91,8 +92,8 @@ const std::vector<Sample> kSamples = {
      {"", "000000", "120000", "240000", "990000"},
      {"00:00", "12:00:00.5", "24:00"}},
     {kShortStamp,
-     {"0", "20240101120000", "20240101120001"},
-     {"2024-01-01T12:00:00.5Z", "2024-01-01T12:00:00Z"}},
+     {"0", "20240101120000", "20240101120001", "20240101240000", "20240102000000"},
+     {"2024-01-01T12:00:00.5Z", "2024-01-01T12:00:00Z", "2024-01-02T00:00:00Z"}},
     {kLongStamp,
      {"0.0000000", "20240101120000.0000009", "20240101120000.0000010", "20240101120000.0000019"},
      {"2024-01-01T12:00:00Z", "2024-01-01T12:00:00.000001Z"}}};
@@ -109,13 +110,31 @@ TEST(Predicates, SelectWhatTheConditionDoesOnTheCopy) {
         const Condition asked = Must(Bind({static_cast<Op>(op), "F", constant}, columns));
         const Predicate sent = ToPredicate(asked, target);
         if (sent.fit == Fit::kLoose) {
-          EXPECT_TRUE(field.type == "NUMC" && sent.condition.MatchesAll()) << ToSql(asked);
+          EXPECT_TRUE(field.type == "NUMC" || asked.op == Op::kIsNull) << ToSql(asked);
+          EXPECT_TRUE(sent.condition.MatchesAll()) << ToSql(asked);
         } else {
           EXPECT_EQ(Evaluate(sent.condition, *in_sap), Evaluate(asked, *copy))
               << field.type << ": " << ToSql(asked) << " as " << ToSql(sent.condition);
         }
       }
     }
+  }
+}
+
+TEST(Predicates, IsNullKeepsImpossibleValuesAndUnsetFindsInitialOnes) {
+  for (const Sample& sample :
+       std::vector<Sample>{{{"F", "DATS", 8}, {"00000000", "20240230", "20240301"}},
+                           {{"F", "TIMS", 6}, {"", "126100", "130000"}},
+                           {kShortStamp, {"0", "20230229000000", "20230301000000"}}}) {
+    const Definition definition{.fields = {sample.field}};
+    const std::vector columns = {ColumnOf(sample.field, false)};
+    const Target target{definition, columns, "100", [](std::string_view) { return true; }};
+    const Batch in_sap = Must(Decode(sample.field, sample.stored, true));
+    const auto sent = [&](const Condition& asked) {
+      return Evaluate(ToPredicate(asked, target).condition, *in_sap);
+    };
+    EXPECT_TRUE(sent({Op::kIsNull, "F"})[1]) << sample.field.type;
+    EXPECT_EQ(sent(Unset("F")), (std::vector{true, false, false})) << sample.field.type;
   }
 }
 

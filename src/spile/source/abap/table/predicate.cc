@@ -8,6 +8,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/column_builder.h"
+#include "spile/source/unset.h"
 
 namespace spile::abap {
 namespace {
@@ -162,18 +163,25 @@ Bounds MomentBounds(const std::string& value, const Field& field, const Column& 
     return {{Op::kGreaterEqual, field.name, text + "0"}, {Op::kLessEqual, field.name, text + "9"}};
   }
   const Scaled floor = ParseScaled(seconds + micros, field.decimals).value_or(Scaled{});
-  return NumberBounds(field, floor.value + (floor.exact ? 0 : 1),
-                      floor.value + PowerOfTen(std::max(field.decimals - 6, 0)) - 1);
+  Int128 least = floor.value + (floor.exact ? 0 : 1);
+  if (instant % kDay == 0 && instant > kFirstInstant) {
+    const std::string eve = FormatStamp(instant - kDay).substr(0, 8);  // Its 24:00 is this instant.
+    least = ParseScaled(eve + "240000", field.decimals).value_or(floor).value;
+  }
+  return NumberBounds(field, least, floor.value + PowerOfTen(std::max(field.decimals - 6, 0)) - 1);
 }
 
 Predicate CompareMoment(const Condition& leaf, const Field& field, const Column& column) {
   if (leaf.op == Op::kLike || leaf.op == Op::kNotLike) return Unknown();
   const Fit fit = field.form() == Form::kUtcLong ? Fit::kExact : Fit::kClose;
   const Condition possible = Possible(field, column);
-  if (leaf.op == Op::kIsNull) return {Negate(possible), fit};
+  if (leaf.op == Op::kIsNull) {
+    // Impossible dates sort among possible ones, so no range finds them.
+    return fit == Fit::kExact || AsksForUnset(leaf) ? Predicate{Negate(possible), fit} : Unknown();
+  }
   if (leaf.op == Op::kIsNotNull) return {possible, fit};
   const Condition compared = Compare(leaf.op, MomentBounds(leaf.value, field, column));
-  if (leaf.op == Op::kEqual) return {compared};
+  if (leaf.op == Op::kEqual) return {compared, field.form() == Form::kPacked ? fit : Fit::kExact};
   return {Every({compared, possible}), fit};
 }
 

@@ -37,7 +37,7 @@ struct Target {
 };
 
 /// Translates a bound condition on copied values. The result matches every row that `condition`
-/// does, except that `IS NULL` overlooks impossible dates that sort among possible ones.
+/// does.
 Predicate ToPredicate(const Condition& condition, const Target& target);
 
 /// `field op number`, for a count of the field's smallest unit that need not fit the field.
