@@ -94,6 +94,18 @@ def test_no_read_is_unbounded_or_by_offset(classic):
     assert asked == {f"ROWSKIPS=0 ROWCOUNT={count}" for count in (1, 101, 1001)}
 
 
+def test_a_long_table_is_planned_in_slices_that_keep_their_page_bounds(classic):
+    rows = 6000
+    classic.sandbox.define_table("ZLONG", fields("ID CHAR 10 key", "POS INT4 key", "N INT4"), rows)
+    classic.copy("ZLONG", page_size=100)
+    classic.assert_mirrors("t", "ZLONG")
+    assert len(list(classic.project.path("t").rglob("*.parquet"))) == 2
+    counts = [re.search(r"ROWCOUNT=(\d+)", line)[1] for line in classic.calls("ZLONG ROWSKIPS")]
+    planned, read = counts[: counts.index("101")], counts[counts.index("101") :]
+    assert planned.count("1001") > read.count("1001")
+    assert classic.sandbox.stats()["rows"] < 3 * rows
+
+
 def test_pages_shrink_when_sap_runs_out_of_time(abap):
     abap.sandbox.faults(timeout_above=150)
     abap.copy("LIPS", table={"columns": ["NETWR"]}, page_size=400)

@@ -99,6 +99,8 @@ CONDITIONS = [
     "DUE_DATE >= '2024-01-01'",
     "DUE_DATE < '2024-02-29' OR DUE_DATE = '9999-12-31'",
     "DUE_DATE IS NOT NULL AND DUE_DATE <> '2024-02-29'",
+    "DUE_DATE IS NULL",
+    "DUE_TIME IS NULL OR CHANGED_S IS NULL",
     "DUE_TIME > '08:15:00' AND DUE_TIME <= '24:00:00'",
     "RATE > -2.500001 AND RATE < 123.456775",
     "AMOUNT < 100000000000000000000 AND TINY <> 300 AND TINY >= 128",
@@ -129,11 +131,39 @@ def test_where_means_what_it_does_on_the_copy(abap):
 
 
 def test_where_and_columns_run_in_sap(abap):
-    table = {"columns": ["netwr", "LFDAT"], "where": "AEDAT IS NULL AND WAERK = 'JPY'"}
+    table = {"columns": ["netwr", "LFDAT"], "where": "AEDAT IS NOT NULL AND WAERK = 'JPY'"}
     abap.copy("LIKP", table=table)
-    rows = abap.assert_mirrors("t", "LIKP", lambda r: not r["AEDAT"] and r["WAERK"] == "JPY")
+    rows = abap.assert_mirrors("t", "LIKP", lambda r: r["AEDAT"] and r["WAERK"] == "JPY")
     assert list(rows[0]) == ["MANDT", "VBELN", "NETWR", "LFDAT", "_rescued"]
     assert abap.sandbox.stats()["rows"] <= len(rows) + 1  # One row tells the time zone.
+
+
+def test_is_null_finds_impossible_dates_and_times(abap):
+    stored = {
+        "DAY DATS": ["20240229", "00000000", "20240230"],
+        "AT TIMS": ["120000", "", "126100"],
+        "STAMP DEC 15 TZNTSTMPS": ["20240229120000", "0", "20240230120000"],
+    }
+    columns = {column.split()[0]: values for column, values in stored.items()}
+    rows = [{"ID": str(n)} | {name: texts[n] for name, texts in columns.items()} for n in range(3)]
+    abap.sandbox.define_table("ZNULLS", fields("ID INT4 key", *stored), rows)
+    abap.configure({name: {"object": "ZNULLS", "where": f'"{name}" IS NULL'} for name in columns})
+    abap.project.run()
+    for name in columns:
+        assert sorted(row["ID"] for row in abap.project.read(name)) == [1, 2], name
+
+
+def test_rows_with_an_initial_watermark_are_read_each_time_and_alone(abap):
+    def define(note):
+        rows = [{"ID": str(n), "AEDAT": f"{2020 + n // 99}0101", "NOTE": ""} for n in range(1, 100)]
+        rows.append({"ID": "0", "AEDAT": "00000000", "NOTE": note})
+        abap.sandbox.define_table("ZMARK", fields("ID INT4 key", "AEDAT DATS", "NOTE CHAR 3"), rows)
+
+    define("old")
+    abap.copy("ZMARK", table={"watermark": "AEDAT"})
+    define("new")
+    ran = abap.project.run()["t"]
+    assert ran["updated"] == 1 and ran["read"] <= 2
 
 
 def test_lookup(abap):
@@ -236,8 +266,7 @@ def test_a_killed_load_resumes(abap):
     abap.sandbox.reset_stats()
     assert abap.project.run()["ZLONG"]["inserted"] == rows
     pages = abap.calls(" read " if abap.reader == "addon" else "ZLONG ROWSKIPS=0 ROWCOUNT=201 ")
-    first_slice = [page for page in pages if "upto=0000000999" in page] or pages
-    assert "after=" in first_slice[0] or "ID >= " in first_slice[0]
+    assert pages and all("after=" in page or "ID >= " in page for page in pages)
     abap.assert_mirrors("ZLONG")
 
 

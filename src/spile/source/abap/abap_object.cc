@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/source/abap/key_text.h"
 #include "spile/source/abap/sorted_rows.h"
 #include "spile/source/abap/table/predicate.h"
 
@@ -17,25 +18,6 @@ constexpr int64_t kMostCellsPerPage = 400'000;
 
 /// The very first rows in some order may hold impossible dates, which say nothing.
 constexpr int64_t kLeastFirstRows = 20;
-
-constexpr char kCheckpointVersion[] = "1";
-
-std::string ToCheckpoint(const std::optional<StoredKey>& key) {
-  if (!key) return "";
-  std::string text = kCheckpointVersion;
-  for (const std::string& value : *key) text += "," + Hex(value);
-  return text;
-}
-
-Result<StoredKey> FromCheckpoint(const std::string& text, size_t width) {
-  const Names parts = Split(text, ',');
-  StoredKey key;
-  for (size_t i = 1; i < parts.size(); ++i) {
-    if (auto value = ParseHex(parts[i])) key.push_back(*std::move(value));
-  }
-  if (parts.front() == kCheckpointVersion && key.size() == width) return key;
-  return Fail(ErrorKind::kRefused, "the checkpoint does not fit the table's key");
-}
 
 /// The type that Data Factory's table connector gives a field; null where that is spile's own.
 Type DataFactoryType(const Field& field) {
@@ -88,7 +70,7 @@ class Object final : public SourceObject {
         paging_key_.push_back(&field);
       }
     }
-    const bool able = reader_->SplitsAndSorts();
+    const bool able = reader_->CountsAndSorts();
     description_.interface = reader_->Name() + (settings.rfc ? " over RFC" : " over HTTP");
     description_.abilities = {.count = true,
                               .key_ranges = able && KeysAreStoredKeys(),
@@ -114,12 +96,13 @@ class Object final : public SourceObject {
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
     std::vector<Slice> slices = {{query.range}};
-    if (!description_.abilities.key_ranges) return slices;
-    Scan scan = ScanOf(query, query.range);
-    while (std::ssize(slices) < wanted && !MatchesNone(scan.where)) {
-      SPILE_ASSIGN(scan.after, reader_->Boundary(scan, (rows + wanted - 1) / wanted, context));
-      if (!scan.after) break;
-      SPILE_ASSIGN(const Key bound, ToKey(*scan.after));
+    const Scan scan = ScanOf(query, query.range);
+    if (!KeysAreStoredKeys() || MatchesNone(scan.where)) return slices;
+    SPILE_ASSIGN(const auto shares, reader_->Divide(scan, rows, wanted, context));
+    for (const Share& share : shares) {
+      slices.back().detail = KeysToText(share.page_bounds);
+      if (!share.up_to) break;
+      SPILE_ASSIGN(const Key bound, ToKey(*share.up_to));
       slices.back().range.up_to = bound;
       slices.push_back({{bound, query.range.up_to}});
     }
@@ -129,9 +112,9 @@ class Object final : public SourceObject {
   Result<ReadEnd> Read(const Query& query, const Slice& slice, const ReadOptions& options,
                        const PageSink& sink, const Context& context) override {
     Scan scan = ScanOf(query, slice.range);
-    if (!options.checkpoint.empty()) {
-      SPILE_ASSIGN(scan.after, FromCheckpoint(options.checkpoint, scan.key.size()));
-    }
+    SPILE_ASSIGN(scan.page_bounds, KeysFromText(slice.detail, scan.key.size()));
+    SPILE_ASSIGN(const auto resumed, KeysFromText(options.checkpoint, scan.key.size()));
+    if (!resumed.empty()) scan.after = resumed.front();
     if (MatchesNone(scan.where)) {
       SPILE_ASSIGN(Batch none, FromArrow(arrow::RecordBatch::MakeEmpty(scan.layout.schema)));
       SPILE_TRY(sink({std::move(none)}));
@@ -139,7 +122,7 @@ class Object final : public SourceObject {
       SPILE_TRY(ReadInOrder(scan, query, sink, context));
     } else {
       const RowSink pass_on = [&](Batch rows, const std::optional<StoredKey>& reached) {
-        return sink({std::move(rows), ToCheckpoint(reached)});
+        return sink({std::move(rows), reached ? KeysToText({&*reached, 1}) : ""});
       };
       SPILE_TRY(reader_->Read(scan, pass_on, context));
     }

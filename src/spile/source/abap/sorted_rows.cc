@@ -1,7 +1,6 @@
 #include "spile/source/abap/sorted_rows.h"
 
 #include <algorithm>
-#include <compare>
 #include <numeric>
 #include <ranges>
 
@@ -12,25 +11,12 @@
 #include <arrow/record_batch.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/core/cell_order.h"
 
 namespace spile::abap {
 namespace {
 
-using Id = arrow::Type::type;
-
 constexpr int64_t kMostCells = 20'000'000;
-
-std::weak_ordering CompareCells(const arrow::Array& cells, int64_t left, int64_t right) {
-  if (cells.IsNull(left) || cells.IsNull(right))
-    return cells.IsValid(left) <=> cells.IsValid(right);
-  const Id id = cells.type_id();
-  if (id == Id::STRING || id == Id::BINARY)
-    return CellBytes(cells, left) <=> CellBytes(cells, right);
-  if (id == Id::FLOAT || id == Id::DOUBLE) {
-    return std::weak_order(CellFloat(cells, left), CellFloat(cells, right));
-  }
-  return CellNumber(cells, left) <=> CellNumber(cells, right);
-}
 
 }  // namespace
 
@@ -56,8 +42,8 @@ Result<Batch> ReadSorted(Reader& reader, const Scan& scan, const std::vector<Ord
   for (const Ordering& by : std::views::reverse(order)) {
     const auto column = rows->GetColumnByName(by.column);
     std::ranges::stable_sort(ranks, [&](int64_t left, int64_t right) {
-      return by.descending ? CompareCells(*column, left, right) > 0
-                           : CompareCells(*column, left, right) < 0;
+      const auto rank = CompareCells(*column, left, *column, right);
+      return by.descending ? rank > 0 : rank < 0;
     });
   }
   const auto indices = std::make_shared<arrow::Int64Array>(

@@ -7,7 +7,7 @@
 #include "core/outcomes.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/call/soap.h"
-#include "spile/source/abap/read_table/key_ranges.h"
+#include "spile/source/abap/read_table/key_bounds.h"
 #include "spile/source/abap/read_table/open_sql.h"
 
 namespace spile::abap {
@@ -98,6 +98,22 @@ TEST(Options, AreWrappedBetweenTokensAndLetNullsCountAsInitial) {
             (Names{"A =", Quote(quotes), "AND ( ( N < '5' OR N IS NULL ) OR K < 'X' )"}));
   EXPECT_TRUE(FitsOptions(quotes + "'"));
   EXPECT_FALSE(FitsOptions(quotes + "'a"));
+}
+
+TEST(Bounds, AreDealtIntoEvenSharesThatEndAtAsciiKeys) {
+  const auto dealt = [](const Names& keys, size_t wanted) {
+    std::vector<StoredKey> bounds;
+    for (const std::string& key : keys) bounds.push_back({key});
+    std::string text;
+    for (const Share& share : ToShares(bounds, wanted)) {
+      for (const StoredKey& bound : share.page_bounds) text += bound[0];
+      text += share.up_to ? "[" + share.up_to->at(0) + "]" : ".";
+    }
+    return text;
+  };
+  EXPECT_EQ(dealt({"a", "b", "c", "d", "e"}, 3), "a[b]c[d]e.");
+  EXPECT_EQ(dealt({"a", "aü", "c", "d", "e"}, 3), "aaü[c][d]e.");
+  EXPECT_EQ(dealt({"a"}, 9), "[a].");
 }
 
 RC_GTEST_PROP(Bounds, AscendAndSplitTheSample, ()) {

@@ -27,10 +27,6 @@ std::unexpected<Error> Unexpected(std::string_view what) {
   return Fail(ErrorKind::kMalformed, "the add-on's reply {}", what);
 }
 
-int SmallNumber(const std::string& text) {
-  return static_cast<int>(std::clamp<int64_t>(ParseInteger(text).value_or(0), 0, 1 << 30));
-}
-
 Request Choose(std::string_view operation, const Scan& scan) {
   Request request(operation);
   request.Add("object", {scan.definition->name});
@@ -84,7 +80,7 @@ class AddonReader final : public Reader {
       : door_(std::move(door)), pages_(std::move(pages)), retries_(std::min(retries, 4)) {}
 
   std::string Name() const override { return "ABAP add-on"; }
-  bool SplitsAndSorts() const override { return true; }
+  bool CountsAndSorts() const override { return true; }
 
   ConstantTest CanSend() const override {
     return [](std::string_view constant) { return constant.size() <= kLongestConstant; };
@@ -132,8 +128,10 @@ class AddonReader final : public Reader {
     }
     for (const auto line : reply.Lines("column")) {
       const Names f = FieldTexts(line, 10);
-      definition.fields.push_back(
-          {f[0], f[1], SmallNumber(f[2]), SmallNumber(f[3]), f[4] == "1", f[5], f[9]});
+      Field& field = definition.fields.emplace_back(ParseField(f[0], f[1], f[2], f[3]));
+      field.key = f[4] == "1";
+      field.domain = f[5];
+      field.label = f[9];
     }
     if (std::ssize(definition.fields) != reply.count()) return Unexpected("lacks columns");
     return definition;
@@ -147,14 +145,15 @@ class AddonReader final : public Reader {
     return std::unexpected(reply.error());
   }
 
-  Result<std::optional<StoredKey>> Boundary(const Scan& scan, int64_t rows,
-                                            const Context& context) override {
-    Request request = Choose("boundary", scan);
-    request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMostRowsToBoundary))});
-    auto reply = Ask(request, context);
-    if (reply) return Continuation(*reply, scan);
-    if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;
-    return std::unexpected(reply.error());
+  Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
+                                    const Context& context) override {
+    std::vector<Share> shares(1);
+    for (Scan rest = scan; std::ssize(shares) < wanted; shares.emplace_back()) {
+      SPILE_ASSIGN(rest.after, Boundary(rest, (rows + wanted - 1) / wanted, context));
+      if (!rest.after) break;
+      shares.back().up_to = rest.after;
+    }
+    return shares;
   }
 
   Result<std::optional<FirstRows>> First(const Scan& scan, const std::vector<Ordering>& order,
@@ -186,6 +185,17 @@ class AddonReader final : public Reader {
   }
 
  private:
+  /// The key that stands `rows` rows into the scan; nothing if no row follows it.
+  Result<std::optional<StoredKey>> Boundary(const Scan& scan, int64_t rows,
+                                            const Context& context) const {
+    Request request = Choose("boundary", scan);
+    request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMostRowsToBoundary))});
+    auto reply = Ask(request, context);
+    if (reply) return Continuation(*reply, scan);
+    if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;
+    return std::unexpected(reply.error());
+  }
+
   Result<Reply> Ask(const Request& request, const Context& context) const {
     return Ask(door_, request, context);
   }

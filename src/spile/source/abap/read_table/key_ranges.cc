@@ -8,6 +8,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/core/parallel.h"
 #include "spile/source/abap/read_table/column_groups.h"
+#include "spile/source/abap/read_table/key_bounds.h"
 #include "spile/source/abap/read_table/open_sql.h"
 
 namespace spile::abap {
@@ -20,55 +21,11 @@ constexpr int64_t kLeastPageRows = 10;
 /// Keys alone are asked for this many pages at a time.
 constexpr int64_t kPagesPerSurvey = 10;
 
+/// A scan of no more pages than this is not divided.
+constexpr int64_t kMostUndividedPages = 50;
+
 /// A preview of up to so many rows asks for them by their keys.
 constexpr int64_t kMostPreviewRows = 100;
-
-/// The order that a database is expected to have. Another costs calls, but loses no row: bounds in
-/// any order leave no gap between them.
-class KeyOrder {
- public:
-  explicit KeyOrder(const FieldList& key) {
-    for (const Field* field : key) scales_.push_back(field->HasFixedScale() ? field->decimals : -1);
-  }
-
-  bool operator()(const StoredKey& left, const StoredKey& right) const {
-    for (size_t i = 0; i < scales_.size(); ++i) {
-      if (left[i] == right[i]) continue;
-      if (scales_[i] < 0) return left[i] < right[i];
-      return Number(left[i], i) < Number(right[i], i);
-    }
-    return false;
-  }
-
- private:
-  Int128 Number(const std::string& text, size_t i) const {
-    return ParseScaled(text, scales_[i]).value_or(Scaled{}).value;
-  }
-
-  std::vector<int> scales_;  ///< Negative for text.
-};
-
-/// Whether ABAP takes `value` as it is when it compares it with the field.
-bool IsLiteral(const Field& field, const std::string& value) {
-  const Form form = field.form();
-  const bool digits = form == Form::kDigits || form == Form::kDate || form == Form::kTime;
-  return FitsOptions(value) &&
-         (!digits || (std::ssize(value) == field.length && std::ranges::all_of(value, IsDigit)));
-}
-
-/// A key that fits in OPTIONS, at or a little before `key`.
-std::optional<StoredKey> Spellable(const FieldList& fields, StoredKey key) {
-  for (size_t i = 0; i < key.size(); ++i) {
-    std::string& value = key[i];
-    while (fields[i]->form() == Form::kText && (!FitsOptions(value) || value.ends_with(' '))) {
-      value.erase(
-          std::ranges::find_last_if(value, [](char c) { return (c & 0xC0) != 0x80; }).begin(),
-          value.end());
-    }
-    if (!IsLiteral(*fields[i], value)) return std::nullopt;
-  }
-  return key;
-}
 
 struct Range {
   std::optional<StoredKey> after;
@@ -84,6 +41,7 @@ class RangeReader {
   RangeReader(const Scan& scan, ColumnGroups groups)
       : scan_(scan),
         groups_(std::move(groups)),
+        precedes_(scan.key),
         page_rows_(std::min(scan.page_rows, kMostPageRows)) {}
 
   /// Yields a few rows ahead of the read proper. Answers whether that is still wanted.
@@ -115,9 +73,36 @@ class RangeReader {
     return rows ? sink(*rows, std::nullopt) : true;
   }
 
-  Status Read(size_t threads, const RowSink& sink, const Context& context) {
+  /// Finds where pages end by reading keys alone, as the read would otherwise do on its way.
+  Result<std::vector<StoredKey>> Survey(size_t threads, const Context& context) {
+    std::vector<StoredKey> bounds;
+    std::vector<Range> crowded = {{scan_.after, scan_.up_to, true}};
+    while (!crowded.empty()) {
+      SPILE_TRY(
+          ForEachParallel(crowded.size(), threads, context,
+                          [&](size_t i, const Context& own) { return Visit(crowded[i], own); }));
+      for (Range& range : std::exchange(crowded, {})) {
+        for (const Range& part : range.parts) {
+          if (part.up_to != range.up_to) bounds.push_back(*part.up_to);
+          if (part.crowded) crowded.push_back(part);
+        }
+        if (range.crowded) crowded.push_back(std::move(range));
+      }
+    }
+    std::ranges::sort(bounds, std::cref(precedes_));
+    return bounds;
+  }
+
+  Status Read(const std::function<size_t()>& allowance, const RowSink& sink,
+              const Context& context) {
     std::deque<Range> ranges = {{scan_.after, scan_.up_to}};
+    for (const StoredKey& bound : scan_.page_bounds) {
+      if (scan_.after && !precedes_(*scan_.after, bound)) continue;
+      ranges.back().up_to = bound;
+      ranges.push_back({bound, scan_.up_to});
+    }
     while (!ranges.empty()) {
+      const size_t threads = allowance();
       // Pages wait for those before them, and only a few may pile up.
       const size_t waiting =
           std::ranges::count_if(ranges, [](const Range& range) { return range.rows != nullptr; });
@@ -170,6 +155,7 @@ class RangeReader {
     if (std::exchange(range.crowded, false) && seen <= page_rows) return {};
     // A tenth of each page is left for new rows.
     const int64_t step = std::max<int64_t>(1, std::min(page_rows * 9 / 10, seen / 2));
+    const bool ascends = std::ranges::is_sorted(sample, std::cref(precedes_));
     std::optional<StoredKey> after = range.after;
     for (StoredKey& bound : ChooseBounds(scan_.key, std::move(sample), step)) {
       if (bound != range.up_to) range.parts.push_back({std::exchange(after, bound), bound});
@@ -180,40 +166,32 @@ class RangeReader {
                   "the source's `page_size`, or use `reader: addon`",
                   Grouped(std::min(seen, page_rows)));
     }
-    // Databases mostly return the first keys, so the rest lies behind them.
+    // Keys that come in order are the first ones. Otherwise the rest may lie before them, too.
+    range.parts.front().crowded = seen > most && !ascends;
     range.parts.push_back({after, range.up_to, seen > most});
     return {};
   }
 
   const Scan& scan_;
   const ColumnGroups groups_;
+  const KeyOrder precedes_;
   std::atomic<int64_t> page_rows_;
 };
 
 }  // namespace
 
-std::vector<StoredKey> ChooseBounds(const FieldList& key, std::vector<StoredKey> sample,
-                                    size_t step) {
-  const KeyOrder precedes(key);
-  std::ranges::sort(sample, std::cref(precedes));
-  std::vector<StoredKey> bounds;
-  // If no key from the first step on will do, an earlier one may.
-  for (const size_t start : {step - 1, size_t{0}}) {
-    for (size_t at = start; at < sample.size(); ++at) {
-      auto bound = Spellable(key, sample[at]);
-      if (!bound || precedes(*bound, sample.front()) || !precedes(*bound, sample.back()) ||
-          (!bounds.empty() && !precedes(bounds.back(), *bound))) {
-        continue;
-      }
-      bounds.push_back(*std::move(bound));
-      at += step - 1;
-    }
-    if (!bounds.empty()) break;
-  }
-  return bounds;
+Result<std::vector<Share>> DivideByKeyRanges(TableFunction& function, const Scan& scan,
+                                             int64_t rows, int wanted, int threads,
+                                             const Context& context) {
+  const bool small = rows <= kMostUndividedPages * std::min(scan.page_rows, kMostPageRows);
+  if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Share>(1);
+  SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
+  SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).Survey(threads, context));
+  return ToShares(std::move(bounds), wanted);
 }
 
-Status ReadByKeyRanges(TableFunction& function, const Scan& scan, int threads, const RowSink& sink,
+Status ReadByKeyRanges(TableFunction& function, const Scan& scan,
+                       const std::function<size_t()>& threads, const RowSink& sink,
                        const Context& context) {
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
   RangeReader reader(scan, std::move(groups));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "spile/source/abap/read_table/table_function.h"
@@ -8,13 +9,15 @@
 namespace spile::abap {
 
 /// Reads a scan from a function that cannot sort: asks for one row more than a page, and splits a
-/// range that fills at keys which it has seen there. Reads up to `threads` ranges at once.
-Status ReadByKeyRanges(TableFunction& function, const Scan& scan, int threads, const RowSink& sink,
+/// range that fills at keys which it has seen there. Reads up to `threads()` ranges at once.
+Status ReadByKeyRanges(TableFunction& function, const Scan& scan,
+                       const std::function<size_t()>& threads, const RowSink& sink,
                        const Context& context);
 
-/// Ascending bounds that cut `sample`, which comes in any order, into runs of about `step` keys.
-/// Each fits in OPTIONS, and has some of the sample on either side.
-std::vector<StoredKey> ChooseBounds(const FieldList& key, std::vector<StoredKey> sample,
-                                    size_t step);
+/// `Reader::Divide`, by reading the scan's keys. Shares keep the bounds of their pages, so that
+/// reading them need not ask for the keys again.
+Result<std::vector<Share>> DivideByKeyRanges(TableFunction& function, const Scan& scan,
+                                             int64_t rows, int wanted, int threads,
+                                             const Context& context);
 
 }  // namespace spile::abap

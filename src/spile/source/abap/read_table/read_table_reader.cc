@@ -13,17 +13,13 @@ namespace {
 
 constexpr size_t kLongestName = 30;
 
-int SmallNumber(std::string_view text) {
-  return static_cast<int>(std::clamp<int64_t>(ParseInteger(Trim(text)).value_or(0), 0, 1 << 30));
-}
-
 class ReadTableReader final : public Reader {
  public:
   ReadTableReader(std::shared_ptr<Caller> caller, const std::string& function, int connections)
       : caller_(std::move(caller)), function_(caller_, function), connections_(connections) {}
 
   std::string Name() const override { return function_.name(); }
-  bool SplitsAndSorts() const override { return false; }
+  bool CountsAndSorts() const override { return false; }
   ConstantTest CanSend() const override { return FitsOptions; }
 
   Result<SystemInfo> Greet(const Context& context) override {
@@ -59,8 +55,10 @@ class ReadTableReader final : public Reader {
       const auto text = [&](size_t i) { return std::string(Trim(cells[at + i])); };
       // Associations and includes are listed among the columns.
       if (text(1) == "NODE" || text(1) == "STRU" || text(0).starts_with('.')) continue;
-      definition.fields.push_back({text(0), text(1), SmallNumber(text(2)), SmallNumber(text(3)),
-                                   text(4) == "X", text(5), text(6)});
+      Field& field = definition.fields.emplace_back(ParseField(text(0), text(1), text(2), text(3)));
+      field.key = text(4) == "X";
+      field.domain = text(5);
+      field.label = text(6);
     }
     if (definition.fields.empty()) return unknown();
     // The list of clients is the one table whose first column only looks like the client.
@@ -91,8 +89,18 @@ class ReadTableReader final : public Reader {
     return count > 0 ? count : std::nullopt;
   }
 
+  Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
+                                    const Context& context) override {
+    return DivideByKeyRanges(function_, scan, rows, wanted, connections_, context);
+  }
+
   Status Read(const Scan& scan, const RowSink& sink, const Context& context) override {
-    return ReadByKeyRanges(function_, scan, connections_, sink, context);
+    // Reads share the connections, since each of their threads holds a page in memory.
+    const auto threads = [&]() -> size_t { return (connections_ - 1) / reads_ + 1; };
+    ++reads_;
+    Status read = ReadByKeyRanges(function_, scan, threads, sink, context);
+    --reads_;
+    return read;
   }
 
  private:
@@ -100,6 +108,7 @@ class ReadTableReader final : public Reader {
   TableFunction function_;
   const int connections_;
   std::atomic<bool> counts_ = true;
+  std::atomic<int> reads_ = 0;
 };
 
 }  // namespace

@@ -27,12 +27,6 @@ std::string_view Unpad(std::string_view cell, Form form, const Rows& rows) {
   return rows.Keep("-" + std::string(cell.substr(0, cell.size() - 1)));
 }
 
-bool IsAscii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char c : text) bits |= c;
-  return bits < 0x80;
-}
-
 /// Walks through UTF-8 by UTF-16 units.
 class UnitCursor {
  public:
@@ -135,6 +129,12 @@ std::vector<Form> Prepare(const FieldList& fields, size_t count, Rows& rows) {
 }
 
 }  // namespace
+
+bool IsAscii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char c : text) bits |= c;
+  return bits < 0x80;
+}
 
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
                       std::span<const Slot> slots) {

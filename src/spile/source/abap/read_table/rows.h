@@ -26,6 +26,8 @@ struct Rows {
   std::string_view Keep(std::string text) const { return rewritten->emplace_back(std::move(text)); }
 };
 
+bool IsAscii(std::string_view text);
+
 /// Where a value lies in a line, in UTF-16 units.
 struct Slot {
   size_t offset = 0;

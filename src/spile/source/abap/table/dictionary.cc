@@ -118,6 +118,15 @@ Column ColumnOf(const Field& field, bool in_key, const Type& chosen) {
   return column;
 }
 
+Field ParseField(std::string name, std::string type, std::string_view length,
+                 std::string_view decimals) {
+  const auto number = [](std::string_view text, int most) {
+    return static_cast<int>(std::clamp<int64_t>(ParseInteger(Trim(text)).value_or(0), 0, most));
+  };
+  return {std::move(name), std::move(type), number(length, 999'999),
+          number(decimals, kMaxPrecision)};
+}
+
 std::string Upper(std::string_view text) {
   std::string upper(text);
   for (char& c : upper) {

@@ -66,6 +66,10 @@ struct Definition {
 /// stay as stored, because converting them could make two keys one.
 Column ColumnOf(const Field& field, bool in_key, const Type& chosen = nullptr);
 
+/// A field from the dictionary's texts, with its numbers held to what a dictionary can have.
+Field ParseField(std::string name, std::string type, std::string_view length,
+                 std::string_view decimals);
+
 std::string Upper(std::string_view text);
 
 }  // namespace spile::abap

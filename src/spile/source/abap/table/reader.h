@@ -21,10 +21,17 @@ struct Scan {
   std::vector<const Field*> key;  ///< Orders rows and bounds ranges. Never the client; may repeat.
   std::optional<StoredKey> after;
   std::optional<StoredKey> up_to;
+  std::vector<StoredKey> page_bounds;  ///< A `Share`'s.
 
   Layout layout;
   int64_t page_rows = 0;
   int64_t first_page_rows = 0;  ///< No more than `page_rows`.
+};
+
+/// The part of a scan that follows the share before it.
+struct Share {
+  std::optional<StoredKey> up_to;      ///< Nothing for the last.
+  std::vector<StoredKey> page_bounds;  ///< Where its pages are likely to end, if that was learnt.
 };
 
 /// Takes a page and the key after which the rest of the scan lies. Answers whether it wants more.
@@ -50,8 +57,8 @@ class Reader {
   /// Such as "ABAP add-on".
   virtual std::string Name() const = 0;
 
-  /// Whether it can count any scan, split it and sort it. If not, those methods may yield nothing.
-  virtual bool SplitsAndSorts() const = 0;
+  /// Whether it can count any scan and sort it. If not, those methods may yield nothing.
+  virtual bool CountsAndSorts() const = 0;
 
   /// Tells the constants that it can put in a condition.
   using ConstantTest = bool (*)(std::string_view);
@@ -71,11 +78,9 @@ class Reader {
   /// Nothing if it cannot tell.
   virtual Result<std::optional<int64_t>> Count(const Scan& scan, const Context& context) = 0;
 
-  /// The key that stands `rows` rows into the scan; nothing if no row follows it.
-  virtual Result<std::optional<StoredKey>> Boundary(const Scan& /*scan*/, int64_t /*rows*/,
-                                                    const Context& /*context*/) {
-    return std::nullopt;
-  }
+  /// Cuts a scan of about `rows` rows into at most `wanted` shares, and at least one.
+  virtual Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
+                                            const Context& context) = 0;
 
   /// The scan's first page in another order than its key's.
   virtual Result<std::optional<FirstRows>> First(const Scan& /*scan*/,
