@@ -131,11 +131,12 @@ def test_incremental_runs_merge_and_spend_nothing_unasked(project, realm):
     assert "cus_Site" not in project.spile("status").stdout
 
 
-def test_a_full_load_catches_what_changed_while_it_waited(project, realm):
+@pytest.mark.parametrize(("window", "days"), [("365d", 3), ("31d", 70)])
+def test_a_full_load_catches_what_changed_while_it_waited(project, realm, window, days):
     realm.faults(ariba_daily_jobs=1, ariba_job_records=100)
-    configure(project, realm, mode="full")
+    configure(project, realm, source={"window": window}, mode="full")
     project.run(code=75)
-    realm.advance(3 * DAY)
+    realm.advance(days * DAY)
     realm.ariba_change(update=60)
     realm.faults(ariba_daily_jobs=40)
     project.run()

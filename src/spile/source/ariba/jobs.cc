@@ -30,10 +30,21 @@ class JobReader {
 
   Status Read(const std::string& checkpoint) {
     if (checkpoint.empty()) {
-      SPILE_TRY(Begin());
+      SPILE_TRY(Begin(chain_.window));
     } else {
       SPILE_ASSIGN(cursor_, Cursor::FromText(checkpoint));
     }
+    SPILE_TRY(ReadWindow());
+    // More time may have passed since the load was planned than one window spans.
+    for (auto rest = UpToNow(); rest.size() > 1 && rest[0] == cursor_.window; rest = UpToNow()) {
+      SPILE_TRY(Begin(rest[1]));
+      SPILE_TRY(ReadWindow());
+    }
+    return {};
+  }
+
+ private:
+  Status ReadWindow() {
     old_tokens_ = cursor_.tokens.size();
     while (!cursor_.done) {
       SPILE_ASSIGN(const Job job, Await());
@@ -43,16 +54,21 @@ class JobReader {
     return {};
   }
 
- private:
+  /// For an open-ended chain, the windows from the start of this one to the present.
+  std::vector<Window> UpToNow() const {
+    if (!chain_.open_ended) return {};
+    return view_.time->Cut({cursor_.window->first, view_.Clock()}, api_.settings().window, true);
+  }
+
   void MoveEnd() {
     if (!chain_.open_ended) return;
-    const Window rest{chain_.window->first, view_.Clock()};
-    cursor_.window = rest.empty() ? rest : view_.time->Cut(rest, api_.settings().window, true)[0];
+    const std::vector<Window> rest = UpToNow();
+    cursor_.window->last = rest.empty() ? cursor_.window->first - kSecond : rest[0].last;
   }
 
   /// A count spares an empty window its job. Where Ariba gives none, the job will tell.
-  Status Begin() {
-    cursor_.window = chain_.window;
+  Status Begin(const std::optional<Window>& window) {
+    cursor_ = {.window = window};
     MoveEnd();
     cursor_.done = cursor_.window && cursor_.window->empty();
     if (cursor_.done) return {};

@@ -11,7 +11,8 @@ namespace spile::ariba {
 struct Chain {
   std::optional<Window> window;
 
-  /// The window's end moves with the clock until its first job is submitted.
+  /// It reaches the present: a window's end moves with the clock until its first job is submitted,
+  /// and a window that has grown to its longest is followed by another.
   bool open_ended = false;
 };
 

@@ -1,11 +1,11 @@
 #include "spile/source/ariba/synchronous.h"
 
 #include <algorithm>
-#include <compare>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
+#include "spile/core/cell_order.h"
 #include "spile/source/ariba/decoder.h"
 
 namespace spile::ariba {
@@ -21,27 +21,14 @@ std::unexpected<Error> TooMany(const View& view) {
               view.time ? Format(", or bound {} in WHERE", view.time->lower.field) : "");
 }
 
-std::weak_ordering Compare(const arrow::Array& left, const arrow::Array& right) {
-  switch (left.type_id()) {
-    case arrow::Type::STRING:
-    case arrow::Type::BINARY:
-      return CellBytes(left, 0) <=> CellBytes(right, 0);
-    case arrow::Type::FLOAT:
-    case arrow::Type::DOUBLE:
-      return std::weak_order(CellFloat(left, 0), CellFloat(right, 0));
-    default:
-      return CellNumber(left, 0) <=> CellNumber(right, 0);
-  }
-}
-
 /// Orders two batches of one row each, with nulls last.
 bool Precedes(const Batch& left, const Batch& right, const std::vector<Ordering>& order) {
   for (const auto& [column, descending] : order) {
     const auto ours = left->GetColumnByName(column);
     const auto theirs = right->GetColumnByName(column);
     if (ours->IsNull(0) != theirs->IsNull(0)) return theirs->IsNull(0);
-    if (ours->IsNull(0)) continue;
-    if (const auto rank = Compare(*ours, *theirs); rank != 0) return (rank < 0) != descending;
+    const auto rank = CompareCells(*ours, 0, *theirs, 0);
+    if (rank != 0) return (rank < 0) != descending;
   }
   return false;
 }
