@@ -1,7 +1,8 @@
-"""200,000 nested records from zipped JSON to Parquet, beside a script; then five times as many."""
+"""200,000 nested records from zipped JSON to Parquet, beside a script; then ten times as many."""
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -57,25 +58,27 @@ def record(draw: random.Random) -> dict[str, Any]:
     }
 
 
-def copy(realm: AribaServer, files: list[bytes], folder: Path) -> Measurement:
+def copy(realm: AribaServer, files: list[bytes], folder: Path, runs: int) -> Measurement:
     each = IN_JOB // IN_FILE
     realm.pages = [Page(files[at : at + each], IN_JOB) for at in range(0, len(files), each)]
     table = {"from": "2024-01-01", "to": "2024-06-30"}
     jobs = {"spend": {"source": "realm", "tables": {"V": table}}}
-    return measure_first_run({"sources": {"realm": realm.source()}, "jobs": jobs}, folder)
+    return measure_first_run({"sources": {"realm": realm.source()}, "jobs": jobs}, folder, runs)
 
 
 def run(report: Report, folder: Path) -> None:
     draw = random.Random(1)
     text = json.dumps([record(draw) for _ in range(IN_FILE)], separators=(",", ":"))
-    files = [zipped(text.replace("@", f"{n}-")) for n in range(5 * RECORDS // IN_FILE)]
+    with ThreadPoolExecutor(2) as pool:
+        numbers = range(10 * RECORDS // IN_FILE)
+        files = list(pool.map(lambda n: zipped(text.replace("@", f"{n}-")), numbers))
     few = files[: RECORDS // IN_FILE]
     with AribaServer() as realm:
         realm.schema = typed(SHAPE)
         realm.pages = [Page(few, RECORDS)]
         script = measure_baseline("with_zipfile", realm.url, folder / "script")
-        spile = copy(realm, few, folder / "spile")
-        larger = copy(realm, files, folder / "larger")
+        spile = copy(realm, few, folder / "spile", runs=3)
+        larger = copy(realm, files, folder / "larger", runs=2)
 
     spend = polars.col("BaselineSpend").cast(polars.Float64).round(2)
     checked = ["Id", "Owner", spend, polars.col("AllOwners").list.len()]
@@ -83,9 +86,17 @@ def run(report: Report, folder: Path) -> None:
     theirs = polars.read_parquet(folder / "script/records.parquet").select(checked)
     if ours.sort("Id").rows() != theirs.sort("Id").rows():
         raise Failure("spile and the script differ")
+    # Every file holds the same records under other keys.
+    totals = [polars.len(), polars.col("Id").n_unique(), polars.col("BaselineSpend").sum()]
+    once, tenfold = (
+        polars.scan_delta(str(folder / name / "lake/spend/V")).select(totals).collect().row(0)
+        for name in ("spile", "larger")
+    )
+    if tenfold != tuple(10 * total for total in once):
+        raise Failure(f"rows, keys and spend are {tenfold}, not ten times {once}")
 
     report.figure("zipfile + json + pyarrow", script, RECORDS)
     report.figure("spile", spile, RECORDS)
-    report.figure(f"spile, {5 * RECORDS:,} records", larger, 5 * RECORDS)
+    report.figure(f"spile, {10 * RECORDS:,} records", larger, 10 * RECORDS)
     report.at_least("times as fast as the script", script.seconds / spile.seconds, 3)
-    report.at_most("memory growth at five times the records", larger.peak_mb / spile.peak_mb, 1.25)
+    report.growth(spile, larger)
