@@ -27,10 +27,14 @@ from support.snowflake import Snowflake
 # By page and a text that only the block holds. Their `spile` commands and options must still exist.
 NOT_RUN = {
     ("console", "playwright"): "`./dev test` runs it",
+    ("install", "tar -x"): "test_package.py runs it",
+    ("install", "rattler-build"): "It compiles everything again",
+    ("install", "useradd"): "It needs root and systemd",
     ("models", "OPENROWSET"): "It needs Synapse",
 }
 # Blocks that are nothing to run: diagrams and messages, and the shapes of the API.
 NOT_EXAMPLES = ("", "ts")
+OPTIONS_OF_OTHER_PROGRAMS = {"--env-isolation"}
 FOLLOWED = set()
 
 
@@ -115,6 +119,14 @@ def test_readme(reader, project, sandbox):
     assert {currency: Decimal(total) for currency, total in rows(answer)} == totals(sandbox)
     assert all(str(total) in verified for total in totals(sandbox).values())
     assert address.startswith("http://127.0.0.1:")
+
+
+@follows("install")
+def test_install(reader, project):
+    [write] = [span for span in reader.page.spans() if span.startswith("spile schema >")]
+    reader.shell(write)
+    file = reader.block("yaml-language-server").text.partition("$schema=")[2].strip()
+    assert "sources" in json.loads((project.folder / file).read_text())["properties"]
 
 
 @follows("project-file")
@@ -413,7 +425,7 @@ def unknown_words(call):
 
 
 def test_the_manual_names_no_other_command_or_option():
-    every_option = set().union(*options_by_command().values())
+    every_option = set().union(*options_by_command().values(), OPTIONS_OF_OTHER_PROGRAMS)
     commands = {name.split()[1] for name in options_by_command() if " " in name}
     usage = re.findall(r"^  ([a-z]+) .*  [A-Z]", (CHECKOUT / "dev").read_text(), re.M)
     unknown = []
@@ -424,7 +436,7 @@ def test_the_manual_names_no_other_command_or_option():
                 unknown += set(OPTION.findall(line)) - every_option
             if " --" in line and line.split()[0] in commands:
                 line = "spile " + line
-            for call in re.findall(r"(?<![\w.-])spile(?:-sandbox)? [^&|;]*", line):
+            for call in re.findall(r"(?:^|[&|$] |\()(spile(?:-sandbox)? [^&|;)]*)", line):
                 unknown += unknown_words(call.split())
             unknown += set(re.findall(r"\./dev (\w+)", line)) - set(usage)
     assert not unknown
