@@ -1,13 +1,12 @@
 #include "spile/destination/postgres/conninfo.h"
 
-#include <cstdlib>
 #include <map>
 #include <memory>
 
 #include <arpa/inet.h>
 #include <libpq-fe.h>
-#include <unistd.h>
 
+#include "spile/core/certificates.h"
 #include "spile/core/error.h"
 
 namespace spile::postgres {
@@ -22,16 +21,6 @@ bool IsThisMachine(const std::string& host) {
   return host.starts_with('/') || host == "::1" || EqualsIgnoringCase(host, "localhost");
 }
 
-/// OpenSSL's own default lies where it was built, which is not where it runs.
-std::string SystemCertificatesFile() {
-  const char* chosen = std::getenv("SSL_CERT_FILE");
-  for (const char* path : {chosen, "/etc/ssl/certs/ca-certificates.crt",
-                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (path != nullptr && access(path, R_OK) == 0) return path;
-  }
-  return "/etc/ssl/cert.pem";
-}
-
 }  // namespace
 
 std::string ConnectionString(const Settings& settings) {
@@ -40,9 +29,9 @@ std::string ConnectionString(const Settings& settings) {
     sslmode = IsThisMachine(settings.host) && settings.ca_file.empty() ? "prefer" : "verify-full";
   }
   std::string certificates = settings.ca_file;
-  if (certificates.empty()) {
-    certificates = sslmode.starts_with("verify") ? SystemCertificatesFile() : kNoFile;
-  }
+  if (certificates.empty() && sslmode.starts_with("verify"))
+    certificates = SystemCertificatesFile();
+  if (certificates.empty()) certificates = kNoFile;
   // Kerberos and OAuth would use credentials and hosts that the project does not name. A server
   // that ignores a password admits the machine's identity, which the console must not borrow.
   const std::string methods =
