@@ -91,6 +91,8 @@ def test_a_query_sees_only_the_current_snapshot(lake):
         write_deltalake(lake.path("other.numbers"), pa.table({"n": numbers}), mode="overwrite")
     assert query(lake, "WITH w AS (FROM other.numbers) FROM w") == [{"n": 3}]
     assert query(lake, "SHOW TABLES") == [{"name": "numbers"}, {"name": "values"}]
+    listed = [(table["schema"], table["name"]) for table in query(lake, "SHOW ALL TABLES")]
+    assert listed == [("other", "numbers"), ("sales", "values")]
     described = query(lake, "DESCRIBE sales.values")
     assert [column["column_type"] for column in described] == ["BIGINT", "DECIMAL(22,2)", "VARCHAR"]
 
