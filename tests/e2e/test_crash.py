@@ -6,7 +6,7 @@ import time
 
 import pytest
 from support.project import CHECKOUT, Project
-from support.sandbox import Sandbox
+from support.sandbox import PASSWORD, Sandbox
 from support.truth import assert_mirrors, orders
 
 PRELOAD = CHECKOUT / "build/release/lib/libstorage_faults.so"
@@ -52,6 +52,36 @@ def test_every_storage_step(project, tmp_path, load, fault):
                 assert sorted(saved) == sorted(gone), step
         assert step > 15
         assert seen == {False, True}
+
+
+@pytest.mark.parametrize("killed", range(3), ids=["plan", "work", "commit"])
+def test_every_storage_step_of_a_divided_run(project, tmp_path, monkeypatch, killed):
+    monkeypatch.setenv("S4_PASSWORD", PASSWORD)
+    commands = [["plan"], ["work", 1], ["commit"]]
+    with Sandbox(orders=40) as sandbox:
+        project.configure(sandbox.url, {"orders": LOADS["full"]}, password="${env:S4_PASSWORD}")
+        project.run()
+        old = amounts(project.read("orders"))
+        sandbox.change(insert=2, update=3, delete=2)
+        new = amounts(sandbox.rows("A_SalesOrder"))
+        start = shutil.copytree(project.folder, tmp_path / "start")
+        for step in itertools.count(1):
+            shutil.rmtree(project.folder)
+            shutil.copytree(start, project.folder)
+            for command in commands[:killed]:
+                project.spile(*command)
+            env = {"LD_PRELOAD": PRELOAD, "STORAGE_FAULT": "kill", "STORAGE_FAULT_AT": str(step)}
+            env["TMPDIR"] = str(tmp_path)
+            if project.spile(*commands[killed], code=None, env=env).returncode != -9:
+                break
+            assert amounts(project.read("orders")) in (old, new), step
+            # Spares the wait for a dead worker's silence.
+            for lock in project.path("orders").glob("_spile_work/*.0"):
+                lock.write_text("released")
+            for command in commands[killed:]:
+                project.spile(*command)
+            assert (amounts(project.read("orders")), project.version("orders")) == (new, 1), step
+        assert step > 5
 
 
 def test_of_two_racing_runs_one_commits(project, sandbox, tmp_path):
