@@ -1,6 +1,6 @@
 """Runs clang-tidy on the C++ code that it has not already passed in its present form.
 
-It takes each folder as one unit, as the sanitizer build does, since headers take most of the time.
+It takes each folder as one unit, as the build does, since headers take most of the time.
 """
 
 import hashlib
