@@ -3,6 +3,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
+#include <simdjson.h>
 
 #include "spile/core/cell.h"
 #include "spile/http/url.h"
@@ -76,6 +77,8 @@ void RowBuilder::SetKeyFromId() {
     }
     if (!value) {
       SetNull(*member);
+    } else if (!simdjson::validate_utf8(*value)) {
+      Reject(member->column, "broken UTF-8");
     } else if (layout_.properties[member->column]->edm == Edm::kBinary && !layout_.resource->v4) {
       if (Claim(member->column) && !columns_[member->column].AppendText(*value)) {
         Handle(Outcome::kUnfit, member->column, *value);
