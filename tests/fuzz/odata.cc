@@ -61,16 +61,31 @@ const std::vector<odata::Layout>& Layouts() {
 
 using Decoded = std::optional<std::vector<Key>>;
 
-Decoded DecodedBy(decltype(odata::DecodeJson) decode, std::string body,
-                  const odata::Layout& layout) {
-  const auto reply = decode(body, layout, nullptr);
+Decoded RowsOfReply(const Result<odata::Reply>& reply) {
   if (!reply) return std::nullopt;
   Require(std::ssize(reply->kinds) == reply->rows->num_rows());
   return SoundRows(reply->rows);
 }
 
+/// The short cut for like rows must change nothing.
+Decoded JsonPage(const std::string& body, const odata::Layout& layout) {
+  std::string copy = body;
+  const auto fast = odata::DecodeJson(copy, layout, nullptr);
+  const auto plain = odata::DecodeJsonPlainly(body, layout);
+  Require(fast.has_value() == plain.has_value(), body);
+  Decoded rows = RowsOfReply(fast);
+  if (!rows) return std::nullopt;
+  Require(rows == RowsOfReply(plain) && fast->kinds == plain->kinds, body);
+  Require(fast->next == plain->next && fast->delta == plain->delta && fast->count == plain->count);
+  return rows;
+}
+
 Decoded JsonRows(std::string_view rows, const odata::Layout& layout) {
-  return DecodedBy(odata::DecodeJson, Format(R"({{"value":[{}]}})", rows), layout);
+  return JsonPage(Format(R"({{"value":[{}]}})", rows), layout);
+}
+
+Decoded AtomPage(std::string body, const odata::Layout& layout) {
+  return RowsOfReply(odata::DecodeAtom(body, layout, nullptr));
 }
 
 bool ODataMetadata(std::string_view input) {
@@ -87,32 +102,23 @@ bool ODataMetadata(std::string_view input) {
 
 bool ODataJson(std::string_view input) {
   const odata::Layout& layout = TakeOneOf(input, Layouts());
-  if (!DecodedBy(odata::DecodeJson, std::string(input), layout)) return false;
+  if (!JsonPage(std::string(input), layout)) return false;
   const std::string cut(input.substr(0, input.rfind('}')));
-  Require(!DecodedBy(odata::DecodeJson, cut, layout), "a page that is cut short passes");
+  Require(!JsonPage(cut, layout), "a page that is cut short passes");
   return true;
 }
 
 bool ODataAtom(std::string_view input) {
   const odata::Layout& layout = TakeOneOf(input, Layouts());
-  return DecodedBy(odata::DecodeAtom, std::string(input), layout).has_value();
+  return AtomPage(std::string(input), layout).has_value();
 }
 
-/// A row on each line. What the decoder learns from one row must not change the next.
+/// A row on each line, which stands twice in the page, since mutation seldom leaves rows alike.
 bool ODataRows(std::string_view input) {
   const odata::Layout& layout = Layouts()[TakeChoice(input, 2)];
-  const Names lines = Split(Trim(input), '\n');
-  std::vector<Key> singly;
-  for (const std::string& line : lines) {
-    const Decoded row = JsonRows(line, layout);
-    if (!row || row->size() != 1 || !line.starts_with('{') || !line.ends_with('}')) return false;
-    singly.push_back(row->front());
-  }
-  if (const Decoded together = JsonRows(Join(lines, ","), layout)) {
-    Require(together == singly);
-    return true;
-  }
-  return false;
+  Names rows;
+  while (!input.empty()) rows.insert(rows.end(), 2, std::string(TakeLine(input)));
+  return JsonRows(Join(rows, ","), layout).has_value();
 }
 
 /// JSON, with and without needless escapes, and Atom must agree on a value.
@@ -134,7 +140,7 @@ bool ODataValue(std::string_view input) {
   const std::string entry =
       Format("<entry><properties><Id>1</Id><{0}>{1}</{0}></properties></entry>", name,
              ReplaceAll(ReplaceAll(input, "&", "&amp;"), "<", "&lt;"));
-  Require(DecodedBy(odata::DecodeAtom, Format("<feed>{0}{0}</feed>", entry), layout) == rows);
+  Require(AtomPage(Format("<feed>{0}{0}</feed>", entry), layout) == rows);
   return rows.has_value();
 }
 
