@@ -7,8 +7,10 @@ is listed in `NOT_RUN`.
 import json
 import re
 import shlex
+import sys
 import zipfile
 from decimal import Decimal
+from unittest.mock import MagicMock
 from urllib.parse import urlsplit
 
 import openpyxl
@@ -26,6 +28,7 @@ from support.snowflake import Snowflake
 
 # By page and a text that only the block holds. Their `spile` commands and options must still exist.
 NOT_RUN = {
+    ("cluster", "spile_spark.run"): "test_spark.py runs it",
     ("console", "playwright"): "`./dev test` runs it",
     ("install", "tar -x"): "test_package.py runs it",
     ("install", "rattler-build"): "It compiles everything again",
@@ -360,6 +363,33 @@ def test_serve(reader, project, sandbox):
         reader.shell(f"""{curl}/runs -d '{{"job": "sales"}}'""")
         alert = json.loads(until(lambda: webhook.seen)[0].body)
     assert shape(alert) == shape(json.loads(reader.block('"event"').text))
+
+
+def airflow_commands(dag, monkeypatch):
+    """Airflow is not installed, so this shows only what the tasks would run."""
+    airflow = MagicMock()
+    for module in re.findall(r"^from (\S+) import", dag, re.M):
+        monkeypatch.setitem(sys.modules, module, airflow)
+    exec(dag, {})
+    return [task.kwargs["bash_command"] for task in airflow.BashOperator.call_args_list]
+
+
+@follows("cluster")
+def test_cluster(reader, project, sandbox, monkeypatch):
+    reader.write(SALES)
+    reader.run("spile work 2")
+    assert len(project.read("A_SalesOrder")) == 200
+
+    reader.swaps = {"/srv/erp": str(project.folder), "/etc/spile/secrets": "./secrets"}
+    sandbox.change(insert=1)
+    for command in airflow_commands(reader.block("BashOperator").text, monkeypatch):
+        reader.shell(command)
+    assert len(project.read("A_SalesOrder")) == 201
+
+    sandbox.change(insert=1)
+    project.write(f"S4_PASSWORD={reader.env.pop('S4_PASSWORD')}\n", "secrets")
+    reader.shell(reader.block("set -a").text.split(maxsplit=5)[5])
+    assert len(project.read("A_SalesOrder")) == 202
 
 
 @follows("api")
