@@ -1,7 +1,9 @@
 """An incremental run misses no change, and reads little else."""
 
 import json
+import re
 import shutil
+import time
 from datetime import timedelta
 
 import pytest
@@ -84,6 +86,30 @@ def test_late_commits_and_future_dates(project, sandbox, watermark):
     project.run()
     sandbox.change(late=5, late_seconds=600)
     assert project.run()["orders"]["updated"] == 5
+
+
+@pytest.mark.parametrize("write", ["merge", "append"])
+def test_a_number_drawn_before_the_first_load_and_committed_after(project, service, write):
+    rows = {"a": 1, "b": 2, "c": 3, "d": 9}
+
+    def answer(request):
+        condition = request.query.get("$filter", "")
+        if "N lt 1" in condition:
+            return page([])
+        least = re.search(r"N ge (\d+)", condition)
+        return page([{"K": k, "N": n} for k, n in rows.items() if not least or n >= int(least[1])])
+
+    metadata = edmx({"K": "String", "N": "Int32"}, set_attributes='sap:pageable="false"')
+    service.serve(metadata, answer)
+    table = {"watermark": "N", "write": write} | ({"deletes": "keep"} if write == "merge" else {})
+    project.configure(service.url, {"S": table})
+    project.run()
+    rows["a"] = 7
+    time.sleep(1)  # The overlap passes, even on a clock that tells only seconds.
+    project.configure(service.url, {"S": table | {"overlap": "0"}})
+    assert project.run()["S"]["read"] == 2
+    assert ("a", 7) in [(row["K"], row["N"]) for row in project.read("S")]
+    assert project.run()["S"]["read"] == 1
 
 
 def test_without_the_overlap_a_late_commit_is_missed(project, sandbox):

@@ -26,6 +26,11 @@ std::optional<Micros> TimeOf(const std::string& value) {
   return std::nullopt;
 }
 
+/// Whether every change that was under way at `time` has been committed by now.
+bool HasSettled(Micros time, const Timing& timing) {
+  return time <= timing.now - timing.overlap.value_or(kDefaultOverlap);
+}
+
 bool IsText(const Column& column) { return column.type->id() == Id::STRING; }
 
 }  // namespace
@@ -135,9 +140,9 @@ Result<Mark> Gauge::Advance(const Mark* old, const std::optional<std::string>& g
   // A number drawn within the overlap is above every mark taken before that; keep the last of
   // those.
   auto& trail = mark.trail;
+  if (old == nullptr || old->value.empty()) trail.emplace_back(timing.now, "");
   trail.emplace_back(timing.now, mark.value);
-  const Micros settled = timing.now - timing.overlap.value_or(kDefaultOverlap);
-  while (trail.size() > 1 && trail[1].first <= settled) trail.erase(trail.begin());
+  while (trail.size() > 1 && HasSettled(trail[1].first, timing)) trail.erase(trail.begin());
   return mark;
 }
 
@@ -169,12 +174,18 @@ Condition Gauge::Compare(Op op, std::string value) const {
   return {op, column_.name, std::move(value), IsExactNumber(*column_.type)};
 }
 
+bool Gauge::DueToSettle(const Mark& mark, const Timing& timing) {
+  const auto& trail = mark.trail;
+  return trail.size() > 1 && trail[0].second.empty() && HasSettled(trail[1].first, timing);
+}
+
 std::vector<Condition> Gauge::Since(const Mark& mark, const Timing& timing) const {
-  if (mark.value.empty()) return {AtLeast(nullptr)};
+  if (mark.value.empty() || DueToSettle(mark, timing)) return {AtLeast(nullptr)};
   const Scale scale = ScaleFor(mark.value);
   if (scale == Scale::kCounter) {
-    return {
-        Compare(Op::kGreaterEqual, mark.trail.empty() ? mark.value : mark.trail.front().second)};
+    const auto oldest =
+        std::ranges::find_if(mark.trail, [](const auto& taken) { return !taken.second.empty(); });
+    return {Compare(Op::kGreaterEqual, oldest == mark.trail.end() ? mark.value : oldest->second)};
   }
   Micros overlap = timing.overlap.value_or(scale == Scale::kDate ? kDay : kDefaultOverlap);
   if (scale != Scale::kInstant && timing.zone.empty()) {

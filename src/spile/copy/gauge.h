@@ -44,6 +44,10 @@ class Gauge {
   /// The mark for a time or number that a user gives. `now` shows how the column spells values.
   Result<Mark> Interpret(const std::string& text, const Mark& now, const Timing& timing) const;
 
+  /// Whether this is the run that must look below a counter's first mark, for numbers that were
+  /// drawn before it and committed later. Unless it is told how far, `Since` then takes them all.
+  static bool DueToSettle(const Mark& mark, const Timing& timing);
+
   /// Conditions that together match the rows that may have changed since `mark` was taken.
   std::vector<Condition> Since(const Mark& mark, const Timing& timing) const;
 

@@ -2,6 +2,8 @@
 
 #include <arrow/type.h>
 
+#include "spile/copy/late_numbers.h"
+
 namespace spile {
 namespace {
 
@@ -43,7 +45,8 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
     SPILE_ASSIGN(next.marks, intent.watermarks->Take(intent.position.marks, context));
   }
   if (intent.watermarks && !intent.whole) {
-    SPILE_ASSIGN(conditions, intent.watermarks->Changed(intent.position.marks, context));
+    SPILE_ASSIGN(const Marks since, RewindToLateNumbers(job, intent, context));
+    SPILE_ASSIGN(conditions, intent.watermarks->Changed(since, context));
   }
   ReadPlan plan{DefinitionOf(job, intent), next.ToJson(), intent.table->position(),
                 intent.table->version(), intent.changes};

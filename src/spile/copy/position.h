@@ -18,7 +18,7 @@ struct Mark {
   std::string value;  ///< As its column spells it. Empty if the column has held no value yet.
 
   /// For a counter, which has no clock to subtract the overlap from: its recent marks, oldest
-  /// first, with the time when each was taken.
+  /// first, with the time when each was taken. An empty one stands for the time before the first.
   std::vector<std::pair<Micros, std::string>> trail;
 };
 

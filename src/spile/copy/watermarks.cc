@@ -6,6 +6,7 @@
 
 #include "spile/copy/completeness.h"
 #include "spile/source/key_lookup.h"
+#include "spile/source/refusal.h"
 
 namespace spile {
 namespace {
@@ -34,10 +35,6 @@ Result<bool> Narrows(const Projection& projection, const Condition& condition,
   if (!some) return true;
   SPILE_ASSIGN(const auto all, object.Count(projection.QueryFor(), context));
   return !all || *some * 10 < *all * 9;
-}
-
-bool IsRefusal(const Error& error) {
-  return error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kTooLarge;
 }
 
 }  // namespace
@@ -103,6 +100,15 @@ Names Watermarks::MarkNames() const {
   return names;
 }
 
+Names Watermarks::DueToSettle(const Marks& marks) const {
+  Names names;
+  for (const Gauge& gauge : gauges_) {
+    const std::string name = prefix_ + gauge.Name();
+    if (Gauge::DueToSettle(marks.at(name), timing_)) names.push_back(name);
+  }
+  return names;
+}
+
 Result<std::optional<std::string>> Watermarks::Greatest(const Gauge& gauge, const Mark* old,
                                                         const Context& context) const {
   Names columns = {gauge.column().name};
@@ -129,7 +135,7 @@ Result<std::optional<std::string>> Watermarks::Greatest(const Gauge& gauge, cons
   if (sorted) {
     const auto end = projection_.object->Read(query, {}, {}, keep_greatest, context);
     if (end && descends) return greatest;
-    if (!end && !IsRefusal(end.error())) return std::unexpected(end.error());
+    if (!end && !Declined(end.error())) return std::unexpected(end.error());
   }
   if (gauge.IsDateOrTimestamp()) return "9999-12-31";  // Leaves it to the clock.
   query.limit.reset();
@@ -182,7 +188,7 @@ Result<std::optional<Condition>> Watermarks::Unmarked(const Context& context) co
     if (empties.size() < gauges_.size() || !projection_.object->Runs(all)) continue;
     const auto any = YieldsRow(*projection_.object, projection_.Narrowed().QueryFor(all), context);
     if (any) return *any ? std::optional(all) : std::nullopt;
-    if (!IsRefusal(any.error())) return std::unexpected(any.error());
+    if (!Declined(any.error())) return std::unexpected(any.error());
   }
   // A source that refuses the question holds that the column is never empty.
   return std::nullopt;
@@ -213,6 +219,8 @@ Result<std::vector<Condition>> Watermarks::Changed(const Marks& marks,
   SPILE_ASSIGN(const auto unmarked, Unmarked(context));
   if (unmarked) conditions.push_back(*unmarked);
   for (const Parent& parent : parents_) {
+    // The table holds none of its parent's numbers, by which a late one could be recognised.
+    if (!parent.watermarks->DueToSettle(marks).empty()) return std::vector<Condition>(1);
     SPILE_ASSIGN(const auto values,
                  parent.watermarks->ChangedValues(parent.parent_join, marks, context));
     const auto choices = ValueConditions(projection_.description().abilities, parent.join, values);

@@ -19,6 +19,9 @@ class Watermarks {
   /// The names of the marks that it needs.
   Names MarkNames() const;
 
+  /// The names of its own marks for which `Gauge::DueToSettle` holds.
+  Names DueToSettle(const Marks& marks) const;
+
   /// The marks for the next position. To be taken before any row is read.
   Result<Marks> Take(const Marks& old, const Context& context) const;
 

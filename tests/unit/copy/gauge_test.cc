@@ -64,6 +64,18 @@ TEST(Gauge, ACounterGoesBackToAMarkFromBeforeTheOverlap) {
   EXPECT_EQ(bounds, (Names{"10", "10", "10", "20"}));
 }
 
+TEST(Gauge, OneRunLooksBelowACountersFirstMark) {
+  const Gauge gauge = Gauge::Make({"C", arrow::int64()}, nullptr).value();
+  Mark mark = gauge.Advance(nullptr, "10", {0}).value();
+  Names bounds;
+  for (const int minute : {14, 15, 16}) {
+    const Timing timing{minute * kMinute};
+    bounds.push_back(gauge.Since(mark, timing).front().value);
+    mark = gauge.Advance(&mark, "20", timing).value();
+  }
+  EXPECT_EQ(bounds, (Names{"10", "1", "10"}));
+}
+
 TEST(Position, SurvivesItsOwnFormatAndRefusesANewerOne) {
   const Position position{.origin = {"system", "object", "\"A\" = 'x'", {"K"}},
                           .marks = {{"C", {"7", {{1, "5"}}}}},
