@@ -13,7 +13,7 @@ namespace {
 /// named.
 Result<std::string> StagingOf(const project::Project& project, const TableName& table,
                               const std::string& named) {
-  SPILE_ASSIGN(const std::string name, named.empty() ? project.DestinationOf(table) : named);
+  SPILE_ASSIGN(std::string name, named.empty() ? project.DestinationOf(table) : named);
   SPILE_ASSIGN(const auto settings, project::ReadDestination(project, name));
   if (std::holds_alternative<delta::Settings>(settings) ||
       std::holds_alternative<files::Settings>(settings)) {

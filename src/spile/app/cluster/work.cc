@@ -90,7 +90,7 @@ class Worker {
     Status ended;
     for (const PlannedTable& table : plan.tables) {
       if (table.staging.empty()) continue;
-      SPILE_ASSIGN(const cluster::SharedStage shared, StageOf(table, context));
+      SPILE_ASSIGN(cluster::SharedStage shared, StageOf(table, context));
       const auto load = shared.Plan(table.load);
       if (load) return shared;
       if (load.error().kind != ErrorKind::kConflict) return std::unexpected(load.error());
