@@ -1,4 +1,4 @@
-"""300,000 rows of 22 columns from pre-rendered replies, and ten times as many."""
+"""500,000 rows of 22 columns from pre-rendered replies, and ten times as many."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,8 @@ from bench.documents import TABLE, copied_items, define
 from bench.harness import Failure, Measurement, Report, measure_first_run
 from tests.e2e.support.sandbox import Sandbox
 
-ROWS, COLUMNS = 300_000, 22  # The key, and each type of the mix once.
+# The key, and each type of the mix once. Fewer rows so narrow end before the queues of pages fill.
+ROWS, COLUMNS = 500_000, 22
 
 WAYS: dict[str, tuple[str, dict[str, Any]]] = {
     "addon": ("addon", {}),
