@@ -18,7 +18,7 @@ install(TARGETS spile spile-sandbox sapnwrfc-standin RUNTIME_DEPENDENCY_SET libr
   LIBRARY DESTINATION lib)
 install(FILES ../LICENSE ../README.md DESTINATION share/doc/spile)
 install(DIRECTORY ../docs DESTINATION share/doc/spile)
-install(DIRECTORY ../abap DESTINATION share/spile)
+install(DIRECTORY ../abap ../python DESTINATION share/spile PATTERN __pycache__ EXCLUDE)
 install(FILES spile.schema.json spile.service DESTINATION share/spile)
 install(FILES completions/spile.bash DESTINATION share/bash-completion/completions RENAME spile)
 install(FILES completions/_spile DESTINATION share/zsh/site-functions)

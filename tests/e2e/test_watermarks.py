@@ -112,6 +112,23 @@ def test_a_number_drawn_before_the_first_load_and_committed_after(project, servi
     assert project.run()["S"]["read"] == 1
 
 
+@pytest.mark.parametrize("large", [False, True])
+def test_items_are_read_again_once_below_a_parents_first_number(project, sandbox, large):
+    parent = {"parent": "orders", "join": ["SalesOrder"]}
+    limit = {"large_rows": 100} if large else {}
+    tables = {
+        "orders": orders(watermark="ChangeCounter"),
+        "items": items(watermark=parent, **limit),
+    }
+    project.configure(sandbox.url, tables)
+    everything = project.run()["items"]["read"]
+    sandbox.advance(3600)
+    sandbox.change(update=3)
+    assert (project.run()["items"]["read"] >= everything - 3) != large
+    assert_mirrors(project.read("items"), sandbox, "A_SalesOrderItem")
+    assert project.run()["items"]["read"] < 100
+
+
 def test_without_the_overlap_a_late_commit_is_missed(project, sandbox):
     configure(project, sandbox, overlap="0")
     sandbox.change(update=1)

@@ -44,6 +44,12 @@ Result<Marks> RewindToLateNumbers(const TableJob& job, const Intent& intent,
     if (!late) return std::unexpected(late.error());
     trail[0].second = late->value_or(trail[1].second);
   }
+  if (intent.table->rows() <= job.settings.large_rows) return marks;
+  // Looking below a parent's first mark would read the whole table.
+  for (auto& [name, mark] : marks) {
+    auto& trail = mark.trail;
+    if (trail.size() > 1 && trail[0].second.empty()) trail[0].second = trail[1].second;
+  }
   return marks;
 }
 
