@@ -13,6 +13,9 @@ from pyspark.sql import SparkSession
 from spile_spark.program import Program, Reply
 from spile_spark.results import Table, failure, table_of
 
+TRY_LATER = 75
+WORK_TRIES = 4
+
 # Tasks carry this package's code with them, so only the driver needs it installed.
 cloudpickle.register_pickle_by_value(sys.modules["spile_spark"])  # type: ignore[no-untyped-call]
 
@@ -91,4 +94,9 @@ def _work(spile: Program, plan: bytes, number: int) -> Reply:
     with tempfile.TemporaryDirectory(dir=SparkFiles.getRootDirectory()) as scratch:
         file = Path(scratch, "plan.json")
         file.write_bytes(plan)
-        return spile.call(["work", str(number), f"--plan={file}"], scratch)
+        for _ in range(WORK_TRIES):
+            reply = spile.call(["work", str(number), f"--plan={file}"], scratch)
+            # Spark would take a replaced attempt for the finished one, and kill its twin.
+            if not (reply.code == TRY_LATER and reply.error):
+                break
+        return reply

@@ -1,6 +1,7 @@
 """`plan`, `work` and `commit`, with workers that share nothing but the staging."""
 
 import json
+import os
 import shutil
 import signal
 import time
@@ -157,6 +158,41 @@ def test_commit_waits_for_every_slice_and_plan_resumes(project, sandbox):
     assert_mirrors(project.read("orders"), sandbox)
 
 
+def test_planning_again_stops_the_earlier_workers(project, sandbox):
+    configure(project, sandbox, page_size=10)
+    project.spile("plan", "--workers", 1)
+    sandbox.faults(latency_ms=200)
+    sandbox.reset_stats()
+    earlier = project.start("work", 1)
+    wait_for(lambda: sandbox.stats()["rows"] > 0)
+    project.spile("plan")
+    assert "replaced" in earlier.communicate(timeout=30)[1]
+    assert earlier.returncode == 1
+
+
+def test_a_full_load_does_not_go_on_after_a_long_pause(project, sandbox):
+    configure(project, sandbox, {"orders": orders(columns=COLUMNS)})
+    project.spile("plan", "--workers", 2)
+    project.spile("work", 1)
+    for file in files(project.path("orders")):
+        os.utime(file, (time.time() - 13 * 3600,) * 2)
+    assert "12 hours" in project.spile("work", 2, code=1).stderr
+    assert step(project, "plan")["orders"]["unread"] == 4
+
+
+def test_a_mass_delete_needs_consent(project, sandbox):
+    configure(project, sandbox, {"orders": orders(columns=COLUMNS)})
+    project.run()
+    sandbox.change(delete=ORDERS // 5)
+    project.spile("plan")
+    work_all(project)
+    assert "begin with `spile plan`" in project.spile("commit", code=1).stderr
+    project.spile("plan")
+    work_all(project)
+    project.spile("commit", "--allow-mass-delete")
+    assert_mirrors(project.read("orders"), sandbox)
+
+
 def test_repeating_a_step_after_the_commit_changes_nothing(project, sandbox):
     configure(project, sandbox)
     run_steps(project)
@@ -208,9 +244,9 @@ def test_a_wrong_password_on_the_workers_is_sent_once(project, sandbox):
 
 
 def test_a_plan_holds_no_secret(project, sandbox, monkeypatch):
-    configure(project, sandbox, password="written-out")
+    configure(project, sandbox, password=PASSWORD)
     assert "spile.yaml:7: 'password' is written out" in project.spile("plan", code=2).stderr
-    assert sandbox.stats()["requests"] == 0
+    assert not (project.folder / ".spile/plan.json").exists()
 
     sandbox.set_password("resolved-value")
     monkeypatch.setenv("S4_PASSWORD", "resolved-value")
@@ -218,14 +254,15 @@ def test_a_plan_holds_no_secret(project, sandbox, monkeypatch):
     project.write(
         "# password: in-a-comment\n"
         "sources:\n  other: {type: odata, url: 'https://erp.example.com', user: U,\n"
-        "    password: of-another, proxy: 'http://gate:in-a-url@proxy.example.com'}\n",
+        "    password: of-another, proxy: 'http://gate:in-a-url@${env:GATE}',\n"
+        "    params: {apikey: in-a-query}}\n",
         "spile.d/other.yaml",
     )
     project.spile("plan")
     work_all(project)
     stored = b"".join(f.read_bytes() for f in files(project.folder) if f.suffix != ".yaml")
     assert b"${env:S4_PASSWORD}" in stored
-    for secret in (b"resolved-value", b"in-a-comment", b"of-another", b"in-a-url"):
+    for secret in (b"resolved-value", b"in-a-comment", b"of-another", b"in-a-url", b"in-a-query"):
         assert secret not in stored
 
 
@@ -248,12 +285,9 @@ def test_commit_reads_feeds_and_quotas_itself_and_builds_models(project, sandbox
     sandbox.faults(ariba_second_ms=0)
     feed = {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"}
     configure(project, sandbox, {"orders": ORDERS_TABLE, "feed": feed})
-    ariba = sandbox.ariba_source(client_secret="${file:secret}", api_key="${file:key}")
-    project.write(sandbox.ariba_source()["client_secret"], "secret")
-    project.write(sandbox.ariba_source()["api_key"], "key")
     model = {"from": "sales.orders", "key": ["Id"], "columns": {"Id": "orders.SalesOrder"}}
     more = {
-        "sources": {"buying": ariba},
+        "sources": {"buying": sandbox.ariba_source()},
         "jobs": {"spend": {"source": "buying", "tables": {"Regions": {}}}},
         "models": {"business": {"tables": {"Orders": model}}},
     }

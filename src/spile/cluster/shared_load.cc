@@ -54,7 +54,6 @@ Result<ReadPlan> BeginShared(const TableJob& job, const Intent& intent, const Sh
     SPILE_ASSIGN(const bool taken, shared.ClaimedByOther(IdOf(*unfinished), committer));
     if (!taken) {
       context.progress->Note("resuming an unfinished plan");
-      SPILE_TRY(shared.records().Remove(kRejectionFile));
       return *unfinished;
     }
   }
@@ -78,9 +77,11 @@ Result<ReadPlan> Adopt(const TableJob& job, const Intent& intent, const SharedSt
                        LoadId load, const Context& context) {
   SPILE_ASSIGN(const auto plan, Resumable(job, intent, shared.stage()));
   if (!plan || IdOf(*plan) != load) {
-    return Fail(ErrorKind::kConflict,
-                "the plan no longer holds: the table or its definition has changed, or it has been "
-                "planned anew; nothing was committed, so plan again");
+    return Fail(
+        ErrorKind::kConflict,
+        "the plan no longer holds: it was replaced or discarded, the table or its definition has "
+        "changed, or a load in `mode: full` has paused for 12 hours; nothing was committed, so "
+        "plan again");
   }
   const std::vector<SliceTask> tasks = TasksOf(intent.projection, *plan);
   SPILE_ASSIGN(std::vector<Manifest> winners, Winners(shared, load, tasks));
@@ -122,13 +123,14 @@ Result<SharedStage> OpenSharedStage(Destination& host, const TableName& table,
 }
 
 Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
-                              const Context& context) {
+                              const std::string& deal, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
   SPILE_ASSIGN(const Intent intent, Decide(job, options, context));
   SPILE_ASSIGN(const std::string why_alone, WhyAlone(job, intent));
   if (!why_alone.empty()) return SharedLoad{.why_alone = why_alone};
   SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
   SPILE_ASSIGN(const ReadPlan plan, BeginShared(job, intent, shared, context));
+  SPILE_TRY(shared.Admit(deal));
 
   SharedLoad load{.id = IdOf(plan), .rows = 0};
   SPILE_ASSIGN(const auto winners, Winners(shared, load.id, TasksOf(intent.projection, plan)));
@@ -147,6 +149,11 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
                                 const std::vector<int64_t>& slices, const Context& context,
                                 const std::shared_ptr<SourceObject>& open) {
   SPILE_ASSIGN(const ReadPlan plan, shared.Plan(load));
+  SPILE_ASSIGN(const bool stale, PausedTooLong(job.settings, shared.stage()));
+  if (stale) {
+    return Fail(ErrorKind::kConflict,
+                "in `mode: full`, a load may not pause for 12 hours; plan again");
+  }
   SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context, open));
   SPILE_ASSIGN(projection, AsPlanned(job, std::move(projection), plan));
   const std::vector<SliceTask> tasks = TasksOf(projection, plan);
@@ -191,7 +198,11 @@ Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, 
     SPILE_ASSIGN(plan, Adopt(job, intent, shared, load, context));
   }
   if (shared.Plan(load)) SPILE_TRY(shared.stage().Forget());
-  return FinishLoad(job, options, intent, *plan, context);
+  auto report = FinishLoad(job, options, intent, *plan, context);
+  if (!report && report.error().kind == ErrorKind::kData) {
+    report.error().message += ". What the workers read is discarded, so begin with `spile plan`";
+  }
+  return report;
 }
 
 }  // namespace spile::cluster

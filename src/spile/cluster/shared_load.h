@@ -22,9 +22,10 @@ struct SharedLoad {
   std::string why_alone;
 };
 
-/// Carries on the table's shared load if it still holds, and otherwise plans one. Reads no rows.
+/// Carries on the table's shared load if it still holds, and otherwise plans one, for the
+/// workers of `deal`. Reads no rows.
 Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
-                              const Context& context);
+                              const std::string& deal, const Context& context);
 
 struct WorkReport {
   int64_t slices = 0;  ///< That this attempt read.

@@ -39,30 +39,31 @@ Result<int> TakeTurn(Storage& storage, const std::string& name, Micros silence,
 
 }  // namespace
 
-Status WithSharedLock(Storage& storage, const std::string& name, const Context& context,
-                      const std::function<Status(const Context&)>& work, Micros silence) {
+Status SharedLock::Hold(const Context& context,
+                        const std::function<Status(const Context&)>& work) const {
   SPILE_ASSIGN(const int turn, TakeTurn(storage, name, silence, context));
-  const std::string own = TurnFile(name, turn);
-  const auto renew = [&](std::string_view beat) {
-    return storage.Stat(own) && !storage.Stat(TurnFile(name, turn + 1)) && storage.Put(own, beat);
+  const auto renew = [&](std::string_view beat) -> Status {
+    const std::string own = TurnFile(name, turn);
+    if (storage.Stat(own) && !storage.Stat(TurnFile(name, turn + 1)) && storage.Put(own, beat))
+      return {};
+    return Fail(ErrorKind::kTryLater,
+                "stopped, because another attempt has taken over, the plan has ended, or {} is out "
+                "of reach",
+                storage.Locate(""));
   };
   const std::stop_source stop;
   const std::stop_callback forward(context.stop, [&] { stop.request_stop(); });
+  Status held;
   std::jthread heart([&](const std::stop_token& ended) {
-    for (int64_t beat = 1; Context{ended}.Sleep(silence / kBeatsPerSilence); ++beat) {
-      if (renew(std::to_string(beat))) continue;
-      stop.request_stop();
-      return;
+    for (int64_t beat = 1; held && Context{ended}.Sleep(silence / kBeatsPerSilence); ++beat) {
+      held = still_wanted().and_then([&] { return renew(std::to_string(beat)); });
+      if (!held) stop.request_stop();
     }
   });
-  Status done = work({stop.get_token(), context.progress});
+  Status done = still_wanted().and_then([&] { return work({stop.get_token(), context.progress}); });
   heart = {};
   std::ignore = renew(kReleased);
-  if (!stop.stop_requested() || context.stop.stop_requested()) return done;
-  return Fail(ErrorKind::kTryLater,
-              "stopped, because another attempt has taken over, the plan has ended, or {} is out "
-              "of reach",
-              storage.Locate(""));
+  return held ? done : held;
 }
 
 }  // namespace spile::cluster

@@ -11,12 +11,17 @@ namespace spile::cluster {
 /// How long a holder may give no sign of life before another takes its place.
 inline constexpr Micros kLongestSilence = 10 * kSecond;
 
-/// Does `work` while no other machine does the same under this `name` in `storage`, waiting its
-/// turn. A holder that was only frozen learns within a second of waking that it has been replaced:
-/// its `work` is then interrupted, and it fails with `kTryLater`. So this can spare a source, but
-/// must not guard data.
-Status WithSharedLock(Storage& storage, const std::string& name, const Context& context,
-                      const std::function<Status(const Context&)>& work,
-                      Micros silence = kLongestSilence);
+struct SharedLock {
+  Storage& storage;
+  std::string name;
+  std::function<Status()>
+      still_wanted;  ///< Asked once the lock is taken, and with every sign of life.
+  Micros silence = kLongestSilence;
+
+  /// Does `work` while no other machine holds this lock, waiting its turn. `work` is interrupted if
+  /// `still_wanted` fails, or with `kTryLater` if its machine froze and was replaced meanwhile. So
+  /// this can spare a source, but must not guard data.
+  Status Hold(const Context& context, const std::function<Status(const Context&)>& work) const;
+};
 
 }  // namespace spile::cluster

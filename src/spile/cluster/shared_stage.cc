@@ -11,6 +11,8 @@ namespace spile::cluster {
 namespace {
 
 constexpr char kRecordsFolder[] = "_spile_work";
+constexpr char kDealFile[] = "deal";
+constexpr char kBarred[] = "logon rejected";
 
 // Names carry the load, so that a straggler of an earlier one cannot be taken for a present worker.
 std::string WinnerName(LoadId load, const std::string& slice) {
@@ -48,6 +50,23 @@ Result<ReadPlan> SharedStage::Plan(LoadId load) const {
               "the plan is not in {}: it has been committed or replaced, or this machine does not "
               "see the folder that the planner saw",
               records_->Locate(""));
+}
+
+Status SharedStage::Admit(const std::string& deal) const { return records_->Put(kDealFile, deal); }
+
+Status SharedStage::Bar() const { return Admit(kBarred); }
+
+Status SharedStage::CheckAdmitted(const std::string& deal) const {
+  const auto admitted = records_->Read(kDealFile);
+  if (admitted == deal) return {};
+  if (admitted == kBarred) {
+    return Fail(ErrorKind::kLogonRejected,
+                "a worker's logon was rejected, and another try could lock the user; correct the "
+                "workers' secrets, then plan again");
+  }
+  if (!admitted && admitted.error().kind != ErrorKind::kNotFound)
+    return std::unexpected(admitted.error());
+  return Fail(ErrorKind::kConflict, "the plan has been committed or replaced");
 }
 
 Result<Manifest> SharedStage::Winner(LoadId load, const std::string& slice) const {

@@ -12,9 +12,6 @@ using LoadId = Micros;
 
 LoadId IdOf(const ReadPlan& plan);
 
-/// The file, beside a shared load, that keeps workers from trying a logon that one found rejected.
-inline constexpr char kRejectionFile[] = "logon-rejected";
-
 /// A table's load in storage that several machines reach. Any number of attempts may read a slice,
 /// each into parts and a manifest of its own, and the first to finish wins. No attempt removes
 /// another's part, and only the one who has the claim on a load may commit or remove its parts.
@@ -28,6 +25,16 @@ class SharedStage {
 
   /// Fails with `kConflict` once the load has ended, or another has replaced it.
   Result<ReadPlan> Plan(LoadId load) const;
+
+  /// Admits the workers of one `deal` of the slices, and no others, whose shares would add to
+  /// theirs.
+  Status Admit(const std::string& deal) const;
+
+  /// Admits nobody until the next deal, because a worker's logon was rejected.
+  Status Bar() const;
+
+  /// Fails, saying why, unless `deal` is admitted.
+  Status CheckAdmitted(const std::string& deal) const;
 
   /// The manifest of the attempt that won a slice; not done if none has.
   Result<Manifest> Winner(LoadId load, const std::string& slice) const;

@@ -59,6 +59,11 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   return plan;
 }
 
+Result<bool> PausedTooLong(const TableSettings& settings, const Stage& stage) {
+  SPILE_ASSIGN(const Micros active, stage.LastActive());
+  return settings.mode == Mode::kFull && Now() - active > kLongestPauseOfFullMode;
+}
+
 Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& intent,
                                           const Stage& stage) {
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
@@ -66,10 +71,8 @@ Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& int
       plan->base != intent.table->position()) {
     return std::nullopt;
   }
-  SPILE_ASSIGN(const Micros active, stage.LastActive());
-  const bool stale = job.settings.mode == Mode::kFull && !intent.projection.metered() &&
-                     Now() - active > kLongestPauseOfFullMode;
-  return stale ? std::nullopt : plan;
+  SPILE_ASSIGN(const bool stale, PausedTooLong(job.settings, stage));
+  return stale && !intent.projection.metered() ? std::nullopt : plan;
 }
 
 Result<Projection> AsPlanned(const TableJob& job, Projection projection, const ReadPlan& plan) {

@@ -10,6 +10,9 @@ namespace spile {
 /// Takes the new position, and only then works out what to read.
 Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Context& context);
 
+/// Whether a load's earlier rows have grown too old to go on from.
+Result<bool> PausedTooLong(const TableSettings& settings, const Stage& stage);
+
 /// The plan that `stage` holds, if a run with this intent can carry it on.
 Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& intent,
                                           const Stage& stage);

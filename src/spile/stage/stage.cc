@@ -114,7 +114,9 @@ Result<std::vector<Part>> Stage::AllParts() const {
 Result<Micros> Stage::LastActive() const {
   SPILE_ASSIGN(const auto files, records_->List(""));
   Micros latest = 0;
-  for (const FileInfo& file : files) latest = std::max(latest, file.modified);
+  for (const auto& [path, bytes, modified] : files) {
+    if (path == kPlanFile || path.starts_with(kSlicePrefix)) latest = std::max(latest, modified);
+  }
   return latest;
 }
 

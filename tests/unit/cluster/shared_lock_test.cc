@@ -15,6 +15,7 @@ class SharedLockTest : public testing::Test {
  protected:
   ScratchFolder folder;
   std::shared_ptr<Storage> storage = LocalStorage(folder.path);
+  SharedLock lock{*storage, "lock", [] { return Status(); }};
 };
 
 TEST_F(SharedLockTest, HoldersTakeTurns) {
@@ -25,15 +26,15 @@ TEST_F(SharedLockTest, HoldersTakeTurns) {
     --holders;
     return slept;
   };
-  Must(ForEachParallel(4, 4, {}, [&](size_t, const Context& context) {
-    return WithSharedLock(*storage, "lock", context, work);
-  }));
+  Must(ForEachParallel(4, 4, {},
+                       [&](size_t, const Context& context) { return lock.Hold(context, work); }));
 }
 
 TEST_F(SharedLockTest, ASilentHolderIsReplaced) {
   Must(storage->Put("lock.0", "7"));
   const Micros start = Ticks();
-  Must(WithSharedLock(*storage, "lock", {}, [](const Context&) { return Status(); }, kSecond / 10));
+  lock.silence = kSecond / 10;
+  Must(lock.Hold({}, [](const Context&) { return Status(); }));
   EXPECT_GT(Ticks() - start, kSecond / 10);
 }
 
@@ -42,8 +43,8 @@ TEST_F(SharedLockTest, AReplacedHolderIsInterrupted) {
     Must(storage->Put("lock.1", "0"));
     return context.Sleep(kMinute);
   };
-  EXPECT_TRUE(Fails(WithSharedLock(*storage, "lock", {}, work, kSecond / 10), ErrorKind::kTryLater,
-                    "another attempt has taken over"));
+  lock.silence = kSecond / 10;
+  EXPECT_TRUE(Fails(lock.Hold({}, work), ErrorKind::kTryLater, "another attempt has taken over"));
 }
 
 }  // namespace

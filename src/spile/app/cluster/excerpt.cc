@@ -1,6 +1,7 @@
 #include "spile/app/cluster/excerpt.h"
 
 #include "spile/app/json.h"
+#include "spile/project/import/work.h"
 #include "spile/project/references.h"
 
 namespace spile::app {
@@ -12,10 +13,12 @@ const Names kSecretKeys = {"password",          "key_password", "private_key_pas
                            "client_secret",     "api_key",      "session_token",
                            "secret_access_key", "account_key",  "sas_token"};
 
-bool IsWrittenSecret(const Node& node) {
-  const bool secret =
-      Contains(kSecretKeys, node.key) || (node.key == "proxy" && node.text.contains('@'));
-  return secret && node.kind == Node::Kind::kText && project::HasReferences(node.text) != true;
+bool IsWrittenSecret(const Node& node, const Node& parent) {
+  if (node.kind != Node::Kind::kText) return false;
+  if (node.key == "proxy") return node.text.contains('@') && !node.text.contains("}@");
+  const bool secret = Contains(kSecretKeys, node.key) ||
+                      (parent.key == "params" && importer::SoundsSecret(node.key));
+  return secret && project::HasReferences(node.text) != true;
 }
 
 /// Appends a value in YAML's flow style. Each entry keeps its line, which errors name.
@@ -36,8 +39,10 @@ void Render(const Node& node, std::string& text, int& line) {
 }
 
 void BlankSecrets(Node& node) {
-  if (IsWrittenSecret(node)) node.text = "${env:SPILE_SECRET_LEFT_OUT_OF_THE_PLAN}";
-  for (Node& child : node.children) BlankSecrets(child);
+  for (Node& child : node.children) {
+    if (IsWrittenSecret(child, node)) child.text = "${env:SPILE_SECRET_LEFT_OUT_OF_THE_PLAN}";
+    BlankSecrets(child);
+  }
 }
 
 }  // namespace
@@ -60,13 +65,14 @@ Result<project::Texts> ExcerptOf(const project::Project& project) {
 }
 
 Status CheckSecretsAreReferences(const Node& definition) {
-  if (IsWrittenSecret(definition)) {
+  for (const Node& child : definition.children) {
+    SPILE_TRY(CheckSecretsAreReferences(child));
+    if (!IsWrittenSecret(child, definition)) continue;
     return project::FailAt(
-        definition, Format("'{}' is written out, and a plan carries no secret to its workers; make "
-                           "it a reference that they can resolve, such as ${{env:NAME}}",
-                           definition.key));
+        child, Format("'{}' is written out, and a plan carries no secret to its workers; make it a "
+                      "reference that they can resolve, such as ${{env:NAME}}",
+                      Excerpt(child.key)));
   }
-  for (const Node& child : definition.children) SPILE_TRY(CheckSecretsAreReferences(child));
   return {};
 }
 

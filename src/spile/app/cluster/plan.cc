@@ -63,6 +63,10 @@ Status DealSlices(const project::Project& project, const PlanOptions& options, P
     PlannedTable& table = planned.file.tables[i];
     if (table.staging.empty()) continue;
     SPILE_ASSIGN(const std::string source, project.SourceOf(table.name));
+    SPILE_TRY(CheckSecretsAreReferences(*project.Section("sources").Child(source)));
+    if (const project::Node* staging = project.Section("destinations").Child(table.staging)) {
+      SPILE_TRY(CheckSecretsAreReferences(*staging));
+    }
     HostWork& work = hosts[project.HostOf(source)];
     work.source = source;
     work.tables.emplace_back(&table, &*planned.outcomes[i].result);
@@ -81,15 +85,9 @@ struct Staging {
 
 Result<Staging> OpenStaging(Workspace& workspace, const TableName& table,
                             const std::string& named) {
-  const project::Project& project = workspace.project();
   Staging staging;
-  SPILE_ASSIGN(staging.name, StagingOf(project, table, named));
+  SPILE_ASSIGN(staging.name, StagingOf(workspace.project(), table, named));
   if (staging.name.empty()) return staging;
-  SPILE_ASSIGN(const std::string source, project.SourceOf(table));
-  for (const project::Node* definition : {project.Section("sources").Child(source),
-                                          project.Section("destinations").Child(staging.name)}) {
-    if (definition != nullptr) SPILE_TRY(CheckSecretsAreReferences(*definition));
-  }
   SPILE_ASSIGN(staging.destination, workspace.OpenDestination(staging.name));
   return staging;
 }
@@ -106,7 +104,8 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
     const TableName& table = job.settings.name;
     SPILE_ASSIGN(stagings[table], OpenStaging(workspace, table, options.staging));
   }
-  Planned planned{{.folder = project.folder(),
+  Planned planned{{.deal = RandomUuid(),
+                   .folder = project.folder(),
                    .profile = project.profile(),
                    .selectors = selectors,
                    .options = options.run}};
@@ -116,7 +115,7 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
                         const Context& context) -> Result<cluster::SharedLoad> {
     const auto& host = stagings.at(job.settings.name).destination;
     if (!host) return cluster::SharedLoad{.why_alone = "a database needs --staging"};
-    return cluster::PlanShared(job, options.run, *host, context);
+    return cluster::PlanShared(job, options.run, *host, planned.file.deal, context);
   };
   planned.outcomes = ForEachTable<cluster::SharedLoad>(jobs, observer, stop, plan);
   SPILE_TRY(Context{stop}.Check());

@@ -48,6 +48,7 @@ int64_t PlanFile::Workers() const {
 Status PlanFile::Save(const std::string& path) const {
   nlohmann::ordered_json json = {{"format", kPlanFileFormat},
                                  {"workers", Workers()},
+                                 {"deal", deal},
                                  {"folder", folder},
                                  {"profile", profile},
                                  {"selectors", selectors},
@@ -73,7 +74,8 @@ Result<PlanFile> PlanFile::Read(const std::string& path) {
     if (json.at("format") != kPlanFileFormat) {
       return Fail(ErrorKind::kUsage, "another version of spile wrote the plan {}", path);
     }
-    PlanFile plan{.folder = json.at("folder"),
+    PlanFile plan{.deal = json.at("deal"),
+                  .folder = json.at("folder"),
                   .profile = json.at("profile"),
                   .options = {.full = json.at("full"), .backfill = json.at("backfill")}};
     json.at("project").get_to(plan.project);

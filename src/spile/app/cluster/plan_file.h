@@ -24,6 +24,7 @@ struct PlannedTable {
 
 /// What `plan` hands to `work` and `commit`. It holds no secret.
 struct PlanFile {
+  std::string deal;  ///< Tells this division of the slices and limits from any other.
   std::string folder;
   std::string profile;
   project::Texts project;

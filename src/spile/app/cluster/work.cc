@@ -50,15 +50,15 @@ class Worker {
     }
     if (jobs_.empty()) return outcomes_;
     SPILE_ASSIGN(const cluster::SharedStage meeting, MeetingPlace(plan, context));
-    Storage& records = meeting.records();
-    const auto log_on = [&](const Context& own) { return LogOn(records, own); };
-    const auto work = [&](const Context& own) -> Status {
-      SPILE_TRY(cluster::WithSharedLock(records, "logon", own, log_on));
-      Read(records, own);
-      return {};
-    };
+    const auto admitted = [&] { return meeting.CheckAdmitted(plan.deal); };
     // Two attempts at once would use the worker's share of the limits twice.
-    SPILE_TRY(cluster::WithSharedLock(records, Format("worker{}", number_), context, work));
+    const cluster::SharedLock seat{meeting.records(), Format("worker{}", number_), admitted};
+    const cluster::SharedLock logon{meeting.records(), "logon", admitted};
+    SPILE_TRY(seat.Hold(context, [&](const Context& seated) -> Status {
+      SPILE_TRY(logon.Hold(seated, [&](const Context& own) { return LogOn(meeting, own); }));
+      Read(meeting, seated);
+      return {};
+    }));
     return outcomes_;
   }
 
@@ -101,31 +101,26 @@ class Worker {
 
   /// This machine may resolve a password otherwise than the planner's did, so each source is
   /// proven here too.
-  Status LogOn(Storage& records, const Context& context) {
-    if (records.Stat(cluster::kRejectionFile)) {
-      return Fail(ErrorKind::kLogonRejected,
-                  "a worker's logon was rejected, and another try could lock the user; correct the "
-                  "workers' secrets, then plan again");
-    }
+  Status LogOn(const cluster::SharedStage& meeting, const Context& context) {
     std::set<const Source*> proven;
     for (const TableJob& job : jobs_) {
       if (proven.contains(job.source.get())) continue;
       auto& object = tasks_.at(job.settings.name).object;
       object = job.source->Open(job.settings.object, context);
       if (object) proven.insert(job.source.get());
-      if (Rejected(object, records)) return std::unexpected(object.error());
+      if (Rejected(object, meeting)) return std::unexpected(object.error());
     }
     return {};
   }
 
-  void Read(Storage& records, const Context& context) {
+  void Read(const cluster::SharedStage& meeting, const Context& context) {
     const auto read = [&](const TableJob& job, const Context& own) {
       const Task& task = tasks_.at(job.settings.name);
       auto report = task.object.and_then([&](const std::shared_ptr<SourceObject>& object) {
         return cluster::WorkOnShared(job, task.shared, task.table->load,
                                      task.table->slices[number_ - 1], own, object);
       });
-      Rejected(report, records);
+      Rejected(report, meeting);
       return report;
     };
     outcomes_ = ForEachTable<cluster::WorkReport>(jobs_, observer_, context.stop, read);
@@ -133,9 +128,9 @@ class Worker {
 
   /// Whether `result` is a rejected logon, of which the other workers are then told.
   template <typename T>
-  static bool Rejected(const Result<T>& result, Storage& records) {
+  static bool Rejected(const Result<T>& result, const cluster::SharedStage& meeting) {
     if (result || result.error().kind != ErrorKind::kLogonRejected) return false;
-    std::ignore = records.Put(cluster::kRejectionFile, "");
+    std::ignore = meeting.Bar();
     return true;
   }
 
