@@ -1,5 +1,9 @@
 #include "spile/delta/actions.h"
 
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
 #include <arrow/util/uri.h>
 #include <nlohmann/json.hpp>
 
@@ -13,10 +17,25 @@ const Json* Member(const Json& object, const char* name) {
   return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
+/// Like `get`, which would turn a number that `T` cannot hold into another.
+template <typename T>
+T As(const Json& value) {
+  if constexpr (std::is_signed_v<T>) {
+    constexpr auto kMost = static_cast<uint64_t>(std::numeric_limits<T>::max());
+    const bool fits = value.is_number_unsigned()
+                          ? value.get<uint64_t>() <= kMost
+                          : std::abs(value.get<double>()) < static_cast<double>(kMost);
+    if (!fits) {
+      throw std::out_of_range(Format("the number {} is out of range", value.dump()));
+    }
+  }
+  return value.get<T>();
+}
+
 template <typename T>
 std::optional<T> Optional(const Json& object, const char* name) {
   const Json* member = Member(object, name);
-  return member ? std::optional(member->get<T>()) : std::nullopt;
+  return member ? std::optional(As<T>(*member)) : std::nullopt;
 }
 
 template <typename T>
@@ -47,10 +66,10 @@ DataFile ReadFile(const Json& record, const char* time) {
                 .statistics = OrEmpty<std::string>(record, "stats"),
                 .tags = MapOf(record, "tags")};
   if (const Json* vector = Member(record, "deletionVector")) {
-    file.deletions = {
-        vector->at("storageType").get<std::string>(),
-        vector->at("pathOrInlineDv").get<std::string>(), Optional<int64_t>(*vector, "offset"),
-        vector->at("sizeInBytes").get<int64_t>(), vector->at("cardinality").get<int64_t>()};
+    file.deletions = {vector->at("storageType").get<std::string>(),
+                      vector->at("pathOrInlineDv").get<std::string>(),
+                      Optional<int64_t>(*vector, "offset"), As<int64_t>(vector->at("sizeInBytes")),
+                      As<int64_t>(vector->at("cardinality"))};
   }
   return file;
 }
@@ -147,11 +166,11 @@ Status ReadAction(const Json& record, Actions& actions) try {
   if (const Json* metadata = Member(record, "metaData")) actions.metadata = ReadMetadata(*metadata);
   if (const Json* protocol = Member(record, "protocol")) {
     actions.protocol = {
-        protocol->at("minReaderVersion").get<int>(), protocol->at("minWriterVersion").get<int>(),
+        As<int>(protocol->at("minReaderVersion")), As<int>(protocol->at("minWriterVersion")),
         OrEmpty<Names>(*protocol, "readerFeatures"), OrEmpty<Names>(*protocol, "writerFeatures")};
   }
   if (const Json* txn = Member(record, "txn")) {
-    actions.txns.push_back({txn->at("appId").get<std::string>(), txn->at("version").get<int64_t>(),
+    actions.txns.push_back({txn->at("appId").get<std::string>(), As<int64_t>(txn->at("version")),
                             Optional<int64_t>(*txn, "lastUpdated")});
   }
   if (const Json* domain = Member(record, "domainMetadata")) {
@@ -165,7 +184,7 @@ Status ReadAction(const Json& record, Actions& actions) try {
                     .id = TextOf(Member(*info, "txnId")).value_or("")};
   }
   return {};
-} catch (const Json::exception& error) {
+} catch (const std::exception& error) {
   return Fail(ErrorKind::kMalformed, "{}", Excerpt(error.what()));
 }
 

@@ -134,7 +134,8 @@ TEST_F(DeltaTable, CheckpointsStandInForTheLogAndKeepWhatOthersWrote) {
 TEST_F(DeltaTable, NamesADamagedLog) {
   for (int i = 0; i < 3; ++i) Write(Kind::kAppend, {{"1|a"}});
   const std::string path = Format("_delta_log/{:020}.json", 1);
-  for (const std::string& text : Names{"", Log(1).substr(0, 50), R"({"add":{"path":7}})"}) {
+  for (const std::string& text : Names{"", Log(1).substr(0, 50), R"({"add":{"path":7}})",
+                                       R"({"remove":{"path":"a","size":1e39}})"}) {
     Must(storage->Put(path, text));
     EXPECT_TRUE(Fails(destination->Open(name, {}), ErrorKind::kMalformed, path));
   }
