@@ -117,6 +117,9 @@ Status SliceWriter::Pack() {
   while (first != parts.begin() && first[-1].rows < kRowsPerPart / 2) rows += (--first)->rows;
   if (parts.end() - first < 2 || (rows < kRowsPerPart && !manifest_.mark.done)) return {};
 
+  // A reader and a writer of a wide table take much memory, and slices tend to end together.
+  static std::mutex one_at_a_time;
+  const std::scoped_lock lock(one_at_a_time);
   const std::vector<Part> small(first, parts.end());
   std::unique_ptr<PartWriter> writer;
   for (const Part& part : small) {
