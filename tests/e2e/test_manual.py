@@ -22,7 +22,7 @@ from support.front import Authority, Front, Reply, openssl
 from support.manual import OPTION, PAGES, options_by_command
 from support.manual_reader import Reader, merged, parse
 from support.project import CHECKOUT
-from support.sandbox import V2, Sandbox
+from support.sandbox import STANDIN_SDK, V2, Sandbox
 from support.server import until
 from support.snowflake import Snowflake
 
@@ -79,6 +79,7 @@ def first_project(page):
 # What fragments and commands take for granted: the source `s4` with the job `sales`, and `ecc` with
 # `deliveries`.
 SALES, DELIVERIES = first_project("README"), first_project("abap")
+NO_TABLES = {"sources": SALES["sources"], "jobs": {"sales": {"source": "s4"}}}
 
 
 def deliver(job, *destinations):
@@ -148,8 +149,7 @@ def test_project_file(reader, project, sandbox):
 
 @follows("commands")
 def test_commands(reader, sandbox):
-    orders = {"orders": {"object": "A_SalesOrder", "watermark": "LastChangeDateTime"}}
-    reader.write(SALES, {"jobs": {"sales": {"tables": orders}}})
+    reader.write(SALES)
     report = json.loads(reader.shell("spile run --json"))
     assert shape(report) == shape(json.loads(reader.block('{"tables"').text))
 
@@ -160,6 +160,15 @@ def test_commands(reader, sandbox):
     euros = [row for row in sandbox.rows("A_SalesOrder") if row["TransactionCurrency"] == "EUR"]
     greatest = sorted((row["TotalNetAmount"] for row in euros), reverse=True)[:10]
     assert [Decimal(amount) for _, amount in rows(found)] == greatest
+
+
+@follows("keeping-current")
+def test_keeping_current(reader, sandbox):
+    reader.write(reader.load("mode: changes", over=NO_TABLES, under="jobs.sales"))
+    reader.shell("spile run")
+    sandbox.change(update=1)
+    tables = json.loads(reader.shell("spile run --json"))["tables"]
+    assert [table["how"] for table in tables] == ["full", "incremental", "changes"]
 
 
 @follows("connections")
@@ -181,8 +190,10 @@ def test_connections(reader, sandbox):
 
 
 @follows("odata")
-def test_odata(reader, sandbox):
-    reader.write(SALES)
+def test_odata(reader, project, sandbox):
+    reader.copy(reader.load("parameters:", over=NO_TABLES, under="jobs.sales"))
+    assert {row["TransactionCurrency"] for row in project.read("recent")} == {"EUR"}
+
     services, sets, described = reader.run("spile list")
     assert "API_SALES_ORDER_SRV" in services and "API_BUSINESS_PARTNER" not in services
     assert all(name in sets for name in ("A_SalesOrderItem", "C_SalesOrdersSince", "GetCustomer"))
@@ -198,6 +209,10 @@ def test_abap(reader, sandbox, azurite):
     answer = reader.shell("spile sql " + shlex.quote(reader.block("true_amount").text))
     yen = sum(row["NETWR"] for row in sandbox.rows("LIKP") if row["WAERK"] == "JPY")
     assert Decimal(dict(rows(answer))["JPY"]) == yen * 100 > 0
+
+    local = {"ashost": sandbox.rfc_host, "library": str(STANDIN_SDK)}
+    job = {"source": "ecc", "tables": {"KNA1": {}}}
+    reader.copy(reader.load("via: rfc"), {"sources": {"ecc": local}, "jobs": {"rfc": job}})
 
     # The sandbox does not push, so the add-on's own code stands in for SAP.
     with AbapServer() as sap:
@@ -381,6 +396,7 @@ def test_cluster(reader, project, sandbox, monkeypatch):
     assert len(project.read("A_SalesOrder")) == 200
 
     reader.swaps = {"/srv/erp": str(project.folder), "/etc/spile/secrets": "./secrets"}
+    reader.swaps["/opt/spile/bin/"] = ""
     sandbox.change(insert=1)
     for command in airflow_commands(reader.block("BashOperator").text, monkeypatch):
         reader.shell(command)
@@ -439,6 +455,38 @@ def test_every_link_leads_somewhere():
                 reached.add(target.stem)
     assert not broken
     assert not PAGES.keys() - reached - {"README"}, "the README does not lead to these pages"
+
+
+def test_every_command_and_option_is_in_the_manual():
+    """An option stands on the page of commands, or on one that its command's row links to."""
+    known, missing = options_by_command(), []
+    pages = {"spile": ["commands"], "spile-sandbox": ["sandbox"]}
+    table = PAGES["commands"].text.partition("\n## ")[0]
+    for usages, rest in re.findall(r"^\| (`.*?) \| (.*)", table, re.M):
+        linked = ["commands", *re.findall(r"([\w-]+)\.md", rest)]
+        for first, choices in re.findall(r"`([a-z]+) ?([a-z\\|]*)[^`]*`", usages):
+            pages[f"spile {first}"] = linked
+            if any(name.startswith(f"spile {first} ") for name in known):
+                pages |= {f"spile {first} {second}": linked for second in choices.split("\\|")}
+    assert set(pages) == set(known)
+    for command, options in known.items():
+        told = {option for name in pages[command] for option in OPTION.findall(PAGES[name].text)}
+        missing += [f"{command} {option}" for option in options - told - {"--help"}]
+    assert not missing, "\n".join(missing)
+
+
+def test_every_key_of_the_project_file_is_in_the_manual(project):
+    def keys(schema):
+        if isinstance(schema, dict):
+            yield from schema.get("properties", {})
+            schema = list(schema.values())
+        if isinstance(schema, list):
+            yield from (key for part in schema for key in keys(part))
+
+    spans = " ".join(span for page in PAGES.values() for span in page.spans())
+    known = set(keys(json.loads(project.spile("schema").stdout)))
+    assert "watermark" in known
+    assert not known - set(re.findall(r"\w+", spans))
 
 
 def unknown_words(call):

@@ -1,10 +1,8 @@
 """The project file, as the real program reads it."""
 
 import json
-import re
 
 import pytest
-from support.project import CHECKOUT
 
 ORDERS = {"orders": {"service": "API_SALES_ORDER_SRV", "object": "A_SalesOrder"}}
 
@@ -132,10 +130,3 @@ def test_init_never_overwrites(project):
     project.write("# mine\n")
     assert "already exists" in project.spile("init", code=2).stderr
     assert (project.folder / "spile.yaml").read_text() == "# mine\n"
-
-
-def test_the_manuals_example_runs(project, sandbox):
-    manual = (CHECKOUT / "docs/project-file.md").read_text()
-    tables = run_example(project, sandbox, re.search("```yaml\n(.*?)```", manual, re.S)[1])
-    plants = [row["ProductionPlant"] for row in sandbox.rows("A_SalesOrderItem")]
-    assert tables["items"]["inserted"] == plants.count("1010") > 0

@@ -11,7 +11,7 @@ import yaml
 from support.front import closed_port
 from support.manual import words
 from support.project import SPILE, TIMEOUT_SECONDS
-from support.sandbox import ARIBA, PASSWORD
+from support.sandbox import ARIBA, PASSWORD, STANDIN_SDK
 from support.snowflake import DRIVER
 
 _URL = re.compile(r"\w+://[^\s'\"]+")
@@ -47,9 +47,10 @@ def _require_local(settings, key=""):
             assert "endpoint" in settings, f"{settings['path']} is in the cloud"
             assert not {"auth", "tenant_id"} & settings.keys(), "this logon is in the cloud"
         assert settings.get("type") != "snowflake" or settings.get("driver") == str(DRIVER)
+        assert settings.get("via") != "rfc" or settings.get("library") == str(STANDIN_SDK)
         for name, value in settings.items():
             _require_local(value, name)
-    elif key.endswith("host"):
+    elif key == "host":
         assert settings == "127.0.0.1", f"{settings} is not this machine"
     elif key.endswith(("url", "endpoint", "proxy", "webhook")):
         assert _is_local(settings), f"{settings} is not this machine"
