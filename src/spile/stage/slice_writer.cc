@@ -1,6 +1,7 @@
 #include "spile/stage/slice_writer.h"
 
 #include <arrow/record_batch.h>
+#include <malloc.h>
 
 namespace spile {
 namespace {
@@ -127,6 +128,8 @@ Status SliceWriter::Pack() {
                        [&](const Batch& batch) { return Write(writer, stage_.parts(), batch); }));
   }
   SPILE_ASSIGN(Part packed, writer->Finish());
+  writer.reset();
+  malloc_trim(0);  // Or each slice's thread would keep what its packing took.
   parts.erase(first, parts.end());
   parts.push_back(std::move(packed));
   SPILE_TRY(stage_.Save(slice_, manifest_));
