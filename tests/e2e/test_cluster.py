@@ -104,7 +104,7 @@ def test_workers_need_only_the_plan_and_the_store(project, sandbox, bucket, tmp_
 @pytest.mark.parametrize(("workers", "planned"), [(2, 2), (9, 3)])
 def test_workers_together_keep_to_the_limits(project, sandbox, workers, planned):
     tables = {"orders": ORDERS_TABLE, "again": ORDERS_TABLE}
-    configure(project, sandbox, tables, limits={"connections": 3}, page_size=1000)
+    configure(project, sandbox, tables, limits={"connections": 3}, page_size=200)
     project.spile("plan", "--workers", workers)
     assert plan_of(project)["workers"] == planned
     sandbox.faults(latency_ms=100)
