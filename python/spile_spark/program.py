@@ -11,6 +11,7 @@ from typing import Any
 from pyspark import SparkFiles
 
 INTERRUPTED = 130
+UNPACKED = "spile-package"  # The folder into which Spark unpacks the archive.
 
 
 @dataclass(frozen=True)
@@ -24,10 +25,9 @@ class Reply:
 
 @dataclass(frozen=True)
 class Program:
-    """The command `path`, or the program in the `archive` that Spark has unpacked."""
+    """The command `path`, or else the program in the archive that Spark has unpacked."""
 
-    path: str
-    archive: str | None
+    path: str | None
     env: Mapping[str, str]
 
     def call(self, arguments: Sequence[str], scratch: str) -> Reply:
@@ -45,7 +45,7 @@ class Program:
         return Reply(done.returncode, document.get("tables", []), document.get("error"))
 
     def _locate(self) -> str:
-        if self.archive is None:
+        if self.path is not None:
             return self.path
-        (program,) = Path(SparkFiles.get(self.archive)).glob("*/bin/spile")
+        (program,) = Path(SparkFiles.get(UNPACKED)).glob("*/bin/spile")
         return str(program)

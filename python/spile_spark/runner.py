@@ -5,12 +5,12 @@ import os
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pyspark import SparkFiles, cloudpickle
 from pyspark.sql import SparkSession
 
-from spile_spark.program import Program, Reply
+from spile_spark.program import UNPACKED, Program, Reply
 from spile_spark.results import Table, failure, table_of
 
 TRY_LATER = 75
@@ -48,10 +48,9 @@ def run(
         raise ValueError(f"no job's name begins with a dash: {selectors}")
     context = spark.sparkContext
     if archive is not None:
-        # Spark's working folder may not be Python's.
-        context.addArchive(os.path.abspath(archive) if os.path.exists(archive) else str(archive))
-    unpacked = None if archive is None else PurePosixPath(archive).name
-    spile = Program(os.fspath(program), unpacked, dict(env or {}))
+        url = Path(archive).resolve().as_uri() if os.path.exists(archive) else archive
+        context.addArchive(f"{url}#{UNPACKED}")
+    spile = Program(os.fspath(program) if archive is None else None, dict(env or {}))
     options = _options(
         project=os.fspath(project),
         profile=profile,

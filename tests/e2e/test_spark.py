@@ -80,7 +80,8 @@ def test_a_run_on_spark_equals_one_on_one_machine(project, minio, tmp_path, monk
         sandbox.change(insert=5, update=20, delete=3)
         monkeypatch.chdir(tmp_path)
         Path("erp").symlink_to(project.folder)
-        write_archive("spile.tar.gz")
+        write_archive("spile-0.tar.gz")
+        Path("spile.tar.gz").symlink_to("spile-0.tar.gz")
         for name, value in secrets.items():
             monkeypatch.setenv(name, value)
         exec(manual_example(), {})
