@@ -10,6 +10,7 @@ import duckdb
 import pytest
 from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
+from support.server import until
 from support.truth import assert_mirrors, items, orders
 
 ORDERS = 10_000
@@ -57,13 +58,6 @@ def run_steps(project, *options):
 
 def files(folder):
     return [p for p in folder.rglob("*") if p.is_file() and "_delta_log" not in p.parts]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_three_steps_equal_a_run_and_keep_a_table_current(project, sandbox):
@@ -130,7 +124,7 @@ def test_a_frozen_worker_is_replaced_and_harms_nothing_when_it_wakes(project, sa
     project.spile("plan")
     sandbox.faults(latency_ms=100)
     frozen = project.start("work", 1)
-    wait_for(lambda: sandbox.stats()["rows"] > ORDERS / 2)
+    until(lambda: sandbox.stats()["rows"] > ORDERS / 2)
     frozen.send_signal(signal.SIGSTOP)
     sandbox.clear_faults()
     sandbox.reset_stats()
@@ -164,7 +158,7 @@ def test_planning_again_stops_the_earlier_workers(project, sandbox):
     sandbox.faults(latency_ms=200)
     sandbox.reset_stats()
     earlier = project.start("work", 1)
-    wait_for(lambda: sandbox.stats()["rows"] > 0)
+    until(lambda: sandbox.stats()["rows"] > 0)
     project.spile("plan")
     assert "replaced" in earlier.communicate(timeout=30)[1]
     assert earlier.returncode == 1
