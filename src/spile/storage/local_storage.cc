@@ -5,6 +5,7 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
+#include <arrow/util/io_util.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -149,9 +150,11 @@ class Local final : public Storage {
   }
 
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(std::string_view path) override {
-    auto file = FromArrow(arrow::io::ReadableFile::Open(Locate(path)));
-    if (!file) SPILE_TRY(Stat(path));
-    return file;
+    auto file = arrow::io::ReadableFile::Open(Locate(path));
+    if (!file.ok()) SPILE_TRY(Stat(path));
+    // Another process may have made the file between the two calls.
+    const bool missed = arrow::internal::ErrnoFromStatus(file.status()) == ENOENT;
+    return FromArrow(std::move(file), missed ? ErrorKind::kNotFound : ErrorKind::kStorage);
   }
 
   Result<std::vector<FileInfo>> List(std::string_view folder) override {
