@@ -30,6 +30,10 @@ struct Commit {
   Names key;      ///< Null keys match each other.
   std::vector<Part> parts;              ///< In the table's `Staging()`. May be none.
   std::optional<std::string> position;  ///< Opaque. Replaces the stored one, even if absent.
+
+  /// A run found rows and schema as they should be, so `position` is as true of the present
+  /// version as the stored one. It may be kept without a new version.
+  bool idle = false;
 };
 
 /// What a reader needs of a table, so that a remote one need not be fetched whole. More rows and
@@ -68,13 +72,26 @@ class Table {
   /// Null until the first commit.
   virtual Schema schema() const = 0;
   virtual int64_t rows() const = 0;
+
+  /// Empty, and so of no format, if one was stored and has been lost.
   virtual std::optional<std::string> position() const = 0;
 
-  /// Whether another program replaced the rows after `position` was stored.
+  /// Whether the rows were replaced or salvaged after `position` was stored.
   virtual bool overwritten() const = 0;
 
-  /// Fails, naming the feature, if this table cannot be written.
+  /// Fails, naming the cause, if this table cannot be written or is another program's.
   virtual Status CheckWritable() const = 0;
+
+  /// Lets the next `Write` make another program's table spile's, where that can be done. Returns
+  /// whether it is such a table.
+  virtual bool Adopt() { return false; }
+
+  /// Fails with `kData`, naming it, if a file of the table is missing or cut short.
+  virtual Status CheckIntact(const Context& /*context*/) const { return {}; }
+
+  /// Goes on without such files, and notes what is lost with them. Writes nothing: their rows no
+  /// longer show here, and the next `Write` drops them. Returns whether there were any.
+  virtual Result<bool> Salvage(const Context& /*context*/) { return false; }
 
   /// Where parts for this table are to be written.
   virtual std::shared_ptr<Storage> Staging() const = 0;
@@ -104,6 +121,9 @@ class Destination {
 
   /// Whether its tables take `Commit::Kind::kMerge`.
   virtual bool Merges() const = 0;
+
+  /// Whether its tables are files, without which `Table::CheckIntact` has nothing to find.
+  virtual bool HoldsFiles() const { return false; }
 
   /// Tests, step by step, that tables can be written, and leaves nothing behind. The error names
   /// the step that failed, with the fix.
