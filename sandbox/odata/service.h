@@ -36,7 +36,7 @@ struct EntitySet {
   std::string type = name + "Type";
   SetKind kind = SetKind::kPlain;
   std::vector<Argument> arguments;
-  std::string items;              ///< The set behind `to_Item`, whose key begins with this one's.
+  std::string items;              ///< The set behind `to_Item`, whose rows hold this one's key.
   std::optional<Entity> tracked;  ///< Whose changes it can report.
   const Prerendered* prerendered = nullptr;
 };

@@ -41,7 +41,10 @@ Result<Condition> BindPredicate(const Call& call, const EntitySet& from, const E
                                 std::string_view predicate) {
   std::vector<Argument> arguments = from.arguments;
   if (from.kind == SetKind::kPlain) {
-    for (const Column* key : from.table.Keys()) arguments.push_back({key->name, key->name});
+    const bool c4c_items = &from != &to && call.service.dialect == Dialect::kC4c;
+    for (const Column* key : from.table.Keys()) {
+      arguments.push_back({key->name, c4c_items ? "ParentObjectID" : key->name});
+    }
   }
   std::vector<Parameter> given = SplitPredicate(predicate);
   if (given.size() != arguments.size()) return Fail(400, "Invalid key predicate");

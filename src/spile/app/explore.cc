@@ -89,10 +89,10 @@ ConnectionCheck RecordCheck(const std::string& name, const CheckSink& passed,
 
 }  // namespace
 
-ConnectionCheck CheckSource(Workspace& workspace, const std::string& source,
+ConnectionCheck CheckSource(Workspace& workspace, const std::string& source, Retest retest,
                             const CheckSink& passed, const Context& context) {
   return RecordCheck(source, passed, [&](const CheckSink& record) -> Status {
-    SPILE_ASSIGN(const auto opened, workspace.OpenSourceToRetest(source));
+    SPILE_ASSIGN(const auto opened, workspace.OpenSourceToRetest(source, retest));
     SPILE_TRY(CheckSettings(workspace, source));
     record("settings", "valid");
     return opened->Check(record, context);
@@ -100,9 +100,9 @@ ConnectionCheck CheckSource(Workspace& workspace, const std::string& source,
 }
 
 ConnectionCheck CheckDestination(Workspace& workspace, const std::string& destination,
-                                 const CheckSink& passed, const Context& context) {
+                                 Retest retest, const CheckSink& passed, const Context& context) {
   return RecordCheck(destination, passed, [&](const CheckSink& record) -> Status {
-    SPILE_ASSIGN(const auto opened, workspace.OpenDestination(destination));
+    SPILE_ASSIGN(const auto opened, workspace.OpenDestinationToRetest(destination, retest));
     record("settings", "valid");
     return opened->Check(record, context);
   });

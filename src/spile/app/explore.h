@@ -20,14 +20,14 @@ struct ConnectionCheck {
   Status status;  ///< Names the step that failed.
 };
 
-/// Resolves the settings of a source and of its tables, then tests the connection, even if its
-/// logon was rejected before. `passed` hears of each step as it works.
-ConnectionCheck CheckSource(Workspace& workspace, const std::string& source,
+/// Resolves the settings of a source and of its tables, then tests the connection. `passed` hears
+/// of each step as it works.
+ConnectionCheck CheckSource(Workspace& workspace, const std::string& source, Retest retest,
                             const CheckSink& passed, const Context& context);
 
 /// Tests that tables can be written there.
 ConnectionCheck CheckDestination(Workspace& workspace, const std::string& destination,
-                                 const CheckSink& passed, const Context& context);
+                                 Retest retest, const CheckSink& passed, const Context& context);
 
 Result<std::vector<Listing>> ListObjects(Workspace& workspace, const std::string& source,
                                          const std::string& pattern, const Context& context);

@@ -3,14 +3,23 @@
 #include <memory>
 #include <string>
 
+#include "spile/core/secret.h"
 #include "spile/destination/destination.h"
+#include "spile/limits/retest.h"
 
 namespace spile::app {
 
-/// `destination`, which the project calls `name` and which logs on as `user`, under a `LogonGuard`:
-/// once the logon is rejected, only `Check` sends it again, until a check has passed.
+struct DestinationLogon {
+  std::string name;  ///< What the project calls the destination.
+  std::string user;
+  Secret password;
+  Retest retest;
+};
+
+/// `destination` under a `LogonGuard`: after one rejected logon it fails without connecting, until
+/// a retest passes.
 std::shared_ptr<Destination> GuardLogon(std::shared_ptr<Destination> destination,
-                                        const std::string& name, const std::string& user,
+                                        const DestinationLogon& logon,
                                         const std::string& state_folder);
 
 }  // namespace spile::app

@@ -152,6 +152,7 @@ std::string HistoryLine(int64_t id, const PastRun& run) {
                                    {"version", report.version},
                                    {"error", run.error}});
   }
+  if (run.served) members.emplace_back("by", "serve");
   return Json::Object(members).text();
 }
 
@@ -168,6 +169,7 @@ std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view lin
               .report = {text("how"), number("read"), number("inserted"), number("updated"),
                          number("deleted"), number("rescued"), number("version")}};
   if (members->contains("error")) run.error = text("error");
+  run.served = text("by") == "serve";
   return std::pair(number("id"), std::move(run));
 }
 
@@ -176,10 +178,10 @@ const char* StatusOf(const Error& error) {
   return error.kind == ErrorKind::kInterrupted ? kInterrupted : kFailed;
 }
 
-HistoryEntry::HistoryEntry(const std::string& state_folder, const TableName& table)
+HistoryEntry::HistoryEntry(const std::string& state_folder, const TableName& table, bool served)
     : state_folder_(state_folder),
       id_(RandomId()),
-      run_{.table = table.ToString(), .status = kRunning, .started = Now()} {
+      run_{.table = table.ToString(), .status = kRunning, .started = Now(), .served = served} {
   std::error_code ignored;
   std::filesystem::create_directories(state_folder, ignored);
   locks_ = OpenIn(state_folder, kLockFile, O_RDWR | O_CREAT);

@@ -31,6 +31,7 @@ struct PastRun {
   std::optional<Micros> duration;
   SyncReport report;
   std::optional<std::string> error;
+  bool served = false;  ///< `spile serve` ran it.
 };
 
 /// A run with its id, as the history has it.
@@ -40,7 +41,7 @@ std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view lin
 /// Records one run of one table. The run counts as alive while this is.
 class HistoryEntry {
  public:
-  HistoryEntry(const std::string& state_folder, const TableName& table);
+  HistoryEntry(const std::string& state_folder, const TableName& table, bool served = false);
   HistoryEntry(const HistoryEntry&) = delete;
   HistoryEntry& operator=(const HistoryEntry&) = delete;
   ~HistoryEntry();

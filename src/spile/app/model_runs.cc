@@ -208,7 +208,7 @@ void BuildModels(Workspace& workspace, const Selection& selection, const RunOpti
                  Observer& observer, const std::stop_token& stop, Outcomes<SyncReport>& outcomes) {
   ModelSessions sessions(workspace, model::Session::Reach::kRows);
   const auto build = [&](const BuildStep& step, const Context& context) {
-    HistoryEntry entry(workspace.PrepareState(), step.table);
+    HistoryEntry entry(workspace.PrepareState(), step.table, workspace.served());
     auto report = CheckNeeds(step, outcomes).and_then([&] {
       // Whoever reloads a job does not mean to give up a table of another origin.
       const bool take_over = options.full && step.named && selection.copied.empty();

@@ -83,7 +83,7 @@ Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
   SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
   const auto sync = [&](const TableJob& job, const Context& context) {
-    HistoryEntry entry(job.state_folder, job.settings.name);
+    HistoryEntry entry(job.state_folder, job.settings.name, workspace.served());
     const auto bar = barred.find(job.settings.name);
     auto report = bar == barred.end() ? copy(job, options, context) : std::unexpected(bar->second);
     if (const Status kept = entry.Finish(report); !kept) {

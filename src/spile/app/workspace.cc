@@ -32,11 +32,11 @@ TableName ParseTableName(const std::string& name) {
   return {name.substr(0, dot), name.substr(dot + 1)};
 }
 
-Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, bool retest_logon,
+Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, Retest retest,
                                                       LimitShare share) {
   SPILE_ASSIGN(project::SourceSettings settings, project_.Source(name));
   http::Settings& connection = project::ConnectionOf(settings);
-  connection.retest_logon = retest_logon;
+  connection.retest_logon = retest;
   connection.connections = share.Of(connection.connections);
   if (connection.connections_at) {
     connection.connections_at = [share, whole = connection.connections_at](Micros now) {
@@ -51,28 +51,36 @@ Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, b
 Result<std::shared_ptr<Source>> Workspace::OpenSource(const std::string& name, LimitShare share) {
   auto& source = sources_[name];
   if (source == nullptr) {
-    SPILE_ASSIGN(source, MakeSource(name, /*retest_logon=*/false, share));
+    SPILE_ASSIGN(source, MakeSource(name, Retest::kNever, share));
   }
   return source;
 }
 
-Result<std::shared_ptr<Source>> Workspace::OpenSourceToRetest(const std::string& name) {
-  return MakeSource(name, /*retest_logon=*/true, {});
+Result<std::shared_ptr<Source>> Workspace::OpenSourceToRetest(const std::string& name,
+                                                              Retest retest) {
+  return MakeSource(name, retest, {});
 }
 
 Result<std::shared_ptr<Destination>> Workspace::OpenDestination(const std::string& name) {
   auto& destination = destinations_[name];
   if (destination == nullptr) {
-    SPILE_ASSIGN(const auto settings, project::ReadDestination(project_, name));
-    SPILE_ASSIGN(destination, Connect(settings));
-    const auto guard = [&](const auto& any) {
-      if constexpr (requires { any.user; }) {
-        PrepareState();
-        destination = GuardLogon(destination, name, any.user, project_.SharedStateFolder());
-      }
-    };
-    std::visit(guard, settings);
+    SPILE_ASSIGN(destination, OpenDestinationToRetest(name, Retest::kNever));
   }
+  return destination;
+}
+
+Result<std::shared_ptr<Destination>> Workspace::OpenDestinationToRetest(const std::string& name,
+                                                                        Retest retest) {
+  SPILE_ASSIGN(const auto settings, project::ReadDestination(project_, name));
+  SPILE_ASSIGN(auto destination, Connect(settings));
+  const auto guard = [&](const auto& any) {
+    if constexpr (requires { any.user; }) {
+      PrepareState();
+      destination = GuardLogon(destination, {name, any.user, any.password, retest},
+                               project_.SharedStateFolder());
+    }
+  };
+  std::visit(guard, settings);
   return destination;
 }
 

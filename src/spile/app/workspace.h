@@ -28,11 +28,17 @@ class Workspace {
 
   const project::Project& project() const { return project_; }
 
+  /// Whether it works for `spile serve`, as the history then says of its runs.
+  bool served() const { return served_; }
+  void MarkServed() { served_ = true; }
+
   /// The source is made with `share` of its limits, unless it is open already.
   Result<std::shared_ptr<Source>> OpenSource(const std::string& name, LimitShare share = {});
 
-  /// A source of its own that tries its logon even if that was rejected before.
-  Result<std::shared_ptr<Source>> OpenSourceToRetest(const std::string& name);
+  // Connectors of their own, which may try a logon that was rejected before.
+  Result<std::shared_ptr<Source>> OpenSourceToRetest(const std::string& name, Retest retest);
+  Result<std::shared_ptr<Destination>> OpenDestinationToRetest(const std::string& name,
+                                                               Retest retest);
 
   Result<std::shared_ptr<Destination>> OpenDestination(const std::string& name);
   Result<std::shared_ptr<Destination>> DestinationOf(const TableName& table);
@@ -51,10 +57,11 @@ class Workspace {
   std::string PrepareState();
 
  private:
-  Result<std::shared_ptr<Source>> MakeSource(const std::string& name, bool retest_logon,
+  Result<std::shared_ptr<Source>> MakeSource(const std::string& name, Retest retest,
                                              LimitShare share);
 
   project::Project project_;
+  bool served_ = false;
   std::map<std::string, std::shared_ptr<Source>> sources_;
   std::map<std::string, std::shared_ptr<Destination>> destinations_;
 };

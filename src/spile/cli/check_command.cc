@@ -50,7 +50,8 @@ Result<int> CheckCommand(const Call& call) {
         std::ignore = FlushOutput();  // The next step may take long.
       };
       ProgressDisplay display(/*bars=*/false);
-      const auto check = end.check(workspace, name, show, {call.stop, &display.Begin("")});
+      const auto check =
+          end.check(workspace, name, Retest::kAlways, show, {call.stop, &display.Begin("")});
       if (!check.status) {
         Say(Format("error: {}: {}", name, check.status.error().message));
         codes.push_back(ExitCodeOf(check.status.error()));

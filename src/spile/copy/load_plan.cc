@@ -35,6 +35,7 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   context.progress->Step("planning");
   Position next = intent.position;
   next.read_at = Now();
+  next.amounts = intent.projection.Amounts();
   if (intent.whole) {
     const bool mirror =
         job.settings.write == Write::kMerge && job.settings.deletes != Deletes::kKeep;

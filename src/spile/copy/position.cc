@@ -36,6 +36,9 @@ std::string Position::ToJson() const {
                {"retired", retired}};
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
+  for (const auto& [name, amount] : amounts) {
+    json["amounts"][name] = {amount.currency_table, amount.currency_field, amount.decimals};
+  }
   for (const auto& [name, mark] : marks) {
     json["marks"][name] = {{"value", mark.value}, {"trail", mark.trail}};
   }
@@ -60,6 +63,10 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
                       .retired = json.at("retired").get<Names>(),
                       .behind = json.value("behind", false)};
     if (json.contains("children")) json["children"].get_to(position.children);
+    const Json amounts = json.value("amounts", Json::object());
+    for (const auto& [name, amount] : amounts.items()) {
+      position.amounts[name] = {amount.at(0), amount.at(1), amount.at(2)};
+    }
     for (const auto& [name, mark] : json.at("marks").items()) {
       position.marks[name].value = mark.at("value");
       mark.at("trail").get_to(position.marks[name].trail);

@@ -7,6 +7,7 @@
 
 #include "spile/core/clock.h"
 #include "spile/core/error.h"
+#include "spile/core/stored_amount.h"
 #include "spile/core/text.h"
 
 namespace spile {
@@ -43,6 +44,7 @@ struct Position {
   Names retired;
   bool behind = false;  ///< A load that commits step by step has more steps to go.
   std::map<std::string, Names> children;  ///< The columns of each child table, by its name.
+  StoredAmounts amounts;                  ///< For models, which ask no source.
 
   std::string ToJson() const;
 

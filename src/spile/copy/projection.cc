@@ -118,6 +118,14 @@ std::vector<Column> Projection::TableColumns() const {
   return kept;
 }
 
+StoredAmounts Projection::Amounts() const {
+  StoredAmounts kept;
+  for (const auto& [name, amount] : description().amounts) {
+    if (Contains(columns, name)) kept[NameOf(name)] = amount;
+  }
+  return kept;
+}
+
 Schema Projection::TableSchema() const {
   std::vector<Column> all = TableColumns();
   for (const auto& field : retired) all.push_back({field->name(), field->type()});

@@ -31,6 +31,9 @@ struct Projection {
   /// The kept columns, under the table's names.
   std::vector<Column> TableColumns() const;
 
+  /// Those of them that are amounts as SAP stores them.
+  StoredAmounts Amounts() const;
+
   /// Of the batches that `Shape` makes, less `kDeleteColumn`.
   Schema TableSchema() const;
 

@@ -91,8 +91,9 @@ class CurlClient final : public Client {
         transport_(settings_, std::move(route)),
         limit_(settings_.state_folder, Format("{}:{}", url().host, url().port),
                settings_.connections, settings_.connections_at),
-        guard_(settings_.state_folder, AccountOf(settings_, url()), settings_.name,
-               settings_.retest_logon) {
+        guard_(settings_.state_folder, AccountOf(settings_, url()),
+               settings_.auth == Auth::kOAuth ? settings_.client_secret : settings_.password,
+               settings_.name, settings_.retest_logon) {
     if (token_route) oauth_.emplace(settings_, *std::move(token_route));
     if (settings_.auth == Auth::kBasic && !settings_.user.empty()) {
       basic_ = BasicAuthorization(settings_.user, settings_.password);

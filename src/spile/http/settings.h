@@ -7,6 +7,7 @@
 
 #include "spile/core/clock.h"
 #include "spile/core/secret.h"
+#include "spile/limits/retest.h"
 
 namespace spile::http {
 
@@ -45,8 +46,7 @@ struct Settings {
   /// If set, how many of the `connections` may be used at an instant.
   std::function<int(Micros)> connections_at;
 
-  /// Tries the logon although it was rejected before; success lifts the block. For `spile check`.
-  bool retest_logon = false;
+  Retest retest_logon = Retest::kNever;
 };
 
 }  // namespace spile::http

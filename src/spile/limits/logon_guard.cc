@@ -1,5 +1,6 @@
 #include "spile/limits/logon_guard.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -10,13 +11,18 @@
 #include "spile/limits/long_wait.h"
 
 namespace spile {
+namespace {
 
-LogonGuard::LogonGuard(std::string_view state_folder, std::string account, std::string source,
-                       bool retest)
+uint64_t HashOfText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+}  // namespace
+
+LogonGuard::LogonGuard(std::string_view state_folder, std::string account, const Secret& secret,
+                       std::string source, Retest retest)
     : account_(std::move(account)),
+      digest_(Format("{:04x}", HashOfText(account_ + secret.Reveal()) & 0xffff)),
       source_(std::move(source)),
-      path_(
-          Format("{}/logons/{:016x}", state_folder, XXH3_64bits(account_.data(), account_.size()))),
+      path_(Format("{}/logons/{:016x}", state_folder, HashOfText(account_))),
       retest_(retest) {}
 
 Result<std::optional<FileLock>> LogonGuard::Enter(bool alone, const Context& context) {
@@ -34,7 +40,9 @@ Result<std::optional<FileLock>> LogonGuard::Enter(bool alone, const Context& con
 
 Status LogonGuard::Accept() {
   std::error_code error;
-  if (retest_.exchange(false)) std::filesystem::remove(path_ + ".rejected", error);
+  if (retest_.exchange(Retest::kNever) != Retest::kNever) {
+    std::filesystem::remove(path_ + ".rejected", error);
+  }
   if (error)
     return Fail(ErrorKind::kStorage, "cannot remove {}.rejected: {}", path_, error.message());
   proven_ = true;
@@ -44,32 +52,51 @@ Status LogonGuard::Accept() {
 Error LogonGuard::Reject(std::string_view reason) {
   std::error_code ignored;
   std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), ignored);
-  std::ofstream file(path_ + ".rejected");
-  file << Format("version: 1\naccount: {}\nrejected: {}\n", account_,
-                 FormatTimestamp(Now() / kSecond * kSecond));
+  const bool first = !std::filesystem::exists(path_ + ".rejected", ignored);
+  std::ofstream file(path_ + ".rejected", std::ios::app);
+  file << Format("{}rejected: {}\ndigest: {}\n",
+                 first ? Format("version: 1\naccount: {}\n", account_) : "",
+                 FormatTimestamp(Now() / kSecond * kSecond), digest_)
+       << std::flush;
   if (!file.is_open()) unrecorded_rejection_ = true;
-  retest_ = false;
+  retest_ = Retest::kNever;
   proven_ = false;
   return {ErrorKind::kLogonRejected,
           Format("logon failed at {}: {}. {}", source_, reason, Advice())};
 }
 
+LogonGuard::Rejections LogonGuard::ReadRejections() const {
+  int count = 0;
+  int of_other_secrets = 0;
+  std::ifstream file(path_ + ".rejected");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("rejected: ")) ++count;
+    if (line.starts_with("digest: ") && !line.ends_with(digest_)) ++of_other_secrets;
+  }
+  count = std::max(count, 1);
+  return {count, of_other_secrets < count};
+}
+
 Status LogonGuard::CheckBlock() {
   // The file blocks by being there, so that one cut short or of a later version does too.
   std::error_code ignored;
-  if (retest_ ||
+  if (retest_ == Retest::kAlways ||
       !(unrecorded_rejection_ || std::filesystem::exists(path_ + ".rejected", ignored))) {
     return {};
   }
+  const bool testing = retest_ == Retest::kIfChanged;
+  if (testing && !ReadRejections().of_this_secret) return {};
   proven_ = false;
-  return Fail(ErrorKind::kLogonRejected, "logon failed earlier for {}. {}", account_, Advice());
+  return Fail(ErrorKind::kLogonRejected, "logon failed earlier for {}{}. {}", account_,
+              testing ? ", and its secret has not changed" : "", Advice());
 }
 
 std::string LogonGuard::Advice() const {
+  const int count = ReadRejections().count;
   return Format(
-      "Another try could lock the user, so nothing more is sent: correct the logon, then run "
-      "`spile check {}`",
-      source_);
+      "{} {} failed. Another could lock the user, so nothing more is sent: correct the logon, then "
+      "run `spile check {}`",
+      count, count == 1 ? "try has" : "tries have", source_);
 }
 
 }  // namespace spile

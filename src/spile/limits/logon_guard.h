@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "spile/core/context.h"
+#include "spile/core/secret.h"
 #include "spile/limits/file_lock.h"
+#include "spile/limits/retest.h"
 
 namespace spile {
 
@@ -15,9 +17,10 @@ namespace spile {
 /// One guard serves one set of credentials, from any thread.
 class LogonGuard {
  public:
-  /// `account` names the system and user, and holds no secret; `source` is for messages. With
-  /// `retest`, a block is ignored until this guard's first verdict. Touches no file.
-  LogonGuard(std::string_view state_folder, std::string account, std::string source, bool retest);
+  /// `account` names the system and user, and holds no secret; `source` is for messages. `retest`
+  /// holds until this guard's first verdict. Touches no file.
+  LogonGuard(std::string_view state_folder, std::string account, const Secret& secret,
+             std::string source, Retest retest);
 
   /// Admits a request, or fails with `kLogonRejected`. Until the logon is proven, or if `alone` is
   /// set, it waits for the account's lock and returns it, to be held until the verdict is in.
@@ -35,13 +38,21 @@ class LogonGuard {
   Error Reject(std::string_view reason);
 
  private:
+  /// What the block's file tells.
+  struct Rejections {
+    int count = 0;
+    bool of_this_secret = false;  ///< Also if that cannot be told.
+  };
+
+  Rejections ReadRejections() const;
   Status CheckBlock();
   std::string Advice() const;
 
   std::string account_;
+  std::string digest_;  ///< Of the secret, and far too short to give it away.
   std::string source_;
   std::string path_;  ///< Without the extension.
-  std::atomic<bool> retest_;
+  std::atomic<Retest> retest_;
   std::atomic<bool> proven_ = false;
   std::atomic<bool> unrecorded_rejection_ = false;
 };

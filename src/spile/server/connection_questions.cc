@@ -10,10 +10,13 @@ namespace {
 
 template <auto Check>
 Result<Json> TestConnection(const Inquiry& inquiry) {
+  SPILE_ASSIGN(const bool resend, inquiry.body.Flag("resend"));
   const app::ConnectionCheck check = Check(
-      inquiry.workspace, inquiry.name, [](std::string_view, std::string_view) {}, inquiry.context);
+      inquiry.workspace, inquiry.name, resend ? Retest::kAlways : Retest::kIfChanged,
+      [](std::string_view, std::string_view) {}, inquiry.context);
   return Json::Object(
       {{"ok", check.status.has_value()},
+       {"rejected", !check.status && check.status.error().kind == ErrorKind::kLogonRejected},
        {"passed", app::StepsJson(check.passed)},
        {"error", check.status ? Json() : Json(Redact(check.status.error().message))}});
 }
@@ -57,12 +60,23 @@ Json WatermarkJson(const std::string& written) {
                        {"value", pair ? ToJson(*map) : Json(written)}});
 }
 
+/// Its `join` is as a watermark takes it: a list where both call the columns alike.
+Json ParentJson(const ParentLink& parent) {
+  Json::Members pairs;
+  for (size_t at = 0; at < parent.columns.size(); ++at) {
+    pairs.emplace_back(parent.columns[at], parent.key[at]);
+  }
+  const Json join = parent.columns == parent.key ? Json(parent.key) : Json::Object(pairs);
+  return Json::Object({{"object", parent.object}, {"join", join}});
+}
+
 Result<Json> DescribeSourceObject(const Inquiry& inquiry) {
   SPILE_ASSIGN(const auto object, OpenObject(inquiry));
   const Description& description = object->description();
   Json::Members members =
       app::DescriptionJson(description, Json::Array(UsableWatermarks(description), WatermarkJson));
   members.emplace_back("metered", description.abilities.metered);
+  members.emplace_back("parents", Json::Array(description.parents, ParentJson));
   return Json::Object(members);
 }
 
@@ -91,7 +105,7 @@ Result<Json> CountSourceObject(const Inquiry& inquiry) {
 
 std::vector<Question> ConnectionQuestions() {
   constexpr auto kRemote = Question::Kind::kRemote;
-  const Names edit = {"definition", "revision"};
+  const Names edit = {"definition", "revision", "resend"};
   return {
       {"POST sources/*/test", edit, kRemote, TestConnection<app::CheckSource>},
       {"POST destinations/*/test", edit, kRemote, TestConnection<app::CheckDestination>},

@@ -13,6 +13,7 @@
 #include "spile/core/column.h"
 #include "spile/core/condition.h"
 #include "spile/core/context.h"
+#include "spile/core/stored_amount.h"
 
 namespace spile {
 
@@ -56,6 +57,13 @@ struct Abilities {
   bool metered = false;
 };
 
+/// An object whose rows own another's, as a document's header owns its items.
+struct ParentLink {
+  std::string object;  ///< As its `Description::name`.
+  Names columns;       ///< The child's,
+  Names key;           ///< which hold these of the parent.
+};
+
 struct Description {
   std::string name;  ///< As `Source::List` shows it.
   std::string label;
@@ -70,6 +78,9 @@ struct Description {
 
   /// Objects that share this, unless it is empty, cannot both follow changes.
   std::string subscription;
+
+  std::vector<ParentLink> parents;  ///< Only those that are known, never a guess from names.
+  StoredAmounts amounts;
 };
 
 /// The keys after one and up to another, in the source's own order, which may differ from ours.

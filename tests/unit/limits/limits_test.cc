@@ -108,8 +108,8 @@ TEST(ConnectionLimit, ALongWaitIsReportedAndInterruptible) {
 
 class LogonGuardTest : public testing::Test {
  protected:
-  LogonGuard Guard(bool retest = false, const char* account = "user ann at erp") const {
-    return {folder.path, account, "s4", retest};
+  LogonGuard Guard(Retest retest = Retest::kNever, const char* account = "user ann at erp") const {
+    return {folder.path, account, Secret("mistaken"), "s4", retest};
   }
 
   ScratchFolder folder;
@@ -128,7 +128,7 @@ TEST_F(LogonGuardTest, OfManyThatStartTogetherOneIsRejected) {
   }));
   EXPECT_EQ(sent, 1);
   EXPECT_TRUE(Fails(Guard().Enter(false, {}), ErrorKind::kLogonRejected, "`spile check s4`"));
-  EXPECT_TRUE(Guard(false, "user bob at erp").Enter(false, {}));
+  EXPECT_TRUE(Guard(Retest::kNever, "user bob at erp").Enter(false, {}));
 }
 
 TEST_F(LogonGuardTest, OnlyAProvenLogonGoesWithoutTheLock) {
@@ -150,11 +150,11 @@ TEST_F(LogonGuardTest, ARejectionElsewhereStopsAProvenGuard) {
 
 TEST_F(LogonGuardTest, ARetestTriesOnceAndLiftsTheBlockOnSuccess) {
   Guard().Reject("HTTP 401");
-  LogonGuard failing = Guard(true);
+  LogonGuard failing = Guard(Retest::kAlways);
   EXPECT_TRUE(failing.Enter(false, {}));
   failing.Reject("HTTP 401");
   EXPECT_FALSE(failing.Enter(false, {}));
-  Must(Guard(true).Accept());
+  Must(Guard(Retest::kAlways).Accept());
   EXPECT_TRUE(Guard().Enter(false, {}));
 }
 
@@ -164,6 +164,7 @@ TEST_F(LogonGuardTest, ABlockCutShortStillBlocks) {
     std::filesystem::resize_file(file, 0);
   }
   EXPECT_FALSE(Guard().Enter(false, {}));
+  EXPECT_FALSE(Guard(Retest::kIfChanged).Enter(false, {}));
 }
 
 }  // namespace

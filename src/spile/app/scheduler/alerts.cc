@@ -22,7 +22,7 @@ Status CallWebhook(const Secret& address, const std::string& state_folder, const
                                                       .url = url.origin,
                                                       .timeout = 30 * kSecond,
                                                       .state_folder = state_folder,
-                                                      .retest_logon = true},
+                                                      .retest_logon = Retest::kAlways},
                                                      [](const http::Response&) { return ""; }));
   SPILE_TRY(client->Send({.target = url.path + (url.query.empty() ? "" : "?") + url.query,
                           .headers = {{"Content-Type", "application/json"}},

@@ -66,6 +66,7 @@ Status DoRun(Workspace& workspace, const Frame& order, Parent& parent,
   const Names selectors = Split(order[1], ',');
   const auto set = [&](std::string_view flag) { return Contains(Split(order[2], ','), flag); };
   Reporter reporter(parent);
+  workspace.MarkServed();
   if (!set("verify")) {
     const RunOptions options{.full = set("full"), .allow_mass_delete = set("mass")};
     return reporter.Conclude(Run(workspace, selectors, options, reporter, stop), ReportJson);

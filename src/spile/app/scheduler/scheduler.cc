@@ -37,8 +37,9 @@ Status RecordUnbegun(const RunRecord& run, const Edition& edition) {
   for (const TableProgress& table : run.tables) {
     const Status& status = *table.status;
     if (table.began || status || status.error().kind == ErrorKind::kInterrupted) continue;
-    SPILE_TRY(HistoryEntry(edition.project.StateFolder(), ParseTableName(table.table))
-                  .Finish(std::unexpected(status.error())));
+    SPILE_TRY(
+        HistoryEntry(edition.project.StateFolder(), ParseTableName(table.table), /*served=*/true)
+            .Finish(std::unexpected(status.error())));
   }
   return {};
 }

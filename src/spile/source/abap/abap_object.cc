@@ -7,6 +7,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/source/abap/key_text.h"
+#include "spile/source/abap/parents.h"
 #include "spile/source/abap/sorted_rows.h"
 #include "spile/source/abap/table/predicate.h"
 
@@ -48,7 +49,12 @@ Result<Description> Describe(const Definition& definition, const ObjectSettings&
       types[i] = DataFactoryType(field);
     }
     columns[i] = ColumnOf(field, field.key || Contains(description.key, field.name), types[i]);
+    if (field.type == "CURR") {
+      description.amounts[field.name] = {field.reference_table, field.reference_field,
+                                         field.decimals};
+    }
   }
+  description.parents = KnownParents(description);
   return description;
 }
 

@@ -5,6 +5,7 @@
 
 #include "spile/source/odata/capabilities.h"
 #include "spile/source/odata/edm_type.h"
+#include "spile/source/odata/parents.h"
 #include "spile/source/odata/xml.h"
 
 namespace spile::odata {
@@ -156,12 +157,68 @@ class Document final : public Metadata {
     return Child(type, "NavigationProperty");
   }
 
-  std::string_view TargetType(Node navigation) const {
-    if (v4_) return ElementType(Attribute(navigation, "Type"));
-    const Node end = Declared(Attribute(navigation, "Relationship")).find_child([&](Node child) {
+  /// In v2, the end of its association to which a navigation property leads.
+  Node TargetEnd(Node navigation) const {
+    return Declared(Attribute(navigation, "Relationship")).find_child([&](Node child) {
       return Attribute(child, "Role") == Attribute(navigation, "ToRole");
     });
-    return Attribute(end, "Type");
+  }
+
+  std::string_view TargetType(Node navigation) const {
+    return ElementType(Attribute(v4_ ? navigation : TargetEnd(navigation), "Type"));
+  }
+
+  bool LeadsToMany(Node navigation) const {
+    return v4_ ? Attribute(navigation, "Type").starts_with("Collection(")
+               : Attribute(TargetEnd(navigation), "Multiplicity") == "*";
+  }
+
+  static Names PropertyRefs(Node list) {
+    Names names;
+    for (const Node ref : Children(list, "PropertyRef")) names.emplace_back(Attribute(ref, "Name"));
+    return names;
+  }
+
+  Descent DescentBy(Node navigation, const std::string& set) const {
+    Descent descent{set, PropertyRefs(Child(navigation.parent(), "Key"))};
+    Node rule = navigation;
+    Names principal;
+    if (v4_) {
+      const Node back = Declared(TargetType(navigation)).find_child([&](Node child) {
+        return Attribute(child, "Name") == Attribute(navigation, "Partner");
+      });
+      for (const Node pair : Children(back, "ReferentialConstraint")) {
+        descent.held_in.emplace_back(Attribute(pair, "Property"));
+        principal.emplace_back(Attribute(pair, "ReferencedProperty"));
+      }
+    } else {
+      const Node association = TargetEnd(navigation).parent();
+      const Node constraint = Child(association, "ReferentialConstraint");
+      descent.held_in = PropertyRefs(Child(constraint, "Dependent"));
+      principal = PropertyRefs(Child(constraint, "Principal"));
+      rule = association.find_child(
+          [&](Node end) { return Attribute(end, "Role") == Attribute(navigation, "FromRole"); });
+    }
+    if (!principal.empty()) descent.key = principal;
+    descent.cascades = Attribute(Child(rule, "OnDelete"), "Action") == "Cascade";
+    return descent;
+  }
+
+  /// None if several sets have the type, since the ways may then lead to another of them.
+  std::vector<Descent> DescentsTo(Node type) const {
+    std::vector<Descent> descents;
+    int sets = 0;
+    for (const auto& [name, entry] : entries_) {
+      const Node own = Declared(Attribute(entry, "EntityType"));
+      if (own == type && ++sets > 1) return {};
+      for (const Node navigation : Children(own, "NavigationProperty")) {
+        if (own != type && LeadsToMany(navigation) && Declared(TargetType(navigation)) == type &&
+            !ResultNavigation(own)) {
+          descents.push_back(DescentBy(navigation, name));
+        }
+      }
+    }
+    return descents;
   }
 
   /// A type and its bases, the most basic first.
@@ -276,6 +333,7 @@ class Document final : public Metadata {
       SPILE_TRY(DescribeRows(type_name, resource));
       ApplyAttributes(set, resource);
       ApplyAnnotations(AnnotationsOf(set), resource);
+      resource.parents = ParentsAmong(DescentsTo(Declared(type_name)), resource);
       return {};
     }
     Resource holder{.name = resource.name};

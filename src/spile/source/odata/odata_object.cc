@@ -120,7 +120,11 @@ class Object final : public SourceObject {
                       .mixed_or = !c4c_},
         .chosen = raw_.columns,
         .implied = ImpliedBy(raw_.filter, resource_, c4c_),
-        .notes = resource_.notes};
+        .notes = resource_.notes,
+        .parents = resource_.parents};
+    for (ParentLink& parent : description_.parents) {
+      if (!service_.name.empty()) parent.object = service_.name + "." + parent.object;
+    }
     Names parameters;
     for (const Property& parameter : resource_.parameters) {
       parameters.push_back(

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "spile/core/column.h"
+#include "spile/source/source.h"
 
 namespace spile::odata {
 
@@ -52,6 +52,7 @@ struct Resource {
   std::vector<Property> properties;
   Names key;
   Names notes;
+  std::vector<ParentLink> parents;  ///< By their sets' names.
 
   std::vector<Property> parameters;
   std::string navigation;  ///< From a view's parameters to its rows.

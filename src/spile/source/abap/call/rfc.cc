@@ -31,8 +31,8 @@ class RfcCaller final : public Caller {
         client_(std::move(client)),
         language_(std::move(language)),
         limit_(logon_.state_folder, route_.Address(), logon_.connections, logon_.connections_at),
-        guard_(logon_.state_folder, AccountOf(route_, logon_, client_), logon_.name,
-               logon_.retest_logon) {}
+        guard_(logon_.state_folder, AccountOf(route_, logon_, client_), logon_.password,
+               logon_.name, logon_.retest_logon) {}
 
   Result<Answer> Invoke(const Call& call, const Context& context) override {
     for (int retries = 0;; ++retries) {

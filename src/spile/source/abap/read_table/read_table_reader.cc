@@ -41,8 +41,8 @@ class ReadTableReader final : public Reader {
       return Fail(ErrorKind::kUsage, "the dictionary has no table or view {}", Excerpt(name));
     };
     if (name.size() > kLongestName || !FitsOptions(name)) return unknown();
-    const Names wanted = {"FIELDNAME", "DATATYPE", "LENG",     "DECIMALS",
-                          "KEYFLAG",   "DOMNAME",  "FIELDTEXT"};
+    const Names wanted = {"FIELDNAME", "DATATYPE",  "LENG",     "DECIMALS", "KEYFLAG",
+                          "DOMNAME",   "FIELDTEXT", "REFTABLE", "REFFIELD"};
     const Call call{.function = "DDIF_FIELDINFO_GET",
                     .texts = {{"TABNAME", name}},
                     .outputs = {{"DFIES_TAB", wanted}}};
@@ -59,6 +59,8 @@ class ReadTableReader final : public Reader {
       field.key = text(4) == "X";
       field.domain = text(5);
       field.label = text(6);
+      field.reference_table = text(7);
+      field.reference_field = text(8);
     }
     if (definition.fields.empty()) return unknown();
     // The list of clients is the one table whose first column only looks like the client.

@@ -33,6 +33,8 @@ struct Field {
   bool key = false;
   std::string domain;
   std::string label;
+  std::string reference_table;  ///< With `reference_field`, where its currency or unit stands.
+  std::string reference_field;
 
   /// A type that spile does not know is text.
   Form form() const;
