@@ -7,6 +7,8 @@
 
 #include <fnmatch.h>
 
+#include "spile/core/surrogates.h"
+
 namespace spile {
 namespace {
 
@@ -93,7 +95,8 @@ std::string Quote(std::string_view text, char mark) {
 
 std::string Excerpt(std::string_view text, size_t limit) {
   std::string excerpt;
-  for (const char c : Trim(text)) {
+  const std::string start = EscapeSurrogates(Trim(text).substr(0, limit + 8));
+  for (const char c : start) {
     const auto byte = static_cast<unsigned char>(c);
     const bool continues_character = (byte & 0xC0) == 0x80 && excerpt.size() < limit + 3;
     if (excerpt.size() >= limit && !continues_character) return excerpt + "...";
