@@ -105,6 +105,21 @@ size_t Selection::Count() const {
   return count;
 }
 
+void Selection::KeepFirst(size_t rows) {
+  for (Range& range : ranges_) {
+    range.end = std::min(range.end, range.begin + rows);
+    rows -= range.end - range.begin;
+  }
+}
+
+void Selection::DropEvery(size_t nth) {
+  Ranges kept;
+  for (size_t position : InKeyOrder(0, Count())) {
+    if ((position + 1) % nth != 0) Add(kept, {position, position + 1});
+  }
+  ranges_ = std::move(kept);
+}
+
 std::vector<size_t> Selection::Window(const std::vector<Ordering>& order, size_t skip,
                                       size_t take) const {
   const size_t count = Count();

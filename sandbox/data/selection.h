@@ -27,6 +27,11 @@ class Selection {
 
   size_t Count() const;
 
+  /// Keeps so many rows, by key.
+  void KeepFirst(size_t rows);
+  /// Drops those rows that are every `nth` of the table.
+  void DropEvery(size_t nth);
+
   /// The positions of up to `take` rows after the first `skip`. Ties keep their key order.
   std::vector<size_t> Window(const std::vector<Ordering>& order, size_t skip, size_t take) const;
   /// The same in an order that differs with each call, as from a database that was given none.

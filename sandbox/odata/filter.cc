@@ -1,7 +1,5 @@
 #include "sandbox/odata/filter.h"
 
-#include <array>
-
 #include "sandbox/base/text.h"
 #include "sandbox/odata/literal.h"
 
@@ -9,15 +7,6 @@ namespace sandbox::odata {
 namespace {
 
 constexpr int kMaxDepth = 100;
-
-constexpr std::array<std::pair<std::string_view, Operator>, 6> kComparisons{{
-    {"eq", Operator::kEq},
-    {"ne", Operator::kNe},
-    {"lt", Operator::kLt},
-    {"le", Operator::kLe},
-    {"gt", Operator::kGt},
-    {"ge", Operator::kGe},
-}};
 
 Condition Not(Condition condition) { return {Operator::kNot, {std::move(condition)}}; }
 

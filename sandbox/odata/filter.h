@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "sandbox/base/result.h"
@@ -7,6 +8,15 @@
 #include "sandbox/odata/service.h"
 
 namespace sandbox::odata {
+
+inline constexpr std::array<std::pair<std::string_view, Operator>, 6> kComparisons{{
+    {"eq", Operator::kEq},
+    {"ne", Operator::kNe},
+    {"lt", Operator::kLt},
+    {"le", Operator::kLe},
+    {"gt", Operator::kGt},
+    {"ge", Operator::kGe},
+}};
 
 /// Parses a $filter. As in Gateway, a comparison has a property on its left and a literal on its
 /// right. The result points into `table`.

@@ -19,7 +19,9 @@ constexpr const char* kReadOnly =
 class Schema {
  public:
   explicit Schema(const Call& call)
-      : service_(call.service), declared_(call.faults.declare_limits ? call.faults : Faults()) {
+      : service_(call.service),
+        declared_(call.faults.declare_limits ? call.faults : Faults()),
+        unfilterable_(Split(call.faults.unfilterable, ',')) {
     for (const EntitySet& set : service_.sets) {
       AddType(set);
       if (service_.IsV4()) {
@@ -89,7 +91,9 @@ class Schema {
     std::string out = Format(R"(<Property Name="{}"{})", FieldOf(column), Facets(column));
     if (column.key) out += R"( Nullable="false")";
     if (!service_.IsV4()) {
-      if (!column.filterable || declared_.ignore_filter) out += R"( sap:filterable="false")";
+      if (!column.filterable || declared_.ignore_filter ||
+          std::ranges::contains(unfilterable_, column.name))
+        out += R"( sap:filterable="false")";
       if (!column.sortable || declared_.ignore_orderby) out += R"( sap:sortable="false")";
     }
     return out + "/>";
@@ -226,6 +230,7 @@ class Schema {
 
   const Service& service_;
   Faults declared_;  // Those that the service admits to.
+  std::vector<std::string> unfilterable_;
   std::string types_, container_, annotations_;
 };
 

@@ -37,6 +37,13 @@ size_t Wanted(const Query& query, size_t count) {
   return std::min(count - std::min(count, query.skip), query.top.value_or(SIZE_MAX));
 }
 
+Selection Selected(const Call& call, const Target& target, const Query& query) {
+  Selection selection(target.set->table, query.condition);
+  if (call.faults.up_to_rows > 0 && !call.service.is_odp)
+    selection.KeepFirst(call.faults.up_to_rows);
+  return selection;
+}
+
 }  // namespace
 
 void Page::Add(const Row& row) {
@@ -53,7 +60,8 @@ void Page::Add(const ValueOf& value_of) {
 Result<Page> ReadPage(const Call& call, const Target& target, const Query& query) {
   const Faults& faults = call.faults;
   const Table& table = target.set->table;
-  const Selection selection(table, query.condition);
+  Selection selection = Selected(call, target, query);
+  if (faults.sort_loses > 0 && !query.order.empty()) selection.DropEvery(faults.sort_loses);
   const size_t count = selection.Count();
   if (target.shape == Shape::kEntity && count == 0) return NoSuchSegment(target.set->type);
 
@@ -89,7 +97,7 @@ Result<Page> ReadPage(const Call& call, const Target& target, const Query& query
 Result<size_t> ReadCount(const Call& call, const Target& target, const Query& query) {
   if (call.faults.no_count)
     return Fail(501, "$count is not implemented in the data provider class");
-  return Wanted(query, Selection(target.set->table, query.condition).Count());
+  return Wanted(query, Selected(call, target, query).Count());
 }
 
 size_t CapPage(const Call& call, size_t rows) {

@@ -2,6 +2,7 @@
 
 #include "sandbox/base/text.h"
 #include "sandbox/odata/filter.h"
+#include "sandbox/odata/hand_coded.h"
 
 namespace sandbox::odata {
 namespace {
@@ -87,6 +88,15 @@ Result<bool> ParseWithCount(const Call& call) {
   return Fail(400, Format("Invalid count option '{}'", *text));
 }
 
+Result<Condition> FilterAsRun(const Call& call, const Target& target) {
+  const Table& table = target.set->table;
+  const auto text = call.request.Option("$filter");
+  SANDBOX_LET(filter, text ? ParseFilter(*text, table, call.service.dialect) : Condition());
+  if (call.faults.ignore_filter) return Condition();
+  if (call.service.is_odp || target.shape == Shape::kEntity) return filter;
+  return AsHandCoded(filter, table, call.faults);
+}
+
 }  // namespace
 
 Result<Query> ParseQuery(const Call& call, const Target& target) {
@@ -105,10 +115,8 @@ Result<Query> ParseQuery(const Call& call, const Target& target) {
               .top = top,
               .with_count = with_count && !faults.no_count};
   if (!faults.ignore_orderby) query.order = order;
-  if (const auto text = call.request.Option("$filter")) {
-    SANDBOX_LET(filter, ParseFilter(*text, table, call.service.dialect));
-    if (!faults.ignore_filter) query.condition.operands.push_back(filter);
-  }
+  SANDBOX_LET(filter, FilterAsRun(call, target));
+  query.condition.operands.push_back(filter);
   return query;
 }
 

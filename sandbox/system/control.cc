@@ -27,8 +27,12 @@ void from_json(const json& in, Churn& churn) {
   churn = {in.at("every"), in.at("insert"), in.at("update"), in.at("late"), in.at("delete")};
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(
-    Faults, seed, latency_ms, error_429, error_500, error_503, drop, cut, retry_after,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandCoding, only_of_or, only_of_and, run_as, no_null_test,
+                                   dump_on_key_range, up_to_rows, sort_loses, required_filter,
+                                   unfilterable)
+
+NLOHMANN_DEFINE_DERIVED_TYPE_NON_INTRUSIVE(
+    Faults, HandCoding, seed, latency_ms, error_429, error_500, error_503, drop, cut, retry_after,
     fail_after_rows, fail_status, logon_page, token_seconds, churn, page_cap, no_next_link,
     repeat_rows, timeout_above, unordered, ignore_filter, ignore_skip, ignore_orderby, no_count,
     declare_limits, alpha_keys, add_column, drop_column, widen_column, odp_additive,
@@ -93,6 +97,18 @@ json UseFaults(State& state, const Faults& faults) {
   return faults;
 }
 
+Result<> CheckHandCoding(const HandCoding& faults) {
+  for (const std::string& kept : {faults.only_of_or, faults.only_of_and}) {
+    if (kept.empty() || kept == "first" || kept == "last") continue;
+    return Fail(400, "'only_of_or' and 'only_of_and' take first or last");
+  }
+  for (const auto& [word, instead] : faults.run_as) {
+    if (instead == "eq" || faults.run_as.contains(instead)) continue;
+    return Fail(400, Format("'{}' can be run as eq, ne, lt, le, gt or ge", word));
+  }
+  return {};
+}
+
 Result<json> SetFaults(State& state, const json& body) {
   json faults = state.faults;
   SANDBOX_TRY(Overlay(faults, Faults(), body));
@@ -111,6 +127,7 @@ Result<json> SetFaults(State& state, const json& body) {
     return Fail(400,
                 "'ariba_job_error' takes errorInternal, errorMaxReached or errorInvalidDateRange");
   }
+  SANDBOX_TRY(CheckHandCoding(faults));
   return UseFaults(state, faults);
 }
 

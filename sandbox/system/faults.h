@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 namespace sandbox {
@@ -11,8 +12,18 @@ struct Churn {
   int insert = 0, update = 0, late = 0, remove = 0;
 };
 
+/// The mistakes of an OData service that a customer has coded by hand.
+struct HandCoding {
+  std::string only_of_or, only_of_and;
+  std::map<std::string, std::string> run_as = {
+      {"ne", "ne"}, {"lt", "lt"}, {"le", "le"}, {"gt", "gt"}, {"ge", "ge"}};
+  bool no_null_test = false, dump_on_key_range = false;
+  int up_to_rows = 0, sort_loses = 0;
+  std::string required_filter, unfilterable;
+};
+
 /// The ways in which the system can be made awkward. docs/sandbox.md describes each one.
-struct Faults {
+struct Faults : HandCoding {
   uint64_t seed = 1;
 
   // Any request. The fractions are shares of all requests.
