@@ -18,6 +18,7 @@ find_package(ZLIB REQUIRED)
 
 # DuckDB is packaged without headers or a CMake file; spile reaches it through ADBC.
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
 
 if(BUILD_TESTING)

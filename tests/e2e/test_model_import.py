@@ -151,3 +151,66 @@ def test_what_a_sheet_leaves_open_is_noted(project):
     assert "Item.Later is left out" in notes
     assert "no join connects them" in notes
     assert "nothing holds LIPS yet" in notes
+
+
+def test_a_csv_sheet_is_read_as_an_input_is(raw):
+    rows = [[cell.replace("Empfänger", "Müller–5€") for cell in row] for row in MAPPING]
+    raw.write(text(rows + JOINS), "clean.csv")
+    clean = imported(raw, "clean.csv")
+    assert "Müller–5€" in clean
+    (raw.folder / "excel.csv").write_bytes(text(rows + JOINS, ";").encode("cp1252"))
+    assert imported(raw, "excel.csv", "--encoding", "windows-1252") == clean
+    assert "--encoding: Excel saves CSV as windows-1252" in imported(raw, "excel.csv", code=2)
+    raw.write(text(rows[:2], end="\r") + " \n" + text(rows[2:], end="\r\n") + text(JOINS), "a.csv")
+    rule = "-" * 40 + "\n"
+    listed = [f"|{'|'.join(f'{cell:12}' for cell in row)}|\n" for row in rows + JOINS]
+    raw.write("Mapping\n" + rule + rule.join(listed), "list.txt")
+    assert imported(raw, "a.csv") == imported(raw, "list.txt") == clean
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("Item,Price,decimal(15,2),LIPS,NETWR,", "line 6 (Item,Price,decimal(15,2),LIPS,NETWR,) "),
+        ('Item,"Rohr3/4\\"x",string,LIPS,ARKTX,', "a backslash escapes a quote"),
+    ],
+)
+def test_a_row_of_a_sheet_that_could_be_misread_is_named(raw, row, cause):
+    raw.write(text(MAPPING) + row, "mapping.csv")
+    assert cause in imported(raw, "mapping.csv", code=2)
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(raw):
+    rows = [*MAPPING[:2], ["Item", "Line", "string", "LIPS", "POSNR", "X"], *MAPPING[3:]]
+    raw.write(text(rows), "clean.csv")
+    clean = imported(raw, "clean.csv")
+    book = openpyxl.Workbook()
+    for row in [["Mapping"], [], *rows, ["Checked in March"]]:
+        book.active.append(row)
+    for cells in "A1:F1", "A4:A6", "C4:C7", "D4:D5", "F4:F5", "A8:F8":
+        book.active.merge_cells(cells)
+    book.save(raw.folder / "merged.xlsx")
+    assert imported(raw, "merged.xlsx") == clean
+    rows[2] = ["", "Line", "string", "", "POSNR", "X"]
+    raw.write(text(rows), "saved.csv")
+    assert imported(raw, "saved.csv") == clean
+
+
+def test_names_that_would_become_one_stay_apart(project):
+    project.write("{}")
+    names = {"T顧客": "Z顧客", "T注文": "Z注文", "T__": "Z-1", "明細": "Z_1"}
+    for source in names.values():
+        project.write(f"K\n{source}\n", f"raw/{source}.csv")
+    rows = [[table, "K", "", source, "K", "X"] for table, source in names.items()]
+    project.write(text([HEADER, *rows]), "mapping.csv")
+    done = project.spile("model", "import", "mapping.csv", "--name", "m", "--files", "raw")
+    assert "T顧客 is called T___2" in done.stderr
+    assert {table: project.read(table)[0]["K"] for table in project.run()} == {
+        "m.T___2": "Z顧客",
+        "m.T___3": "Z注文",
+        "m.T__": "Z-1",
+        "m.table": "Z_1",
+    }
+    rows = [["T", column, "", "Z_1", "K", ""] for column in ("a_b", "a b")]
+    project.write(text([HEADER, *rows]), "mapping.csv")
+    assert "T.a_b twice, once as T.a b" in imported(project, "mapping.csv", code=2)

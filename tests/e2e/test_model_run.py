@@ -243,7 +243,7 @@ def test_an_input_without_data_is_no_empty_table(project, path):
 def test_a_csv_file_with_a_broken_row_is_refused(project):
     project.write("K,V\n1,2\n3,4,5\n6,7\n", "x.csv")
     configure(project, {"type": "csv", "path": "x.csv"}, {"K": "K"})
-    assert "set the input's `delimiter`" in project.run(code=1)["m.T"]["error"]
+    assert "line 3 (3,4,5) has 3 values" in project.run(code=1)["m.T"]["error"]
     configure(project, {"type": "csv", "path": "x.csv", "delimiter": ","}, {"K": "K"})
     assert "X cannot be read" in project.run(code=1)["m.T"]["error"]
 

@@ -124,6 +124,7 @@ struct SheetRequest {
   std::string files;  ///< A folder with a file or folder for each SAP table, instead of a job.
   std::string job;    ///< Empty for the job that holds most of the sheet's SAP tables.
   std::string destination;
+  std::string encoding = "utf-8";  ///< Of sheets that are CSV.
   bool replace = false;
 };
 

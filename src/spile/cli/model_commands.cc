@@ -77,14 +77,17 @@ Result<int> ModelImportCommand(const Call& call) {
     return Fail(ErrorKind::kUsage, "the tables come from --files or from --job, not both");
   }
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
-  SPILE_ASSIGN(const app::ModelDraft draft,
-               app::ImportModel(workspace, {.name = call.One("--name"),
-                                            .sheet = call.One("SHEET"),
-                                            .joins = call.One("--joins"),
-                                            .files = call.One("--files"),
-                                            .job = call.One("--job"),
-                                            .destination = call.One("--destination"),
-                                            .replace = call.Has("--replace")}));
+  SPILE_ASSIGN(
+      const app::ModelDraft draft,
+      app::ImportModel(workspace,
+                       {.name = call.One("--name"),
+                        .sheet = call.One("SHEET"),
+                        .joins = call.One("--joins"),
+                        .files = call.One("--files"),
+                        .job = call.One("--job"),
+                        .destination = call.One("--destination"),
+                        .encoding = call.Has("--encoding") ? call.One("--encoding") : "utf-8",
+                        .replace = call.Has("--replace")}));
   return PrintDraft(call, draft, "Find the sheet's mistakes with `spile model check`.");
 }
 
@@ -224,6 +227,8 @@ std::vector<Command> ModelCommands() {
         {{"SHEET", kRequired, "A CSV or xlsx file"},
          {"--name", kOptional, "The model's name, which is required", "NAME"},
          {"--joins", kOptional, "A sheet of joins, unless SHEET holds them", "SHEET"},
+         {"--encoding", kOptional, "Of a CSV sheet, such as windows-1252; utf-8 by default",
+          "NAME"},
          job,
          {"--files", kOptional, "A folder with Parquet, CSV or Delta for each SAP table", "DIR"},
          destination,

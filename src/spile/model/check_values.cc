@@ -178,10 +178,14 @@ class CastCheck {
     }
     if (text && conversion_.to.IsTime()) {
       return Format(
-          "give its form, as in strptime({}, '%d.%m.%Y'), or mend those values with a CASE",
+          "give its form, as in strptime({}, '%d.%m.%Y'), or mend those values with a CASE; a CSV "
+          "input also takes `date_order: dmy` or `mdy`",
           Shown(cast_.operand));
     }
-    if (text && lost) return "keep it as `type: string`, or mend those values with a CASE";
+    if (text && lost) {
+      return "keep it as `type: string`, or mend those values with a CASE; for numbers like "
+             "1.234,5 or 1,234.5, a CSV input takes a `decimal_separator`";
+    }
     if (text) return "write plain digits, with no more decimals than the type has";
     if (conversion_.to.family() == kDate)
       return "write `type: timestamp`, or cast it to DATE in SQL";

@@ -71,6 +71,7 @@ class QueryCompiler {
     SPILE_TRY(query_.context().Check());
     if (schema) {
       source.schema = *schema;
+      SPILE_ASSIGN(source.input, query_.session().Source(source.name, query_.context()));
     } else {
       AddUnreadable(spot, source.name, schema.error());
     }
@@ -96,11 +97,13 @@ class QueryCompiler {
     const QuerySource* owner = path.size() > 1 ? SourceCalled(path[0]) : nullptr;
     Names aliases;
     Names fields;
+    std::string header;
     for (const QuerySource& source : sources_) {
       aliases.push_back(source.alias);
       if (owner != nullptr && owner != &source) continue;
       if (source.schema) {
         AddMissing(fields, source.schema->field_names());
+        if (header.empty()) header = source.input->HeaderPlace();
       } else if (owner != nullptr || path.size() == 1) {
         return;  // It may well have the field, and is reported already.
       }
@@ -112,6 +115,9 @@ class QueryCompiler {
     }
     const std::string& name = path[owner != nullptr ? 1 : 0];
     std::string fix = "the fields are " + Excerpt(Join(fields, ", "));
+    if (!header.empty()) {
+      fix += Format(", from {}; if that is a title, give the input its `header_line`", header);
+    }
     if (owner == nullptr) fix += Format(R"(; as text, it is written "'{}'")", Excerpt(name));
     if (const auto near = Nearest(name, fields)) fix = Format("did you mean {}?", *near);
     if (fields.size() == 1 && fields[0].find_first_of(",;|\t") != std::string::npos) {
@@ -146,7 +152,8 @@ class QueryCompiler {
   }
 
   /// Nothing if it is at fault. It may use the sources that have been added so far.
-  Result<std::optional<Expression>> Parse(const Spot& spot, const std::string& text) {
+  Result<std::optional<Expression>> Parse(const Spot& spot, const std::string& text,
+                                          const Type& declared = nullptr) {
     auto expression = ParseExpression(text, query_.session().database());
     if (!expression) {
       SPILE_TRY(findings_.AddRefusal(spot, expression.error()));
@@ -169,7 +176,46 @@ class QueryCompiler {
       sound = sound && defined;
     }
     query_.varies_ = query_.varies_ || expression->varies;
-    return sound ? std::optional(*std::move(expression)) : std::nullopt;
+    if (!sound) return std::nullopt;
+    return ApplyNotations(spot, *std::move(expression), declared);
+  }
+
+  /// Has casts read the numbers and dates of CSV files as those write them.
+  Result<std::optional<Expression>> ApplyNotations(const Spot& spot, Expression expression,
+                                                   const Type& declared) {
+    const auto is_csv = [](const QuerySource& source) {
+      return source.input != nullptr && !source.input->HeaderPlace().empty();
+    };
+    if (std::ranges::none_of(sources_, is_csv)) return expression;
+    auto read = WithNotations(
+        std::move(expression), declared ? SqlType(*declared).AsTarget() : std::nullopt,
+        std::bind_front(&QueryCompiler::CommonNotation, this), query_.session().database());
+    if (read) return *std::move(read);
+    if (read.error().kind == ErrorKind::kData) {
+      findings_.Add(spot, "cast", read.error().message,
+                    "give the input `decimal_separator: ','` for numbers like 1.234,5, or "
+                    "`decimal_separator: '.'` for 1,234.5");
+    } else {
+      SPILE_TRY(findings_.AddRefusal(spot, read.error()));
+    }
+    return std::nullopt;
+  }
+
+  Result<std::string> CommonNotation(const std::vector<Names>& paths, CastTo target) const {
+    Names functions;
+    for (const Names& path : paths) {
+      const auto field = query_.Find(path);
+      if (!field) continue;
+      const QuerySource& source = sources_[field->source];
+      if (FindField(*source.schema, field->name)->type()->id() != arrow::Type::STRING) continue;
+      SPILE_ASSIGN(const std::string function,
+                   source.input->Notation(field->name, target, query_.session().database(),
+                                          query_.context()));
+      AddMissing(functions, {&function, 1});
+    }
+    if (functions.size() <= 1) return Join(functions, "");
+    return Fail(ErrorKind::kUsage,
+                "one cast reads sources that write numbers or dates differently; cast each field");
   }
 
   std::optional<std::string> MatchField(const JoinSpec& join, const std::string& name) {
@@ -235,7 +281,7 @@ class QueryCompiler {
     if (!named) findings_.Add(spec, "definition", named.error().message, "rename the column");
     const auto type = spec.type.empty() ? Type() : ParseType(spec.type);
     if (!type) findings_.Add(spec, "definition", type.error().message, "correct `type`");
-    SPILE_ASSIGN(auto expression, Parse(spec, spec.value));
+    SPILE_ASSIGN(auto expression, Parse(spec, spec.value, type.value_or(nullptr)));
     if (expression && findings_.errors() == errors_before) {
       query_.columns_.push_back(
           {.spec = &spec, .expression = *std::move(expression), .type = *type});

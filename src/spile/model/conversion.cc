@@ -56,6 +56,11 @@ SqlType::SqlType(std::string_view name)
 
 SqlType::SqlType(const arrow::DataType& stored) : SqlType(sql::TypeSql(stored)) {}
 
+std::optional<CastTo> SqlType::AsTarget() const {
+  if (IsTime()) return CastTo::kTime;
+  return IsExact() || family_ == Family::kFloat ? std::optional(CastTo::kNumber) : std::nullopt;
+}
+
 Type SqlType::Stored() const { return StoredAs(name_); }
 
 bool Conversion::IsPossible() const {
@@ -76,7 +81,7 @@ std::string Conversion::Apply(std::string_view value, bool lenient) const {
   if (declared && from.family() == Family::kText && to.family() != Family::kOther) {
     operand = to.family() == Family::kDate ? DayOfText(value, cast)
                                            : Format("nullif(trim({}), '')", value);
-    if (to.family() == Family::kDecimal) {
+    if (to.AsTarget() == CastTo::kNumber) {
       operand = Format(R"(regexp_replace({}, '^(.+)-$', '-\1'))", operand);
     }
   }

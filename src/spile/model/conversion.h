@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "spile/core/column.h"
+#include "spile/model/expression.h"
 
 namespace spile::model {
 
@@ -21,6 +22,9 @@ class SqlType {
   Family family() const { return family_; }
   bool IsExact() const { return family_ == Family::kInteger || family_ == Family::kDecimal; }
   bool IsTime() const { return family_ == Family::kDate || family_ == Family::kTimestamp; }
+
+  /// Nothing unless it is a number or a time.
+  std::optional<CastTo> AsTarget() const;
 
   /// The type in which a table keeps its values; null for lists and the like.
   Type Stored() const;

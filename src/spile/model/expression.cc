@@ -52,6 +52,15 @@ Result<Tree> SelectTree(const std::string& select, sql::Database& database) {
   return tree;
 }
 
+Tree& SlotOf(Tree& select) { return select["statements"][0]["node"]["select_list"][0]; }
+
+/// The one expression of a SELECT.
+Result<std::string> ExpressionSql(const Tree& select, sql::Database& database) {
+  SPILE_ASSIGN(const auto rows,
+               database.Rows(Format("SELECT json_deserialize_sql({})", Quote(select.dump())), {}));
+  return rows.at(0).at(0).value_or("").substr(std::string_view("SELECT ").size());
+}
+
 class TermCollector {
  public:
   /// `frame` is the tree of a SELECT of one expression.
@@ -76,15 +85,12 @@ class TermCollector {
     std::vector<std::pair<const Tree*, bool>> conditions;
   };
 
-  Tree& Slot() { return frame_["statements"][0]["node"]["select_list"][0]; }
+  Tree& Slot() { return SlotOf(frame_); }
 
   Result<std::string> Render(const Tree& node) {
     Slot() = node;
     Slot()["alias"] = "";
-    SPILE_ASSIGN(
-        const auto rows,
-        database_.Rows(Format("SELECT json_deserialize_sql({})", Quote(frame_.dump())), {}));
-    return rows.at(0).at(0).value_or("").substr(std::string_view("SELECT ").size());
+    return ExpressionSql(frame_, database_);
   }
 
   /// Adds to `found` the outermost terms within `node`.
@@ -206,7 +212,81 @@ class TermCollector {
   Expression& expression_;
 };
 
+std::optional<CastTo> TargetOf(const Tree& node) {
+  if (!node.is_object() || node.value("class", "") != "CAST") return std::nullopt;
+  const auto type = node.at("cast_type").at("id").get<std::string>();
+  if (type == "DATE" || type.starts_with("TIMESTAMP")) return CastTo::kTime;
+  const bool number = type.ends_with("INT") || type.ends_with("INTEGER") ||
+                      Contains(Names{"DECIMAL", "FLOAT", "DOUBLE"}, type);
+  return number ? std::optional(CastTo::kNumber) : std::nullopt;
+}
+
+class CastWrapper {
+ public:
+  CastWrapper(const NotationOf& notation_of, sql::Database& database)
+      : notation_of_(notation_of), database_(database) {}
+
+  /// Wraps the operands of the casts within `node`, and then `node` if it is cast to `target`.
+  Status Wrap(Tree& node, std::optional<CastTo> target) {
+    Operand operand;
+    SPILE_TRY(Visit(node, operand));
+    if (!target || (target == CastTo::kNumber && operand.has_separator)) return {};
+    SPILE_ASSIGN(const std::string function, notation_of_(operand.fields, *target));
+    if (function.empty()) return {};
+    SPILE_ASSIGN(Tree select, SelectTree(Format("SELECT {}(x)", function), database_));
+    SlotOf(select)["children"][0] = std::move(node);
+    node = std::move(SlotOf(select));
+    wrapped_ = true;
+    return {};
+  }
+
+  bool wrapped() const { return wrapped_; }
+
+ private:
+  /// What reaches a cast as it is written, and not through another cast or a condition.
+  struct Operand {
+    std::vector<Names> fields;
+    bool has_separator = false;
+  };
+
+  Status Visit(Tree& node, Operand& operand) {
+    if (const auto target = TargetOf(node)) return Wrap(node["child"], target);
+    const std::string kind = node.is_object() ? node.value("class", "") : "";
+    if (kind == "COLUMN_REF") operand.fields.push_back(node.at("column_names").get<Names>());
+    if (const std::string function = kind == "FUNCTION" ? node.value("function_name", "") : "";
+        function.ends_with("replace") || function == "translate" || function == "split_part") {
+      operand.has_separator = operand.has_separator || NamesSeparator(node.at("children"));
+    }
+    for (const auto& [key, child] : node.items()) {
+      if (!child.is_structured()) continue;
+      SPILE_TRY(key == "when_expr" ? Wrap(child, std::nullopt) : Visit(child, operand));
+    }
+    return {};
+  }
+
+  static bool NamesSeparator(const Tree& arguments) {
+    return std::ranges::any_of(arguments, [](const Tree& argument) {
+      const Tree text = argument.value(Tree::json_pointer("/value/value"), Tree());
+      return text.is_string() && text.get<std::string>().find_first_of(".,") != std::string::npos;
+    });
+  }
+
+  const NotationOf& notation_of_;
+  sql::Database& database_;
+  bool wrapped_ = false;
+};
+
 }  // namespace
+
+Result<Expression> WithNotations(Expression expression, std::optional<CastTo> declared,
+                                 const NotationOf& notation_of, sql::Database& database) {
+  SPILE_ASSIGN(Tree select, SelectTree(Format("SELECT ({})", expression.sql), database));
+  CastWrapper wrapper(notation_of, database);
+  SPILE_TRY(wrapper.Wrap(SlotOf(select), declared));
+  if (!wrapper.wrapped()) return expression;
+  SPILE_ASSIGN(const std::string text, ExpressionSql(select, database));
+  return ParseExpression(text, database);
+}
 
 Result<Expression> ParseExpression(std::string_view text, sql::Database& database) try {
   text = Trim(text);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,5 +38,15 @@ struct Expression {
 
 /// Runs nothing of `text`. Fails with `kUsage`.
 Result<Expression> ParseExpression(std::string_view text, sql::Database& database);
+
+enum class CastTo { kNumber, kTime };
+
+/// Names the function through which a cast is to read the text of these fields, if any.
+using NotationOf = std::function<Result<std::string>(const std::vector<Names>& fields, CastTo)>;
+
+/// `expression` with those functions in its casts, and around it all if it is `declared` a number
+/// or a time. An operand that replaces or splits at points or commas sees to its numbers itself.
+Result<Expression> WithNotations(Expression expression, std::optional<CastTo> declared,
+                                 const NotationOf& notation_of, sql::Database& database);
 
 }  // namespace spile::model

@@ -6,7 +6,6 @@
 #include <arrow/record_batch.h>
 
 #include "spile/sql/parquet_scan.h"
-#include "spile/sql/temporary_table.h"
 
 namespace spile::model {
 namespace {
@@ -113,16 +112,18 @@ class PlainFiles final : public Input {
   Result<std::string> Relation(const Names& columns, sql::Database& database,
                                const Context& context) override {
     if (relation_.empty()) {
-      Names paths;
-      for (const FileInfo& file : files_) {
-        SPILE_TRY(context.Check());
-        SPILE_ASSIGN(paths.emplace_back(), storage_->LocalCopy(file.path));
-      }
       SPILE_ASSIGN(relation_, settings_.kind == FileSettings::Kind::kCsv
-                                  ? LoadCsv(paths, database, context)
-                                  : ScanExactly(paths, database, context));
+                                  ? LoadCsv(database, context)
+                                  : ScanParquetFiles(database, context));
     }
     return columns.empty() ? Format("(FROM {} LIMIT 0)", relation_) : relation_;
+  }
+
+  std::string HeaderPlace() const override { return csv_ ? csv_->header_place() : ""; }
+
+  Result<std::string> Notation(const std::string& column, CastTo target, sql::Database& database,
+                               const Context& context) override {
+    return csv_ ? csv_->Notation(column, target, database, context) : "";
   }
 
  private:
@@ -153,28 +154,34 @@ class PlainFiles final : public Input {
   }
 
   InputVersion VersionOf(const std::vector<FileInfo>& files) const {
-    std::string text = Format("{} {} {} {}", settings_.store.path, settings_.delimiter,
-                              settings_.encoding, settings_.null_value);
+    // Parquet's text is fixed, since tables have recorded its fingerprint.
+    std::string text =
+        Format("{} {}", settings_.store.path,
+               settings_.kind == FileSettings::Kind::kCsv ? settings_.csv.ToString() : " utf-8 ");
     for (const FileInfo& file : files) {
       text += Format("\n{} {} {}", file.path, file.bytes, file.modified);
     }
     return {.fingerprint = Fingerprint(text)};
   }
 
-  /// Parsed once, since checks read it several times. Nothing but the delimiter is guessed, so that
-  /// no line can be taken for a title or a comment.
-  Result<std::string> LoadCsv(const Names& paths, sql::Database& database,
-                              const Context& context) const {
-    std::string name = sql::TemporaryName();
-    SPILE_TRY(database.Execute(
-        Format(R"(CREATE TEMP TABLE {} AS FROM read_csv([{}], all_varchar = true, header = true,
-                  skip = 0, comment = '', quote = '"', escape = '"', union_by_name = false,
-                  hive_partitioning = false, allow_quoted_nulls = false, encoding = {},
-                  nullstr = {}{}))",
-               name, PathList(paths), Quote(settings_.encoding), Quote(settings_.null_value),
-               settings_.delimiter.empty() ? "" : ", delim = " + Quote(settings_.delimiter)),
-        context));
-    return name;
+  Result<std::string> ScanParquetFiles(sql::Database& database, const Context& context) const {
+    Names paths;
+    for (const FileInfo& file : files_) {
+      SPILE_TRY(context.Check());
+      SPILE_ASSIGN(paths.emplace_back(), storage_->LocalCopy(file.path));
+    }
+    return ScanExactly(paths, database, context);
+  }
+
+  Result<std::string> LoadCsv(sql::Database& database, const Context& context) {
+    CsvInput csv(settings_.csv);
+    for (const FileInfo& file : files_) {
+      SPILE_TRY(context.Check());
+      SPILE_ASSIGN(const std::string path, storage_->LocalCopy(file.path));
+      const Status loaded = csv.Load(path, file.path, database, context);
+      if (!loaded) return Within(file.path, loaded.error());
+    }
+    return csv_.emplace(std::move(csv)).table();
   }
 
   FileSettings settings_;
@@ -182,6 +189,7 @@ class PlainFiles final : public Input {
   std::string name_;
   std::vector<FileInfo> files_;
   std::string relation_;
+  std::optional<CsvInput> csv_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "spile/destination/destination.h"
+#include "spile/model/csv_input.h"
 #include "spile/storage/store.h"
 
 namespace spile::model {
@@ -33,6 +34,16 @@ class Input {
   virtual Result<std::string> Relation(const Names& columns, sql::Database& database,
                                        const Context& context) = 0;
 
+  /// Where the names of its columns were found, if that took judgement.
+  virtual std::string HeaderPlace() const { return ""; }
+
+  /// The SQL function that makes the text in `column` fit for a cast; empty if it needs none. Fails
+  /// with `kData` if the text could mean two numbers. `Columns` comes first.
+  virtual Result<std::string> Notation(const std::string& /*column*/, CastTo /*target*/,
+                                       sql::Database& /*database*/, const Context& /*context*/) {
+    return "";
+  }
+
   /// Fails if the rows are no longer those of `version`.
   virtual Status CheckUnchanged() { return {}; }
 };
@@ -45,13 +56,11 @@ struct FileSettings {
   enum class Kind { kParquet, kCsv, kDelta };
 
   Kind kind = Kind::kParquet;
-  Store store;            ///< A file or a folder.
-  std::string delimiter;  ///< Empty to have it detected.
-  std::string encoding = "utf-8";
-  std::string null_value;
+  Store store;  ///< A file or a folder.
+  CsvSettings csv;
 };
 
-/// Parquet or CSV files. Every CSV value is text, so that no leading zero or digit is lost.
+/// Parquet or CSV files.
 Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings);
 
 }  // namespace spile::model

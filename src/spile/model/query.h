@@ -25,9 +25,10 @@ struct FieldOf {
 struct QuerySource {
   const JoinSpec* join = nullptr;  ///< Null for the primary source.
   std::string alias;
-  std::string name;  ///< Among those that the session knows.
-  Schema schema;     ///< Null if it cannot be read.
-  Names fields;      ///< Those that the query reads.
+  std::string name;        ///< Among those that the session knows.
+  Schema schema;           ///< Null if it cannot be read.
+  Input* input = nullptr;  ///< Likewise.
+  Names fields;            ///< Those that the query reads.
   std::string view;
 
   std::string condition;

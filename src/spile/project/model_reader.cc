@@ -140,6 +140,29 @@ class ModelReader {
   Reader reader_;
 };
 
+const Names kCsvInputKeys = {"delimiter",   "encoding",   "escape",     "null_value",
+                             "header_line", "total_rows", "date_order", "decimal_separator"};
+
+model::CsvSettings ReadCsvInput(const Node& input, Reader& reader) {
+  using enum csv::TableSettings::Totals;
+  constexpr int64_t kLastHeaderLine = 10'000;
+  model::CsvSettings settings;
+  const std::string delimiter = reader.Text(input.Find("delimiter")).value_or("");
+  settings.dialect = {
+      .encoding = reader.Choice(input.Find("encoding"), csv::Encodings()).value_or("utf-8"),
+      .delimiter = delimiter == "tab" || delimiter == "\\t" ? "\t" : delimiter,
+      .backslash = reader.Choice(input.Find("escape"), {"\"", "\\"}) == "\\"};
+  settings.header_line = reader.Integer(input.Find("header_line"), 1, kLastHeaderLine).value_or(0);
+  settings.null_value = reader.Text(input.Find("null_value")).value_or("");
+  if (const auto totals = reader.Choice(input.Find("total_rows"), {"skip", "keep"})) {
+    settings.totals = totals == "skip" ? kSkip : kKeep;
+  }
+  settings.decimal_separator =
+      reader.Choice(input.Find("decimal_separator"), {".", ","}).value_or("");
+  settings.date_order = reader.Choice(input.Find("date_order"), {"dmy", "mdy"}).value_or("");
+  return settings;
+}
+
 }  // namespace
 
 Result<model::Definition> ReadModel(const Node& node, const std::string& folder, Pass pass) {
@@ -153,17 +176,11 @@ Result<model::FileSettings> ReadInput(const Project& project, const Node& input,
   const auto type = reader.Choice(reader.Require(input, "type"), {"parquet", "csv", "delta"});
   Names keys = {"type"};
   keys.append_range(StoreKeys());
-  if (type.value_or("csv") == "csv")
-    keys.append_range(Names{"delimiter", "encoding", "null_value"});
+  if (type.value_or("csv") == "csv") keys.append_range(kCsvInputKeys);
   reader.Expect(input, keys);
-  model::FileSettings settings{
-      .kind = type == "csv" ? kCsv : (type == "delta" ? kDelta : kParquet),
-      .store = ReadStore(input, reader),
-      .delimiter = reader.Text(input.Find("delimiter")).value_or(""),
-      .encoding =
-          reader.Choice(input.Find("encoding"), {"utf-8", "utf-16", "latin-1"}).value_or("utf-8"),
-      .null_value = reader.Text(input.Find("null_value")).value_or("")};
-  if (settings.delimiter == "tab") settings.delimiter = "\t";
+  model::FileSettings settings{.kind = type == "csv" ? kCsv : (type == "delta" ? kDelta : kParquet),
+                               .store = ReadStore(input, reader),
+                               .csv = ReadCsvInput(input, reader)};
   settings.store.cache_folder = project.CacheFolder();
   return reader.Finish(std::move(settings));
 }

@@ -125,7 +125,13 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
     if (table == tables.end()) table = tables.insert(table, {.name = row.table});
     const std::string column = ColumnName(row.column);
     if (Named(table->columns, column) != nullptr) {
-      return Fail(ErrorKind::kUsage, "the sheet maps {} twice; remove one of the rows", title);
+      return Fail(ErrorKind::kUsage, "the sheet maps {} twice{}; remove or rename one of the rows",
+                  Excerpt(row.table + "." + column),
+                  column == row.column ? "" : ", once as " + title);
+    }
+    if (row.borrows_sap_table) {
+      notes.push_back(Format("{} names no SAP table, so it reads {} as the row above does", title,
+                             Excerpt(row.sap_table)));
     }
     table->columns.push_back({column, FieldInSql(SapName(row.sap_table), SapName(row.sap_field)),
                               Lower(row.type), row.description});

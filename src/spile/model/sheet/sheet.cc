@@ -4,20 +4,13 @@
 #include <filesystem>
 #include <optional>
 
-#include <arrow/array/array_base.h>
-#include <arrow/record_batch.h>
-
-#include "spile/core/cell.h"
+#include "spile/model/csv/records.h"
 #include "spile/model/sheet/workbook.h"
-#include "spile/sql/database.h"
-#include "spile/sql/parquet_scan.h"
 
 namespace spile::model {
 namespace {
 
-std::string Tidy(std::string_view cell) {
-  return std::string(Trim(ReplaceAll(cell, "\u00A0", " ")));
-}
+std::string Tidy(std::string_view cell) { return ReplaceAll(csv::TrimBlanks(cell), "\u00A0", " "); }
 
 /// Only the letters of a heading count.
 std::string Letters(std::string_view cell) {
@@ -58,79 +51,105 @@ Positions JoinHeader(const Names& row) {
   return at[1] && at[3] && at[1] != at[3] ? at : Positions();
 }
 
-/// Returns whether the grid has any header.
-bool ReadGrid(const Grid& grid, Sheet& sheet) {
-  Positions at;
-  bool joins = false;
-  for (const Names& row : grid) {
+/// Takes the rows of one worksheet or CSV file.
+class SheetRows {
+ public:
+  explicit SheetRows(Sheet& sheet) : sheet_(sheet) {}
+
+  bool has_header() const { return !at_.empty(); }
+
+  /// Returns whether `row` is a header.
+  bool Add(const Names& row) {
     const Positions mapping = MappingHeader(row);
     if (const Positions header = mapping.empty() ? JoinHeader(row) : mapping; !header.empty()) {
-      at = header;
-      joins = mapping.empty();
-      continue;
+      at_ = header;
+      joins_ = mapping.empty();
+      return true;
     }
     Names cells;
-    for (const auto& index : at)
+    for (const auto& index : at_) {
       cells.push_back(index && *index < row.size() ? Tidy(row[*index]) : "");
+    }
     // Less than two cells are a title or a remark.
-    if (std::ranges::count_if(cells, std::not_fn(&std::string::empty)) < 2) continue;
-    if (joins) {
-      sheet.joins.push_back({cells[0], cells[1], cells[2], cells[3]});
-      continue;
+    if (std::ranges::count_if(cells, std::not_fn(&std::string::empty)) < 2) return false;
+    if (joins_) {
+      AddJoin({cells[0], cells[1], cells[2], cells[3]});
+    } else {
+      AddMapping({cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6]});
     }
-    // Of merged cells, only the first has the value.
-    if (cells[0].empty() && !sheet.mapping.empty()) cells[0] = sheet.mapping.back().table;
-    sheet.mapping.push_back({cells[0], cells[1], cells[2], cells[3], cells[4], cells[5], cells[6]});
+    return false;
   }
-  return !at.empty();
+
+ private:
+  // Once merged cells are saved as CSV, only the first has the value.
+
+  void AddJoin(JoinRow row) {
+    if (!sheet_.joins.empty()) {
+      if (row.left_table.empty()) row.left_table = sheet_.joins.back().left_table;
+      if (row.right_table.empty()) row.right_table = sheet_.joins.back().right_table;
+    }
+    sheet_.joins.push_back(std::move(row));
+  }
+
+  void AddMapping(MappingRow row) {
+    if (!sheet_.mapping.empty()) {
+      const MappingRow& above = sheet_.mapping.back();
+      if (row.table.empty()) row.table = above.table;
+      row.borrows_sap_table = row.sap_table.empty() && !row.sap_field.empty();
+      if (row.borrows_sap_table) row.sap_table = above.sap_table;
+    }
+    sheet_.mapping.push_back(std::move(row));
+  }
+
+  Sheet& sheet_;
+  Positions at_;
+  bool joins_ = false;
+};
+
+Status ReadCsvRows(const std::string& path, const csv::Dialect& dialect, SheetRows& rows) {
+  SPILE_ASSIGN(csv::RecordReader records, csv::RecordReader::Open(path, dialect));
+  csv::Record header;
+  while (true) {
+    SPILE_ASSIGN(const std::optional<csv::Record> record, records.Next());
+    if (!record) return {};
+    if (record->IsRule()) continue;
+    if (rows.Add(record->Words())) header = *record;
+    // People leave out the empty cells at the end of a row, but any more push values aside.
+    if (rows.has_header() && record->cells.size() > header.cells.size() && record->Reach() > 1) {
+      return csv::Ragged(*record, header);
+    }
+  }
 }
 
-/// Leaves out what `ReadGrid` would pass over, since padded rows would take gigabytes.
-void AddRows(const arrow::RecordBatch& batch, Grid& grid) {
-  const arrow::ArrayVector& columns = batch.columns();
-  for (int64_t row = 0; row < batch.num_rows(); ++row) {
-    size_t width = columns.size();
-    while (width > 0 && columns[width - 1]->IsNull(row)) --width;
-    if (width < 2) continue;
-    Names& cells = grid.emplace_back(width);
-    for (size_t i = 0; i < width; ++i) cells[i] = CellText(*columns[i], row).value_or("");
+Result<bool> ReadCsvSheet(const std::string& path, const std::string& encoding, Sheet& sheet) {
+  SPILE_ASSIGN(const auto dialects, csv::DialectsOf(path, {.encoding = encoding}));
+  // With a wrong delimiter, quotes seem astray too.
+  Status fault;
+  bool sound = false;
+  for (const csv::Dialect& dialect : dialects) {
+    SheetRows rows(sheet);
+    fault = ReadCsvRows(path, dialect, rows);
+    if (rows.has_header()) return fault.transform([] { return true; });
+    sound = sound || fault;
   }
-}
-
-Result<bool> ReadCsvSheet(const std::string& path, Sheet& sheet) {
-  SPILE_ASSIGN(const auto database, sql::Database::Open({.threads = 1}));
-  Names columns;
-  while (columns.size() < kSheetWidth) columns.push_back(Format("c{}: 'VARCHAR'", columns.size()));
-  for (const char* delimiter : {",", ";", "\t", "|"}) {
-    Grid grid;
-    const Status read = database->Query(
-        Format(R"(FROM read_csv({}, auto_detect = false, header = false, delim = '{}', quote = '"',
-                  escape = '"', null_padding = true, strict_mode = false, parallel = false,
-                  columns = {{{}}}))",
-               sql::MatchOnly(path), delimiter, Join(columns, ", ")),
-        [&](const Batch& batch) {
-          AddRows(*batch, grid);
-          return Status();
-        },
-        {});
-    if (!read) {
-      return Fail(ErrorKind::kUsage, "cannot be read as CSV; save it as CSV UTF-8 or xlsx");
-    }
-    if (ReadGrid(grid, sheet)) return true;
-  }
+  if (!sound) SPILE_TRY(fault);
   return false;
 }
 
 Result<bool> ReadWorksheets(const std::string& path, Sheet& sheet) {
   SPILE_ASSIGN(const std::vector<Grid> grids, ReadWorkbook(path));
   bool found = false;
-  for (const Grid& grid : grids) found = ReadGrid(grid, sheet) || found;
+  for (const Grid& grid : grids) {
+    SheetRows rows(sheet);
+    for (const auto& [number, row] : grid) rows.Add(row);
+    found = found || rows.has_header();
+  }
   return found;
 }
 
 }  // namespace
 
-Result<Sheet> ReadSheet(const std::string& path) {
+Result<Sheet> ReadSheet(const std::string& path, const std::string& encoding) {
   std::error_code failure;
   const auto bytes = std::filesystem::file_size(path, failure);
   if (failure) return Fail(ErrorKind::kUsage, "{} cannot be read: {}", path, failure.message());
@@ -139,8 +158,11 @@ Result<Sheet> ReadSheet(const std::string& path) {
   }
   Sheet sheet;
   const bool workbook = Lower(path).ends_with(".xlsx") || Lower(path).ends_with(".xlsm");
-  const auto found = workbook ? ReadWorksheets(path, sheet) : ReadCsvSheet(path, sheet);
-  if (!found) return Fail(ErrorKind::kUsage, "{} {}", path, found.error().message);
+  const auto found = workbook ? ReadWorksheets(path, sheet) : ReadCsvSheet(path, encoding, sheet);
+  if (!found) {
+    return Fail(ErrorKind::kUsage, "{}{} {}", path, workbook ? "" : ":",
+                ReplaceAll(found.error().message, "`encoding`", "--encoding"));
+  }
   if (*found) return sheet;
   return Fail(ErrorKind::kUsage,
               "{} has no header. A mapping needs the headings Table name in Lake Database, Column "

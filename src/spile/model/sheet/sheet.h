@@ -19,6 +19,7 @@ struct MappingRow {
   std::string sap_field;
   std::string key;  ///< A mark such as X, if the sheet has such a column.
   std::string description;
+  bool borrows_sap_table = false;  ///< From the row above, since its own cell is empty.
 };
 
 struct JoinRow {
@@ -35,6 +36,6 @@ struct Sheet {
 
 /// Reads what stands below mapping and join headings, anywhere in a CSV file or in any worksheet of
 /// an xlsx file. Fails with `kUsage`, also if it finds neither.
-Result<Sheet> ReadSheet(const std::string& path);
+Result<Sheet> ReadSheet(const std::string& path, const std::string& encoding = "utf-8");
 
 }  // namespace spile::model

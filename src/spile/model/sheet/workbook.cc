@@ -1,5 +1,6 @@
 #include "spile/model/sheet/workbook.h"
 
+#include <algorithm>
 #include <map>
 #include <memory>
 
@@ -72,24 +73,56 @@ std::string TextWithin(const pugi::xml_node& item, int depth = 0) {
   return text;
 }
 
-/// From 0, of a reference such as `C7`; `next` if the cell has none.
-size_t ColumnOfCell(const pugi::xml_node& cell, size_t next) {
+pugi::xml_node ChildElement(const pugi::xml_node& parent, std::string_view name) {
+  return parent.find_child([&](const auto& node) { return IsElement(node, name); });
+}
+
+/// From 0, of a reference such as `C7`; `next` if there is none.
+size_t ColumnOfCell(std::string_view reference, size_t next) {
   size_t number = 0;
-  for (const char c : std::string_view(cell.attribute("r").value())) {
+  for (const char c : reference) {
     if (c >= 'A' && c <= 'Z' && number <= kSheetWidth) number = number * 26 + (c - 'A' + 1);
   }
   return number == 0 ? next : number - 1;
 }
 
-/// `room` is how many more bytes the cells may take, since a shared string may be used many times.
+int64_t RowOfCell(std::string_view reference) {
+  return ParseInteger({std::ranges::find_if(reference, IsDigit), reference.end()}).value_or(0);
+}
+
+/// `room` is how many more bytes the cells may take, since one text may be used many times.
+Status SetCell(Names& cells, size_t column, std::string text, int64_t& room) {
+  room -= std::ssize(text) + static_cast<int64_t>((column + 1) * sizeof(std::string));
+  if (room < 0) return TooMuchText();
+  cells.resize(std::max(cells.size(), column + 1));
+  cells[column] = std::move(text);
+  return {};
+}
+
+/// Not sideways, which would make a row of a title.
+Status FillMergedDown(const pugi::xml_node& worksheet, Grid& grid, int64_t& room) {
+  for (const pugi::xml_node& merged : ChildElement(worksheet, "mergeCells")) {
+    const Names corners = Split(merged.attribute("ref").value(), ':');
+    if (corners.size() != 2) continue;
+    const size_t column = ColumnOfCell(corners[0], kSheetWidth);
+    const auto top = grid.find(RowOfCell(corners[0]));
+    if (top == grid.end() || column >= top->second.size()) continue;
+    const int64_t bottom = RowOfCell(corners[1]);
+    for (auto row = std::next(top); row != grid.end() && row->first <= bottom; ++row) {
+      SPILE_TRY(SetCell(row->second, column, top->second[column], room));
+    }
+  }
+  return {};
+}
+
 Result<Grid> GridOf(const pugi::xml_node& worksheet, const Names& shared, int64_t& room) {
   Grid grid;
-  for (const pugi::xml_node& row :
-       worksheet.find_child([](const auto& node) { return IsElement(node, "sheetData"); })) {
-    Names cells;
+  int64_t number = 0;
+  for (const pugi::xml_node& row : ChildElement(worksheet, "sheetData")) {
+    number = std::max<int64_t>(number + 1, row.attribute("r").as_int());
     size_t next = 0;
     for (const pugi::xml_node& cell : row) {
-      const size_t column = ColumnOfCell(cell, next);
+      const size_t column = ColumnOfCell(cell.attribute("r").value(), next);
       next = column + 1;
       std::string text = TextWithin(cell);
       if (column >= kSheetWidth || text.empty()) continue;
@@ -98,13 +131,10 @@ Result<Grid> GridOf(const pugi::xml_node& worksheet, const Names& shared, int64_
         if (index < 0 || index >= std::ssize(shared)) return NoWorkbook();
         text = shared[index];
       }
-      room -= std::ssize(text) + static_cast<int64_t>(next * sizeof(std::string));
-      if (room < 0) return TooMuchText();
-      cells.resize(std::max(cells.size(), next));
-      cells[column] = std::move(text);
+      SPILE_TRY(SetCell(grid[number], column, std::move(text), room));
     }
-    if (!cells.empty()) grid.push_back(std::move(cells));
   }
+  SPILE_TRY(FillMergedDown(worksheet, grid, room));
   return grid;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,8 +13,9 @@ namespace spile::model {
 /// Cells beyond so many columns are ignored.
 inline constexpr size_t kSheetWidth = 64;
 
-/// Rows of cells. Blank rows may be missing, and blank cells at the end of a row.
-using Grid = std::vector<Names>;
+/// Rows of cells, by their numbers. Blank rows are missing, and blank cells at the end of a row.
+/// The value of merged cells stands in each of their rows.
+using Grid = std::map<int64_t, Names>;
 
 /// The text of each worksheet of an xlsx file. Fails with `kUsage`, in words that follow its name.
 Result<std::vector<Grid>> ReadWorkbook(const std::string& path);

@@ -3,10 +3,14 @@
 #include <algorithm>
 
 #include "spile/project/document.h"
+#include "spile/project/names.h"
 #include "spile/project/project.h"
 
 namespace spile::importer {
 namespace {
+
+using project::TakeName;
+using project::TidyName;
 
 constexpr char kLake[] = "lake";
 constexpr int kMaxOffers = 5'000;
@@ -14,21 +18,6 @@ constexpr int kMaxOffers = 5'000;
 Names NamesIn(const project::Node& document, std::string_view section) {
   const project::Node* names = document.Child(section);
   return names != nullptr ? names->Keys() : Names();
-}
-
-std::string TidyName(std::string_view wanted, std::string_view fallback) {
-  const std::string name = project::Mangle(wanted).substr(0, 100);
-  return name.empty() ? std::string(fallback) : name;
-}
-
-/// A name like `wanted` that is not `taken`, and would not be with `_deleted` added either.
-std::string TakeName(const std::string& wanted, std::set<std::string>& taken) {
-  std::string name = wanted;
-  for (int n = 2; taken.contains(Lower(name)) || taken.contains(Lower(name) + "_deleted"); ++n) {
-    name = Format("{}_{}", wanted, n);
-  }
-  taken.insert({Lower(name), Lower(name) + "_deleted"});
-  return name;
 }
 
 Yaml SourceYaml(const SourceDraft& source) {

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spile/model/csv/text_file.h"
+
+namespace spile::csv {
+
+/// How a file separates its cells.
+struct Dialect {
+  std::string encoding = "utf-8";
+  std::string delimiter;   ///< Empty if it is not known.
+  bool backslash = false;  ///< Escapes a quote, which is otherwise doubled.
+  bool list = false;       ///< As SAP GUI saves one: bars around the cells, and no quotes.
+};
+
+struct Cell {
+  std::string text;
+  bool quoted = false;
+};
+
+struct Record {
+  int64_t line = 0;  ///< Where it begins, from 1.
+  std::string text;  ///< As it is written.
+  std::vector<Cell> cells;
+
+  /// The cells, each without the blanks around it.
+  Names Words() const;
+
+  /// How many cells there are up to the last that is not blank.
+  size_t Reach() const;
+
+  /// Whether it is a line of dashes.
+  bool IsRule() const;
+
+  /// "line 4 (TEXT)".
+  std::string Place() const;
+};
+
+/// Removes white space of any kind, and the invisible marks that editors leave, from both ends.
+std::string_view TrimBlanks(std::string_view text);
+
+/// The ways of reading a file that `given` and the file's own first lines leave open.
+Result<std::vector<Dialect>> DialectsOf(const std::string& path, const Dialect& given);
+
+/// Yields a file's records, whatever their number of cells, and passes over those that are blank.
+/// Errors begin with the line at fault.
+class RecordReader {
+ public:
+  static Result<RecordReader> Open(const std::string& path, const Dialect& dialect);
+
+  /// Nothing at the end.
+  Result<std::optional<Record>> Next();
+
+ private:
+  RecordReader(TextFile file, Dialect dialect)
+      : file_(std::move(file)), dialect_(std::move(dialect)) {}
+
+  /// Parses the next record, and leaves it unread.
+  Result<Record> Peek(const std::string& delimiter);
+
+  TextFile file_;
+  Dialect dialect_;
+  size_t last_size_ = 0;  ///< Of a record, as a guess at the next.
+};
+
+/// The error for a record whose cells do not match those of `header`.
+std::unexpected<Error> Ragged(const Record& record, const Record& header);
+
+}  // namespace spile::csv
