@@ -1,35 +1,19 @@
 """The source changes and fails while it is read, and the copy converges on it all the same.
 
-SPILE_SEEDS sets how many seeds run.
+SPILE_SEEDS sets how many seeds run, and SPILE_FIRST_SEED from which.
 """
 
 import os
 import random
 
 import pytest
-from support.sandbox import V4, Sandbox
+from support.sandbox import Sandbox
+from support.simulation.scenario import FEEDS, QUIRKS, WATERMARKS
+from support.simulation.world import World
 from support.truth import assert_mirrors, items, orders
 
-WATERMARKS = [
-    "LastChangeDateTime",
-    "LastChangeLocalDateTime",
-    "LastChangeStamp",
-    "ChangeCounter",
-    ["CreationDate", "LastChangeDate"],
-]
-FEEDS = [
-    {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"},
-    {"service": V4, "object": "SalesOrder", "mode": "changes"},
-]
-QUIRKS = [
-    {},
-    {"alpha_keys": True},
-    {"no_count": True},
-    {"page_cap": 70, "no_next_link": True},
-    {"unordered": True},
-    {"ignore_skip": True},
-    {"ignore_filter": True},
-]
+SEEDS = int(os.environ.get("SPILE_SEEDS", 12))
+FIRST_SEED = int(os.environ.get("SPILE_FIRST_SEED", 0))
 
 
 def scenario(rng):
@@ -44,7 +28,7 @@ def scenario(rng):
     return tables, sets, rng.choice(QUIRKS)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SPILE_SEEDS", 12))))
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_the_copy_converges(project, seed):
     rng = random.Random(seed)
     tables, sets, quirks = scenario(rng)
@@ -71,3 +55,18 @@ def test_the_copy_converges(project, seed):
             project.spile("run", "--allow-mass-delete")
         for table, name in sets.items():
             assert_mirrors(project.read(table), sandbox, name)
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + max(SEEDS, 24)))
+def test_every_run_leaves_a_right_table(request, project, seed):
+    rng = random.Random(seed)
+    with Sandbox(orders=rng.randint(60, 160), seed=seed + 1) as sandbox:
+        world = World(rng, request, project, sandbox)
+        for step in range(4):
+            if step > 0:
+                world.change_rows()
+                world.edit()
+            if rng.random() < 0.3:
+                world.run_in_trouble()
+                world.change_rows()
+            world.run_until_green()

@@ -288,3 +288,26 @@ def test_c4c_steers_away_from_analytics(project, service):
     service.serve(edmx({"K": "String"}), page([]))
     project.configure(service.url + "/cc_home_analytics.svc", {"S": {}}, type="c4c")
     assert "collections" in project.spile("run", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "first"),
+    [("INT4", 20240310), ("INT8", 20240315103000), ("NUMC", 20240310), ("NUMC", 10000190)],
+)
+def test_a_counter_that_looks_like_a_time(project, sandbox, kind, first):
+    fields = [
+        {"name": "ID", "type": "CHAR", "length": 4, "key": True},
+        {"name": "SEQ", "type": kind} | ({"length": 8} if kind == "NUMC" else {}),
+    ]
+    table = {"watermark": "SEQ", "deletes": "keep"}
+    project.configure(sandbox.url, {"ZSEQ": table}, type="abap")
+    step = 2000 if kind == "INT8" else 5
+    numbers = {"A": first - step, "B": first - step}
+    # B's number is drawn before A's last one, and committed after the run that sees A's.
+    for change in {}, {"A": first}, {"A": first + step}, {"B": first + 1}:
+        numbers |= change
+        rows = [{"ID": key, "SEQ": str(number)} for key, number in numbers.items()]
+        sandbox.define_table("ZSEQ", fields, rows)
+        project.run()
+        sandbox.advance(60 if "A" in change else 3600)
+    assert {row["ID"]: int(row["SEQ"]) for row in project.read("ZSEQ")} == numbers

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "spile/commit/renaming.h"
 #include "spile/destination/destination.h"
 
 namespace spile {
@@ -13,8 +14,22 @@ namespace spile {
 /// Timestamp column of `TABLE_deleted`: when the row was found to be gone.
 inline constexpr char kDeletedAtColumn[] = "_deleted_at";
 
+/// Timestamp column of a table of versions: when the row arrived. It rises for each key, and is
+/// null in rows from before the table had it.
+inline constexpr char kLoadedAtColumn[] = "_loaded_at";
+
 /// What becomes of a merged table's row that the source no longer has.
 enum class Deletes { kMove, kRemove, kKeep };
+
+/// What a table's schema does not tell of its rows.
+struct StoredRows {
+  std::optional<Names> key;  ///< Nothing if it is the load's; empty if none tells the rows apart.
+  ColumnSources sources;
+
+  // These go by the load's names.
+  Names retired;   ///< Columns that the load lacks, and that keep their values.
+  Names unfilled;  ///< Columns of the load whose values some stored rows lack.
+};
 
 /// Staged rows, and what they mean for a table.
 struct Load {
@@ -22,7 +37,7 @@ struct Load {
     kReplace,
     kRebuild,         ///< Replaces rows and schema, but treats vanished keys as a merge does.
     kMerge,           ///< By key. Of several rows for a key, the last wins.
-    kAppendVersions,  ///< Appends each distinct row that the table lacks. Ignores deletes.
+    kAppendVersions,  ///< Appends each row that differs from its key's newest. Ignores deletes.
     kAppend,
   };
 
@@ -39,6 +54,13 @@ struct Load {
 
   /// A key may stand more than once even in a whole load or a replace. Its last row counts.
   bool repeats = false;
+
+  /// The rows of a key are its changes in order, so that each is a version.
+  bool feed = false;
+
+  /// Only a whole load may give stored columns other names, or the table another key.
+  ColumnSources sources;
+  StoredRows stored;
 
   Deletes deletes = Deletes::kMove;
   bool allow_mass_delete = false;

@@ -13,35 +13,42 @@ class Touched {
   Touched(const Load& load, const Rows& rows)
       : load_(load), rows_(rows), fates_(rows.database()), same_(rows.database()) {}
 
-  /// A changed row nearly always has a new date or time, so those columns are compared first. The
-  /// others are read only for the rows that are alike in them.
+  /// A changed row nearly always has a new date or time, so some such columns are compared first.
+  /// The others are read only for the rows that are alike in them.
   Status Find(const std::string& stored, const std::string& latest) {
+    constexpr size_t kMostTimes = 16;
     Names key;
     for (const std::string& name : load_.key) key.push_back("s." + sql::Identifier(name));
     Names times;
-    for (const auto& field : rows_.schema()->fields()) {
-      if (arrow::is_temporal(field->type()->id())) times.push_back(field->name());
+    for (const auto& field : load_.schema->fields()) {
+      if (arrow::is_temporal(field->type()->id()) && times.size() < kMostTimes) {
+        times.push_back(field->name());
+      }
     }
     SPILE_ASSIGN(const std::string same_key, rows_.SameKey(latest, load_.key));
     std::string query = Format(
         "SELECT {}, CASE WHEN l.{} THEN 'delete' WHEN {} THEN 'alike' ELSE 'unlike' END "
         "AS _spile_fate FROM {} s JOIN {} l ON {}",
-        Join(key, ", "), kDeleteColumn, rows_.SameCells(times), stored, latest, same_key);
+        Join(key, ", "), kDeleteColumn, sql::SameValues("s", "l", times), stored, latest, same_key);
     if (load_.whole && load_.deletes != Deletes::kKeep) {
       query += Format(" UNION ALL SELECT {}, 'delete' FROM {} s ANTI JOIN {} l ON {}",
                       Join(key, ", "), stored, latest, same_key);
     }
     SPILE_TRY(fates_.Fill(query, rows_.context()));
     SPILE_TRY(CheckUnique());
-    SPILE_ASSIGN(const int64_t alike, rows_.Count(With("= 'alike'")));
-    if (alike == 0) return same_.Fill("FROM " + With("= 'alike'"), rows_.context());
-    // The CASE keeps DuckDB from hashing every column of every stored row.
-    return same_.Fill(Format("SELECT {} FROM {} s JOIN (FROM {} l SEMI JOIN {} a ON {}) l ON {} "
-                             "WHERE CASE WHEN {} THEN true END",
-                             Join(key, ", "), stored, latest, With("= 'alike'"),
-                             sql::SameValues("l", "a", load_.key), same_key,
-                             rows_.SameCells(rows_.schema()->field_names())),
-                      rows_.context());
+    const std::string alike = With("= 'alike'");
+    SPILE_ASSIGN(const int64_t count, rows_.Count(alike));
+    if (count == 0) return same_.Fill("FROM " + alike, rows_.context());
+    const std::string hash =
+        rows_.Hash(Except(rows_.schema()->field_names(), load_.stored.retired));
+    const auto hashes = [&](const std::string& relation) {
+      return Format("(SELECT {}, {} AS _spile_hash FROM {} s SEMI JOIN {} l ON {})",
+                    Join(key, ", "), hash, relation, alike, same_key);
+    };
+    return same_.Fill(
+        Format("SELECT {} FROM {} s JOIN {} l ON {} AND s._spile_hash = l._spile_hash",
+               Join(key, ", "), hashes(stored), hashes(latest), same_key),
+        rows_.context());
   }
 
   std::string Deleted() const { return With("= 'delete'"); }
@@ -72,6 +79,27 @@ class Touched {
   sql::TemporaryTable same_;
 };
 
+/// The `loaded` rows, each with the values that its stored row has in the retired columns.
+std::string WithRetiredValues(const Load& load, const std::string& loaded,
+                              const std::string& stored, const Names& key) {
+  Names values;
+  for (const std::string& name : load.stored.retired) {
+    values.push_back(Format("s.{0} AS {0}", sql::Identifier(name)));
+  }
+  if (values.empty()) return loaded;
+  return Format("(SELECT l.* REPLACE ({}) FROM {} l LEFT JOIN {} s ON {})", Join(values, ", "),
+                loaded, stored, sql::SameValues("l", "s", key));
+}
+
+Status CheckKeptRowsFit(const std::string& rows_to_be, const Names& key, const Rows& rows) {
+  SPILE_ASSIGN(const auto example, FindDuplicate(rows_to_be, key, rows.database(), rows.context()));
+  if (!example) return {};
+  return Fail(ErrorKind::kData,
+              "the rows that the table keeps do not fit its new key: {}. Nothing was changed; copy "
+              "to a table of another name",
+              *example);
+}
+
 }  // namespace
 
 Result<Plan> PlanMerge(const Load& load, const Rows& rows, const VanishedSink& vanished) {
@@ -84,7 +112,7 @@ Result<Plan> PlanMerge(const Load& load, const Rows& rows, const VanishedSink& v
 
   SPILE_ASSIGN(std::string staged, rows.Staged(load.parts));
   SPILE_ASSIGN(const std::string stored,
-               load.whole ? rows.Stored() : rows.Stored(load.key, staged));
+               load.whole ? rows.Stored() : rows.Stored({.key = load.key, .keys = staged}));
   if (may_delete && load.deletes == Deletes::kKeep) staged = Upserts(staged);
   sql::TemporaryTable repeated(rows.database());
   SPILE_ASSIGN(const std::string latest, rows.Latest(staged, load.key, repeated));
@@ -104,25 +132,46 @@ Result<Plan> PlanMerge(const Load& load, const Rows& rows, const VanishedSink& v
   SPILE_TRY(CheckLoss(load, counts.deleted, before));
   if (counts.deleted > 0) {
     SPILE_ASSIGN(const std::string same_key, rows.SameKey(touched.Deleted(), load.key));
-    SPILE_TRY(vanished(
-        Format("(SELECT s.* FROM {} s JOIN {} l ON {})", stored, touched.Deleted(), same_key)));
+    SPILE_TRY(
+        vanished(Format("(FROM {} s SEMI JOIN {} l ON {})", stored, touched.Deleted(), same_key)));
   }
 
   // Parts that are just the table-to-be are adopted, unless few rows change.
   const bool parts_are_table =
       !may_delete && upserts == loaded && matched + counts.deleted == before;
-  if (parts_are_table && (before == 0 || (load.whole && changes > same))) {
+  const bool complete = load.stored.retired.empty() || counts.updated + same == 0;
+  if (complete && parts_are_table && (before == 0 || (load.whole && changes > same))) {
     plan.kind = Commit::Kind::kReplace;
     plan.parts = load.parts;
-  } else if (changes == loaded && !load.whole) {
+  } else if (complete && changes == loaded && !load.whole) {
     plan.parts = load.parts;
   } else {
-    const std::string rest =
-        Format("(FROM {} l ANTI JOIN {} s ON {} UNION ALL BY NAME SELECT *, true AS {} FROM {})",
-               Upserts(latest), touched.Same(), sql::SameValues("l", "s", load.key), kDeleteColumn,
-               touched.Deleted());
+    const std::string changed = Format("(FROM {} l ANTI JOIN {} s ON {})", Upserts(latest),
+                                       touched.Same(), sql::SameValues("l", "s", load.key));
+    const std::string rest = Format("(FROM {} UNION ALL BY NAME SELECT *, true AS {} FROM {})",
+                                    WithRetiredValues(load, changed, stored, load.key),
+                                    kDeleteColumn, touched.Deleted());
     SPILE_ASSIGN(plan.parts, rows.Stage(rest, {}, true));
   }
+  return plan;
+}
+
+Result<Plan> PlanRekeyedMerge(const Load& load, const Rows& rows) {
+  SPILE_ASSIGN(const Names key, SharedKeyOfHistory(load, rows));
+  SPILE_ASSIGN(const std::string stored, rows.Stored());
+  SPILE_TRY(CheckKeptRowsFit(stored, key, rows));
+  SPILE_ASSIGN(const std::string staged, rows.Staged(load.parts).transform(Upserts));
+  sql::TemporaryTable repeated(rows.database());
+  SPILE_ASSIGN(const std::string latest, rows.Latest(staged, load.key, repeated));
+  const std::string after = Format("(FROM {} UNION ALL BY NAME FROM {} s ANTI JOIN {} l ON {})",
+                                   WithRetiredValues(load, latest, stored, key), stored, latest,
+                                   sql::SameValues("s", "l", key));
+  SPILE_TRY(CheckKeptRowsFit(after, load.key, rows));
+  Plan plan{Commit::Kind::kReplace};
+  SPILE_ASSIGN(const int64_t loaded, rows.Count(latest));
+  SPILE_ASSIGN(plan.parts, rows.Stage(after, load.key));
+  plan.counts.inserted = RowsOf(plan.parts) - rows.table().rows();
+  plan.counts.updated = loaded - plan.counts.inserted;
   return plan;
 }
 

@@ -1,35 +1,65 @@
 #include "spile/commit/rows.h"
 
 #include <algorithm>
+#include <functional>
 
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 
 #include "spile/sql/parquet_scan.h"
+#include "spile/sql/row_hash.h"
 
 namespace spile {
 
-Result<std::string> Rows::Stored(const Names& key, const std::string& keys) const {
+Rows::Rows(Table& table, Schema schema, sql::Database& database, const Context& context,
+           Renaming renaming)
+    : table_(table),
+      schema_(std::move(schema)),
+      database_(database),
+      context_(context),
+      renaming_(std::move(renaming)) {
+  if (!renaming_.schema && table.schema()) {
+    renaming_ = {table.schema(), table.schema()->field_names()};
+  }
+}
+
+Result<std::string> Rows::Stored(const Scan& scan) const {
+  const Names wanted = scan.columns.empty() ? schema_->field_names() : scan.columns;
   if (!table_.version()) {
-    return Format("(SELECT {} FROM {})", sql::Identifiers(schema_->field_names()),
+    return Format("(SELECT {} FROM {})", sql::Identifiers(wanted),
                   sql::ScanParquet({}, *schema_, 0));
   }
+  Scan needed;
   Names columns;
-  for (const auto& field : schema_->fields()) {
-    const std::string name = sql::Identifier(field->name());
-    const auto stored = FindField(*table_.schema(), field->name());
-    columns.push_back(stored && stored->type()->Equals(field->type())
-                          ? name
-                          : Format("CAST({} AS {}) AS {}", stored ? name : "NULL",
-                                   sql::TypeSql(*field->type()), name));
+  for (const std::string& name : wanted) {
+    const Type type = FindField(*schema_, name)->type();
+    const auto stored = FindField(*renaming_.schema, name);
+    std::string value = "NULL";
+    if (stored) {
+      const std::string& old = renaming_.old_names[renaming_.schema->GetFieldIndex(stored->name())];
+      value = sql::Identifier(old);
+      if (!scan.columns.empty()) needed.columns.push_back(old);
+    }
+    if (!stored || !stored->type()->Equals(type)) {
+      value = Format("CAST({} AS {})", value, sql::TypeSql(*type));
+    }
+    columns.push_back(value + " AS " + sql::Identifier(name));
   }
-  const bool keyed = std::ranges::all_of(key, [&](const std::string& name) {
+  const bool keyed = !renaming_.Changes() && std::ranges::all_of(scan.key, [&](const auto& name) {
     return table_.schema()->GetFieldByName(name) != nullptr;
   });
-  SPILE_ASSIGN(
-      const std::string relation,
-      table_.Relation(keyed ? Scan{.key = key, .keys = keys} : Scan(), database_, context_));
+  if (keyed) {
+    needed.key = scan.key;
+    needed.keys = scan.keys;
+  }
+  SPILE_ASSIGN(const std::string relation, table_.Relation(needed, database_, context_));
   return Format("(SELECT {} FROM {})", Join(columns, ", "), relation);
+}
+
+Result<std::string> Rows::StoredWithKeys(const Names& key, const std::string& keys) const {
+  SPILE_ASSIGN(std::string stored, Stored({.key = key, .keys = keys}));
+  if (key.empty()) return stored;
+  SPILE_ASSIGN(const std::string same_key, SameKey(keys, key));
+  return Format("(FROM {} s SEMI JOIN {} l ON {})", stored, keys, same_key);
 }
 
 Result<std::string> Rows::Staged(const std::vector<Part>& parts) const {
@@ -41,12 +71,17 @@ Result<std::string> Rows::Staged(const std::vector<Part>& parts) const {
       sql::ScanParquet(paths, *SchemaWithDeletes(), RowsOf(parts)));
 }
 
-Result<bool> Rows::MayDelete(const std::vector<Part>& parts) const {
+Result<size_t> Rows::PartsWith(const char* column, const std::vector<Part>& parts) const {
+  size_t count = 0;
   for (const Part& part : parts) {
     SPILE_ASSIGN(const Schema schema, PartSchema(*table_.Staging(), part));
-    if (schema->GetFieldByName(kDeleteColumn)) return true;
+    if (schema->GetFieldByName(column)) ++count;
   }
-  return false;
+  return count;
+}
+
+Result<bool> Rows::MayDelete(const std::vector<Part>& parts) const {
+  return PartsWith(kDeleteColumn, parts).transform([](size_t count) { return count > 0; });
 }
 
 Result<std::string> Rows::Latest(const std::string& staged, const Names& key,
@@ -81,17 +116,10 @@ Result<std::string> Rows::SameKey(const std::string& loaded, const Names& key) c
   return Join(tests, " AND ");
 }
 
-std::string Rows::SameCells(const Names& columns) const {
-  std::string condition = columns.empty() ? "true" : sql::SameValues("s", "l", columns);
-  for (const std::string& name : columns) {
-    if (!arrow::is_floating(FindField(*schema_, name)->type()->id())) continue;
-    // To SQL, -0.0 equals 0.0.
-    condition += Format(
-        " AND (s.{0} = 0 AND signbit(s.{0})) IS NOT DISTINCT FROM "
-        "(l.{0} = 0 AND signbit(l.{0}))",
-        sql::Identifier(name));
-  }
-  return condition;
+std::string Rows::Hash(const Names& columns) const {
+  arrow::FieldVector fields;
+  for (const std::string& name : columns) fields.push_back(FindField(*schema_, name));
+  return sql::RowHash(fields);
 }
 
 Result<std::vector<Part>> Rows::Stage(const std::string& relation, const Names& order,
@@ -117,6 +145,13 @@ Schema Rows::SchemaWithDeletes() const {
 
 std::string Upserts(const std::string& staged) {
   return Format("(FROM {} WHERE NOT {})", staged, kDeleteColumn);
+}
+
+Names Except(Names names, const Names& others) {
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::any_of(others, std::bind_front(EqualsIgnoringCase, name));
+  });
+  return names;
 }
 
 }  // namespace spile

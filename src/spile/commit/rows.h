@@ -12,20 +12,28 @@ namespace spile {
 /// Every relation is a parenthesised SELECT.
 class Rows {
  public:
-  Rows(Table& table, Schema schema, sql::Database& database, const Context& context)
-      : table_(table), schema_(std::move(schema)), database_(database), context_(context) {}
+  /// Without a `renaming`, the stored columns keep their names.
+  Rows(Table& table, Schema schema, sql::Database& database, const Context& context,
+       Renaming renaming = {});
 
   Table& table() const { return table_; }
   const Schema& schema() const { return schema_; }
   sql::Database& database() const { return database_; }
   const Context& context() const { return context_; }
 
-  /// The table's rows in the new schema. Given a `key`, perhaps only those whose key stands in
-  /// the relation `keys`.
-  Result<std::string> Stored(const Names& key = {}, const std::string& keys = "") const;
+  const Renaming& renaming() const { return renaming_; }
+
+  /// The table's rows in the new schema, or as much of them as `scan` needs, which has no `where`.
+  Result<std::string> Stored(const Scan& scan = {}) const;
+
+  /// Just the stored rows whose `key` stands in the relation `keys`; with no key, all.
+  Result<std::string> StoredWithKeys(const Names& key, const std::string& keys) const;
 
   /// The rows of parts in the new schema, then `kDeleteColumn` and the rising `_spile_sequence`.
   Result<std::string> Staged(const std::vector<Part>& parts) const;
+
+  /// How many of the parts have a column.
+  Result<size_t> PartsWith(const char* column, const std::vector<Part>& parts) const;
 
   /// Whether any of the parts has `kDeleteColumn`.
   Result<bool> MayDelete(const std::vector<Part>& parts) const;
@@ -40,8 +48,8 @@ class Rows {
   /// the stored rows that lie outside the loaded keys.
   Result<std::string> SameKey(const std::string& loaded, const Names& key) const;
 
-  /// The condition that rows `s` and `l` hold the very same values in `columns`.
-  std::string SameCells(const Names& columns) const;
+  /// The `sql::RowHash` of `columns`.
+  std::string Hash(const Names& columns) const;
 
   /// Writes the result of a query as parts of the new schema, with `kDeleteColumn` if `deletes`.
   Result<std::vector<Part>> Stage(const std::string& relation, const Names& order,
@@ -54,9 +62,13 @@ class Rows {
   Schema schema_;
   sql::Database& database_;
   const Context& context_;
+  Renaming renaming_;
 };
 
 /// The rows of a staged relation that are no deletes.
 std::string Upserts(const std::string& staged);
+
+/// `names`, less those of `others`.
+Names Except(Names names, const Names& others);
 
 }  // namespace spile

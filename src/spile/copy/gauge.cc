@@ -68,6 +68,25 @@ Gauge::Scale Gauge::ScaleFor(const std::string& value) const {
   return IsText(column_) || likely_year ? Scale::kDate : Scale::kCounter;
 }
 
+/// A stray value such as 99999999999999 is no time, but must not lift the mark past the clock.
+Gauge::Scale Gauge::ScaleOfGreatest(const std::string& value, const Timing& timing) const {
+  const Scale scale = ScaleFor(value);
+  const size_t digits = std::min(value.find('.'), value.size());
+  if (scale != Scale::kCounter || value <= FormatStamp(Ceiling(Scale::kStamp, timing)))
+    return scale;
+  if (digits == 14) return Scale::kStamp;
+  const bool far_date = IsText(column_) || value.starts_with("9999") || value.ends_with("1231");
+  return digits == 8 && far_date ? Scale::kDate : scale;
+}
+
+bool Gauge::MayCount(const std::string& value) const {
+  if (time_ || IsDateOrTimestamp()) return false;
+  if (column_.source_type.starts_with("DATS") && TimeOf(value)) return false;
+  if (!IsText(column_)) return ScaleOf(*column_.type) == 0;
+  // Only texts of one length are in the order of their numbers.
+  return (value.size() == 8 || value.size() == 14) && std::ranges::all_of(value, IsDigit);
+}
+
 std::optional<std::string> Gauge::Spell(const Key& cells) const {
   const std::optional<std::string>& value = cells.front();
   if (!value || value->find_first_not_of("0. ") == std::string::npos) return std::nullopt;
@@ -116,21 +135,12 @@ Result<Mark> Gauge::Advance(const Mark* old, const std::optional<std::string>& g
   Mark mark = old != nullptr ? *old : Mark{};
   if (greatest && (mark.value.empty() || Precedes(mark.value, *greatest))) mark.value = *greatest;
   if (mark.value.empty() && !IsDateOrTimestamp()) return mark;
-  Scale scale = ScaleFor(mark.value);
-  // A stray value such as 99999999999999 is no time, but must not lift the mark past the clock.
-  const size_t digits = std::min(mark.value.find('.'), mark.value.size());
-  if (scale == Scale::kCounter && digits == 14 &&
-      (IsText(column_) || mark.value > FormatStamp(Ceiling(Scale::kStamp, timing)))) {
-    scale = Scale::kStamp;
-  } else if (scale == Scale::kCounter && digits == 8 &&
-             (IsText(column_) || mark.value.starts_with("9999"))) {
-    scale = Scale::kDate;
-  }
+  const Scale scale = ScaleOfGreatest(mark.value, timing);
   if (scale != Scale::kCounter) {
     const Micros ceiling = Ceiling(scale, timing);
-    return Mark{FormatMark(scale, std::min(TimeOf(mark.value).value_or(ceiling), ceiling))};
-  }
-  if (IsText(column_)) {
+    mark.value = FormatMark(scale, std::min(TimeOf(mark.value).value_or(ceiling), ceiling));
+    if (!MayCount(mark.value)) return Mark{mark.value};
+  } else if (IsText(column_) && !MayCount(mark.value)) {
     return Fail(
         ErrorKind::kUsage,
         "{} holds '{}', which is neither YYYYMMDD nor YYYYMMDDhhmmss, so it cannot serve as "
@@ -140,7 +150,11 @@ Result<Mark> Gauge::Advance(const Mark* old, const std::optional<std::string>& g
   // A number drawn within the overlap is above every mark taken before that; keep the last of
   // those.
   auto& trail = mark.trail;
-  if (old == nullptr || old->value.empty()) trail.emplace_back(timing.now, "");
+  if (old == nullptr || old->value.empty()) {
+    trail.emplace_back(timing.now, "");
+  } else if (trail.empty()) {
+    trail.emplace_back(0, old->value);
+  }
   trail.emplace_back(timing.now, mark.value);
   while (trail.size() > 1 && HasSettled(trail[1].first, timing)) trail.erase(trail.begin());
   return mark;
@@ -150,7 +164,7 @@ Result<Mark> Gauge::Interpret(const std::string& text, const Mark& now,
                               const Timing& timing) const {
   const auto time = TimeOf(text);
   const Scale scale = ScaleFor(now.value.empty() ? text : now.value);
-  if (scale == Scale::kCounter) {
+  if (scale == Scale::kCounter || (!time && !IsText(column_) && MayCount(text))) {
     const auto number = ParseScaled(text, ScaleOf(*column_.type));
     if (number && !IsText(column_))
       return Mark{FormatScaled(number->value, ScaleOf(*column_.type))};
@@ -182,11 +196,10 @@ bool Gauge::DueToSettle(const Mark& mark, const Timing& timing) {
 std::vector<Condition> Gauge::Since(const Mark& mark, const Timing& timing) const {
   if (mark.value.empty() || DueToSettle(mark, timing)) return {AtLeast(nullptr)};
   const Scale scale = ScaleFor(mark.value);
-  if (scale == Scale::kCounter) {
-    const auto oldest =
-        std::ranges::find_if(mark.trail, [](const auto& taken) { return !taken.second.empty(); });
-    return {Compare(Op::kGreaterEqual, oldest == mark.trail.end() ? mark.value : oldest->second)};
-  }
+  const auto oldest =
+      std::ranges::find_if(mark.trail, [](const auto& taken) { return !taken.second.empty(); });
+  const std::string& counted = oldest == mark.trail.end() ? mark.value : oldest->second;
+  if (scale == Scale::kCounter) return {Compare(Op::kGreaterEqual, counted)};
   Micros overlap = timing.overlap.value_or(scale == Scale::kDate ? kDay : kDefaultOverlap);
   if (scale != Scale::kInstant && timing.zone.empty()) {
     overlap = std::max(overlap, scale == Scale::kDate ? kDay : kUnknownZoneOverlap);
@@ -194,7 +207,10 @@ std::vector<Condition> Gauge::Since(const Mark& mark, const Timing& timing) cons
   const Micros exact =
       std::max(TimeOf(mark.value).value_or(kFirstInstant) - overlap, kFirstInstant);
   const Micros from = exact - (exact - DayOf(exact) * kDay) % kSecond;
-  if (!time_) return {Compare(Op::kGreaterEqual, FormatMark(scale, from))};
+  if (!time_) {
+    const std::string timed = FormatMark(scale, from);
+    return {Compare(Op::kGreaterEqual, Precedes(counted, timed) ? counted : timed)};
+  }
   if (!time_->filterable) return {Compare(Op::kGreaterEqual, FormatDay(from))};
   std::string of_day = FormatTimeOfDay(from - DayOf(from) * kDay);
   if (!time_->time_of_day) of_day = ReplaceAll(of_day, ":", "");

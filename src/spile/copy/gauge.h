@@ -17,6 +17,9 @@ struct Timing {
 };
 
 /// The arithmetic of one watermark column, or of a date with a time. Contacts nothing.
+///
+/// Digits such as 20240315 may be a date or a counter. Such a mark follows the rules of both, and
+/// a read starts from the earlier.
 class Gauge {
  public:
   /// Fails if the columns cannot serve. `time` may be null.
@@ -64,6 +67,8 @@ class Gauge {
       : column_(std::move(column)), time_(std::move(time)) {}
 
   Scale ScaleFor(const std::string& value) const;
+  Scale ScaleOfGreatest(const std::string& value, const Timing& timing) const;
+  bool MayCount(const std::string& value) const;
   Micros Ceiling(Scale scale, const Timing& timing) const;
   std::string FormatMark(Scale scale, Micros time) const;
   std::string FormatDay(Micros time) const;

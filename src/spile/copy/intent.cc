@@ -2,44 +2,37 @@
 
 #include <algorithm>
 
-#include <arrow/type.h>
-
-#include "spile/commit/schema_change.h"
-#include "spile/copy/children.h"
+#include "spile/copy/origin.h"
 #include "spile/copy/read_plan.h"
+#include "spile/copy/shape.h"
 #include "spile/copy/table_state.h"
-#include "spile/core/calendar.h"
 
 namespace spile {
 namespace {
 
 using Method = Load::Method;
 
-/// Whether the table holds rows that the source no longer has.
-bool KeepsHistory(const TableSettings& settings) {
-  return settings.write == Write::kAppend || settings.deletes == Deletes::kKeep;
-}
-
 /// Why the stored marks say nothing about what the table lacks now; empty if they do.
-std::string WhyStale(const Intent& intent, const Origin& now) {
-  const Origin& old = intent.position.origin;
-  const auto changed = [](std::string_view what, std::string_view from, std::string_view to) {
-    return from == to
-               ? ""
-               : Format("its {} changed from {} to {}", what, from.empty() ? "none" : Excerpt(from),
-                        to.empty() ? "none" : Excerpt(to));
-  };
+std::string WhyStale(const TableSettings& settings, const Intent& intent, const Origin& now) {
+  const Position& position = intent.position;
+  if (std::string moved = WhyElsewhere(position.origin, now); !moved.empty()) return moved;
   Names old_marks;
-  for (const auto& [name, mark] : intent.position.marks) old_marks.push_back(name);
+  for (const auto& [name, mark] : position.marks) old_marks.push_back(name);
   const Names marks = intent.watermarks ? intent.watermarks->MarkNames() : Names{kChangesMark};
-  const bool has_marks = std::ranges::all_of(
-      marks, [&](const std::string& name) { return Contains(old_marks, name); });
-  for (const std::string& reason :
-       {changed("system or client", old.system, now.system),
-        changed("object", old.object, now.object), changed("filter", old.filter, now.filter),
-        changed("key", Join(old.key, ", "), Join(now.key, ", ")),
-        has_marks ? "" : changed("watermark", Join(old_marks, ", "), Join(marks, ", "))}) {
-    if (!reason.empty()) return reason;
+  const auto had = [](const Names& old, const Names& all) {
+    return std::ranges::all_of(all, [&](const std::string& one) { return Contains(old, one); });
+  };
+  if (!had(old_marks, marks)) {
+    return DescribeChange("watermark", Join(old_marks, ", "), Join(marks, ", "));
+  }
+  if (const auto& before = position.settings) {
+    const Names joins = intent.watermarks ? intent.watermarks->Joins() : Names();
+    if (!had(before->joins, joins)) {
+      return DescribeChange("parent", Join(before->joins, "; "), Join(joins, "; "));
+    }
+    if (settings.mode == Mode::kChanges && before->keeps_deleted && !settings.KeepsHistory()) {
+      return "it has kept rows whose deletes the feed will not repeat";
+    }
   }
   return intent.table->overwritten() ? "another program has overwritten it" : "";
 }
@@ -59,7 +52,7 @@ Status DecideExtent(const TableJob& job, const RunOptions& options, const Origin
     intent.why = table.version() ? "it has no position" : "first load";
     // A load that may take days fills an empty table step by step.
     intent.whole = !intent.projection.metered() || table.rows() > 0;
-  } else if (const std::string stale = WhyStale(intent, origin); !stale.empty()) {
+  } else if (const std::string stale = WhyStale(job.settings, intent, origin); !stale.empty()) {
     return Fail(ErrorKind::kData,
                 "{}, so its position no longer holds; reload it with `spile run --full {}`", stale,
                 job.settings.name.ToString());
@@ -70,74 +63,6 @@ Status DecideExtent(const TableJob& job, const RunOptions& options, const Origin
     intent.whole = false;
   }
   return {};
-}
-
-/// A table of history keeps the columns that the source has lost, once the user has agreed.
-void Retire(const TableJob& job, const RunOptions& options, Intent& intent) {
-  const Names agreed = std::exchange(intent.position.retired, {});
-  if (!KeepsHistory(job.settings)) return;
-  const Schema incoming = intent.projection.TableSchema();
-  for (const auto& field : intent.table->schema()->fields()) {
-    if (FindField(*incoming, field->name())) continue;
-    if (!options.full && !Contains(agreed, field->name())) continue;
-    intent.projection.retired.push_back(field);
-    intent.position.retired.push_back(field->name());
-  }
-}
-
-/// Old rows need their values of new columns, which takes a whole read.
-void AddColumns(const TableJob& job, const RunOptions& options, const Names& added,
-                Intent& intent) {
-  if (!intent.whole && !options.backfill && intent.projection.metered()) {
-    if (intent.table->rows() > 0) AddMissing(intent.position.awaiting_backfill, added);
-    intent.schema_changes.push_back(Format(
-        "adds {}; older rows are not backfilled, since that would spend quota", Join(added, ", ")));
-    return;
-  }
-  if (!intent.whole && !options.backfill && intent.table->rows() > job.settings.large_rows) {
-    Projection& projection = intent.projection;
-    std::erase_if(projection.columns, [&](const std::string& name) {
-      return Contains(added, projection.NameOf(name));
-    });
-    intent.position.awaiting_backfill = added;
-    intent.schema_changes.push_back(
-        Format("leaves out the new {} until `spile run --backfill`, which reads the whole table",
-               Join(added, ", ")));
-    return;
-  }
-  if (!intent.whole) intent.why = "old rows need their values of " + Join(added, ", ");
-  intent.whole = true;
-  intent.schema_changes.push_back("adds " + Join(added, ", "));
-}
-
-/// Records the child tables, and returns those that are new and the new columns of the others.
-Result<Names> DecideChildren(const TableJob& job, Intent& intent) {
-  SPILE_ASSIGN(const auto children, ChildTablesOf(job.settings, intent.projection));
-  auto old = std::exchange(intent.position.children, {});
-  Names added;
-  for (const ChildTable& child : children) {
-    const std::string& name = child.name.table;
-    intent.position.children[name] = child.schema->field_names();
-    const auto known = old.extract(name);
-    if (!known) {
-      added.push_back(name);
-      continue;
-    }
-    for (const std::string& column : child.schema->field_names()) {
-      if (!Contains(known.mapped(), column)) added.push_back(name + "." + column);
-    }
-    for (const std::string& column : known.mapped()) {
-      if (intent.whole || child.schema->GetFieldByName(column)) continue;
-      return Fail(ErrorKind::kData,
-                  "column {} of {} is gone, so that table would lose stored values; accept the new "
-                  "shape with `spile run --full`",
-                  column, name);
-    }
-  }
-  for (const auto& [name, columns] : old) {
-    intent.schema_changes.push_back(Format("no longer keeps {} current, whose list is gone", name));
-  }
-  return added;
 }
 
 /// What an unfinished load has fetched cost quota, so it goes on as it began: whole if it was, and
@@ -152,59 +77,14 @@ Status KeepToUnfinishedLoad(const TableJob& job, RunOptions& options, Intent& in
   return {};
 }
 
-Status DecideSchema(const TableJob& job, const RunOptions& options, Intent& intent) {
-  if (!intent.projection.metered()) intent.position.awaiting_backfill.clear();
-  SPILE_ASSIGN(const Names added_to_children, DecideChildren(job, intent));
-  SPILE_TRY(ChangeSchema(nullptr, intent.projection.TableSchema()));
-  if (!intent.table->schema()) return {};
-  Retire(job, options, intent);
-  auto change = ChangeSchema(intent.table->schema(), intent.projection.StoredSchema());
-  if (!change) {
-    const bool mirror = !KeepsHistory(job.settings);
-    if (!mirror || (!options.full && job.settings.mode != Mode::kFull)) {
-      return Fail(
-          ErrorKind::kData,
-          "{}, so the table would lose stored values; keep the old shape with `columns`, "
-          "`rename` or `types`, or {}",
-          change.error().message,
-          options.full ? "copy to a new table" : "accept the new one with `spile run --full`");
-    }
-    if (intent.method == Method::kMerge) intent.method = Method::kRebuild;
-    intent.schema_changes.push_back("takes a new shape: " + change.error().message);
-    return {};
-  }
-  for (const std::string& widened : change->widened) {
-    intent.schema_changes.push_back("widens " + widened);
-  }
-
-  change->added.append_range(added_to_children);
-  if (!change->added.empty()) AddColumns(job, options, change->added, intent);
-  return {};
-}
-
-Method MethodFor(const TableSettings& settings, const Intent& intent, const Origin& origin) {
+Method MethodFor(const TableSettings& settings, const Drift& drift, const Origin& origin) {
   if (settings.write == Write::kAppend) return Method::kAppendVersions;
-  if (origin.key.empty()) return Method::kReplace;
-  if (settings.deletes == Deletes::kKeep) return Method::kMerge;
-  const bool rekeyed = intent.table->position() && intent.position.origin.key != origin.key;
-  if (settings.mode == Mode::kFull) return Method::kReplace;
-  return rekeyed ? Method::kRebuild : Method::kMerge;
+  if (origin.key.empty()) return drift.before.appends ? Method::kRebuild : Method::kReplace;
+  const bool replaces = settings.mode == Mode::kFull && settings.deletes != Deletes::kKeep;
+  return replaces ? Method::kRebuild : Method::kMerge;
 }
 
 }  // namespace
-
-Origin OriginOf(const TableJob& job, const Projection& projection) {
-  Names filter = {projection.where.MatchesAll() ? "" : ToSql(projection.where),
-                  job.settings.object.query};
-  for (const auto& [name, value] : job.settings.object.parameters) {
-    filter.push_back(name + "=" + Quote(value));
-  }
-  const auto& from = job.settings.object.from;
-  if (from) filter.push_back("from " + FormatTimestamp(*from));
-  std::erase(filter, "");
-  return {job.source->Identity(), projection.description().name, Join(filter, ", "),
-          projection.NamesOf(projection.key())};
-}
 
 Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& context,
                       const std::shared_ptr<SourceObject>& open) {
@@ -224,8 +104,10 @@ Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& co
   }
   const Origin origin = OriginOf(job, intent.projection);
   SPILE_TRY(DecideExtent(job, options, origin, intent));
-  intent.method = MethodFor(settings, intent, origin);
-  SPILE_TRY(DecideSchema(job, options, intent));
+  SPILE_ASSIGN(const Drift drift,
+               FindDrift(job, intent.projection, *intent.table, intent.position, context));
+  intent.method = MethodFor(settings, drift, origin);
+  SPILE_TRY(DecideShape(job, options, drift, intent));
 
   intent.position.origin = origin;
   if (intent.whole) {

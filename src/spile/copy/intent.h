@@ -17,12 +17,13 @@ struct Intent {
   Projection projection;
   std::optional<Watermarks> watermarks;
 
-  /// The stored position under the present origin and columns. A whole read has no marks.
+  /// The stored position under the present origin, settings and columns. A whole read has no marks.
   Position position;
 
   bool whole = true;
   std::string why;  ///< Why a table that could be kept current is read whole.
   Load::Method method = Load::Method::kReplace;
+  StoredRows stored;
   std::optional<Changes> changes;
   Names schema_changes;
 
@@ -36,7 +37,5 @@ struct Intent {
 /// and writes nothing. Fails if a run would lose changes or values. `open` is as for `Project`.
 Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& context,
                       const std::shared_ptr<SourceObject>& open = nullptr);
-
-Origin OriginOf(const TableJob& job, const Projection& projection);
 
 }  // namespace spile

@@ -23,7 +23,7 @@ Result<std::optional<std::string>> LeastLateNumber(const TableJob& job, const In
                intent.table->Relation({.columns = columns}, *database, context));
   const std::string least = Format(
       "SELECT min(l.{0}) FROM (FROM {1}) l ANTI JOIN (FROM {2}) r ON {3} "
-      "WHERE l.{0} >= 1 AND l.{0} < {4}",
+      "WHERE TRY_CAST(l.{0} AS DOUBLE) >= 1 AND l.{0} < {4}",
       sql::Identifier(numbers.NameOf(counter)), theirs, ours, sql::SameValues("l", "r", columns),
       Quote(mark));
   SPILE_ASSIGN(const auto rows, database->Rows(least, context));

@@ -2,7 +2,9 @@
 
 #include <arrow/type.h>
 
+#include "spile/copy/drift.h"
 #include "spile/copy/late_numbers.h"
+#include "spile/copy/origin.h"
 
 namespace spile {
 namespace {
@@ -13,9 +15,17 @@ constexpr Micros kLongestPauseOfFullMode = 12 * kHour;
 /// The source's lines of a definition.
 std::string SourceDefinition(const TableJob& job, const Projection& projection) {
   const Origin origin = OriginOf(job, projection);
-  return Join(Names{origin.system, origin.object, origin.filter, Join(origin.key, ","),
-                    Join(projection.columns, ","), projection.TableSchema()->ToString()},
-              "\n");
+  Names lines = {origin.system,
+                 origin.object,
+                 origin.filter,
+                 Join(origin.key, ","),
+                 Join(projection.columns, ","),
+                 projection.TableSchema()->ToString()};
+  // These change values, even where the schema does not show it.
+  const StoredSettings settings = SettingsOf(job, projection);
+  for (const auto& [column, type] : settings.types) lines.push_back(column + " as " + type);
+  if (!settings.language.empty()) lines.push_back("language " + settings.language);
+  return Join(lines, "\n");
 }
 
 /// Everything that decides which rows a load stages, and in what shape.
@@ -37,12 +47,12 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   next.read_at = Now();
   next.amounts = intent.projection.Amounts();
   if (intent.whole) {
-    const bool mirror =
-        job.settings.write == Write::kMerge && job.settings.deletes != Deletes::kKeep;
-    next.deletes_checked_at = next.swept_at = mirror ? next.read_at : std::nullopt;
+    next.deletes_checked_at = next.swept_at =
+        job.settings.KeepsHistory() ? std::nullopt : next.read_at;
   }
   std::vector<Condition> conditions(1);
   if (intent.watermarks) {
+    if (intent.whole) SPILE_TRY(intent.watermarks->CheckJoins(context));
     SPILE_ASSIGN(next.marks, intent.watermarks->Take(intent.position.marks, context));
   }
   if (intent.watermarks && !intent.whole) {
@@ -54,9 +64,6 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
                                                job.source->Connections(), context));
   plan.columns = intent.projection.columns;
-  for (const auto& field : intent.projection.retired) {
-    plan.retired.emplace_back(field->name(), TypeName(*field->type()));
-  }
   return plan;
 }
 
@@ -78,10 +85,6 @@ Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& int
 
 Result<Projection> AsPlanned(const TableJob& job, Projection projection, const ReadPlan& plan) {
   projection.columns = plan.columns;
-  for (const auto& [name, type_name] : plan.retired) {
-    SPILE_ASSIGN(const Type type, ParseType(type_name));
-    projection.retired.push_back(arrow::field(name, type));
-  }
   if (SelectColumns(projection.description().columns, plan.columns) &&
       plan.definition.contains("\n" + SourceDefinition(job, projection) + "\n")) {
     return projection;

@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 Json TimeToJson(const std::optional<Micros>& time) {
   return time ? Json(FormatTimestamp(*time)) : Json();
@@ -21,6 +21,9 @@ std::optional<Micros> TimeFromJson(const Json& json) {
 }
 
 }  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSettings, sources, types, type_mapping, language, appends,
+                                   keeps_deleted, joins)
 
 std::string Position::ToJson() const {
   Json json = {{"version", kVersion},
@@ -34,6 +37,7 @@ std::string Position::ToJson() const {
                {"swept_at", TimeToJson(swept_at)},
                {"awaiting_backfill", awaiting_backfill},
                {"retired", retired}};
+  if (settings) json["settings"] = *settings;
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
@@ -49,7 +53,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
   if (!text) return std::nullopt;
   try {
     const Json json = Json::parse(*text);
-    if (json.at("version") != kVersion) {
+    if (json.at("version") != 1 && json.at("version") != kVersion) {
       return Fail(ErrorKind::kMalformed,
                   "the table's position has format {}, which needs a newer spile",
                   Excerpt(json["version"].dump()));
@@ -62,6 +66,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
                       .awaiting_backfill = json.at("awaiting_backfill").get<Names>(),
                       .retired = json.at("retired").get<Names>(),
                       .behind = json.value("behind", false)};
+    if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
     for (const auto& [name, amount] : amounts.items()) {

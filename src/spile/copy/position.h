@@ -33,6 +33,19 @@ struct Origin {
   Names key;
 };
 
+/// The settings that decide what a table's stored rows mean.
+struct StoredSettings {
+  std::map<std::string, std::string> sources;  ///< The source's name for each renamed column.
+  std::map<std::string, std::string> types;  ///< Those that the user chose, by the source's names.
+  std::string type_mapping;
+  std::string language;
+  bool appends = false;
+  bool keeps_deleted = false;
+  Names joins;
+
+  bool KeepsHistory() const { return appends || keeps_deleted; }
+};
+
 /// What a table's commit records beside its rows.
 struct Position {
   Origin origin;
@@ -45,6 +58,9 @@ struct Position {
   bool behind = false;  ///< A load that commits step by step has more steps to go.
   std::map<std::string, Names> children;  ///< The columns of each child table, by its name.
   StoredAmounts amounts;                  ///< For models, which ask no source.
+
+  /// Nothing until a run has stored them: in an adopted table, and in format 1.
+  std::optional<StoredSettings> settings;
 
   std::string ToJson() const;
 

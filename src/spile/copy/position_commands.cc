@@ -1,8 +1,9 @@
 #include "spile/copy/position_commands.h"
 
-#include "spile/copy/intent.h"
+#include "spile/copy/origin.h"
 #include "spile/copy/read_plan.h"
 #include "spile/copy/table_state.h"
+#include "spile/copy/watermarks.h"
 
 namespace spile {
 namespace {

@@ -6,6 +6,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/type.h>
 
 namespace spile {
@@ -61,6 +62,7 @@ Result<Names> KeptColumns(const TableSettings& settings, const Description& desc
 
 Status CheckNames(const Projection& projection) {
   std::set<std::string> taken = {kRescuedColumn, kDeleteColumn};
+  if (projection.stamped) taken.insert(kLoadedAtColumn);
   for (const std::string& column : projection.columns) {
     const std::string name = projection.NameOf(column);
     if (taken.insert(Lower(name)).second) continue;
@@ -77,6 +79,12 @@ Status CheckMode(const TableSettings& settings, const Projection& projection) {
   if (description.key.empty() && settings.mode != Mode::kFull &&
       (merges || settings.mode == Mode::kIncremental)) {
     return Fail(ErrorKind::kUsage, "{} has no key, so it allows only `mode: full`; or name a `key`",
+                description.name);
+  }
+  if (description.key.empty() && settings.deletes == Deletes::kKeep && merges) {
+    return Fail(ErrorKind::kUsage,
+                "{} has no key, by which `deletes: keep` could tell a vanished row; name a `key`, "
+                "or use `write: append`",
                 description.name);
   }
   if (settings.mode == Mode::kChanges && !description.abilities.changes) {
@@ -126,17 +134,14 @@ StoredAmounts Projection::Amounts() const {
   return kept;
 }
 
-Schema Projection::TableSchema() const {
-  std::vector<Column> all = TableColumns();
-  for (const auto& field : retired) all.push_back({field->name(), field->type()});
-  return SchemaOf(all);
-}
+Schema Projection::TableSchema() const { return SchemaOf(TableColumns()); }
 
 Schema Projection::StoredSchema() const {
   arrow::FieldVector fields = TableSchema()->fields();
   std::erase_if(fields, [&](const auto& field) {
     return lists_apart && field->type()->id() == arrow::Type::LIST;
   });
+  if (stamped) fields.push_back(arrow::field(kLoadedAtColumn, TimestampType()));
   return arrow::schema(std::move(fields));
 }
 
@@ -161,10 +166,12 @@ Batch Projection::Shape(const arrow::RecordBatch& page) const {
     arrays.push_back(array);
   };
   for (const std::string& column : columns) add(NameOf(column), page.GetColumnByName(column));
-  for (const auto& field : retired) {
-    add(field->name(), arrow::MakeArrayOfNull(field->type(), page.num_rows()).ValueOrDie());
+  add(kRescuedColumn, page.GetColumnByName(kRescuedColumn));
+  if (stamped) {
+    const arrow::TimestampScalar now(Now(), TimestampType());
+    add(kLoadedAtColumn, arrow::MakeArrayFromScalar(now, page.num_rows()).ValueOrDie());
   }
-  for (const char* name : {kRescuedColumn, kDeleteColumn}) add(name, page.GetColumnByName(name));
+  add(kDeleteColumn, page.GetColumnByName(kDeleteColumn));
   return arrow::RecordBatch::Make(arrow::schema(fields), page.num_rows(), arrays);
 }
 
@@ -177,7 +184,8 @@ Projection Projection::Narrowed(const Names& more) const {
 
 Result<Projection> Project(const TableSettings& settings, Source& source, const Context& context,
                            const std::shared_ptr<SourceObject>& open) {
-  Projection projection{.lists_apart = settings.object.flatten};
+  Projection projection{.lists_apart = settings.object.flatten,
+                        .stamped = settings.write == Write::kAppend};
   SPILE_ASSIGN(projection.object, open ? open : source.Open(settings.object, context));
   const Description& description = projection.description();
   SPILE_ASSIGN(projection.columns, KeptColumns(settings, description));

@@ -17,8 +17,8 @@ struct Projection {
   Names columns;  ///< Those that are kept.
   Condition where;
   std::map<std::string, std::string> renames;
-  arrow::FieldVector retired;  ///< Columns that only a table's older rows have; null from now on.
-  bool lists_apart = false;    ///< Lists are staged with their rows, but stored in child tables.
+  bool lists_apart = false;  ///< Lists are staged with their rows, but stored in child tables.
+  bool stamped = false;      ///< Rows get `kLoadedAtColumn`.
 
   const Description& description() const { return object->description(); }
   const Names& key() const { return description().key; }
@@ -34,10 +34,10 @@ struct Projection {
   /// Those of them that are amounts as SAP stores them.
   StoredAmounts Amounts() const;
 
-  /// Of the batches that `Shape` makes, less `kDeleteColumn`.
+  /// Of the batches that `Shape` makes, less `kDeleteColumn` and `kLoadedAtColumn`.
   Schema TableSchema() const;
 
-  /// The same, less the lists that are stored apart.
+  /// The table's: without the lists that are stored apart, and with any `kLoadedAtColumn`.
   Schema StoredSchema() const;
 
   /// Asks for the rows that also match `also`, with every column that is kept or checked.

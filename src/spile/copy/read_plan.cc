@@ -50,7 +50,6 @@ std::string ReadPlan::ToJson() const {
                {"table_version", table_version},
                {"selections", Json::array()}};
   json["columns"] = columns;
-  json["retired"] = retired;
   if (changes) {
     json["changes"] = {
         {"since", changes->since}, {"as_log", changes->as_log}, {"stepwise", changes->stepwise}};
@@ -80,7 +79,6 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
                       .stepwise = json["changes"].at("stepwise")};
     }
     json.at("columns").get_to(plan.columns);
-    plan.retired = json.value("retired", plan.retired);
     for (const Json& stored : json.at("selections")) {
       Selection& selection = plan.selections.emplace_back(ConditionFromJson(stored.at("condition")),
                                                           Optional<int64_t>(stored.at("count")));

@@ -24,7 +24,6 @@ struct ReadPlan {
   std::optional<Changes> changes;
   std::vector<Selection> selections;
   Names columns;  ///< Of the source, that the parts hold.
-  std::vector<std::pair<std::string, std::string>> retired;  ///< Their other columns, with types.
 
   std::string ToJson() const;
 

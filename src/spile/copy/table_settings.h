@@ -25,6 +25,7 @@ struct Watermark {
   std::string time;
   std::shared_ptr<const TableSettings> parent;  ///< Has watermarks of its own, and no cycle.
   Names join;
+  Names parent_join;  ///< The parent's column for each of those.
 };
 
 /// One table of a job. Columns go by the source's names, in any letter case.
@@ -44,6 +45,9 @@ struct TableSettings {
   Names columns;    ///< Empty for all.
   Condition where;  ///< Not yet bound.
   std::map<std::string, std::string> rename;
+
+  /// Whether the table holds rows that the source no longer has.
+  bool KeepsHistory() const { return write == Write::kAppend || deletes == Deletes::kKeep; }
 };
 
 /// A table with both of its ends.

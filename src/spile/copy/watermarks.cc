@@ -67,29 +67,27 @@ Result<Watermarks> Watermarks::MakeNamed(const TableSettings& settings, Projecti
 }
 
 Status Watermarks::AddParent(const Watermark& watermark, Source& source, const Context& context) {
-  // Items may belong to headers that the parent's own table leaves out.
-  TableSettings settings = *watermark.parent;
-  settings.where = {};
-  settings.object.query.clear();
-  SPILE_ASSIGN(Projection parent, Project(settings, source, context));
-  Parent made{.name = settings.name.table};
-  for (const std::string& name : watermark.join) {
-    SPILE_ASSIGN(const Column* own, FindColumn(projection_.description().columns, name));
-    // C4C's children name their parent's ObjectID so.
-    const std::vector<Column>& theirs = parent.description().columns;
-    auto other =
-        own->name == "ParentObjectID" ? FindColumn(theirs, "ObjectID") : FindColumn(theirs, name);
-    if (!other) return Within(made.name, other.error());
-    if (!own->filterable) {
-      return Fail(ErrorKind::kUsage, "the source cannot filter by {}; use `mode: full`", own->name);
-    }
-    made.join.push_back(own->name);
-    made.parent_join.push_back((*other)->name);
+  SPILE_ASSIGN(ParentJoin join, ParentJoin::Open(watermark, projection_, source, context));
+  SPILE_ASSIGN(Watermarks watermarks, MakeNamed(join.settings, join.parent, source, timing_,
+                                                prefix_ + join.name + ".", context));
+  parents_.push_back({std::make_shared<const Watermarks>(std::move(watermarks)), std::move(join)});
+  return {};
+}
+
+Names Watermarks::Joins() const {
+  Names joins;
+  for (const auto& [watermarks, join] : parents_) {
+    joins.push_back(join.Describe());
+    joins.append_range(watermarks->Joins());
   }
-  SPILE_ASSIGN(Watermarks watermarks, MakeNamed(settings, std::move(parent), source, timing_,
-                                                prefix_ + made.name + ".", context));
-  made.watermarks = std::make_shared<const Watermarks>(std::move(watermarks));
-  parents_.push_back(std::move(made));
+  return joins;
+}
+
+Status Watermarks::CheckJoins(const Context& context) const {
+  for (const auto& [watermarks, join] : parents_) {
+    SPILE_TRY(join.CheckAgainstRows(projection_, context));
+    SPILE_TRY(watermarks->CheckJoins(context));
+  }
   return {};
 }
 
@@ -222,8 +220,15 @@ Result<std::vector<Condition>> Watermarks::Changed(const Marks& marks,
     // The table holds none of its parent's numbers, by which a late one could be recognised.
     if (!parent.watermarks->DueToSettle(marks).empty()) return std::vector<Condition>(1);
     SPILE_ASSIGN(const auto values,
-                 parent.watermarks->ChangedValues(parent.parent_join, marks, context));
-    const auto choices = ValueConditions(projection_.description().abilities, parent.join, values);
+                 parent.watermarks->ChangedValues(parent.join.parent_columns, marks, context));
+    const auto choices =
+        ValueConditions(projection_.description().abilities, parent.join.columns, values);
+    if (!choices.empty()) {
+      // Changed parents without rows may mean that the join no longer holds.
+      const Query query = projection_.Narrowed().QueryFor(choices.front());
+      SPILE_ASSIGN(const bool any, YieldsRow(*projection_.object, query, context));
+      if (!any) SPILE_TRY(parent.join.CheckAgainstRows(projection_, context));
+    }
     if (choices.size() > 1) {
       SPILE_ASSIGN(const bool narrows, Narrows(projection_, choices.front(), context));
       if (!narrows) return std::vector<Condition>(1);
@@ -239,7 +244,7 @@ std::string Watermarks::Describe(const Marks& marks) const {
     parts.push_back(ToSql(AnyOf(gauge.Since(marks.at(prefix_ + gauge.Name()), timing_))));
   }
   for (const Parent& parent : parents_) {
-    parts.push_back(Format("its {} has {}", parent.name, parent.watermarks->Describe(marks)));
+    parts.push_back(Format("its {} has {}", parent.join.name, parent.watermarks->Describe(marks)));
   }
   return Join(parts, " OR ");
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "spile/copy/gauge.h"
+#include "spile/copy/parent_join.h"
 #include "spile/copy/projection.h"
 
 namespace spile {
@@ -18,6 +19,12 @@ class Watermarks {
 
   /// The names of the marks that it needs.
   Names MarkNames() const;
+
+  /// `ParentJoin::Describe` of each parent, and of theirs.
+  Names Joins() const;
+
+  /// Tests each of those joins against the source's rows.
+  Status CheckJoins(const Context& context) const;
 
   /// The names of its own marks for which `Gauge::DueToSettle` holds.
   Names DueToSettle(const Marks& marks) const;
@@ -37,9 +44,7 @@ class Watermarks {
  private:
   struct Parent {
     std::shared_ptr<const Watermarks> watermarks;
-    std::string name;
-    Names join;         ///< As this table's source spells them,
-    Names parent_join;  ///< and as the parent's does.
+    ParentJoin join;
   };
 
   static Result<Watermarks> MakeNamed(const TableSettings& settings, Projection projection,

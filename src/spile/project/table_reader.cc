@@ -173,12 +173,6 @@ class TableReader {
     if (deletes && table.write == Write::kAppend && (IsOwn("deletes") || !IsOwn("write"))) {
       reader_.Reject(*Find("deletes"), "'deletes' contradicts `write: append`, which drops no row");
     }
-    if (deletes == "move" && IsOwn("deletes") && table.mode == Mode::kFull &&
-        (reader_.in_use() || Find("mode") == nullptr)) {
-      reader_.Reject(*Find("deletes"),
-                     "`deletes: move` needs a watermark or `mode: changes`; a "
-                     "full read replaces the table and saves no row");
-    }
   }
 
   std::vector<Watermark> ReadWatermarks(const Node& node) {
@@ -202,9 +196,20 @@ class TableReader {
     if (node.Child("date") != nullptr || node.Child("time") != nullptr) {
       reader_.Reject(node, "a watermark has either date and time, or parent and join");
     }
-    const auto join = reader_.List(reader_.Require(node, "join"));
-    if (join && join->empty()) reader_.Reject(node, "'join' needs a column");
-    return {.parent = ReadParent(reader_.Require(node, "parent")), .join = join.value_or(Names())};
+    Watermark watermark;
+    const Node* join = reader_.Require(node, "join");
+    if (join != nullptr && join->kind == Node::Kind::kMap) {
+      for (const Node& pair : reader_.Entries(join)) {
+        watermark.join.push_back(pair.key);
+        watermark.parent_join.push_back(ReadColumn(&pair));
+      }
+      if (watermark.join.empty()) reader_.Reject(node, "'join' needs a column");
+    } else if (const auto names = reader_.List(join)) {
+      if (names->empty()) reader_.Reject(node, "'join' needs a column");
+      watermark.join = watermark.parent_join = *names;
+    }
+    watermark.parent = ReadParent(reader_.Require(node, "parent"));
+    return watermark;
   }
 
   std::string ReadColumn(const Node* node) {

@@ -1,78 +1,145 @@
 #include "spile/reconcile/comparison.h"
 
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "spile/sql/row_hash.h"
+
 namespace spile {
 namespace {
 
 constexpr size_t kMostDifferences = 1000;
 constexpr size_t kMostGroups = 100'000;
 
-std::string Qualified(std::string_view row, const std::string& column) {
-  return Format("{}.{}", row, sql::Identifier(column));
+/// The rows of both sides in the same types, with `_spile_source` and `_spile_since`.
+std::string BothSides(const Comparison& comparison, const std::string& restriction = "") {
+  Names columns = comparison.key;
+  columns.append_range(comparison.values);
+  return Format(
+      "(SELECT {0}, true AS _spile_source, NULL AS _spile_since FROM {1} s {3} "
+      "UNION ALL SELECT {0}, false, {4} FROM {2} s {3})",
+      sql::Identifiers(columns), comparison.source, comparison.copy, restriction,
+      comparison.keeps_versions ? kLoadedAtColumn : "NULL");
+}
+
+/// Fills the table `hashes` with the key and hash of each row of both sides.
+Status HashRows(const Comparison& comparison, const Context& context) {
+  arrow::FieldVector fields;
+  const auto keep_types = [&](const Batch& none) -> Status {
+    for (const std::string& name : comparison.values) {
+      fields.push_back(none->schema()->GetFieldByName(name));
+    }
+    return {};
+  };
+  SPILE_TRY(
+      comparison.database.Query("FROM " + BothSides(comparison) + " LIMIT 0", keep_types, context));
+  Names columns = comparison.key;
+  columns.append_range(Names{"_spile_source", "_spile_since"});
+  return comparison.database.Execute(
+      Format("CREATE OR REPLACE TEMP TABLE hashes AS SELECT {}, {} AS _spile_hash FROM {}",
+             sql::Identifiers(columns), sql::RowHash(fields), BothSides(comparison)),
+      context);
+}
+
+Status CountWithoutKey(const Comparison& comparison, Verification& verification,
+                       const Context& context) {
+  const auto surplus = [&](std::string_view side) {
+    return comparison.database.Integer(
+        Format("SELECT coalesce(sum(n), 0)::BIGINT FROM (SELECT sum(if({}, 1, -1)) AS n "
+               "FROM hashes GROUP BY _spile_hash) WHERE n > 0",
+               side),
+        context);
+  };
+  SPILE_ASSIGN(verification.missing, surplus("_spile_source"));
+  SPILE_ASSIGN(verification.extra, comparison.keeps_history ? 0 : surplus("NOT _spile_source"));
+  return {};
+}
+
+/// Names the first keys of `outdated`, with the columns in which they differ.
+Status NameOutdated(const Comparison& comparison, Verification& verification,
+                    const Context& context) {
+  const Names& key = comparison.key;
+  const Names& values = comparison.values;
+  const std::string first =
+      Format("SEMI JOIN (FROM outdated ORDER BY {} LIMIT {}) o ON {}", sql::Identifiers(key),
+             kMostDifferences, sql::SameValues("s", "o", key));
+  Names texts = {"_spile_source"};
+  // As text, since to SQL -0.0 equals 0.0.
+  for (const std::string& column : values) texts.push_back(sql::Identifier(column) + "::VARCHAR");
+  // Each source row is followed by the copy's rows of its key, newest first.
+  SPILE_ASSIGN(const auto rows,
+               comparison.database.Rows(
+                   Format("SELECT {0}, {1} FROM {2} "
+                          "ORDER BY {0}, _spile_source DESC, _spile_since DESC NULLS LAST",
+                          sql::Identifiers(key), Join(texts, ", "), BothSides(comparison, first)),
+                   context));
+  const auto of_source = [&](size_t row) { return rows[row][key.size()] == "true"; };
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (!of_source(row)) continue;
+    const bool held = row + 1 < rows.size() && !of_source(row + 1);
+    Difference difference{held ? Difference::Kind::kChanged : Difference::Kind::kMissing,
+                          {rows[row].begin(), rows[row].begin() + std::ssize(key)}};
+    for (size_t i = 0, at = key.size() + 1; held && i < values.size(); ++i, ++at) {
+      if (rows[row][at] != rows[row + 1][at]) difference.columns.push_back(values[i]);
+    }
+    verification.differences.push_back(std::move(difference));
+  }
+  return {};
 }
 
 }  // namespace
 
 std::string Comparison::Outdated() const {
-  Names all = key;
-  all.append_range(values);
-  return Format("SELECT s.* FROM {} s ANTI JOIN {} c ON {}", source, copy,
-                sql::SameValues("s", "c", all));
+  return Format("FROM {} s SEMI JOIN outdated o ON {}", source, sql::SameValues("s", "o", key));
 }
 
 std::string Comparison::Extra() const {
-  return Format("SELECT {} FROM {} c ANTI JOIN {} s ON {}", sql::Identifiers(key), copy, source,
-                sql::SameValues("s", "c", key));
+  return Format(
+      "SELECT {} FROM (FROM hashes WHERE NOT _spile_source) c "
+      "ANTI JOIN (FROM hashes WHERE _spile_source) s ON {}",
+      sql::Identifiers(key), sql::SameValues("s", "c", key));
 }
 
 Status Comparison::FindDifferences(Verification& verification, const Context& context) const {
   const auto count = [&](const std::string& select) {
     return database.Integer(Format("SELECT count(*) FROM ({})", select), context);
   };
-  if (key.empty()) {
-    const auto except = [&](const std::string& left, const std::string& right) {
-      return count(Format("SELECT {0} FROM {1} EXCEPT ALL SELECT {0} FROM {2}",
-                          sql::Identifiers(values), left, right));
-    };
-    SPILE_ASSIGN(verification.missing, except(source, copy));
-    SPILE_ASSIGN(verification.extra, keeps_history ? 0 : except(copy, source));
-    return {};
+  SPILE_TRY(HashRows(*this, context));
+  if (key.empty()) return CountWithoutKey(*this, verification, context);
+  const std::string keys = sql::Identifiers(key);
+  std::string current = "FROM hashes WHERE NOT _spile_source";
+  if (keeps_versions) {
+    current += Format(
+        " QUALIFY _spile_since IS NOT DISTINCT FROM max(_spile_since) OVER (PARTITION BY {})",
+        keys);
   }
-  // One flag for each value, and null flags where the table lacks the key.
-  Names flags = {"c._spile_held"};
-  for (const std::string& column : values) {
-    flags.push_back(
-        Format("{} IS DISTINCT FROM {}", Qualified("s", column), Qualified("c", column)));
-  }
-  Names key_columns;
-  for (const std::string& column : key) key_columns.push_back(Qualified("s", column));
+  const std::string same_key = sql::SameValues("s", "c", key);
   SPILE_TRY(database.Execute(
-      Format(
-          "CREATE OR REPLACE TEMP TABLE outdated AS SELECT DISTINCT ON ({0}) {0}, {1} FROM ({2}) s "
-          "LEFT JOIN (SELECT *, true AS _spile_held FROM {3}) c ON {4}",
-          Join(key_columns, ", "), Join(flags, ", "), Outdated(), copy,
-          sql::SameValues("s", "c", key)),
+      Format("CREATE OR REPLACE TEMP TABLE outdated AS SELECT DISTINCT {} FROM (FROM hashes WHERE "
+             "_spile_source) s ANTI JOIN ({}) c ON {} AND s._spile_hash = c._spile_hash",
+             keys, current, same_key),
       context));
-  SPILE_ASSIGN(verification.missing, count("FROM outdated WHERE _spile_held IS NULL"));
-  SPILE_ASSIGN(verification.changed, count("FROM outdated WHERE _spile_held"));
-  SPILE_ASSIGN(auto rows, database.Rows(Format("FROM outdated ORDER BY {} LIMIT {}",
-                                               sql::Identifiers(key), kMostDifferences),
-                                        context));
-  for (const sql::Row& row : rows) {
-    const bool held = row[key.size()].has_value();
-    Difference difference{held ? Difference::Kind::kChanged : Difference::Kind::kMissing,
-                          {row.begin(), row.begin() + std::ssize(key)}};
-    for (size_t i = 0; held && i < values.size(); ++i) {
-      if (row[key.size() + 1 + i] == "true") difference.columns.push_back(values[i]);
-    }
-    verification.differences.push_back(std::move(difference));
+  SPILE_ASSIGN(const int64_t outdated, count("FROM outdated"));
+  if (outdated > 0) {
+    SPILE_ASSIGN(verification.changed,
+                 count(Format("FROM outdated s SEMI JOIN ({}) c ON {}", current, same_key)));
+    verification.missing = outdated - verification.changed;
+    SPILE_TRY(NameOutdated(*this, verification, context));
   }
-  if (keeps_history) return {};
-  SPILE_ASSIGN(verification.extra, count(Extra()));
-  SPILE_ASSIGN(rows, database.Rows(Format("FROM ({}) ORDER BY ALL LIMIT {}", Extra(),
-                                          kMostDifferences - rows.size()),
-                                   context));
-  for (Key& extra : rows)
-    verification.differences.push_back({Difference::Kind::kExtra, std::move(extra)});
+  if (keeps_versions) return {};
+  // A table that keeps vanished rows still holds each key once.
+  const std::string extra =
+      keeps_history
+          ? Format("SELECT {0} FROM ({1}) QUALIFY row_number() OVER (PARTITION BY {0}) > 1", keys,
+                   current)
+          : Extra();
+  SPILE_ASSIGN(verification.extra, count(extra));
+  SPILE_ASSIGN(auto rows, database.Rows(Format("FROM ({}) ORDER BY ALL LIMIT {}", extra,
+                                               kMostDifferences - verification.differences.size()),
+                                        context));
+  for (Key& row : rows) {
+    verification.differences.push_back({Difference::Kind::kExtra, std::move(row)});
+  }
   return {};
 }
 

@@ -14,17 +14,21 @@ struct Comparison {
   Names key;
   Names values;  ///< The other columns to compare.
 
-  /// The table also holds rows and versions that the source no longer has.
+  /// The table also holds rows that the source no longer has.
   bool keeps_history = false;
 
-  /// Selects the source's rows that the table lacks, or holds with other values.
-  std::string Outdated() const;
-
-  /// Selects the keys that only the table has.
-  std::string Extra() const;
+  /// It also holds versions, of which a key's newest by `_loaded_at` is compared.
+  bool keeps_versions = false;
 
   /// Counts and names the rows that differ.
   Status FindDifferences(Verification& verification, const Context& context) const;
+
+  /// After `FindDifferences`: selects the source's rows that the table lacks, or holds with other
+  /// values.
+  std::string Outdated() const;
+
+  /// After `FindDifferences`: selects the keys that only the table has.
+  std::string Extra() const;
 
   /// Sums exactly, on both sides.
   Result<std::vector<Total>> Totals(const Names& sum, const Names& by,

@@ -21,6 +21,9 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
   Table& table = *intent.table;
   const bool metered = intent.projection.metered();
   SPILE_ASSIGN(auto position, Position::FromJson(plan.outcome));
+  // These may have been edited since the plan was made, in ways that leave the rows the same.
+  position->settings = intent.position.settings;
+  position->retired = intent.position.retired;
   if (plan.changes) {
     if (!staged.position) return Fail(ErrorKind::kData, "the feed's position was lost; run again");
     position->marks[kChangesMark] = {*staged.position};
@@ -35,6 +38,9 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
             .key = position->origin.key,
             .parts = staged.parts,
             .whole = intent.whole && !(plan.changes && plan.changes->as_log),
+            .feed = plan.changes || metered,
+            .sources = position->settings->sources,
+            .stored = intent.stored,
             .deletes = settings.deletes,
             .allow_mass_delete = options.allow_mass_delete};
   SPILE_ASSIGN(const auto database, OpenWorkspace(job));
@@ -71,17 +77,10 @@ bool SpoilsLoad(const Error& error) {
          error.kind == ErrorKind::kConflict;
 }
 
-/// The plan of the table's unfinished load, or else a new one.
 Result<ReadPlan> BeginLoad(const TableJob& job, const Intent& intent, const Context& context) {
-  const Stage stage = LoadStage(job, *intent.table);
-  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, stage));
-  if (unfinished) {
-    context.progress->Note("resuming an unfinished load");
-    return *unfinished;
-  }
   SPILE_TRY(AbandonLoad(job, *intent.table));
   SPILE_ASSIGN(ReadPlan plan, PlanLoad(job, intent, context));
-  SPILE_TRY(stage.SavePlan(plan.ToJson()));
+  SPILE_TRY(LoadStage(job, *intent.table).SavePlan(plan.ToJson()));
   return plan;
 }
 
@@ -106,29 +105,33 @@ Result<SyncReport> FinishLoad(const TableJob& job, const RunOptions& options, co
   return report;
 }
 
-Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
-                             const Context& context) {
+Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
   SyncReport total;
   for (std::shared_ptr<SourceObject> object;;) {
     SPILE_ASSIGN(const Intent intent, Decide(job, options, context, object));
     object = intent.projection.object;
     for (const std::string& change : intent.schema_changes) context.progress->Note(change);
-    const auto plan = BeginLoad(job, intent, context);
+    SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, LoadStage(job, *intent.table)));
+    if (unfinished) context.progress->Note("resuming an unfinished load");
+    const auto plan = unfinished ? *unfinished : BeginLoad(job, intent, context);
     auto step = plan.and_then(
         [&](const ReadPlan& begun) { return FinishLoad(job, options, intent, begun, context); });
     if (!step && step.error().kind == ErrorKind::kTryLater && intent.projection.metered()) {
       step.error().message += ". All that was fetched is kept for the next run";
     }
     if (!step) return step;
-    total = {step->how,
+    total = {total.how.empty() ? step->how : total.how,
              total.read + step->read,
              total.inserted + step->inserted,
              total.updated + step->updated,
              total.deleted + step->deleted,
              total.rescued + step->rescued,
              step->version};
-    if (!HasMore(*plan)) return total;
+    if (HasMore(*plan)) continue;
+    if (!unfinished || job.settings.mode == Mode::kFull || intent.projection.metered()) return total;
+    // The load is as of its beginning, so what has changed since is still to be read.
+    options.full = false;
   }
 }
 

@@ -23,9 +23,9 @@ struct SyncReport {
 };
 
 /// Brings one table up to date, resuming an unfinished load. That is one commit, or one for each
-/// step that a metered source plans. Fails with `kTryLater` while another run has the table, or
+/// step that a metered source plans, and one more for what changed while a load was paused. Fails with `kTryLater` while another run has the table, or
 /// when a quota is spent.
-Result<SyncReport> SyncTable(const TableJob& job, const RunOptions& options,
+Result<SyncReport> SyncTable(const TableJob& job, RunOptions options,
                              const Context& context);
 
 /// Reads what the table's `LoadStage` lacks of its `plan`, and commits. The caller has locked the

@@ -4,7 +4,9 @@
 
 #include <arrow/type.h>
 
-#include "spile/copy/intent.h"
+#include "spile/commit/rows.h"
+#include "spile/copy/drift.h"
+#include "spile/copy/origin.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
 #include "spile/reconcile/comparison.h"
@@ -26,10 +28,11 @@ class Verifier {
         database_(database),
         context_(context),
         appends_(job.settings.write == Write::kAppend),
-        keeps_history_(appends_ || job.settings.deletes == Deletes::kKeep),
+        keeps_history_(job.settings.KeepsHistory()),
         every_value_(options.rows || options.repair) {}
 
   Result<Verification> Run() {
+    SPILE_TRY(CheckSettings());
     SPILE_ASSIGN(children_, StoredChildren::Open(job_, projection_, table_, context_));
     SPILE_TRY(Prepare());
     SPILE_ASSIGN(Verification result, CountOrCompare());
@@ -38,6 +41,17 @@ class Verifier {
   }
 
  private:
+  /// Values of two meanings could agree by chance, and a repair would mix them.
+  Status CheckSettings() {
+    SPILE_ASSIGN(const auto stored, Position::FromJson(table_.position()));
+    position_ = stored.value_or(Position{});
+    SPILE_ASSIGN(const Drift drift, FindDrift(job_, projection_, table_, position_, context_));
+    sources_ = drift.before.sources;
+    if (drift.changes.empty()) return {};
+    return Fail(ErrorKind::kData, "{}; undo that, or reload it with `spile run --full {}`",
+                Join(drift.changes, "; "), job_.settings.name.ToString());
+  }
+
   Result<Verification> CountOrCompare() {
     Verification result{.version = *table_.version(),
                         .key = projection_.NamesOf(projection_.key())};
@@ -142,11 +156,17 @@ class Verifier {
     if (!every_value_ && !projection_.key().empty()) {
       scan.columns = read_.NamesOf(read_.columns);
       AddMissing(scan.columns, ColumnsOf(*where));
+      if (Stamped()) scan.columns.emplace_back(kLoadedAtColumn);
     }
     SPILE_ASSIGN(const std::string relation, table_.Relation(scan, database_, context_));
-    copy_ = Format("(FROM {} WHERE {})", relation, ToSql(*where));
+    const bool unstamped = appends_ && !Stamped();
+    copy_ =
+        Format("(SELECT *{} FROM {} WHERE {})",
+               unstamped ? Format(", NULL AS {}", kLoadedAtColumn) : "", relation, ToSql(*where));
     return {};
   }
+
+  bool Stamped() const { return appends_ && table_.schema()->GetFieldByName(kLoadedAtColumn); }
 
   Status Compare(const Stage& stage, Verification& result) {
     // Only rows that cost quota are carried over from an earlier try, while the table is the same.
@@ -159,15 +179,16 @@ class Verifier {
     context_.progress->Step("comparing");
     Comparison comparison{database_, Format("(FROM {} LIMIT 0)", copy_), copy_, result.key};
     comparison.keeps_history = keeps_history_;
+    comparison.keeps_versions = appends_;
     if (!staged.parts.empty()) {
       SPILE_ASSIGN(comparison.source, PartsRelation(*stage.parts(), staged.parts));
     }
     result.source_rows = staged.rows;
     if (read_.metered() && !result.key.empty()) {
       SPILE_ASSIGN(const Names paths, LocalCopies(*stage.parts(), staged.parts));
-      comparison.source = Format(
-          "(SELECT DISTINCT ON ({}) * FROM {} ORDER BY _spile_file DESC, _spile_row DESC)",
-          sql::Identifiers(result.key), sql::ScanParquet(paths, *read_.TableSchema(), staged.rows));
+      comparison.source = Format("(FROM {0} WHERE {1} IN (SELECT max({1}) FROM {0} GROUP BY {2}))",
+                                 sql::ScanParquet(paths, *read_.TableSchema(), staged.rows),
+                                 "(_spile_file << 40) + _spile_row", sql::Identifiers(result.key));
       SPILE_ASSIGN(result.source_rows,
                    database_.Integer("SELECT count(*) FROM " + comparison.source, context_));
     }
@@ -196,15 +217,9 @@ class Verifier {
 
   Result<int64_t> Repair(const Comparison& comparison, const Staged& staged) {
     context_.progress->Step("repairing");
-    SPILE_ASSIGN(const auto stored, Position::FromJson(table_.position()));
-    const Origin origin = OriginOf(job_, projection_);
-    if (stored && (stored->origin.system != origin.system || stored->origin.key != origin.key)) {
-      return Fail(
-          ErrorKind::kData,
-          "the table is a copy of another system or by another key; use `spile run --full`");
-    }
-    for (const std::string& name : stored.value_or(Position{}).retired) {
-      projection_.retired.push_back(table_.schema()->GetFieldByName(name));
+    if (table_.position() && position_.origin.system != OriginOf(job_, projection_).system) {
+      return Fail(ErrorKind::kData,
+                  "the table is a copy of another system; use `spile run --full`");
     }
     Mends mends(projection_, table_.Staging());
     SPILE_TRY(mends.Upsert(database_, comparison.Outdated(), context_));
@@ -220,7 +235,10 @@ class Verifier {
         .schema = projection_.TableSchema(),
         .key = comparison.key,
         .parts = mends.parts(),
-        .deletes = job_.settings.mode == Mode::kFull ? Deletes::kRemove : job_.settings.deletes,
+        .sources = sources_,
+        .stored = {.sources = sources_,
+                   .retired = Except(position_.retired, projection_.TableSchema()->field_names())},
+        .deletes = job_.settings.deletes,
         .allow_mass_delete = options_.allow_mass_delete,
         .position = table_.position()};
     const auto applied =
@@ -239,6 +257,8 @@ class Verifier {
   bool keeps_history_;
   bool every_value_;
 
+  Position position_;
+  ColumnSources sources_;
   StoredChildren children_;
   Projection read_;  ///< As much of `projection_` as this verification needs.
   std::string copy_;

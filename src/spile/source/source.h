@@ -220,6 +220,9 @@ class Source {
   /// The zone of its dates and times that carry none; empty if unknown.
   virtual std::string Timezone() const = 0;
 
+  /// The language in which its texts are asked for; empty for the user's own.
+  virtual std::string Language() const { return ""; }
+
   /// Its clock, never ahead; nothing if it does not tell. Known once an object is open.
   virtual std::optional<Micros> Clock() const = 0;
 

@@ -16,9 +16,7 @@ TEST_F(Loading, NothingNewCommitsNothing) {
   columns = kEveryType;
   key = {"t", "wide", "at", "x", "d"};
   EXPECT_EQ(Do(Make(kMerge, {ExtremeRows()})), "+3 ~0 -0");
-  for (const auto method : {kMerge, kAppendVersions}) {
-    EXPECT_EQ(Do(Make(method, {ExtremeRows()}, true)), "+0 ~0 -0");
-  }
+  EXPECT_EQ(Do(Make(kMerge, {ExtremeRows()}, true)), "+0 ~0 -0");
   EXPECT_EQ(Open()->version(), 0);
   Load load = Make(kMerge, {ExtremeRows()});
   load.position = "later";
@@ -27,6 +25,71 @@ TEST_F(Loading, NothingNewCommitsNothing) {
   EXPECT_EQ(Open()->position(), "later");
   EXPECT_THAT(Strays(), IsEmpty());
   EXPECT_THAT(Must(destination->List({})), ElementsAre(name));
+}
+
+TEST_F(Loading, NoNewVersionCommitsNothing) {
+  columns = kEveryType;
+  key = {"t", "wide", "at", "x", "d"};
+  EXPECT_EQ(Do(Make(kAppendVersions, {ExtremeRows()})), "+3 ~0 -0");
+  EXPECT_EQ(Do(Make(kAppendVersions, {ExtremeRows()}, true)), "+0 ~0 -0");
+  EXPECT_EQ(Open()->version(), 0);
+}
+
+TEST_F(Loading, ChangesThatAWeakHashWouldMiss) {
+  columns = "id integer; big decimal(23,2); a string; b string; m integer; n integer";
+  for (const char* row :
+       {"1|0|ab|c|1|2", "1|-0.01|ab|c|1|2", "1|-0.01|a|bc|1|2", "1|-0.01|bc|a|1|2", "1|-0.01|bc|a|2|1",
+        "1|-0.01|bca||2|1", "1|-0.01|bca|~|2|1", "1|-0.01|~|bca|2|1", "1|-0.01|~|bca|~|0",
+        "1|-0.01|~|bca|0|~", "1|~|~|bca|0|~"}) {
+    const Applied applied = Must(Try(Make(kMerge, {{row}})));
+    EXPECT_EQ(applied.inserted + applied.updated, 1) << row;
+  }
+}
+
+TEST_F(Loading, VersionsWithoutATimeLearnWhichIsTheNewest) {
+  Do(Make(kAppend, {{"1|a", "1|b", "2|a"}}));
+  EXPECT_EQ(Do(Make(kAppendVersions, {{"1|a", "2|a"}})), "+0 ~0 -0");
+  EXPECT_THAT(Rows("id, v, _loaded_at IS NULL"), ElementsAre("1|a|false", "1|b|true", "2|a|true"));
+  EXPECT_EQ(Do(Make(kAppendVersions, {{"1|b", "2|a"}})), "+1 ~0 -0");
+}
+
+TEST_F(Loading, AVersionIsLaterThanTheLastWhateverTheClockSays) {
+  columns = "id integer; v string; _loaded_at timestamp";
+  Do(Make(kAppend, {{"1|a|2999-01-01T00:00:00Z"}}));
+  Do(Make(kAppendVersions, {{"1|b|2024-01-01T00:00:00Z"}}));
+  EXPECT_THAT(Rows("v, year(_loaded_at), microsecond(_loaded_at)"),
+              ElementsAre("a|2999|0", "b|2999|1"));
+}
+
+TEST_F(Loading, ARetypedKeyFindsItsRows) {
+  for (const auto& [old_type, old_keys, new_type, new_key] :
+       std::vector<std::tuple<std::string, Names, std::string, std::string>>{
+           {"string", {"007", "A7"}, "bigint", "7"},
+           {"integer", {"7", "8"}, "string", "0007"},
+           {"integer", {"7", "8"}, "decimal(9,2)", "7"},
+           {"string", {"20240110", "20240101"}, "date", "2024-01-10"},
+           {"timestamp", {"2024-01-10T10:00:00Z", "~"}, "decimal(15,0)", "20240110100000"},
+           {"binary", {"CAFE", "CA"}, "string", "cafe"}}) {
+    LoadedLake lake;
+    lake.columns = Format("id {}; v string", old_type);
+    lake.Do(lake.Make(kReplace, {{old_keys[0] + "|stays", old_keys[1] + "|goes"}}));
+    lake.columns = Format("id {}; v string", new_type);
+    EXPECT_EQ(lake.Do(lake.Make(kRebuild, {{new_key + "|stays"}}, true)), "+1 ~0 -1") << new_type;
+    EXPECT_THAT(lake.Rows(name.Deleted(), "v"), ElementsAre("goes"));
+  }
+}
+
+TEST_F(Loading, SavedRowsAreRenamedOnceThoughTheReloadFails) {
+  columns = "id integer; a string; b string";
+  Do(Make(kReplace, {{"1|a|b", "2|a|b"}}));
+  Do(Make(kMerge, {{"2|~|~|true"}}));
+  Load load = Make(kRebuild, {{"1|b|a"}}, true);
+  load.sources = {{"a", "b"}, {"b", "a"}};
+  load.before_commit = [] { return Fail(ErrorKind::kStorage, "no room"); };
+  EXPECT_TRUE(Fails(Try(load), ErrorKind::kStorage, "no room"));
+  load.before_commit = nullptr;
+  Do(load);
+  EXPECT_THAT(Rows(name.Deleted(), "id, a, b"), ElementsAre("2|b|a"));
 }
 
 TEST_F(Loading, TheSignOfZeroIsAChange) {
@@ -97,13 +160,14 @@ TEST_F(Loading, SavedRowsFollowSchemaChanges) {
 
 TEST_F(Loading, NewColumnsFillCurrentVersions) {
   columns = "id integer; v string; _rescued string";
-  Do(Make(kAppendVersions, {{"1|old|~", "1|now|~", "2|now|~", "3|gone|~"}}));
+  Do(Make(kAppendVersions, {{"1|old|~", "2|now|~", "3|gone|~"}}));
+  Do(Make(kAppendVersions, {{"1|now|~"}}));
   columns += "; day date";
   EXPECT_EQ(
       Do(Make(kAppendVersions,
               {{"1|now|~|2024-01-01", R"(2|now|{"day":"2024-02-30"}|~)", "4|new|~|~"}}, true)),
       "+1 ~2 -0");
-  EXPECT_THAT(Rows(), ElementsAre("1|now|~|2024-01-01", "1|old|~|~",
+  EXPECT_THAT(Versions(), ElementsAre("1|now|~|2024-01-01", "1|old|~|~",
                                   R"(2|now|{"day":"2024-02-30"}|~)", "3|gone|~|~", "4|new|~|~"));
 }
 

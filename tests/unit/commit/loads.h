@@ -33,6 +33,8 @@ struct LoadedLake : Lake {
     return Format("+{} ~{} -{}", applied.inserted, applied.updated, applied.deleted);
   }
 
+  Names Versions() const { return Rows("COLUMNS(name -> name <> '_loaded_at')"); }
+
   Names Saved() const { return Rows(name.Deleted(), "* EXCLUDE (_deleted_at)"); }
 };
 

@@ -21,20 +21,41 @@ struct Change {
 /// What loads mean, with no files and no SQL.
 struct Model {
   std::multimap<std::string, std::string> rows;
+  std::map<std::string, std::string> newest;
+  bool has_times = false;  // Whether the table has `_loaded_at`.
   std::set<std::string> saved;
 
   std::string Apply(const Load& load, const std::vector<Change>& changes) {
+    has_times = load.method == kAppendVersions;
+    if (!has_times) newest.clear();
     if (load.method == kMerge) return Merge(load, changes);
+    if (load.method == kAppendVersions) return AppendVersions(load, changes);
     const int64_t before = std::ssize(rows);
     if (load.method == kReplace) rows.clear();
     int inserted = 0;
     for (const Change& change : changes) {
       if (change.deletes) continue;
-      if (load.method == kAppendVersions && Contains(Rows(), change.Row())) continue;
       rows.emplace(change.key, change.value);
       ++inserted;
     }
     return Format("+{} ~0 -{}", inserted, std::max<int64_t>(before - std::ssize(rows), 0));
+  }
+
+  std::string AppendVersions(const Load& load, std::vector<Change> changes) {
+    std::erase_if(changes, [](const Change& change) { return change.deletes; });
+    int inserted = 0;
+    for (auto change = changes.begin(); change != changes.end(); ++change) {
+      const bool last = !std::ranges::contains(change + 1, changes.end(), change->key, &Change::key);
+      if (!load.feed && !last) continue;
+      // Rows that came without a time may each be the newest.
+      const bool known = newest.contains(change->key) ? newest[change->key] == change->value
+                                                      : Contains(Rows(), change->Row());
+      newest[change->key] = change->value;
+      if (known) continue;
+      rows.emplace(change->key, change->value);
+      ++inserted;
+    }
+    return Format("+{} ~0 -0", inserted);
   }
 
   std::string Merge(const Load& load, const std::vector<Change>& changes) {
@@ -77,7 +98,7 @@ T OneOf(const std::vector<T>& choices) {
 }
 
 void ApplyRandomLoad(const LoadedLake& lake, Model& model) {
-  const auto method = model.KeysAreUnique()
+  const auto method = model.KeysAreUnique() && !model.has_times
                           ? OneOf<Load::Method>({kMerge, kMerge, kMerge, kMerge, kMerge, kReplace,
                                                  kAppendVersions, kAppend})
                           : OneOf<Load::Method>({kReplace, kAppendVersions});
@@ -96,6 +117,7 @@ void ApplyRandomLoad(const LoadedLake& lake, Model& model) {
   }
   Load load = lake.Make(method, parts, whole);
   load.deletes = OneOf<Deletes>({Deletes::kMove, Deletes::kRemove, Deletes::kKeep});
+  load.feed = OneOf<int>({0, 1}) == 1;
   load.allow_mass_delete = true;
   load.position = OneOf(Names{"p", "q"});
   RC_ASSERT(lake.Do(load) == model.Apply(load, changes));
@@ -114,7 +136,7 @@ TEST(Apply, AgreesWithAModel) {
     for (int step = 0; step < 12; ++step) {
       ApplyRandomLoad(lake, model);
       if (OneOf<int>({0, 0, 0, 1}) == 1) Must(lake.Open()->Maintain({.retention = 0}, {}));
-      RC_ASSERT(lake.Rows() == model.Rows());
+      RC_ASSERT(lake.Versions() == model.Rows());
     }
     RC_ASSERT(lake.Saved() == Names(model.saved.begin(), model.saved.end()));
     RC_ASSERT(lake.Strays().empty());

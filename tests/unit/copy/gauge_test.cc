@@ -76,6 +76,21 @@ TEST(Gauge, OneRunLooksBelowACountersFirstMark) {
   EXPECT_EQ(bounds, (Names{"10", "1", "10"}));
 }
 
+TEST(Gauge, ANumberThatMayBeADateFollowsBothRules) {
+  const Gauge gauge = Gauge::Make({"C", arrow::int64()}, nullptr).value();
+  const Micros start = ParseTimestamp("2024-03-20").micros;
+  Mark mark{"20240301"};
+  Names bounds;
+  for (const auto& [hour, greatest] :
+       {std::pair{0, "20240315"}, {1, "20240315"}, {2, "20240315"}, {3, "29991231"}}) {
+    const Timing timing{start + hour * kHour, "UTC"};
+    mark = gauge.Advance(&mark, greatest, timing).value();
+    bounds.push_back(gauge.Since(mark, timing).front().value);
+  }
+  EXPECT_EQ(bounds, (Names{"20240301", "20240314", "20240314", "20240315"}));
+  EXPECT_EQ(mark.value, "20240320");
+}
+
 TEST(Position, SurvivesItsOwnFormatAndRefusesANewerOne) {
   const Position position{.origin = {"system", "object", "\"A\" = 'x'", {"K"}},
                           .marks = {{"C", {"7", {{1, "5"}}}}},

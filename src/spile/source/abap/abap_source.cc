@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "spile/http/language.h"
 #include "spile/http/url.h"
 #include "spile/source/abap/abap_object.h"
 #include "spile/source/abap/addon/addon_reader.h"
@@ -74,6 +75,10 @@ class AbapSource final : public Source {
   std::string Timezone() const override {
     const std::scoped_lock lock(mutex_);
     return settings_.timezone.empty() && info_ ? info_->zone : settings_.timezone;
+  }
+
+  std::string Language() const override {
+    return settings_.rfc ? settings_.language : http::LanguageOf(settings_.http);
   }
 
   std::optional<Micros> Clock() const override {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "spile/http/language.h"
 #include "spile/http/url.h"
 #include "spile/source/odata/catalog.h"
 #include "spile/source/odata/error_reply.h"
@@ -38,6 +39,7 @@ class ODataSource final : public Source {
 
   int Connections() const override { return settings_.http.connections; }
   std::string Timezone() const override { return settings_.timezone; }
+  std::string Language() const override { return http::LanguageOf(settings_.http); }
   std::optional<Micros> Clock() const override { return client_->ServerTime(); }
 
   Status Check(const CheckSink& passed, const Context& context) override {

@@ -18,6 +18,10 @@ class DuckDbFile(Kind):
         with duckdb.connect(self.path) as connection:
             return connection.execute(statement).fetchall()
 
+    def has(self, job, table):
+        query = "SELECT table_schema, table_name FROM information_schema.tables"
+        return self.path.exists() and (job, table) in self.execute(query)
+
     def fetch(self, job, table):
         with duckdb.connect(self.path, read_only=True, config={"threads": 1}) as connection:
             connection.execute("SET TimeZone = 'UTC'")

@@ -11,6 +11,9 @@ class ParquetFolder(Kind):
     def settings(self):
         return {"type": "parquet", "path": str(self.folder)}
 
+    def has(self, job, table):
+        return any((self.folder / job / table).glob("*.parquet"))
+
     def fetch(self, job, table):
         return polars.read_parquet(self.folder / job / table).to_dicts()
 

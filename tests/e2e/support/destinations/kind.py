@@ -45,6 +45,10 @@ class Kind:
         """A table's rows as dicts, read by a client that shares no code with spile."""
         raise NotImplementedError
 
+    def has(self, job, table):
+        """Whether there is a table to `fetch`. Only the simulation asks."""
+        raise NotImplementedError
+
     def column(self, name):
         """What `fetch` calls a column."""
         return name

@@ -10,5 +10,8 @@ class LocalDelta(Kind):
     def settings(self):
         return {"type": "delta", "path": str(self.folder)}
 
+    def has(self, job, table):
+        return any((self.folder / job / table).glob("_delta_log/*.json"))
+
     def fetch(self, job, table):
         return polars.read_delta(str(self.folder / job / table)).to_dicts()

@@ -33,6 +33,10 @@ class PostgresDatabase(Kind):
         cursor = self.connection.execute(statement)
         return cursor.fetchall() if cursor.description else None
 
+    def has(self, job, table):
+        query = "SELECT table_schema, table_name FROM information_schema.tables"
+        return (self.column(job), self.column(table)) in self.execute(query)
+
     def fetch(self, job, table):
         query = sql.SQL("SELECT * FROM {}").format(sql.Identifier(*map(self.column, (job, table))))
         return self.connection.cursor(row_factory=rows.dict_row).execute(query).fetchall()

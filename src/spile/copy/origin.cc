@@ -1,0 +1,37 @@
+#include "spile/copy/origin.h"
+
+#include "spile/core/calendar.h"
+
+namespace spile {
+
+Origin OriginOf(const TableJob& job, const Projection& projection) {
+  Names filter = {projection.where.MatchesAll() ? "" : ToSql(projection.where),
+                  job.settings.object.query};
+  for (const auto& [name, value] : job.settings.object.parameters) {
+    filter.push_back(name + "=" + Quote(value));
+  }
+  const auto& from = job.settings.object.from;
+  if (from) filter.push_back("from " + FormatTimestamp(*from));
+  std::erase(filter, "");
+  return {job.source->Identity(), projection.description().name, Join(filter, ", "),
+          projection.NamesOf(projection.key())};
+}
+
+std::string DescribeChange(std::string_view what, std::string_view from, std::string_view to) {
+  if (from == to) return "";
+  return Format("its {} changed from {} to {}", what, from.empty() ? "none" : Excerpt(from),
+                to.empty() ? "none" : Excerpt(to));
+}
+
+std::string WhyElsewhere(const Origin& old, const Origin& now) {
+  for (const std::string& reason :
+       {DescribeChange("system or client", old.system, now.system),
+        DescribeChange("object", old.object, now.object),
+        DescribeChange("filter", old.filter, now.filter),
+        DescribeChange("key", Join(old.key, ", "), Join(now.key, ", "))}) {
+    if (!reason.empty()) return reason;
+  }
+  return "";
+}
+
+}  // namespace spile
