@@ -93,7 +93,9 @@ def test_a_key_that_goes_back_to_text_finds_its_rows(project, sandbox, configure
     configure()
     project.run("--full")
     assert_mirrors(project.read("orders"), sandbox)
-    assert sorted(row["SalesOrder"] for row in project.read("orders_deleted")) == sorted(map(int, gone))
+    assert sorted(row["SalesOrder"] for row in project.read("orders_deleted")) == sorted(
+        map(int, gone)
+    )
 
 
 def test_kept_rows_keep_a_column_that_the_source_lost(project, sandbox, configure):
@@ -233,4 +235,7 @@ def test_a_full_read_guards_and_saves_vanished_keys(project, sandbox, configure,
     if deletes == "remove":
         assert not project.path("orders_deleted").exists()
     else:
-        assert sorted(row["SalesOrder"] for row in project.read("orders_deleted")) == sorted(before)[:180]
+        assert (
+            sorted(row["SalesOrder"] for row in project.read("orders_deleted"))
+            == sorted(before)[:180]
+        )

@@ -129,7 +129,8 @@ Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Cont
              total.rescued + step->rescued,
              step->version};
     if (HasMore(*plan)) continue;
-    if (!unfinished || job.settings.mode == Mode::kFull || intent.projection.metered()) return total;
+    if (!unfinished || job.settings.mode == Mode::kFull || intent.projection.metered())
+      return total;
     // The load is as of its beginning, so what has changed since is still to be read.
     options.full = false;
   }

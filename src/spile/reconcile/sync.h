@@ -23,10 +23,9 @@ struct SyncReport {
 };
 
 /// Brings one table up to date, resuming an unfinished load. That is one commit, or one for each
-/// step that a metered source plans, and one more for what changed while a load was paused. Fails with `kTryLater` while another run has the table, or
-/// when a quota is spent.
-Result<SyncReport> SyncTable(const TableJob& job, RunOptions options,
-                             const Context& context);
+/// step that a metered source plans, and one more for what changed while a load was paused. Fails
+/// with `kTryLater` while another run has the table, or when a quota is spent.
+Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Context& context);
 
 /// Reads what the table's `LoadStage` lacks of its `plan`, and commits. The caller has locked the
 /// table.

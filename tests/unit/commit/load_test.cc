@@ -38,9 +38,9 @@ TEST_F(Loading, NoNewVersionCommitsNothing) {
 TEST_F(Loading, ChangesThatAWeakHashWouldMiss) {
   columns = "id integer; big decimal(23,2); a string; b string; m integer; n integer";
   for (const char* row :
-       {"1|0|ab|c|1|2", "1|-0.01|ab|c|1|2", "1|-0.01|a|bc|1|2", "1|-0.01|bc|a|1|2", "1|-0.01|bc|a|2|1",
-        "1|-0.01|bca||2|1", "1|-0.01|bca|~|2|1", "1|-0.01|~|bca|2|1", "1|-0.01|~|bca|~|0",
-        "1|-0.01|~|bca|0|~", "1|~|~|bca|0|~"}) {
+       {"1|0|ab|c|1|2", "1|-0.01|ab|c|1|2", "1|-0.01|a|bc|1|2", "1|-0.01|bc|a|1|2",
+        "1|-0.01|bc|a|2|1", "1|-0.01|bca||2|1", "1|-0.01|bca|~|2|1", "1|-0.01|~|bca|2|1",
+        "1|-0.01|~|bca|~|0", "1|-0.01|~|bca|0|~", "1|~|~|bca|0|~"}) {
     const Applied applied = Must(Try(Make(kMerge, {{row}})));
     EXPECT_EQ(applied.inserted + applied.updated, 1) << row;
   }
@@ -167,8 +167,9 @@ TEST_F(Loading, NewColumnsFillCurrentVersions) {
       Do(Make(kAppendVersions,
               {{"1|now|~|2024-01-01", R"(2|now|{"day":"2024-02-30"}|~)", "4|new|~|~"}}, true)),
       "+1 ~2 -0");
-  EXPECT_THAT(Versions(), ElementsAre("1|now|~|2024-01-01", "1|old|~|~",
-                                  R"(2|now|{"day":"2024-02-30"}|~)", "3|gone|~|~", "4|new|~|~"));
+  EXPECT_THAT(Versions(),
+              ElementsAre("1|now|~|2024-01-01", "1|old|~|~", R"(2|now|{"day":"2024-02-30"}|~)",
+                          "3|gone|~|~", "4|new|~|~"));
 }
 
 TEST_F(Loading, AMergeLargerThanMemorySpills) {

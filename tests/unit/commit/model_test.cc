@@ -45,7 +45,8 @@ struct Model {
     std::erase_if(changes, [](const Change& change) { return change.deletes; });
     int inserted = 0;
     for (auto change = changes.begin(); change != changes.end(); ++change) {
-      const bool last = !std::ranges::contains(change + 1, changes.end(), change->key, &Change::key);
+      const bool last =
+          !std::ranges::contains(change + 1, changes.end(), change->key, &Change::key);
       if (!load.feed && !last) continue;
       // Rows that came without a time may each be the newest.
       const bool known = newest.contains(change->key) ? newest[change->key] == change->value

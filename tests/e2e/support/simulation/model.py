@@ -139,5 +139,6 @@ class Copy:
             for was in leaving if table.deletes == "move" else []:
                 shared = [column for column in was if column in names]
                 assert any(
-                    all(cell(row, column) == was[column] for column in shared) for row in by_key[key]
+                    all(cell(row, column) == was[column] for column in shared)
+                    for row in by_key[key]
                 ), (was, by_key[key])

@@ -100,7 +100,9 @@ def _between(column, low, high):
 
 
 def _odata_orders(base):
-    conditions = _among("SalesOrganization", "1010", "1710") | _between("TotalNetAmount", 500, 30000)
+    conditions = _among("SalesOrganization", "1010", "1710") | _between(
+        "TotalNetAmount", 500, 30000
+    )
     return Object(
         *("A_SalesOrder", base, ["SalesOrder"], "SalesOrder"),
         *(("SoldToParty", "TransactionCurrency"), "TotalNetAmount", "CreationDate"),
@@ -159,7 +161,9 @@ class Table:
         if self.settings["columns"] is None:
             return list(of_source)
         watermark = self.settings["watermark"] or []
-        marks = [] if watermark == PARENT else [watermark] if isinstance(watermark, str) else watermark
+        marks = (
+            [] if watermark == PARENT else [watermark] if isinstance(watermark, str) else watermark
+        )
         wanted = {*self.settings["columns"], *(self.settings["key"] or self.object.key), *marks}
         return [column for column in of_source if column in wanted]
 

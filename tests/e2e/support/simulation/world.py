@@ -32,7 +32,9 @@ class World:
 
     def edit(self):
         """Changes some settings, the source's shape or the destination, or nothing."""
-        for what in self.rng.choices(["table"] * 6 + ["shape"] * 2 + ["destination"], k=self.rng.randrange(3)):
+        for what in self.rng.choices(
+            ["table"] * 6 + ["shape"] * 2 + ["destination"], k=self.rng.randrange(3)
+        ):
             self.edited = True
             if what == "table":
                 self.scenario.edit()
