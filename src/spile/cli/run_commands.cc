@@ -47,8 +47,8 @@ void PrintReports(const app::Outcomes<SyncReport>& outcomes) {
 Json::Members PreviewJson(const SyncPreview& preview) {
   Json::Members members = {{"how", preview.how},
                            {"interface", preview.interface},
-                           {"object", preview.object},
-                           {"from", preview.from},
+                           {"object", Redact(preview.object)},
+                           {"from", Redact(preview.from)},
                            {"why", preview.why},
                            {"rows", preview.rows},
                            {"resumed_rows", preview.resumed_rows},
@@ -66,9 +66,9 @@ void PrintPreview(const TableName& table, const SyncPreview& preview) {
                      preview.why.empty() ? "unchanged" : "built, because " + preview.why));
     return;
   }
-  PrintLine(Format("{}: {} read of {} through {}", table.ToString(), preview.how, preview.object,
-                   preview.interface));
-  if (!preview.from.empty()) PrintLine("  from     " + preview.from);
+  PrintLine(Format("{}: {} read of {} through {}", table.ToString(), preview.how,
+                   Redact(preview.object), preview.interface));
+  if (!preview.from.empty()) PrintLine("  from     " + Redact(preview.from));
   if (!preview.why.empty()) PrintLine("  because  " + preview.why);
   PrintLine("  rows     " + preview.rows.transform(Grouped).value_or("unknown"));
   if (const auto& cost = preview.cost) {

@@ -1,32 +1,28 @@
 #include "spile/core/secret.h"
 
-#include <functional>
 #include <mutex>
-#include <set>
 #include <utility>
 
-#include "spile/core/text.h"
+#include "spile/core/redaction.h"
 
 namespace spile {
 namespace {
 
 std::mutex mutex;
-// Longest first, so that a secret that contains another is hidden whole.
-std::set<std::pair<size_t, std::string>, std::greater<>> secrets;
+Redactor hidden_values;
 
 }  // namespace
 
-Secret::Secret(std::string value) : value_(std::move(value)) {
-  if (value_.empty()) return;
+Secret::Secret(std::string value) : value_(std::move(value)) { HideAs(value_, kStars); }
+
+void HideAs(std::string_view value, std::string_view label) {
   const std::scoped_lock lock(mutex);
-  secrets.emplace(value_.size(), value_);
+  hidden_values.Add(value, label);
 }
 
 std::string Redact(std::string_view text) {
-  std::string redacted(text);
   const std::scoped_lock lock(mutex);
-  for (const auto& [size, secret] : secrets) redacted = ReplaceAll(redacted, secret, "***");
-  return redacted;
+  return hidden_values.Apply(text);
 }
 
 }  // namespace spile

@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 
+#include "spile/core/secret.h"
 #include "spile/core/surrogates.h"
 
 namespace spile {
@@ -94,9 +95,11 @@ std::string Quote(std::string_view text, char mark) {
 }
 
 std::string Excerpt(std::string_view text, size_t limit) {
+  // Secrets go first, since the cut may fall within one.
+  constexpr size_t kLongestSecret = 1 << 14;
+  const std::string redacted = Redact(Trim(text).substr(0, limit + kLongestSecret));
   std::string excerpt;
-  const std::string start = EscapeSurrogates(Trim(text).substr(0, limit + 8));
-  for (const char c : start) {
+  for (const char c : EscapeSurrogates(redacted.substr(0, limit + 8))) {
     const auto byte = static_cast<unsigned char>(c);
     const bool continues_character = (byte & 0xC0) == 0x80 && excerpt.size() < limit + 3;
     if (excerpt.size() >= limit && !continues_character) return excerpt + "...";

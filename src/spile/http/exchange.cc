@@ -5,8 +5,12 @@
 
 #include <curl/curl.h>
 
+#include "spile/core/redaction.h"
+
 namespace spile::http {
 namespace {
+
+constexpr size_t kLongestExplanation = 1 << 20;
 
 template <size_t kCount>
 bool HoldsAny(std::string_view text, const std::array<const char*, kCount>& words) {
@@ -34,13 +38,11 @@ Names SegmentsOf(std::string_view path) {
 }
 
 std::string HideSecrets(std::string_view text, const Names& cookie_values) {
-  std::string hidden = Redact(text);
+  Redactor cookies;
   for (const std::string& value : cookie_values) {
-    // A short value is a setting such as a language, and would match ordinary words.
-    if (value.size() < 8) continue;
-    hidden = ReplaceAll(ReplaceAll(hidden, value, "***"), Decode(value), "***");
+    if (value.size() >= kShortestKey) cookies.Add(value);
   }
-  return hidden;
+  return cookies.Apply(Redact(text.substr(0, kLongestExplanation)));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ std::string ProxyOfEnvironment(const Url& url) {
   return "";
 }
 
-/// Makes `Redact` hide the password within a proxy's URL, in each form that a reply might echo.
+/// Makes `Redact` hide the password within a proxy's URL, and the header that carries it.
 void HideProxyPassword(std::string_view proxy) {
   if (const size_t slashes = proxy.find("://"); slashes != std::string_view::npos) {
     proxy.remove_prefix(slashes + 3);

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "spile/core/credentials.h"
 #include "spile/core/text.h"
 #include "spile/limits/long_wait.h"
 
@@ -51,8 +52,8 @@ struct ConnectionLimit::Queue {
 ConnectionLimit::ConnectionLimit(std::string_view state_folder, std::string system, int connections,
                                  std::function<int(Micros)> allowed_at)
     : system_(std::move(system)),
-      folder_(Format("{}/leases/{}", state_folder,
-                     ReplaceAll(ReplaceAll(system_, ":", "_"), "/", "_"))),
+      // A reference may have given the address.
+      folder_(Format("{}/leases/{}", state_folder, ReplaceAll(Digest(system_), ":", "-"))),
       connections_(connections),
       allowed_at_(std::move(allowed_at)) {
   static std::mutex mutex;

@@ -55,7 +55,7 @@ Error LogonGuard::Reject(std::string_view reason) {
   const bool first = !std::filesystem::exists(path_ + ".rejected", ignored);
   std::ofstream file(path_ + ".rejected", std::ios::app);
   file << Format("{}rejected: {}\ndigest: {}\n",
-                 first ? Format("version: 1\naccount: {}\n", account_) : "",
+                 first ? Format("version: 1\naccount: {}\n", Redact(account_)) : "",
                  FormatTimestamp(Now() / kSecond * kSecond), digest_)
        << std::flush;
   if (!file.is_open()) unrecorded_rejection_ = true;

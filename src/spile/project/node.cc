@@ -10,11 +10,19 @@
 #include <yaml-cpp/parser.h>
 
 #include "spile/project/files.h"
+#include "spile/project/secret_parts.h"
 
 namespace spile::project {
 namespace {
 
 using Kind = Node::Kind;
+
+constexpr int64_t kNowhere = -2;
+
+/// Where the key itself ends, in one that runs on into its value.
+size_t EndOfKey(const Node& node) {
+  return node.key.find_first_of(node.kind == Kind::kNull ? ":= " : ":=");
+}
 
 /// Builds nodes from the parser's events. Throwing is the only way to stop the parser.
 class Builder final : public YAML::EventHandler {
@@ -39,6 +47,8 @@ class Builder final : public YAML::EventHandler {
     Node node = Make(Kind::kText, mark, tag);
     if (!IsText(value)) Stop(node.line, "this is not UTF-8 text; save the file as UTF-8");
     node.text = value;
+    glued_ = mark.pos == plain_end_ + 1;
+    plain_end_ = tag == "?" ? mark.pos + std::ssize(value) : kNowhere;
     Add(std::move(node), anchor);
   }
 
@@ -54,8 +64,8 @@ class Builder final : public YAML::EventHandler {
     open_.push_back({Make(Kind::kList, mark, tag), anchor});
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value /*style*/) override {
-    open_.push_back({Make(Kind::kMap, mark, tag), anchor});
+                  YAML::EmitterStyle::value style) override {
+    open_.push_back({Make(Kind::kMap, mark, tag), anchor, style == YAML::EmitterStyle::Flow});
   }
   void OnSequenceEnd() override { Close(); }
   void OnMapEnd() override { Close(); }
@@ -64,7 +74,10 @@ class Builder final : public YAML::EventHandler {
   struct Open {
     Node node;
     YAML::anchor_t anchor;
-    std::optional<Node> key;           ///< Awaits its value.
+    bool in_braces = false;
+    std::string bare_secret;  ///< The latest key in there with an unquoted secret.
+    std::optional<Node> key;  ///< Awaits its value.
+    bool key_is_glued = false;
     std::map<std::string, int> lines;  ///< Of the keys so far.
     std::vector<Node> merged;          ///< The maps under `<<`.
   };
@@ -120,17 +133,30 @@ class Builder final : public YAML::EventHandler {
       AddValue(parent, std::move(node));
     } else if (node.kind == Kind::kText) {
       parent.key = std::move(node);
+      parent.key_is_glued = glued_;
     } else {
       Stop(node.line, "a key must be text; put it in quotes");
     }
   }
 
-  static void AddValue(Open& map, Node value) {
+  /// The key of the innermost open map.
+  std::string OpenMapKey() const {
+    const bool has_key = open_.size() > 1 && open_.end()[-2].key;
+    return has_key ? open_.end()[-2].key->text : "";
+  }
+
+  void AddValue(Open& map, Node value) {
     value.key = std::move(map.key->text);
     value.line = map.key->line;
     map.key.reset();
+    value.after_secret = value.kind == Kind::kNull || map.key_is_glued ? map.bare_secret : "";
+    if (map.in_braces && value.kind == Kind::kText && plain_end_ != kNowhere &&
+        value.after_secret.empty() && MayHoldSecret(OpenMapKey(), value.key)) {
+      map.bare_secret = value.key;
+    }
+    for (Node& child : value.children) child.map = value.key;
     if (const auto [first, fresh] = map.lines.emplace(value.key, value.line); !fresh) {
-      Stop(value.line, Format("'{}' is given twice; the first is at {}:{}", Excerpt(value.key),
+      Stop(value.line, Format("{} is given twice; the first is at {}:{}", value.ShownKey(),
                               value.file, first->second));
     }
     if (value.key != "<<") {
@@ -146,6 +172,8 @@ class Builder final : public YAML::EventHandler {
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchors_;
   int document_start_ = -1;
+  int64_t plain_end_ = kNowhere;  ///< Where the latest scalar ended, unless it was quoted.
+  bool glued_ = false;            ///< Whether it began right after an unquoted one and a comma.
   size_t values_ = 0;
   size_t bytes_ = 0;
 };
@@ -162,6 +190,13 @@ std::string_view Advice(std::string_view text, std::string_view line) {
 }  // namespace
 
 std::string Node::Place() const { return Format("{}:{}", file, line); }
+
+bool Node::KeyHoldsValue() const { return EndOfKey(*this) != std::string::npos; }
+
+std::string Node::ShownKey() const {
+  if (!after_secret.empty()) return Format("what follows '{}'", Excerpt(after_secret));
+  return Quote(Excerpt(key.substr(0, EndOfKey(*this))));
+}
 
 const Node* Node::Child(std::string_view name) const {
   const auto found = std::ranges::find(children, name, &Node::key);

@@ -20,9 +20,19 @@ struct Node {
   std::string file;
   int line = 0;
   bool removes = false;  ///< A null that a profile put in the place of a value.
+  std::string map;       ///< The key of the map that holds it, if it was parsed.
+
+  /// In `{password: ab,cd}`, a comma cuts a secret in two. For `cd`, this is `password`.
+  std::string after_secret;
 
   /// `file:line`.
   std::string Place() const;
+
+  /// Whether the key is a key and its value run together, as in `{password:abc}`.
+  bool KeyHoldsValue() const;
+
+  /// Names the key in a message, without what may be part of a secret.
+  std::string ShownKey() const;
 
   /// The child called `name`, or null.
   const Node* Child(std::string_view name) const;

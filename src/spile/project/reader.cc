@@ -3,16 +3,16 @@
 #include <set>
 
 #include "spile/project/files.h"
-#include "spile/project/references.h"
+#include "spile/project/secret_parts.h"
 
 namespace spile::project {
 namespace {
 
 using Kind = Node::Kind;
 
-std::string Subject(const Node& node) {
-  return node.key.empty() ? "this" : Quote(Excerpt(node.key));
-}
+constexpr char kQuoteCommas[] = "; inside {}, put a value that holds a comma in quotes";
+
+std::string Subject(const Node& node) { return node.key.empty() ? "this" : node.ShownKey(); }
 
 }  // namespace
 
@@ -41,16 +41,16 @@ void Reader::Expect(const Node& map, const Names& keys, const Names& may_be_empt
   for (const Node& entry : Entries(&map)) {
     if (Contains(keys, entry.key)) {
       if (entry.kind == Kind::kNull && !entry.removes && !Contains(may_be_empty, entry.key)) {
-        Reject(entry, Subject(entry) + " has no value; give it one, or remove the key");
+        Reject(entry, Quote(entry.key) + " has no value; give it one, or remove the key");
       }
       continue;
     }
-    // `{password:abc}` is one key, so what follows a colon is not shown.
-    const std::string key = entry.key.substr(0, entry.key.find_first_of(":="));
-    std::string advice = DidYouMean(key, keys);
-    if (key != entry.key) advice = "; write a colon and a space after a key";
+    std::string advice = DidYouMean(entry.key, keys);
+    if (entry.KeyHoldsValue()) advice = "; write a colon and a space after a key";
     if (advice.empty()) advice = "; the keys here are " + Join(keys, ", ");
-    Reject(entry, Format("unknown key '{}'{}", Excerpt(key), advice));
+    Reject(entry, entry.after_secret.empty()
+                      ? Format("unknown key {}{}", entry.ShownKey(), advice)
+                      : Format("{} is no key{}", entry.ShownKey(), kQuoteCommas));
   }
 }
 
@@ -60,19 +60,34 @@ const Node* Reader::Require(const Node& map, std::string_view key) {
   return value;
 }
 
-std::optional<std::string> Reader::Text(const Node* node) {
+std::optional<std::string> Reader::Resolve(const Node* node, Shown shown) {
   if (node == nullptr) return std::nullopt;
   if (node->kind != Kind::kText) {
-    Reject(*node, Subject(*node) + (node->kind == Kind::kNull
-                                        ? " has no value"
-                                        : " must be a single value, not a list or a map"));
+    Reject(*node, Format("{} {}{}", Subject(*node),
+                         node->kind == Kind::kNull ? "has no value"
+                                                   : "must be a single value, not a list or a map",
+                         node->after_secret.empty() ? "" : kQuoteCommas));
     return std::nullopt;
   }
   if (!in_use() && HasReferences(node->text).value_or(false)) return std::nullopt;
-  auto text = ResolveReferences(node->text, folder_);
+  if (node->text.contains(kLeftOutSecret)) {
+    Reject(*node, Format("{} {}, and a plan carries no secret to its workers; make it a reference "
+                         "that they can resolve, such as ${{env:NAME}}",
+                         Subject(*node),
+                         node->text == kLeftOutSecret ? "is written out"
+                                                      : "holds a secret that is written out"));
+  }
+  // Even then, the rest of an address tells which sources share their limits.
+  auto text = ResolveReferences(ReplaceAll(node->text, kLeftOutSecret, ""), folder_, shown);
   if (text) return *std::move(text);
   Reject(*node, Format("{} {}", Subject(*node), text.error().message));
   return std::nullopt;
+}
+
+std::optional<std::string> Reader::Text(const Node* node) {
+  auto text = Resolve(node, Shown::kAsReference);
+  if (text && in_use()) HideSecretParts(node->map, node->key, *text);
+  return text;
 }
 
 Secret Reader::Hidden(const Node* node) {
@@ -85,21 +100,25 @@ std::string Reader::Path(const Node* node) {
   if (!text) return "";
   if (text->empty()) RejectValue(*node, "a path cannot be empty");
   if (text->contains("://")) RejectValue(*node, "this must be a path on this machine, not a URL");
+  if (text->contains("-----BEGIN"))
+    Reject(*node, Subject(*node) + " takes a path, not a file's text");
   return AbsolutePath(folder_, *text);
 }
 
 std::optional<std::string> Reader::Choice(const Node* node, const Names& choices) {
-  const auto text = Text(node);
+  const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   std::string choice = Lower(Trim(*text));
   if (Contains(choices, choice)) return choice;
-  RejectValue(*node, Format("'{}' is not one of {}{}", Excerpt(*text), Join(choices, ", "),
-                            DidYouMean(choice, choices)));
+  // More than a word may be a logon, as in `auth: Bearer TOKEN`.
+  const bool is_word = choice.find_first_of(" :=") == std::string::npos;
+  RejectValue(*node, Format("{} is not one of {}{}", is_word ? Quote(Excerpt(*text)) : "it",
+                            Join(choices, ", "), DidYouMean(choice, choices)));
   return std::nullopt;
 }
 
 std::optional<bool> Reader::Boolean(const Node* node) {
-  const auto text = Text(node);
+  const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   const std::string word = Lower(Trim(*text));
   if (word == "true" || word == "yes") return true;
@@ -109,7 +128,7 @@ std::optional<bool> Reader::Boolean(const Node* node) {
 }
 
 std::optional<int64_t> Reader::Integer(const Node* node, int64_t least, int64_t most) {
-  const auto text = Text(node);
+  const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   const auto number = ParseInteger(ReplaceAll(Trim(*text), "_", ""));
   if (number && *number >= least && *number <= most) return number;
@@ -119,7 +138,7 @@ std::optional<int64_t> Reader::Integer(const Node* node, int64_t least, int64_t 
 }
 
 std::optional<Micros> Reader::Duration(const Node* node) {
-  const auto text = Text(node);
+  const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   const auto duration = ParseDuration(Trim(*text));
   if (!duration) {
@@ -135,7 +154,7 @@ std::optional<Names> Reader::List(const Node* node) {
   std::set<std::string> seen;
   bool known = true;
   const auto add = [&](const Node& item) {
-    const auto text = Text(&item);
+    const auto text = Resolve(&item, Shown::kAsValue);
     known = known && text;
     for (const std::string& part : Split(text.value_or(""), ',')) {
       names.emplace_back(Trim(part));

@@ -10,6 +10,7 @@
 #include "spile/core/clock.h"
 #include "spile/core/secret.h"
 #include "spile/project/node.h"
+#include "spile/project/references.h"
 
 namespace spile::project {
 
@@ -49,6 +50,7 @@ class Reader {
   /// The value of `key`, which `map` must have.
   const Node* Require(const Node& map, std::string_view key);
 
+  /// From here on, messages hide the secrets within it and what its references gave.
   std::optional<std::string> Text(const Node* node);
   Secret Hidden(const Node* node);
 
@@ -68,6 +70,8 @@ class Reader {
   std::vector<std::pair<std::string, std::string>> Pairs(const Node* map);
 
  private:
+  std::optional<std::string> Resolve(const Node* node, Shown shown);
+
   std::string folder_;
   Pass pass_;
   Status status_;

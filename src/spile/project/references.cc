@@ -1,8 +1,10 @@
 #include "spile/project/references.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <functional>
 
+#include "spile/core/redaction.h"
 #include "spile/project/files.h"
 
 namespace spile::project {
@@ -55,6 +57,24 @@ Result<std::string> FromFile(const std::string& folder, const std::string& name)
   return std::string(value.substr(0, value.find_last_not_of("\r\n") + 1));
 }
 
+/// A value, and the pieces of it that a message may name apart: the constants of a condition, the
+/// host and folders of a URL, a path in its normal form.
+Names PiecesOf(std::string_view value) {
+  value = Trim(value);
+  Names pieces = {std::string(value)};
+  const Names quoted = Split(value, '\'');
+  for (size_t i = 1; i + 1 < quoted.size(); i += 2) pieces.push_back(quoted[i]);
+  if (const size_t slashes = value.find("://"); slashes != std::string_view::npos) {
+    pieces.emplace_back(value.substr(0, value.find_first_of("/?", slashes + 3)));
+    std::string place(value.substr(0, value.find('?')));
+    std::ranges::replace_if(place, [](char c) { return c == ':' || c == '@'; }, '/');
+    pieces.append_range(Split(place, '/'));
+  } else if (const size_t first = value.find_first_not_of("./"); first != std::string_view::npos) {
+    pieces.emplace_back(value.substr(first, value.find_last_not_of('/') + 1 - first));
+  }
+  return pieces;
+}
+
 }  // namespace
 
 Result<bool> HasReferences(std::string_view text) {
@@ -66,9 +86,25 @@ Result<bool> HasReferences(std::string_view text) {
   return found;
 }
 
-Result<std::string> ResolveReferences(std::string_view text, const std::string& folder) {
+std::string MaskReferences(std::string_view text) {
+  std::string masked(text);
+  for (size_t at = text.find("${"); at != std::string_view::npos; at = text.find("${", at + 1)) {
+    if (text.substr(0, at).ends_with('$')) continue;
+    const size_t size = std::min(text.find('}', at), text.size() - 1) + 1 - at;
+    masked.replace(at, size, size, kReferenceMask);
+  }
+  return masked;
+}
+
+Result<std::string> ResolveReferences(std::string_view text, const std::string& folder,
+                                      Shown shown) {
   return Substitute(text, [&](std::string_view kind, const std::string& name) {
-    return kind == "env" ? FromEnvironment(name) : FromFile(folder, name);
+    auto value = kind == "env" ? FromEnvironment(name) : FromFile(folder, name);
+    if (!value || shown == Shown::kAsValue) return value;
+    for (const std::string& piece : PiecesOf(*value)) {
+      if (piece.size() >= kShortestKey) HideAs(piece, Format("${{{}:{}}}", kind, name));
+    }
+    return value;
   });
 }
 

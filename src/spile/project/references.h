@@ -11,8 +11,20 @@ namespace spile::project {
 /// stands for a plain `${`.
 Result<bool> HasReferences(std::string_view text);
 
+/// What a plan has in the place of a secret that is written out.
+inline constexpr char kLeftOutSecret[] = "${env:SPILE_SECRET_LEFT_OUT_OF_THE_PLAN}";
+
+inline constexpr char kReferenceMask = '\0';
+
+/// `text` with `kReferenceMask` for each byte of a reference.
+std::string MaskReferences(std::string_view text);
+
+/// Whether `Redact` is to show a reference in the place of what it gave.
+enum class Shown { kAsReference, kAsValue };
+
 /// Replaces each reference with its value, which is not searched for references in turn. Paths are
 /// relative to `folder`. No error holds a value.
-Result<std::string> ResolveReferences(std::string_view text, const std::string& folder);
+Result<std::string> ResolveReferences(std::string_view text, const std::string& folder,
+                                      Shown shown);
 
 }  // namespace spile::project

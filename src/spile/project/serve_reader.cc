@@ -1,5 +1,6 @@
 #include "spile/project/serve_reader.h"
 
+#include "spile/core/redaction.h"
 #include "spile/http/url.h"
 #include "spile/project/project.h"
 
@@ -41,7 +42,13 @@ Secret ReadWebhook(const Node* node, Reader& reader) {
   if (!url || !(url->origin.starts_with("https:") || url->IsLoopback())) {
     reader.Reject(*node, "'webhook' must be an https URL, or an http one on this machine");
   }
-  return reader.in_use() ? Secret(std::string(Trim(*text))) : Secret();
+  if (!url || !reader.in_use()) return {};
+  // The key is often a part of the path, which a reply may name alone.
+  constexpr size_t kShortestKeyInPath = 12;
+  for (const std::string& part : Split(url->path, '/')) {
+    if (part.size() >= kShortestKeyInPath) HideAs(part, kStars);
+  }
+  return Secret(std::string(Trim(*text)));
 }
 
 }  // namespace

@@ -207,8 +207,7 @@ class AccessReader {
     access_.sas_token = Secret(given.Reveal().substr(given.Reveal().find('?') + 1));
     for (const std::string& field : Split(access_.sas_token.Reveal(), '&')) {
       if (!field.starts_with("sig=")) continue;
-      const Secret encoded(field.substr(4));
-      const Secret decoded(http::Decode(encoded.Reveal()));
+      const Secret signature(field.substr(4));
       return;
     }
     reader_.Reject(*map_.Find("sas_token"), "'sas_token' has no `sig=`; copy the whole token");

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "spile/core/redaction.h"
 #include "spile/project/files.h"
 #include "spile/project/model_writer.h"
+#include "spile/project/secret_parts.h"
 #include "spile/project/yaml_writer.h"
 #include "spile/server/console_files.h"
 #include "spile/server/policy.h"
@@ -81,6 +83,11 @@ class Shelf {
   Json Entry(const Node& definition) const {
     const bool editable = CheckEditable(definition, edition_->texts).has_value();
     Node shown = definition;
+    // The console accepts the parameters that it does not know, so it must show them again.
+    const auto is_hidden = [&](const project::SecretPart& part) {
+      return part.certain || !editable;
+    };
+    if (kind_ != "models") project::BlankWrittenSecrets(shown, kStars, is_hidden);
     Names secrets;
     if (IsConnection(kind_)) {
       for (Node& entry : shown.children) {

@@ -4,6 +4,8 @@
 
 #include <sys/stat.h>
 
+#include "spile/project/secret_parts.h"
+
 namespace spile::server {
 namespace {
 
@@ -55,10 +57,10 @@ bool IsWord(std::string_view text, std::string_view signs) {
 }
 
 /// It would lie in a file that is meant for git, and be sent back.
-bool HoldsPassword(const Node& entry) {
-  const std::string text = Lower(ToJson(entry).text());
-  if (entry.key == "saprouter") return text.contains("/w/") || text.contains("/p/");
-  return text.contains("sap-password");
+Status RefuseWrittenSecrets(const Node& entry) {
+  Node holder{.kind = Node::Kind::kMap, .children = {entry}};
+  if (!project::BlankWrittenSecrets(holder, "", &project::SecretPart::certain)) return {};
+  return OnlyInFiles(Format("a password within '{}'", entry.key));
 }
 
 Status CheckLocalPath(const std::string& path, bool database, const std::string& folder) {
@@ -93,7 +95,7 @@ Status CheckConnection(const Node& definition, const std::string& folder) {
   for (const Node& entry : definition.children) {
     if (IsPlainKey(entry.key)) {
       SPILE_TRY(RefuseReferences(entry));
-      if (HoldsPassword(entry)) return OnlyInFiles(Format("a password within '{}'", entry.key));
+      SPILE_TRY(RefuseWrittenSecrets(entry));
     } else if (!IsSecretKey(entry.key)) {
       const std::string advice = DidYouMean(entry.key, kKnownKeys);
       if (!advice.empty())
@@ -138,6 +140,9 @@ Status CheckAllowed(std::string_view kind, const Node& definition, const std::st
   }
   if (IsConnection(kind)) return CheckConnection(definition, folder);
   if (definition.Child("inputs") != nullptr) return OnlyInFiles("a model's 'inputs'");
+  if (kind == "jobs") {
+    for (const Node& entry : definition.children) SPILE_TRY(RefuseWrittenSecrets(entry));
+  }
   return RefuseReferences(definition);
 }
 

@@ -8,7 +8,4 @@ namespace spile::app {
 /// are written, while comments and the values of secrets are left out.
 Result<project::Texts> ExcerptOf(const project::Project& project);
 
-/// Fails, naming the place, if a source or destination needs a secret that `ExcerptOf` leaves out.
-Status CheckSecretsAreReferences(const project::Node& definition);
-
 }  // namespace spile::app

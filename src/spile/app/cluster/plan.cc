@@ -57,16 +57,25 @@ void Deal(const HostWork& work, int64_t most_workers) {
   }
 }
 
+/// Reads what workers will read of the plan's project, which fails at a secret that is left out.
+Status CheckWorkersHaveSecrets(const PlanFile& plan) {
+  SPILE_ASSIGN(const auto project, project::Project::Load(plan.folder, plan.profile, plan.project));
+  for (const PlannedTable& table : plan.tables) {
+    if (table.staging.empty()) continue;
+    SPILE_ASSIGN(const std::string source, project.SourceOf(table.name));
+    SPILE_TRY(project.Source(source));
+    SPILE_TRY(project::ReadDestination(project, table.staging));
+    SPILE_TRY(project.Table(table.name));
+  }
+  return {};
+}
+
 Status DealSlices(const project::Project& project, const PlanOptions& options, Planned& planned) {
   std::map<std::string, HostWork> hosts;
   for (size_t i = 0; i < planned.outcomes.size(); ++i) {
     PlannedTable& table = planned.file.tables[i];
     if (table.staging.empty()) continue;
     SPILE_ASSIGN(const std::string source, project.SourceOf(table.name));
-    SPILE_TRY(CheckSecretsAreReferences(*project.Section("sources").Child(source)));
-    if (const project::Node* staging = project.Section("destinations").Child(table.staging)) {
-      SPILE_TRY(CheckSecretsAreReferences(*staging));
-    }
     HostWork& work = hosts[project.HostOf(source)];
     work.source = source;
     work.tables.emplace_back(&table, &*planned.outcomes[i].result);
@@ -128,6 +137,7 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
       table.load = load->id;
     }
   }
+  SPILE_TRY(CheckWorkersHaveSecrets(planned.file));
   SPILE_TRY(DealSlices(project, options, planned));
   return planned;
 }

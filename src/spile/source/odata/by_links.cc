@@ -4,6 +4,7 @@
 #include "spile/source/odata/link_audit.h"
 #include "spile/source/odata/link_chain.h"
 #include "spile/source/odata/paging.h"
+#include "spile/source/odata/stored_link.h"
 
 namespace spile::odata {
 namespace {
@@ -29,12 +30,16 @@ Status FollowLinks(Paging& paging, LinkTrail trail, std::optional<int64_t> top) 
                       .order = paging.order(),
                       .top = resource.topable ? top : std::nullopt,
                       .skip = scan.skip};
+  const std::string start = scan.endpoint->Target(resource, scan.selected, asked);
+  if (!trail.link.empty()) {
+    SPILE_ASSIGN(trail.link, RestoredLink(trail.link, start));
+  }
   LinkChain chain;
   while (true) {
     const bool first = trail.link.empty();
-    auto fetched = scan.endpoint->Fetch(
-        first ? scan.endpoint->Target(resource, scan.selected, asked) : trail.link, scan.layout,
-        {.like = chain.previous(), .prefer = scan.PagePreference()}, paging.context);
+    auto fetched = scan.endpoint->Fetch(first ? start : trail.link, scan.layout,
+                                        {.like = chain.previous(), .prefer = scan.PagePreference()},
+                                        paging.context);
     if (!fetched && !first && !chain.previous()) return Forgotten(fetched.error());
     SPILE_ASSIGN(Reply reply, std::move(fetched));
     SPILE_TRY(chain.Advance(reply));
@@ -55,7 +60,7 @@ Status FollowLinks(Paging& paging, LinkTrail trail, std::optional<int64_t> top) 
       SPILE_ASSIGN(paging.end.gapless,
                    AuditLinks(scan, asked, trail, paging.options.counted, paging.context));
     }
-    SPILE_ASSIGN(const bool more, paging.Emit(reply.rows, trail.Checkpoint()));
+    SPILE_ASSIGN(const bool more, paging.Emit(reply.rows, trail.Checkpoint(start)));
     if (!more || trail.link.empty()) return {};
   }
 }

@@ -12,6 +12,7 @@
 #include "spile/http/url.h"
 #include "spile/source/odata/link_audit.h"
 #include "spile/source/odata/link_chain.h"
+#include "spile/source/odata/stored_link.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
@@ -59,7 +60,13 @@ Status ReadSibling(const Endpoint& endpoint, const Resource& sibling,
 class FeedReader {
  public:
   FeedReader(const Feed& feed, const Changes& changes, const PageSink& sink, const Context& context)
-      : feed_(feed), scan_(feed.scan), changes_(changes), sink_(sink), context_(context) {}
+      : feed_(feed),
+        scan_(feed.scan),
+        changes_(changes),
+        sink_(sink),
+        context_(context),
+        plain_(scan_.endpoint->Target(scan_.resource(), scan_.selected, {.filter = scan_.filter})) {
+  }
 
   Result<ReadEnd> Read(const ReadOptions& options) {
     const bool resumed = !options.checkpoint.empty();
@@ -67,14 +74,15 @@ class FeedReader {
     trail_ = options.checkpoint.starts_with('/')
                  ? LinkTrail::From({{"link", options.checkpoint}})
                  : LinkTrail::From(nlohmann::json::parse(options.checkpoint, nullptr, false));
+    SPILE_ASSIGN(std::string target,
+                 trail_.link.empty() ? FirstTarget() : RestoredLink(trail_.link, plain_));
     // Without a size, ODP may answer with every row in one page.
     FetchOptions how{.prefer = Format("odata.track-changes,odata.maxpagesize={}", scan_.page_size)};
     bool tracked = resumed;
     LinkChain chain;
-    for (bool first = trail_.link.empty();; first = false) {
+    for (bool first = trail_.link.empty();; first = false, target = trail_.link) {
       how.like = chain.previous();
-      auto reply =
-          scan_.endpoint->Fetch(first ? FirstTarget() : trail_.link, scan_.layout, how, context_);
+      auto reply = scan_.endpoint->Fetch(target, scan_.layout, how, context_);
       if (!reply && !first && !chain.previous()) return Forgotten(reply.error());
       if (!reply)
         return first && changes_.since ? Expired(reply.error()) : std::unexpected(reply.error());
@@ -98,14 +106,16 @@ class FeedReader {
       }
       SPILE_TRY(Emit(*reply));
       if (!reply->next.empty()) continue;
-      if (!reply->delta.empty()) return ReadEnd{.gapless = gapless, .position = reply->delta};
-      return WithoutLink(tracked, resumed);
+      if (reply->delta.empty()) return WithoutLink(tracked, resumed);
+      return ReadEnd{.gapless = gapless, .position = StoredLink(reply->delta, plain_)};
     }
   }
 
  private:
-  std::string FirstTarget() const {
-    if (changes_.since && changes_.since->starts_with('/')) return *changes_.since;
+  Result<std::string> FirstTarget() const {
+    if (changes_.since && changes_.since->starts_with('/')) {
+      return RestoredLink(*changes_.since, plain_);
+    }
     Options options{.filter = scan_.filter};
     if (changes_.since && scan_.resource().v4) {
       options.others.emplace_back("$deltatoken", *changes_.since);
@@ -145,7 +155,7 @@ class FeedReader {
       deletes.push_back(image == Image::kDelete || incomplete ||
                         reply.kinds[row] == RowKind::kTombstone);
     }
-    SPILE_TRY(Yield(reply.rows, keep, deletes, partial.empty() ? trail_.Checkpoint() : ""));
+    SPILE_TRY(Yield(reply.rows, keep, deletes, partial.empty() ? trail_.Checkpoint(plain_) : ""));
     return feed_.read_keys(partial, [&](const Page& page) -> Result<bool> {
       const size_t count = page.rows->num_rows();
       SPILE_TRY(Yield(page.rows, std::vector(count, true), std::vector(count, false), ""));
@@ -212,6 +222,7 @@ class FeedReader {
   const Changes& changes_;
   const PageSink& sink_;
   const Context& context_;
+  std::string plain_;  ///< The request for all rows.
   LinkTrail trail_;
   int64_t rows_ = 0;
 };

@@ -11,6 +11,7 @@
 #include "spile/source/key_not_unique.h"
 #include "spile/source/odata/changes.h"
 #include "spile/source/odata/link_chain.h"
+#include "spile/source/odata/stored_link.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
@@ -87,9 +88,10 @@ LinkTrail LinkTrail::From(const nlohmann::json& checkpoint) {
           checkpoint.value("digest", uint64_t{1})};
 }
 
-std::string LinkTrail::Checkpoint() const {
+std::string LinkTrail::Checkpoint(std::string_view first) const {
   if (link.empty()) return "";
-  return nlohmann::json{{"link", link}, {"rows", rows}, {"digest", digest}}.dump();
+  return nlohmann::json{{"link", StoredLink(link, first)}, {"rows", rows}, {"digest", digest}}
+      .dump();
 }
 
 void LinkTrail::Pass(const Reply& page, const Layout& layout) {

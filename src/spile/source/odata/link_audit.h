@@ -18,8 +18,8 @@ struct LinkTrail {
   /// The start, unless `checkpoint` is one of a trail.
   static LinkTrail From(const nlohmann::json& checkpoint);
 
-  /// Empty at the end.
-  std::string Checkpoint() const;
+  /// Empty at the end. It holds the `StoredLink` of a read that began with `first`.
+  std::string Checkpoint(std::string_view first) const;
 
   void Pass(const Reply& page, const Layout& layout);
 };

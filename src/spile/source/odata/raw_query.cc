@@ -80,7 +80,8 @@ Result<RawQuery> ParseRawQuery(std::string_view text, const Resource& resource) 
     if (Trim(field).empty()) continue;
     const size_t equals = field.find('=');
     if (equals == std::string::npos) {
-      return Fail(ErrorKind::kUsage, "query: '{}' is not of the form OPTION=VALUE", Excerpt(field));
+      return Fail(ErrorKind::kUsage,
+                  "query: a part is not of the form OPTION=VALUE; within a value, write & as %26");
     }
     const std::string name(Trim(http::Decode(field.substr(0, equals))));
     const std::string place = "query option " + Excerpt(name);
