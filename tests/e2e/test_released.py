@@ -193,6 +193,18 @@ def assert_other_objects_are_right(saved):
     assert bag(read("spend.requests"), columns) == bag(recent, columns)
 
 
+def test_a_key_that_the_release_stored_may_be_rotated_and_a_filter_may_not(saved):
+    before = set(saved.project.path("euros").rglob("*.json"))
+    env = saved.env | {"GATEWAY_KEY": "key-of-today"}
+    error = saved.project.spile("run", "sales.euros", code=1, env=env | {"CURRENCY": "USD"}).stderr
+    assert "its filter changed" in error and "key-of" not in error
+
+    saved.change()
+    assert saved.project.run("sales.euros", env=env)["euros"]["how"] == "incremental"
+    written = set(saved.project.path("euros").rglob("*.json")) - before
+    assert written and not any("key-of" in file.read_text() for file in written)
+
+
 def test_the_console_owns_its_files_and_runs_their_job(saved):
     saved.change()
     with Server(saved.project.folder, env=saved.env) as server:

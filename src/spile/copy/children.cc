@@ -7,6 +7,7 @@
 
 #include "spile/commit/rows.h"
 #include "spile/copy/position.h"
+#include "spile/core/credentials.h"
 
 namespace spile {
 namespace {
@@ -68,7 +69,7 @@ Status CommitChild(const TableJob& job, const ChildTable& child, const Load& par
   SPILE_ASSIGN(const auto table, job.destination->Open(child.name, context));
   const std::string owner = "a list of " + job.settings.name.ToString();
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
-  if (table->version() && (!stored || stored->origin.object != owner)) {
+  if (table->version() && (!stored || !Conceals(stored->origin.object, owner))) {
     return Fail(ErrorKind::kUsage,
                 "another table has that name; give the list another with `rename`");
   }

@@ -6,6 +6,7 @@
 #include "spile/copy/read_plan.h"
 #include "spile/copy/shape.h"
 #include "spile/copy/table_state.h"
+#include "spile/core/credentials.h"
 
 namespace spile {
 namespace {
@@ -20,7 +21,9 @@ std::string WhyStale(const TableSettings& settings, const Intent& intent, const 
   for (const auto& [name, mark] : position.marks) old_marks.push_back(name);
   const Names marks = intent.watermarks ? intent.watermarks->MarkNames() : Names{kChangesMark};
   const auto had = [](const Names& old, const Names& all) {
-    return std::ranges::all_of(all, [&](const std::string& one) { return Contains(old, one); });
+    return std::ranges::all_of(all, [&](const std::string& one) {
+      return Contains(old, one) || Contains(old, Digest(one));
+    });
   };
   if (!had(old_marks, marks)) {
     return DescribeChange("watermark", Join(old_marks, ", "), Join(marks, ", "));

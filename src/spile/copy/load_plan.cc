@@ -1,10 +1,13 @@
 #include "spile/copy/load_plan.h"
 
+#include <algorithm>
+
 #include <arrow/type.h>
 
 #include "spile/copy/drift.h"
 #include "spile/copy/late_numbers.h"
 #include "spile/copy/origin.h"
+#include "spile/core/credentials.h"
 
 namespace spile {
 namespace {
@@ -39,6 +42,17 @@ std::string DefinitionOf(const TableJob& job, const Intent& intent) {
       "\n");
 }
 
+/// A definition fit for storing. It keeps its lines, since workers know only the source's.
+std::string ConcealLines(const std::string& definition) {
+  Names lines = Split(definition, '\n');
+  for (std::string& line : lines) line = Conceal(line);
+  return Join(lines, "\n");
+}
+
+bool HasLines(const ReadPlan& plan, const std::string& lines) {
+  return std::ranges::contains_subrange(Split(plan.definition, '\n'), Split(lines, '\n'), Conceals);
+}
+
 }  // namespace
 
 Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Context& context) {
@@ -59,7 +73,7 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
     SPILE_ASSIGN(const Marks since, RewindToLateNumbers(job, intent, context));
     SPILE_ASSIGN(conditions, intent.watermarks->Changed(since, context));
   }
-  ReadPlan plan{DefinitionOf(job, intent), next.ToJson(), intent.table->position(),
+  ReadPlan plan{ConcealLines(DefinitionOf(job, intent)), next.ToJson(), intent.table->position(),
                 intent.table->version(), intent.changes};
   SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
                                                job.source->Connections(), context));
@@ -75,7 +89,7 @@ Result<bool> PausedTooLong(const TableSettings& settings, const Stage& stage) {
 Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& intent,
                                           const Stage& stage) {
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
-  if (!plan || plan->definition != DefinitionOf(job, intent) ||
+  if (!plan || !HasLines(*plan, DefinitionOf(job, intent)) ||
       plan->base != intent.table->position()) {
     return std::nullopt;
   }
@@ -86,7 +100,7 @@ Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& int
 Result<Projection> AsPlanned(const TableJob& job, Projection projection, const ReadPlan& plan) {
   projection.columns = plan.columns;
   if (SelectColumns(projection.description().columns, plan.columns) &&
-      plan.definition.contains("\n" + SourceDefinition(job, projection) + "\n")) {
+      HasLines(plan, SourceDefinition(job, projection))) {
     return projection;
   }
   return Fail(ErrorKind::kData,

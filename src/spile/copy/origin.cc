@@ -1,24 +1,27 @@
 #include "spile/copy/origin.h"
 
 #include "spile/core/calendar.h"
+#include "spile/core/credentials.h"
 
 namespace spile {
 
 Origin OriginOf(const TableJob& job, const Projection& projection) {
   Names filter = {projection.where.MatchesAll() ? "" : ToSql(projection.where),
-                  job.settings.object.query};
+                  WithoutCredentials(job.settings.object.query, {"&"})};
   for (const auto& [name, value] : job.settings.object.parameters) {
-    filter.push_back(name + "=" + Quote(value));
+    filter.push_back(WithoutCredentials(name + "=" + Quote(value), {}));
   }
   const auto& from = job.settings.object.from;
   if (from) filter.push_back("from " + FormatTimestamp(*from));
   std::erase(filter, "");
-  return {job.source->Identity(), projection.description().name, Join(filter, ", "),
-          projection.NamesOf(projection.key())};
+  return {WithoutCredentials(job.source->Identity(), {"&"}), projection.description().name,
+          Join(filter, ", "), projection.NamesOf(projection.key())};
 }
 
 std::string DescribeChange(std::string_view what, std::string_view from, std::string_view to) {
-  if (from == to) return "";
+  if (Conceals(from, to)) return "";
+  // A reference that gives a part of the new value may have given another in the old one.
+  if (IsDigest(from) || IsDigest(Conceal(to))) return Format("its {} changed", what);
   return Format("its {} changed from {} to {}", what, from.empty() ? "none" : Excerpt(from),
                 to.empty() ? "none" : Excerpt(to));
 }

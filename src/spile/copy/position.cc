@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/core/calendar.h"
+#include "spile/core/credentials.h"
 
 namespace spile {
 namespace {
@@ -27,9 +28,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSettings, sources, types, type_mapping,
 
 std::string Position::ToJson() const {
   Json json = {{"version", kVersion},
-               {"system", origin.system},
-               {"object", origin.object},
-               {"filter", origin.filter},
+               {"system", Conceal(origin.system)},
+               {"object", Conceal(origin.object)},
+               {"filter", Conceal(origin.filter)},
                {"key", origin.key},
                {"marks", Json::object()},
                {"read_at", TimeToJson(read_at)},
@@ -37,7 +38,10 @@ std::string Position::ToJson() const {
                {"swept_at", TimeToJson(swept_at)},
                {"awaiting_backfill", awaiting_backfill},
                {"retired", retired}};
-  if (settings) json["settings"] = *settings;
+  if (settings) {
+    json["settings"] = *settings;
+    for (Json& join : json["settings"]["joins"]) join = Conceal(join.get<std::string>());
+  }
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
@@ -66,6 +70,11 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
                       .awaiting_backfill = json.at("awaiting_backfill").get<Names>(),
                       .retired = json.at("retired").get<Names>(),
                       .behind = json.value("behind", false)};
+    if (json["version"] == 1) {
+      Origin& origin = position.origin;
+      origin.system = WithoutCredentials(origin.system, {"&"});
+      origin.filter = WithoutCredentials(origin.filter, {"&", ", "});
+    }
     if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());

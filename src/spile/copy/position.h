@@ -26,6 +26,7 @@ struct Mark {
 using Marks = std::map<std::string, Mark>;
 
 /// What a table's rows are a copy of. Marks are only good for the origin that they came from.
+/// Its texts are stored as `Conceal` gives them.
 struct Origin {
   std::string system;
   std::string object;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spile/copy/completeness.h"
+#include "spile/core/credentials.h"
 #include "spile/core/parallel.h"
 
 namespace spile {
@@ -156,9 +157,9 @@ Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const St
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,
                         const std::string& definition, int connections, const Context& context) {
   SPILE_ASSIGN(std::optional<ReadPlan> plan, SavedPlan(stage));
-  if (!plan || plan->definition != definition) {
+  if (!plan || !Conceals(plan->definition, definition)) {
     SPILE_TRY(stage.Discard());
-    plan = {.definition = definition};
+    plan = {.definition = Conceal(definition)};
     SPILE_ASSIGN(plan->selections,
                  PlanSelections(projection, {Condition{}}, std::nullopt, connections, context));
     SPILE_TRY(stage.SavePlan(plan->ToJson()));

@@ -100,7 +100,7 @@ std::string Digest(std::string_view text) {
 bool IsDigest(std::string_view text) { return text.starts_with(kDigestLead); }
 
 std::string Conceal(std::string_view text) {
-  return Redact(text) == text ? std::string(text) : Digest(text);
+  return IsDigest(text) || Redact(text) == text ? std::string(text) : Digest(text);
 }
 
 bool Conceals(std::string_view stored, std::string_view text) {

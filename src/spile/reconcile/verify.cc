@@ -9,6 +9,7 @@
 #include "spile/copy/origin.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
+#include "spile/core/credentials.h"
 #include "spile/reconcile/comparison.h"
 #include "spile/reconcile/mends.h"
 #include "spile/reconcile/stored_children.h"
@@ -217,7 +218,8 @@ class Verifier {
 
   Result<int64_t> Repair(const Comparison& comparison, const Staged& staged) {
     context_.progress->Step("repairing");
-    if (table_.position() && position_.origin.system != OriginOf(job_, projection_).system) {
+    if (table_.position() &&
+        !Conceals(position_.origin.system, OriginOf(job_, projection_).system)) {
       return Fail(ErrorKind::kData,
                   "the table is a copy of another system; use `spile run --full`");
     }
