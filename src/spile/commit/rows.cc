@@ -64,10 +64,22 @@ Result<std::string> Rows::StoredWithKeys(const Names& key, const std::string& ke
 
 Result<std::string> Rows::Staged(const std::vector<Part>& parts) const {
   SPILE_ASSIGN(const Names paths, LocalCopies(*table_.Staging(), parts));
+  Names columns;
+  for (const std::string& name : schema_->field_names()) columns.push_back(sql::Identifier(name));
+  for (const Part& part : parts) {
+    SPILE_ASSIGN(const Schema own, PartSchema(*table_.Staging(), part));
+    for (const auto& field : own->fields()) {
+      const auto wanted = FindField(*schema_, field->name());
+      if (!wanted || wanted->type()->Equals(field->type())) continue;
+      // DuckDB 1.5 fails when it pushes a join's Bloom filter into a scan that widens the column.
+      columns[schema_->GetFieldIndex(wanted->name())] =
+          Format("coalesce({0}, {0}) AS {0}", sql::Identifier(wanted->name()));
+    }
+  }
   return Format(
       "(SELECT {0}, {1} IS TRUE AS {1}, (_spile_file << 40) + _spile_row AS _spile_sequence "
       "FROM {2})",
-      sql::Identifiers(schema_->field_names()), kDeleteColumn,
+      Join(columns, ", "), kDeleteColumn,
       sql::ScanParquet(paths, *SchemaWithDeletes(), RowsOf(parts)));
 }
 

@@ -53,7 +53,7 @@ class Object:
     order: str  # The column with the order's number.
     texts: tuple
     amount: str
-    date: str | None  # One that never changes.
+    constant: str | None  # A column that never changes.
     watermarks: list
     conditions: dict  # Each `where`, with what it means.
     always_where: bool = False
@@ -67,7 +67,7 @@ class Object:
         """A value for a setting; None leaves it out."""
         first, second = self.texts
         retypes = [{self.order: "bigint"}, {self.amount: "decimal(25,5)"}, {self.amount: "string"}]
-        longer_key = [[*self.key, self.date]] if self.date and not self.is_feed else []
+        longer_key = [[*self.key, self.constant]] if self.constant and not self.is_feed else []
         choices = {
             "watermark": [None] if self.is_feed else [*self.watermarks * 2, None, None],
             "write": [None, None, "append"] if self.can_append else [None],
@@ -121,7 +121,7 @@ def _odata_items():
 def _abap_orders():
     return Object(
         *("VBAK", {"object": "VBAK"}, ["MANDT", "VBELN"], "VBELN"),
-        *(("KUNNR", "WAERK"), "NETWR", "ERDAT"),
+        *(("KUNNR", "WAERK"), "NETWR", "VKORG"),
         *([["ERDAT", "AEDAT"]], _among("VKORG", "1010", "1710") | _between("NETWR", 500, 30000)),
     )
 
@@ -217,6 +217,9 @@ class Scenario:
             orphan = not self.tables[0].settings["watermark"]
             if settings["watermark"] == PARENT and (orphan or retypes_order):
                 settings["watermark"] = None
+            amount = table.object.amount
+            if settings["types"] == {amount: "string"} and amount in (settings["where"] or ""):
+                settings["where"] = None
             if not merges and not (table.replaces and table.deletes != "keep"):
                 settings["write"] = "append"
 

@@ -23,6 +23,7 @@ class World:
         self.unfinished = {}  # For a table whose run failed: the orders as that run found them.
         self.shape = {}
         self.edited = False
+        print(self.scenario.source, self.scenario.quirks)
         sandbox.faults(seed=rng.randrange(1000), **self.scenario.quirks)
         self._choose_destination()
 
