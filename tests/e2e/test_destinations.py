@@ -151,6 +151,7 @@ def test_hostile_names_and_text(project, service, destination, method):
     ]
     check_round_trip(feed, method, columns, rows)
     [row] = output(project, "sql", f'FROM "Order".{LONG} WHERE K = 0')
+    assert (row.pop("_loaded_at", None) is not None) == (method == "append")
     assert row == {"K": 0, "N": 1, **rows[0], "_rescued": None}
 
 

@@ -61,7 +61,8 @@ def test_csv_options(feed_to):
     assert table["V"].to_pylist() == values
 
     feed = feed_to(CsvFolder, header=False, line_end="crlf", escape_formulas=True)
-    feed.load(COLUMNS, [{"K": -key, "N": 1, "V": "-A1"} for key in range(1, 6)])
+    others = [{"K": -key, "N": 1, "V": "-A1"} for key in range(1, 6)]
+    feed.load(COLUMNS, others, "replace", "--allow-mass-delete")
     assert files(feed)[0].read_bytes().startswith(b"-1,1,'-A1,\r\n-2,")
 
 
@@ -161,7 +162,7 @@ def test_on_a_store(feed_to, bucket, kind):
     feed.load(COLUMNS, rows("a"), "append")
     feed.load(COLUMNS, rows("a", "b"), "append")
     assert len(bucket.names("out/sales/S/")) == 2
-    feed.load(COLUMNS, rows("c", "d"))
+    feed.load(COLUMNS, rows("c", "d"), "replace", "--full")
     assert bucket.names("out/sales/") == [f"out/sales/S/part-0000000000.{kind}"]
     assert not bucket.names("out/_spile/sales/S/_waiting/")
     bucket.download("out", feed.destination.folder)

@@ -51,8 +51,7 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
     SPILE_TRY(CheckUnique(*table.Staging(), load.parts, load.key, *database, context));
   }
   Mends mends(intent.projection, table.Staging());
-  if (intent.watermarks && !intent.whole && load.method == Load::Method::kMerge &&
-      settings.deletes != Deletes::kKeep) {
+  if (intent.watermarks && !intent.whole && !settings.KeepsHistory() && options.seeks_deletes) {
     SPILE_TRY(ReconcileKeys(job, intent, staged.parts, plan.outcome, mends, *position, *database,
                             context));
     load.parts.append_range(mends.parts());
@@ -129,10 +128,11 @@ Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Cont
              total.rescued + step->rescued,
              step->version};
     if (HasMore(*plan)) continue;
-    if (!unfinished || job.settings.mode == Mode::kFull || intent.projection.metered())
-      return total;
+    const bool follows = job.settings.mode != Mode::kFull && !intent.projection.metered();
+    if (!unfinished || !follows) return total;
     // The load is as of its beginning, so what has changed since is still to be read.
     options.full = false;
+    options.seeks_deletes = intent.whole;
   }
 }
 
