@@ -78,6 +78,12 @@ std::string NextBlockId(const Upload& upload) {
   return Azure::Core::Convert::Base64Encode({id.begin(), id.end()});
 }
 
+/// Throws if there is none, as for any reply that cannot be read.
+std::string TextOf(const Azure::ETag& etag) {
+  if (!etag.HasValue()) throw std::runtime_error("its reply confirms nothing");
+  return etag.ToString();
+}
+
 template <typename Page>
 ListingPage PageOf(const Page& listing) {
   if (listing.ServiceEndpoint.empty() && listing.BlobContainerName.empty()) {
@@ -103,7 +109,7 @@ class AzureContainer final : public Bucket {
   Result<Object> Head(const std::string& key) override {
     return Call([&] {
       auto blob = Blob(key).GetProperties().Value;
-      return Object{key, blob.BlobSize, InstantOf(blob.LastModified), blob.ETag.ToString(),
+      return Object{key, blob.BlobSize, InstantOf(blob.LastModified), TextOf(blob.ETag),
                     blob.Metadata[kClaimEntry]};
     });
   }
@@ -143,7 +149,7 @@ class AzureContainer final : public Bucket {
     }
     return Call([&] {
       auto body = BodyOf(content);
-      return Blob(key).Upload(body, options).Value.ETag.ToString();
+      return TextOf(Blob(key).Upload(body, options).Value.ETag);
     });
   }
 
@@ -174,9 +180,8 @@ class AzureContainer final : public Bucket {
   Result<std::string> Complete(const Upload& upload) override {
     blobs::CommitBlockListOptions options;
     options.Metadata[kClaimEntry] = upload.claim;
-    return Call([&] {
-      return Blob(upload.key).CommitBlockList(upload.parts, options).Value.ETag.ToString();
-    });
+    return Call(
+        [&] { return TextOf(Blob(upload.key).CommitBlockList(upload.parts, options).Value.ETag); });
   }
 
   /// Azure has no such request. Nobody sees the blocks, and it drops them after a week.
@@ -187,7 +192,10 @@ class AzureContainer final : public Bucket {
     return Call([&] {
       blobs::CopyBlobFromUriOptions options;
       options.SourceAuthorization = SourceAuthorization();
-      Blob(to).CopyFromUri(SourceUrl(from), options);
+      const auto status = Blob(to).CopyFromUri(SourceUrl(from), options).Value.CopyStatus;
+      if (status != blobs::Models::CopyStatus::Success) {
+        throw std::runtime_error("its copy is " + status.ToString());
+      }
     });
   }
 

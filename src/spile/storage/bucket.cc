@@ -36,10 +36,15 @@ Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
                    access.service == StoreAccess::Service::kS3 ? "bucket" : "container",
                    access.bucket)};
   }
-  // S3 gives no code in reply to HEAD. Azure always does.
-  const bool coded = !code.empty() || access.service == StoreAccess::Service::kS3;
-  if (status == 404 && !coded) return NotAStore(access);
-  if (status == 404 && !is({"NoSuchUpload", "ArtifactNotFound"})) {
+  if (is({"CannotVerifyCopySource"}) && status < 500) {
+    return {ErrorKind::kRefused,
+            Format("the store cannot read the file that it is to copy ({}: {}); check that its "
+                   "firewall admits the storage service itself, and {}",
+                   reply, said, LogonKeys(access))};
+  }
+  if (status == 404 && code.empty()) return NotAStore(access);
+  // Any other 404 is about something else than the file.
+  if (status == 404 && is({"NoSuchKey", "BlobNotFound", "PathNotFound"})) {
     return {ErrorKind::kNotFound, "there is no such file"};
   }
   if (status == 412 || is({"BlobAlreadyExists", "PathAlreadyExists"})) {
@@ -59,7 +64,9 @@ Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
                    "machine. spile needs {}",
                    reply, LogonKeys(access), Permissions(access))};
   }
-  const bool passing = status == 408 || status == 429 || (status >= 500 && status != 501) ||
+  // A success of the wrong kind leaves it open what the request did.
+  const bool passing = status < 300 || status == 408 || status == 429 ||
+                       (status >= 500 && status != 501) ||
                        is({"RequestTimeout", "ConditionalRequestConflict", "InternalError",
                            "SlowDown", "IncompleteBody"});
   return {passing ? ErrorKind::kUnavailable : ErrorKind::kStorage,
@@ -70,6 +77,12 @@ Error NotAStore(const StoreAccess& access) {
   return {ErrorKind::kStorage,
           Format("{} does not answer as {} does; check `endpoint`", access.endpoint,
                  access.service == StoreAccess::Service::kS3 ? "S3" : "Azure Storage")};
+}
+
+Result<std::string> Confirmed(const StoreAccess& access, std::string etag) {
+  if (!etag.empty()) return etag;
+  return Fail(ErrorKind::kUnavailable, "{} (its reply confirms nothing)",
+              NotAStore(access).message);
 }
 
 Error NoReplyFrom(std::string_view endpoint, std::string_view reason) {

@@ -91,6 +91,10 @@ Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
 /// Whatever else answers at the endpoint must not pass for an empty store.
 Error NotAStore(const StoreAccess& access);
 
+/// The ETag or id by which a reply shows that the store has done the work. Without one, a status
+/// of success may be a gateway's, and leaves it open what the request did.
+Result<std::string> Confirmed(const StoreAccess& access, std::string etag);
+
 /// A request that got no whole reply, for the reason that libcurl gave.
 Error NoReplyFrom(std::string_view endpoint, std::string_view reason);
 

@@ -126,14 +126,13 @@ class BucketFolder final : public RemoteStorage {
     SPILE_ASSIGN(const Object source, remote_->Head(Key(from)));
     const std::string key = Key(to);
     remote_->Forget(key);
-    if (source.bytes <= kCopyBytes) {
-      return remote_->Send("write", key, [&](Bucket& bucket) { return bucket.Copy(source, key); });
+    SPILE_TRY(CopyObject(source, key));
+    const auto copy = remote_->Head(key);
+    if (copy ? copy->bytes == source.bytes : copy.error().kind != ErrorKind::kNotFound) {
+      return copy.transform([](const Object&) {});
     }
-    SPILE_ASSIGN(Upload upload,
-                 remote_->Send("write", key, [&](Bucket& bucket) { return bucket.Begin(key); }));
-    Status status = CopyParts(source, upload);
-    if (!status) remote_->Abort(upload);
-    return status;
+    return Fail(ErrorKind::kStorage, "the store said that it had written {}, but does not hold it",
+                Locate(to));
   }
 
   Status Remove(std::string_view path) override {
@@ -196,6 +195,17 @@ class BucketFolder final : public RemoteStorage {
     SPILE_ASSIGN(const auto ranges, choose());
     SPILE_ASSIGN(const auto draft, Download(object, ranges));
     return remote_->cache().Keep(*draft, object.bytes, name, true);
+  }
+
+  Status CopyObject(const Object& source, const std::string& key) {
+    if (source.bytes <= kCopyBytes) {
+      return remote_->Send("write", key, [&](Bucket& bucket) { return bucket.Copy(source, key); });
+    }
+    SPILE_ASSIGN(Upload upload,
+                 remote_->Send("write", key, [&](Bucket& bucket) { return bucket.Begin(key); }));
+    Status status = CopyParts(source, upload);
+    if (!status) remote_->Abort(upload);
+    return status;
   }
 
   Status CopyParts(const Object& source, Upload& upload) {

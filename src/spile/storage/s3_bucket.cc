@@ -152,7 +152,10 @@ class S3Bucket final : public Bucket {
         client_(credentials_, nullptr, S3Configuration(access)) {}
 
   Result<Object> Head(const std::string& key) override {
-    SPILE_ASSIGN(const auto head, Take(client_.HeadObject(For<s3::HeadObjectRequest>(key))));
+    // A reply to HEAD has no body, and so no code.
+    SPILE_ASSIGN(const auto head,
+                 Take(client_.HeadObject(For<s3::HeadObjectRequest>(key)), "NoSuchKey"));
+    SPILE_TRY(Confirmed(access_, head.GetETag()));
     const auto claim = head.GetMetadata().find(kClaimEntry);
     return Object{key, head.GetContentLength(), head.GetLastModified().Millis() * kMillisecond,
                   head.GetETag(), claim == head.GetMetadata().end() ? "" : claim->second};
@@ -179,6 +182,10 @@ class S3Bucket final : public Bucket {
     }
     if (!listing) return std::unexpected(listing.error());
     ListingPage page{.next = listing->GetNextContinuationToken()};
+    if (listing->GetIsTruncated() && page.next.empty()) {
+      return Fail(ErrorKind::kStorage, "{} cut its listing short, and gave no way to go on",
+                  access_.endpoint);
+    }
     for (const s3::Object& object : listing->GetContents()) {
       page.objects.push_back(
           {object.GetKey(), object.GetSize(), object.GetLastModified().Millis() * kMillisecond});
@@ -196,7 +203,7 @@ class S3Bucket final : public Bucket {
     request.SetBody(std::make_shared<ViewStream>(content));
     if (!claim.empty()) request.WithIfNoneMatch("*").AddMetadata(kClaimEntry, claim);
     SPILE_ASSIGN(const auto put, Take(client_.PutObject(request)));
-    return put.GetETag();
+    return Confirmed(access_, put.GetETag());
   }
 
   Status Delete(const std::string& key) override {
@@ -209,21 +216,22 @@ class S3Bucket final : public Bucket {
     auto request = For<s3::CreateMultipartUploadRequest>(key);
     request.WithContentType(kBinaryContent).AddMetadata(kClaimEntry, claim);
     SPILE_ASSIGN(const auto begun, Take(client_.CreateMultipartUpload(request)));
-    return Upload{key, claim, begun.GetUploadId()};
+    SPILE_ASSIGN(std::string id, Confirmed(access_, begun.GetUploadId()));
+    return Upload{key, claim, std::move(id)};
   }
 
   Result<std::string> PutPart(const Upload& upload, std::string_view content) override {
     auto request = NextPart<s3::UploadPartRequest>(upload);
     request.SetBody(std::make_shared<ViewStream>(content));
     SPILE_ASSIGN(const auto part, Take(client_.UploadPart(request)));
-    return part.GetETag();
+    return Confirmed(access_, part.GetETag());
   }
 
   Result<std::string> CopyPart(const Upload& upload, const Object& from, ByteRange range) override {
     auto request = NextPart<s3::UploadPartCopyRequest>(upload);
     request.WithCopySource(access_.bucket + "/" + from.key).WithCopySourceRange(RangeHeader(range));
     SPILE_ASSIGN(const auto part, Take(client_.UploadPartCopy(request)));
-    return part.GetCopyPartResult().GetETag();
+    return Confirmed(access_, part.GetCopyPartResult().GetETag());
   }
 
   Result<std::string> Complete(const Upload& upload) override {
@@ -235,7 +243,7 @@ class S3Bucket final : public Bucket {
     auto request = For<s3::CompleteMultipartUploadRequest>(upload.key);
     request.WithUploadId(upload.id).WithMultipartUpload(std::move(parts));
     SPILE_ASSIGN(const auto whole, Take(client_.CompleteMultipartUpload(request)));
-    return whole.GetETag();
+    return Confirmed(access_, whole.GetETag());
   }
 
   Status Abort(const Upload& upload) override {
@@ -245,8 +253,10 @@ class S3Bucket final : public Bucket {
   }
 
   Status Copy(const Object& from, const std::string& to) override {
-    SPILE_TRY(Take(client_.CopyObject(
-        For<s3::CopyObjectRequest>(to).WithCopySource(access_.bucket + "/" + from.key))));
+    SPILE_ASSIGN(const auto copy,
+                 Take(client_.CopyObject(For<s3::CopyObjectRequest>(to).WithCopySource(
+                     access_.bucket + "/" + from.key))));
+    SPILE_TRY(Confirmed(access_, copy.GetCopyObjectResultDetails().GetETag()));
     return {};
   }
 
@@ -274,13 +284,15 @@ class S3Bucket final : public Bucket {
     return request;
   }
 
+  /// `bare_404` is the code that a 404 without one stands for.
   template <typename Reply>
-  Result<Reply> Take(Aws::Utils::Outcome<Reply, Aws::S3::S3Error> outcome) const {
+  Result<Reply> Take(Aws::Utils::Outcome<Reply, Aws::S3::S3Error> outcome,
+                     std::string_view bare_404 = "") const {
     if (outcome.IsSuccess()) return outcome.GetResultWithOwnership();
-    return std::unexpected(Explain(outcome.GetError()));
+    return std::unexpected(Explain(outcome.GetError(), bare_404));
   }
 
-  Error Explain(const Aws::S3::S3Error& error) const {
+  Error Explain(const Aws::S3::S3Error& error, std::string_view bare_404) const {
     const int status = static_cast<int>(error.GetResponseCode());
     if (status <= 0 || error.GetErrorType() == Aws::S3::S3Errors::NETWORK_CONNECTION) {
       return NoReplyFrom(access_.endpoint, error.GetMessage());
@@ -291,11 +303,14 @@ class S3Bucket final : public Bucket {
       return {ErrorKind::kStorage, Format("the bucket lies in another region; set `region: {}`",
                                           Excerpt(region->second))};
     }
-    return RefusalOf(access_, status, error.GetExceptionName(), error.GetMessage());
+    const std::string_view code = error.GetExceptionName();
+    return RefusalOf(access_, status, status == 404 && code.empty() ? bare_404 : code,
+                     error.GetMessage());
   }
 
   Result<std::string> Body(const s3::GetObjectRequest& request) {
     SPILE_ASSIGN(const auto reply, Take(client_.GetObject(request)));
+    SPILE_TRY(Confirmed(access_, reply.GetETag()));
     std::ostringstream body;
     body << reply.GetBody().rdbuf();
     return std::move(body).str();
