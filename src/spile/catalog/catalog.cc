@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 
 #include "spile/catalog/query_scan.h"
 #include "spile/catalog/true_amount.h"
@@ -40,31 +38,46 @@ bool NeedsEveryTable(std::string_view query, const sql::QueryInputs& inputs) {
          });
 }
 
-bool HasCellText(const arrow::DataType& type) {
-  if (type.id() == arrow::Type::TIMESTAMP) {
-    return static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MICRO;
-  }
-  return arrow::is_numeric(type.id()) || ParseType(TypeName(type)).has_value();
+/// Whether values of DuckDB's type reach Arrow unchanged, in a type that `CellText` spells.
+bool HasCellText(const std::string& type) {
+  static const Names plain = {"BOOLEAN",
+                              "TINYINT",
+                              "SMALLINT",
+                              "INTEGER",
+                              "BIGINT",
+                              "HUGEINT",
+                              "UTINYINT",
+                              "USMALLINT",
+                              "UINTEGER",
+                              "UBIGINT",
+                              "FLOAT",
+                              "DOUBLE",
+                              "VARCHAR",
+                              "JSON",
+                              "UUID",
+                              "BLOB",
+                              "DATE",
+                              "TIMESTAMP",
+                              "TIMESTAMP WITH TIME ZONE"};
+  return Contains(plain, type) || (type.starts_with("DECIMAL(") && type.ends_with(')'));
 }
 
 /// `query`, but with DuckDB's own text for lists, intervals and other types that no table has.
 std::string WithPlainTypes(std::string_view query, sql::Database& database,
                            const Context& context) {
   const std::string from = Format("FROM query({})", Quote(query));
+  const auto described = database.Rows("DESCRIBE " + from, context);
+  // A faulty query is left to fail by itself, so that the message shows it as it was typed.
+  if (!described) return std::string(query);
   Names columns;
   bool plain = true;
-  const auto inspect = [&](const Batch& batch) {
-    for (const auto& field : batch->schema()->fields()) {
-      const bool kept = HasCellText(*field->type());
-      plain = plain && kept;
-      columns.push_back(
-          Format("{0}{1} AS {0}", sql::Identifier(field->name()), kept ? "" : "::TEXT"));
-    }
-    return Status();
-  };
-  // A faulty query is left to fail by itself, so that the message shows it as it was typed.
-  if (!database.Query(from + " LIMIT 0", inspect, context) || plain) return std::string(query);
-  return Format("SELECT {} {}", Join(columns, ", "), from);
+  for (const sql::Row& column : *described) {
+    const bool kept = HasCellText(column[1].value_or(""));
+    plain = plain && kept;
+    columns.push_back(
+        Format("{0}{1} AS {0}", sql::Identifier(column[0].value_or("")), kept ? "" : "::TEXT"));
+  }
+  return plain ? std::string(query) : Format("SELECT {} {}", Join(columns, ", "), from);
 }
 
 class Views {

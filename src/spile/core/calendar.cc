@@ -158,9 +158,13 @@ Moment ParseTimeOfDay(std::string_view text) {
 }
 
 std::string FormatDate(int32_t days) {
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(days))};
-  return Format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  // A query's years may pass those of `std::chrono`, but the calendar repeats every 400 of them.
+  constexpr int32_t kDaysPerEra = 146'097;
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days(std::chrono::days(days % kDaysPerEra))};
+  const int year = static_cast<int>(date.year()) + days / kDaysPerEra * 400;
+  return Format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, static_cast<unsigned>(date.month()),
+                static_cast<unsigned>(date.day()));
 }
 
 std::string FormatTimeOfDay(Micros since_midnight) {

@@ -83,10 +83,10 @@ std::optional<Scaled> ParseScaled(std::string_view text, int scale) {
 
 std::string FormatScaled(Int128 value, int scale) {
   std::string text;
-  Int128 rest = value < 0 ? -value : value;
+  Int128 rest = value;  // The least number has no opposite.
   for (int place = 0; rest != 0 || place <= scale; ++place, rest /= 10) {
     if (place == scale && scale > 0) text += '.';
-    text += static_cast<char>('0' + rest % 10);
+    text += static_cast<char>('0' + (value < 0 ? -(rest % 10) : rest % 10));
   }
   if (value < 0) text += '-';
   std::ranges::reverse(text);

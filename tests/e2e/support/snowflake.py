@@ -94,13 +94,15 @@ class _Session:
 
 
 class Snowflake:
-    """`refuse` maps a statement to an error's message, or to None."""
+    """`refuse` maps a statement to an error's message, and `most_rows` to where its result is cut
+    short. Both may give None.
+    """
 
     def __init__(self):
         self.database = duckdb.connect(config={"threads": 1})
         self.database.execute(f"SET GLOBAL TimeZone = 'UTC'; {_CATALOG}")
         self.logons, self.statements = [], []
-        self.refuse = lambda statement: None
+        self.refuse = self.most_rows = lambda statement: None
         self._lock = threading.Lock()
         account = self
 
@@ -152,7 +154,8 @@ class Snowflake:
             self.statements.append(options["sql"])
             if message := self.refuse(options["sql"]):
                 raise ValueError(message)
-            return session.run(options["sql"])
+            rows = session.run(options["sql"])
+            return None if rows is None else rows[: self.most_rows(options["sql"])]
         self.logons.append(options)
         if options.get("password", PASSWORD) != PASSWORD:
             raise ValueError("390100 (08004): Incorrect username or password was specified.")

@@ -21,7 +21,11 @@ constexpr Micros kLongestWaitForOthers = 5 * kSecond;
 class DuckDbDialect final : public database::Dialect {
  public:
   DuckDbDialect()
-      : Dialect({.product = "DuckDB", .catalog = Format("{}.", kCatalog), .holds_nested = true}) {}
+      : Dialect({.product = "DuckDB",
+                 .catalog = Format("{}.", kCatalog),
+                 .holds_nested = true,
+                 .skips_equal_updates = true,
+                 .folds_zeros = true}) {}
 
   std::string TypeOf(const arrow::DataType& type) const override { return sql::TypeSql(type); }
 
@@ -85,8 +89,11 @@ class DuckDbEngine final : public database::Engine {
     if (!reads) fs::create_directories(fs::path(file).parent_path(), ignored);
     sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, "1GB"});
     driver.explain = ExplainDuckDb;
+    // Run-length encoding takes -0.0 and 0.0 for one value.
+    const Names settings = {"SET GLOBAL TimeZone = 'UTC'",
+                            "SET disabled_compression_methods = 'rle'"};
     SPILE_ASSIGN(auto session, OpenSession({.driver = driver,
-                                            .first_statements = {"SET GLOBAL TimeZone = 'UTC'"},
+                                            .first_statements = settings,
                                             .ingest_options = {{"adbc.ingest.temporary", "true"}},
                                             .guard = turn},
                                            context));

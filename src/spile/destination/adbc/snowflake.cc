@@ -27,7 +27,9 @@ class SnowflakeDialect final : public database::Dialect {
                  .names = Case::kUpper,
                  .longest_name = 255,
                  .backslash_escapes = true,
-                 .ddl_commits = true}) {}
+                 .ddl_commits = true,
+                 .skips_equal_updates = true,
+                 .cuts_results = true}) {}
 
   /// Types are as wide as they can be, which costs no space and spares most later changes.
   std::string TypeOf(const arrow::DataType& type) const override {

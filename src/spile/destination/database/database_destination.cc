@@ -96,10 +96,11 @@ class Warehouse final : public Destination {
     const Dialect& dialect = engine_->dialect();
     SPILE_ASSIGN(const auto session, engine_->Connect(Access::kRead, context));
     SPILE_ASSIGN(const auto schemas,
-                 session->Rows(Format("SELECT table_schema FROM information_schema.tables "
-                                      "WHERE table_name = {} ORDER BY table_schema",
-                                      dialect.Literal(dialect.Name(kLedgerTable))),
-                               context));
+                 AllRows(*session, dialect,
+                         Format("SELECT table_schema FROM information_schema.tables "
+                                "WHERE table_name = {} ORDER BY table_schema",
+                                dialect.Literal(dialect.Name(kLedgerTable))),
+                         context));
     std::vector<TableName> names;
     for (const sql::Row& row : schemas) {
       const std::string schema = row[0].value_or("");

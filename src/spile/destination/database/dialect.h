@@ -37,6 +37,15 @@ class Dialect {
 
     /// Rows are found by an index, and a join needs statistics to choose it.
     bool indexes = false;
+
+    /// An update may be skipped where the old value equals the new, as 0.0 does -0.0.
+    bool skips_equal_updates = false;
+
+    /// A column of nothing but zeros is stored as one value, with one sign.
+    bool folds_zeros = false;
+
+    /// Its driver may end a result early without an error.
+    bool cuts_results = false;
   };
 
   explicit Dialect(Traits traits) : traits_(std::move(traits)) {}

@@ -23,6 +23,7 @@ struct LoadTarget {
 };
 
 /// One connection, for one thread. Its end undoes an open transaction and drops temporary tables.
+/// A row that the product has no room for is `kTooLarge`.
 /// A stop request cancels the running statement, after which the session may be of no more use.
 class Session {
  public:
@@ -63,6 +64,16 @@ class Engine {
 
 /// The number that a query returns.
 Result<int64_t> QueryNumber(Session& session, const std::string& query, const Context& context);
+
+/// `Session::Rows`, checked against a count where the driver may cut results short.
+Result<std::vector<sql::Row>> AllRows(Session& session, const Dialect& dialect,
+                                      const std::string& query, const Context& context);
+
+/// How many rows a query has.
+Result<int64_t> CountRows(Session& session, const std::string& query, const Context& context);
+
+/// The failure of a result that ended early.
+std::unexpected<Error> CutShort(int64_t received, int64_t expected);
 
 Status ExecuteAll(Session& session, const Names& statements, const Context& context);
 

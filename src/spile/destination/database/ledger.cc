@@ -11,16 +11,18 @@ Ledger::Ledger(const Dialect& dialect, Address table)
       name_(dialect.Literal(Lower(table.table))) {}
 
 Result<bool> Ledger::Exists(Session& session, const Context& context) const {
-  SPILE_ASSIGN(const auto columns, session.Rows(dialect_.Describe(address_), context));
+  SPILE_ASSIGN(const auto columns,
+               AllRows(session, dialect_, dialect_.Describe(address_), context));
   return !columns.empty();
 }
 
 Result<Ledger::Entry> Ledger::Read(Session& session, const Context& context) const {
   SPILE_ASSIGN(const auto rows,
-               session.Rows(Format("SELECT version, token, state FROM {} WHERE name = {} "
-                                   "ORDER BY version DESC",
-                                   ledger_, name_),
-                            context));
+               AllRows(session, dialect_,
+                       Format("SELECT version, token, state FROM {} WHERE name = {} "
+                              "ORDER BY version DESC",
+                              ledger_, name_),
+                       context));
   if (rows.empty()) return Entry();
   const sql::Row& row = rows.front();
   Entry entry{true, row[0].and_then(ParseInteger).value_or(-1), row[1].value_or("")};
@@ -87,8 +89,9 @@ std::string Ledger::IsAt(int64_t version) const {
 Result<std::vector<Record>> Ledger::All(Session& session, const Dialect& dialect,
                                         const std::string& schema, const Context& context) {
   const std::string ledger = Ledger(dialect, {schema, ""}).ledger_;
-  SPILE_ASSIGN(const auto rows,
-               session.Rows(Format("SELECT state FROM {} ORDER BY name", ledger), context));
+  SPILE_ASSIGN(
+      const auto rows,
+      AllRows(session, dialect, Format("SELECT state FROM {} ORDER BY name", ledger), context));
   std::vector<Record> records;
   for (const sql::Row& row : rows) {
     // Opening a table says what is wrong with its record.
@@ -99,8 +102,9 @@ Result<std::vector<Record>> Ledger::All(Session& session, const Dialect& dialect
 
 Result<bool> SchemaExists(Session& session, const Dialect& dialect, const std::string& schema,
                           const Context& context) {
-  SPILE_ASSIGN(const auto rows,
-               session.Rows("SELECT schema_name FROM information_schema.schemata", context));
+  SPILE_ASSIGN(
+      const auto rows,
+      AllRows(session, dialect, "SELECT schema_name FROM information_schema.schemata", context));
   return std::ranges::any_of(
       rows, [&](const sql::Row& row) { return dialect.SameName(row[0].value_or(""), schema); });
 }

@@ -159,10 +159,15 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
     return local.Append(copy, batch, context);
   };
   SPILE_TRY(session->Fetch(query, PackedSchema(*numbered, dialect), keep, context));
-  if (rows > 0) return relation;
+  SPILE_ASSIGN(const int64_t expected,
+               dialect.traits().cuts_results ? CountRows(*session, query, context) : rows);
+  if (rows > 0 && rows == expected) return relation;
   SPILE_ASSIGN(const Ledger::Entry now, snapshot.ledger().Read(*session, context));
-  if (now.version == snapshot.entry.version) return relation;
-  return Fail(ErrorKind::kConflict, "another writer changed the table meanwhile; run again");
+  if (now.version != snapshot.entry.version) {
+    return Fail(ErrorKind::kConflict, "another writer changed the table meanwhile; run again");
+  }
+  if (rows != expected) return CutShort(rows, expected);
+  return relation;
 }
 
 }  // namespace spile::database

@@ -13,7 +13,7 @@ constexpr int kSnapshotAttempts = 5;
 
 Result<Layout> ReadLayout(Session& session, const Dialect& dialect, const Address& address,
                           const Context& context) {
-  SPILE_ASSIGN(const auto rows, session.Rows(dialect.Describe(address), context));
+  SPILE_ASSIGN(const auto rows, AllRows(session, dialect, dialect.Describe(address), context));
   Layout layout;
   for (const sql::Row& row : rows) {
     layout.marked = row[0].value_or("").contains(kOwnersMark);
@@ -47,13 +47,14 @@ Status Snapshot::CheckOwnership() const {
   const std::string place =
       Format("{}.{} in {}", address.schema, address.table, engine->Identity());
   if (!layout.columns.empty() && !layout.marked) {
-    return Fail(ErrorKind::kRefused,
-                "{} was not made by spile, and is left alone; rename it, or give the job or table "
-                "another name{}",
-                place,
-                entry.record.schema
-                    ? Format(". If it is spile's, put '{}' back into its comment", kOwnersMark)
-                    : "");
+    return Fail(
+        ErrorKind::kRefused,
+        "{} was not made by spile, and is left alone; rename or drop it, or give the job or "
+        "table another name{}",
+        place,
+        entry.record.schema
+            ? Format(". If it is spile's, put '{}' back into its comment", kOwnersMark)
+            : "");
   }
   if (!exists() && rows > 0) {
     return Fail(ErrorKind::kRefused,

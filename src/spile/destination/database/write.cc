@@ -6,6 +6,8 @@
 #include "spile/destination/database/reshape.h"
 #include "spile/destination/database/staged.h"
 #include "spile/destination/database/values.h"
+#include "spile/destination/database/widest_row.h"
+#include "spile/destination/database/zeros.h"
 
 namespace spile::database {
 namespace {
@@ -43,6 +45,7 @@ class Writer {
     SPILE_ASSIGN(const int64_t gained, !staged                        ? Copy()
                                        : commit_.kind == Kind::kMerge ? Merge(*staged)
                                                                       : Insert(*staged));
+    SPILE_TRY(CheckZeros(snapshot_, commit_, session_, context_));
     SPILE_TRY(ExecuteAll(session_, reshape.after_rows, context_));
     const Names& key = commit_.key.empty() ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
@@ -118,6 +121,7 @@ class Writer {
                                     "(SELECT count(*) FROM {2} AS s JOIN {0} ON {3})",
                                     staged.From(), deletes, table_, staged.SameKey()),
                              context_));
+    SPILE_TRY(ExecuteAll(session_, PrepareZeros(snapshot_, commit_, staged), context_));
     Names updates;
     for (const std::string& name : commit_.schema->field_names()) {
       updates.push_back(dialect_.Identifier(name) + " = " + staged.Value(name));
@@ -187,7 +191,11 @@ Result<int64_t> WriteCommit(const Snapshot& snapshot, const Commit& commit, Stor
   if (!prepared) {
     // A service may keep the locks of a session that merely ended.
     if (snapshot.dialect().traits().ddl_commits) std::ignore = session->Execute("ROLLBACK", {});
-    return std::unexpected(prepared.error());
+    if (prepared.error().kind != ErrorKind::kTooLarge) return std::unexpected(prepared.error());
+    SPILE_ASSIGN(const std::string row, WidestRow(commit, staging));
+    return Fail(ErrorKind::kData,
+                "{}; nothing was changed. The widest row has {}; copy fewer `columns`",
+                prepared.error().message, row);
   }
   // From here on, a stop request would only leave the outcome in doubt.
   if (const Status committed = session->Execute("COMMIT", {}); !committed) {

@@ -75,6 +75,11 @@ Error Refusal(const PGresult* reply) {
                 "; spile's user needs CREATE and TEMPORARY on the database, or TEMPORARY and "
                 "a schema of its own for each job, and must own its tables"};
   }
+  // Other limits share the code, and the message may be in any language.
+  if (state == "54000" && field(PG_DIAG_SOURCE_FILE) == "hio.c") {
+    return {ErrorKind::kTooLarge, "PostgreSQL: " + field(PG_DIAG_MESSAGE_PRIMARY)};
+  }
+  if (state == "54011") return {ErrorKind::kData, message + "; copy fewer `columns`"};
   if (state == "55P03" || state == "40P01") {
     return {ErrorKind::kTryLater,
             message + "; another session holds the table, so try again later"};
