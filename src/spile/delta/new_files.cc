@@ -103,13 +103,14 @@ void NewFiles::Keep(const DataFiles& files) {
   std::erase_if(written_, [&](const Part& part) { return paths.contains(part.path); });
 }
 
-Result<DataFile> NewFiles::Describe(const std::string& path, const PartFooter& footer) const {
+Result<DataFile> NewFiles::Describe(const std::string& path, PartFooter footer) const {
   for (const std::string& name : columns_.required) {
     if (Contains(partition_columns_, name)) continue;
     const int index = footer.schema->GetFieldIndex(name);
     if (index < 0 || footer.ranges[index].nulls > 0) return NotNullBroken(name);
   }
   SPILE_ASSIGN(const FileInfo info, storage_->Stat(path));
+  SPILE_TRY(MeasureBounds(*storage_, {path, footer.rows, info.bytes}, footer));
   return DataFile{.uri = UriOf(path),
                   .bytes = info.bytes,
                   .time = info.modified / kMillisecond,

@@ -49,7 +49,7 @@ class NewFiles {
   void KeepAll() { written_.clear(); }
 
  private:
-  Result<DataFile> Describe(const std::string& path, const PartFooter& footer) const;
+  Result<DataFile> Describe(const std::string& path, PartFooter footer) const;
   Status Finish(PartSeries& series, const TextMap& partition, DataFiles& files);
   Result<TextMap> PartitionAt(const arrow::RecordBatch& batch, int64_t row) const;
   std::string FolderOf(const TextMap& partition) const;

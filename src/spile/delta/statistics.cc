@@ -1,6 +1,10 @@
 #include "spile/delta/statistics.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <nlohmann/json.hpp>
 
 #include "spile/core/calendar.h"
@@ -35,8 +39,23 @@ std::string CutText(const std::string& text, End end) {
   return text;
 }
 
-/// In whole milliseconds, rounded outwards.
+/// No reader looks for bounds of the other types.
+bool NeedsBounds(const arrow::DataType& type) {
+  return type.num_fields() == 0 && type.id() != Id::BOOL && type.id() != Id::BINARY;
+}
+
+std::optional<std::string> FormatFloat(double value, End end) {
+  if (!std::isfinite(value)) return std::nullopt;
+  // Some readers put -0.0 before 0.0.
+  if (value == 0) return end == End::kMin ? "-0.0" : "0.0";
+  return Json(value).dump();
+}
+
+/// In whole milliseconds, rounded outwards, as far as the calendar goes.
 std::optional<std::string> FormatInstant(Int128 instant, End end) {
+  if (end == End::kMax && instant <= kLastInstant && instant > kLastInstant - kMillisecond + 1) {
+    return Quote(FormatTimestamp(kLastInstant), '"');
+  }
   const Int128 fraction = (instant % kMillisecond + kMillisecond) % kMillisecond;
   instant += end == End::kMax && fraction != 0 ? kMillisecond - fraction : -fraction;
   if (instant < kFirstInstant || instant > kLastInstant) return std::nullopt;
@@ -47,6 +66,7 @@ std::optional<std::string> FormatInstant(Int128 instant, End end) {
 
 std::optional<std::string> FormatBound(const arrow::DataType& type, const Bound& bound, End end) {
   if (type.id() == Id::STRING) return JsonText(CutText(std::get<std::string>(bound), end));
+  if (arrow::is_floating(type.id())) return FormatFloat(std::get<double>(bound), end);
   if (IsExactNumber(type)) return FormatScaled(std::get<Int128>(bound), ScaleOf(type));
   if (type.Equals(TimestampType())) return FormatInstant(std::get<Int128>(bound), end);
   if (type.id() != Id::DATE32) return std::nullopt;
@@ -98,6 +118,7 @@ std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& sche
   Names minima;
   Names maxima;
   Names nulls;
+  bool bounded = true;
   for (const auto& field : schema.fields()) {
     const auto name = JsonText(field->name());
     if (!name || field->type()->num_fields() > 0) continue;
@@ -106,13 +127,27 @@ std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& sche
     const auto add = [&](Names& list, const std::optional<Bound>& bound, End end) {
       const auto text = bound ? FormatBound(*field->type(), *bound, end) : std::nullopt;
       if (text) list.push_back(*name + ":" + *text);
+      if (!text && NeedsBounds(*field->type()) && range.nulls != footer.rows) bounded = false;
     };
     add(minima, range.min, End::kMin);
     add(maxima, range.max, End::kMax);
     if (range.nulls) nulls.push_back(Format("{}:{}", *name, *range.nulls));
   }
-  return Format(R"({{"numRecords":{},"minValues":{{{}}},"maxValues":{{{}}},"nullCount":{{{}}}}})",
-                footer.rows, Join(minima, ","), Join(maxima, ","), Join(nulls, ","));
+  const std::string bounds =
+      Format(R"("minValues":{{{}}},"maxValues":{{{}}},)", Join(minima, ","), Join(maxima, ","));
+  return Format(R"({{"numRecords":{},{}"nullCount":{{{}}}}})", footer.rows, bounded ? bounds : "",
+                Join(nulls, ","));
+}
+
+bool LacksBounds(const std::string& statistics, const arrow::Schema& schema) {
+  const Json root = Json::parse(statistics, nullptr, false);
+  return root.contains("minValues") && std::ranges::any_of(schema.fields(), [&](const auto& field) {
+           const auto of = [&](const std::string& group) -> const Json& {
+             return Entry(Entry(root, group), field->name());
+           };
+           return NeedsBounds(*field->type()) && of("nullCount") != Entry(root, "numRecords") &&
+                  (of("minValues").is_null() || of("maxValues").is_null());
+         });
 }
 
 std::optional<int64_t> RowsIn(const std::string& statistics) {

@@ -9,8 +9,12 @@
 namespace spile::delta {
 
 /// The `stats` of a file. Its columns must have the types of `schema`; those it lacks count as
-/// null.
+/// null. Some readers take a missing bound to mean that no row matches, so if one column's cannot
+/// be had, no column gets any.
 std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& schema);
+
+/// Whether `stats` has bounds for some of the columns that need them, but not for all.
+bool LacksBounds(const std::string& statistics, const arrow::Schema& schema);
 
 /// The rows in a file, deleted ones included, if its `stats` tell.
 std::optional<int64_t> RowsIn(const std::string& statistics);

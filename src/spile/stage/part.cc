@@ -75,6 +75,12 @@ Status CheckColumnNames(const arrow::Schema& schema) {
   return {};
 }
 
+bool IsPartPath(std::string_view path) {
+  constexpr size_t kLength = 56;  // With a UUID.
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return name.size() == kLength && name.starts_with("part-") && name.ends_with(".snappy.parquet");
+}
+
 void DiscardParts(Storage& storage, const std::vector<Part>& parts) {
   for (const Part& part : parts) {
     const Status removed = storage.Remove(part.path);

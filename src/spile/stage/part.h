@@ -71,6 +71,9 @@ class PartSeries {
 /// begins with `_spile_`, or if two differ only in letter case.
 Status CheckColumnNames(const arrow::Schema& schema);
 
+/// Whether `path` is named as spile names parts.
+bool IsPartPath(std::string_view path);
+
 /// Removes parts that nothing refers to. One that resists is left for a vacuum.
 void DiscardParts(Storage& storage, const std::vector<Part>& parts);
 

@@ -16,8 +16,8 @@ namespace spile {
 inline constexpr char kSparkVersionKey[] = "org.apache.spark.version";
 inline constexpr char kSparkVersion[] = "3.5.0";
 
-/// A `CellNumber` or `CellBytes`. Bounds of one column order as its values do.
-using Bound = std::variant<Int128, std::string>;
+/// A `CellNumber`, `CellBytes` or `CellFloat`. Bounds of one column order as its values do.
+using Bound = std::variant<Int128, std::string, double>;
 
 /// What is known of a column's values in one file.
 struct ColumnRange {
@@ -35,5 +35,9 @@ struct PartFooter {
 };
 
 Result<PartFooter> ReadFooter(Storage& storage, const std::string& path);
+
+/// Takes from the values of `part` the bounds that its footer cannot give: those of floats, unless
+/// one is NaN, and of long text.
+Status MeasureBounds(Storage& storage, const Part& part, PartFooter& footer);
 
 }  // namespace spile

@@ -13,19 +13,33 @@ using testing::HasSubstr;
 std::string StatisticsOf(const Schema& schema, const Names& rows) {
   const Scratch scratch;
   const Part part = PartFrom(scratch.storage(), schema, rows);
-  return FormatStatistics(Must(ReadFooter(*scratch.storage(), part.path)), *schema);
+  PartFooter footer = Must(ReadFooter(*scratch.storage(), part.path));
+  Must(MeasureBounds(*scratch.storage(), part, footer));
+  return FormatStatistics(footer, *schema);
 }
 
 TEST(Statistics, AreExactForEveryTypeThatHasBounds) {
-  const std::string text = StatisticsOf(SchemaFrom(kEveryType), ExtremeRows());
+  Names rows = ExtremeRows();
+  rows[0] = ReplaceAll(rows[0], "-inf", "-1e300");
+  rows[1] = ReplaceAll(rows[1], "nan", "2.5");
+  const std::string text = StatisticsOf(SchemaFrom(kEveryType), rows);
   EXPECT_THAT(text, HasSubstr(R"("minValues":{"t":"","i8":-128,"i16":-32768,"i32":-2147483648,)"
-                              R"("i64":-9223372036854775808,"small":-999.99,)"
+                              R"("i64":-9223372036854775808,"f":-0.0,"d":-1e+300,"small":-999.99,)"
                               R"("mid":-999999999999999.999,)"
                               R"("wide":-9999999999999999999999999999.9999999999,)"
                               R"("day":"0001-01-01","at":"0001-01-01T00:00:00.000Z"})"));
   // The last microsecond has no millisecond above it.
-  EXPECT_THAT(text, HasSubstr(R"(9999.9999999999,"day":"9999-12-31"},"nullCount":{"t":1,"b":1,)"));
+  EXPECT_THAT(text, HasSubstr(R"("at":"9999-12-31T23:59:59.999999Z"},"nullCount":{"t":1,"b":1,)"));
+  EXPECT_THAT(text, HasSubstr(R"("f":0.10000000149011612,"d":2.5,)"));
+  EXPECT_FALSE(LacksBounds(text, *SchemaFrom(kEveryType)));
   EXPECT_EQ(RowsIn(text), 3);
+}
+
+TEST(Statistics, HaveNoBoundsUnlessEveryColumnHasThem) {
+  for (const char* row : {"2|nan", "2|inf", "2|-inf"}) {
+    EXPECT_EQ(StatisticsOf(SchemaFrom("i integer; d double"), {"1|1", row, "3|3"}),
+              R"({"numRecords":3,"nullCount":{"i":0,"d":0}})");
+  }
 }
 
 TEST(Statistics, RoundTimestampsOutwards) {
