@@ -92,12 +92,13 @@ def test_a_locked_table_waits_for_later(project):
         assert {entry["status"] for entry in project.run(code=75).values()} == {"locked"}
 
 
-def test_another_programs_table_is_replaced_only_on_request(project):
+def test_only_a_table_that_spile_made_is_replaced(project):
     write_input(project, "X", K=["a"])
     define(project, T=PLAIN)
     write_deltalake(project.path("m.T"), polars.DataFrame({"Theirs": [1]}).to_arrow())
-    assert "no model built it" in project.run(code=1)["m.T"]["error"]
-    project.run("--full")
+    assert "spile did not write" in project.run("--full", code=1)["m.T"]["error"]
+    shutil.rmtree(project.path("m.T"))
+    project.run()
     write_deltalake(
         project.path("m.T"), polars.DataFrame({"K": ["z"]}).to_arrow(), mode="overwrite"
     )
@@ -177,7 +178,7 @@ def test_models_follow_the_jobs_that_they_read(project, sandbox):
     assert marks == {"one.TCURX": "version 0", "two.TCURX": "version 0"}
 
     shutil.rmtree(project.path("m.Two"))
-    write_deltalake(project.path("m.Two"), polars.DataFrame({"Theirs": [1]}).to_arrow())
+    shutil.copytree(project.path("two.TCURX"), project.path("m.Two"))
     assert "no model built it" in project.run("two", "--full", code=1)["m.Two"]["error"]
     project.run("m.Two", "--full")
     before = project.version("m.Both")

@@ -5,8 +5,7 @@
 #include <set>
 
 #include "spile/app/model_runs.h"
-#include "spile/copy/position.h"
-#include "spile/destination/files/files_table.h"
+#include "spile/copy/lost_files.h"
 
 namespace spile::app {
 namespace {
@@ -60,28 +59,13 @@ Status ReadStanding(Workspace& workspace, TableStatus& status, const Context& co
   return {};
 }
 
-/// Fails if the table, or a child of it, is a folder whose files are not the committed ones.
-Status CheckFolders(Destination& destination, const TableName& name, const Context& context) {
-  SPILE_ASSIGN(const auto table, destination.Open(name, context));
-  SPILE_ASSIGN(const bool lacks_files, files::LacksFiles(*table));
-  if (lacks_files) {
-    return Fail(ErrorKind::kData, "files of {} are missing or changed; a run writes them again",
-                name.ToString());
-  }
-  // A model's table has a record of another kind, and no children.
-  if (const auto position = Position::FromJson(table->position()); position && *position) {
-    for (const auto& [child, columns] : (*position)->children) {
-      SPILE_TRY(CheckFolders(destination, {name.job, child}, context));
-    }
-  }
-  return {};
-}
-
-Status CheckFiles(Workspace& workspace, const TableStatus& status, const Context& context) {
+Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Context& context) {
   // A run delivers its files only after it has committed.
   if (!status.standing.version || status.running) return {};
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(status.table));
-  return destination->Merges() ? Status() : CheckFolders(*destination, status.table, context);
+  if (!destination->HoldsFiles()) return {};
+  SPILE_ASSIGN(const auto table, destination->Open(status.table, context));
+  return CheckFiles(*destination, status.table, *table, context);
 }
 
 Names Problems(const TableStatus& status, const Status& read, std::optional<Micros> max_age) {
@@ -119,7 +103,7 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
                        .last_run = runs.last,
                        .running = runs.running};
     const Status read = ReadStanding(workspace, status, context).and_then([&] {
-      return CheckFiles(workspace, status, context);
+      return CheckTableFiles(workspace, status, context);
     });
     SPILE_TRY(context.Check());
     status.as_of = AsOf(status.standing, runs.last_ok);

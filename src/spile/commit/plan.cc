@@ -86,15 +86,16 @@ Result<int64_t> CarryOut(const Plan& plan, const Rows& rows, const Names& key,
   const bool same_rows =
       RowsOf(plan.parts) == 0 && (plan.kind != Commit::Kind::kReplace || table.rows() == 0);
   // After an overwrite, storing the same position again vouches for the rows.
-  if (same_rows && table.version() && table.schema()->Equals(*rows.schema()) &&
-      table.position() == position && !table.overwritten()) {
+  const bool idle = same_rows && table.version() && table.schema()->Equals(*rows.schema()) &&
+                    !table.overwritten();
+  if (idle && table.position() == position && table.CheckDelivered()) {
     DiscardParts(*table.Staging(), given);
     return *table.version();
   }
   // A stored column keeps its letter case.
   Names stored_key;
   for (const std::string& name : key) stored_key.push_back(FindField(*rows.schema(), name)->name());
-  auto version = table.Write({plan.kind, rows.schema(), stored_key, plan.parts, position},
+  auto version = table.Write({plan.kind, rows.schema(), stored_key, plan.parts, position, idle},
                              rows.database(), rows.context());
   if (version) {
     DiscardParts(*table.Staging(), Without(given, plan.parts));

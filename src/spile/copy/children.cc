@@ -68,8 +68,10 @@ Status CommitChild(const TableJob& job, const ChildTable& child, const Load& par
                    const Context& context) {
   SPILE_ASSIGN(const auto table, job.destination->Open(child.name, context));
   const std::string owner = "a list of " + job.settings.name.ToString();
+  const bool nameless = table->position() == "";
+  if (parent_load.whole) SPILE_TRY(table->Salvage(context));
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
-  if (table->version() && (!stored || !Conceals(stored->origin.object, owner))) {
+  if (table->version() && !nameless && (!stored || !Conceals(stored->origin.object, owner))) {
     return Fail(ErrorKind::kUsage,
                 "another table has that name; give the list another with `rename`");
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spile/copy/lost_files.h"
 #include "spile/copy/origin.h"
 #include "spile/copy/read_plan.h"
 #include "spile/copy/shape.h"
@@ -95,6 +96,7 @@ Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& co
   Intent intent;
   SPILE_ASSIGN(intent.table, job.destination->Open(settings.name, context));
   SPILE_TRY(intent.table->CheckWritable());
+  SPILE_TRY(AdmitRun(job, options, *intent.table, context));
   SPILE_ASSIGN(const auto stored, Position::FromJson(intent.table->position()));
   intent.position = stored.value_or(Position{});
   SPILE_ASSIGN(intent.projection, Project(settings, *job.source, context, open));

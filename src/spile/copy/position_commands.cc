@@ -44,16 +44,19 @@ Result<Standing> ShowPosition(const TableJob& job, const Context& context) {
 
 Status SetPosition(const TableJob& job, const std::string& value, const Context& context) {
   const TableSettings& settings = job.settings;
-  if (settings.mode == Mode::kFull) {
-    return Fail(ErrorKind::kUsage, "a table in `mode: full` has no position; give it a watermark");
-  }
   if (Trim(value).empty()) return Fail(ErrorKind::kUsage, "the position is empty");
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
   SPILE_ASSIGN(const auto table, job.destination->Open(settings.name, context));
+  if (const bool adopted = table->Adopt(); !adopted && settings.mode == Mode::kFull) {
+    return Fail(ErrorKind::kUsage, "a table in `mode: full` has no position; give it a watermark");
+  }
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
   SPILE_ASSIGN(const Projection projection, Project(settings, *job.source, context));
   Position position = stored.value_or(Position{});
   position.origin = OriginOf(job, projection);
+  // An adopted table keeps its schema, so that the next run sees which columns need filling.
+  const Schema schema = table->schema() ? table->schema() : projection.StoredSchema();
+  if (settings.mode == Mode::kFull) return Store(job, *table, schema, position, context);
   if (projection.metered()) {
     // Planning contacts nothing, and tells whether the value can serve.
     SPILE_TRY(projection.object->Plan({.changes = Changes{.since = value}}, 0, 1, context));
@@ -65,9 +68,7 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
                  Watermarks::Make(settings, projection, *job.source, context));
     SPILE_ASSIGN(position.marks, watermarks.Interpret(value, context));
   }
-  // An adopted table keeps its schema, so that the next run sees which columns need filling.
-  return Store(job, *table, table->schema() ? table->schema() : projection.StoredSchema(), position,
-               context);
+  return Store(job, *table, schema, position, context);
 }
 
 Status ResetPosition(const TableJob& job, const Context& context) {

@@ -8,12 +8,9 @@ namespace {
 
 constexpr int kPutAttempts = 3;
 
-bool IsOurs(const Actions& commit) {
-  return std::ranges::contains(commit.txns, kApplication, &Txn::application);
-}
-
 bool Conflicts(const Actions& ours, const Actions& winner) {
-  if (winner.protocol || winner.metadata || IsOurs(winner)) return true;
+  if (winner.protocol || winner.metadata || FindTxn(winner.txns, kApplication) != nullptr)
+    return true;
   std::set<std::string> removed;
   for (const DataFile& file : ours.removes) removed.insert(file.Path());
   return std::ranges::any_of(winner.adds, &DataFile::data_change) ||
@@ -43,19 +40,6 @@ Result<std::optional<Actions>> Claim(Storage& storage, int64_t version, const st
               version, doubt->message);
 }
 
-std::string Parameter(const CommitInfo& info, const std::string& name) {
-  const auto found = info.parameters.find(name);
-  return found == info.parameters.end() ? "" : found->second.value_or("");
-}
-
-bool ReplacesAllRows(const CommitInfo& info) {
-  const std::string predicate = Parameter(info, "predicate");
-  const bool unconditional = predicate.empty() || predicate == "[]" || predicate == R"(["true"])";
-  return EqualsIgnoringCase(Parameter(info, "mode"), "overwrite") ||
-         info.operation.contains("REPLACE TABLE") || info.operation == "TRUNCATE" ||
-         (info.operation == "DELETE" && unconditional);
-}
-
 }  // namespace
 
 std::string LogPath(int64_t version, std::string_view suffix) {
@@ -82,10 +66,9 @@ Result<LogListing> ListLog(Storage& storage) {
   }
   for (auto& [key, paths] : checkpoints) {
     if (std::ssize(paths) != key.second) continue;
-    log.checkpoint = key.first;
-    log.checkpoint_files = std::move(paths);
+    log.checkpoints[key.first] = std::move(paths);
+    log.latest = std::max(log.latest, key.first);
   }
-  log.latest = std::max(log.latest, log.checkpoint);
   return log;
 }
 
@@ -113,20 +96,9 @@ Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actio
   }
 }
 
-Result<bool> OverwrittenBefore(Storage& storage, int64_t version) {
-  while (version >= 0) {
-    const auto commit = ReadCommit(storage, version);
-    if (!commit && commit.error().kind == ErrorKind::kNotFound) break;
-    SPILE_TRY(commit);
-    if (IsOurs(*commit)) break;
-    const CommitInfo info = commit->info.value_or(CommitInfo());
-    if (ReplacesAllRows(info)) return true;
-    --version;
-    if (info.operation == "RESTORE") {  // What it undid no longer counts.
-      version = std::min(version, ParseInteger(Parameter(info, "version")).value_or(-1));
-    }
-  }
-  return false;
+const Txn* FindTxn(const std::vector<Txn>& txns, std::string_view application) {
+  const auto found = std::ranges::find(txns, application, &Txn::application);
+  return found == txns.end() ? nullptr : &*found;
 }
 
 }  // namespace spile::delta

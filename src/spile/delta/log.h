@@ -15,13 +15,15 @@ inline constexpr char kLogFolder[] = "_delta_log";
 /// The application of the `txn` in every commit by which spile changes rows or a position.
 inline constexpr char kApplication[] = "spile";
 
+/// The table property that names the key's columns.
+inline constexpr char kKeyProperty[] = "spile.key";
+
 std::string LogPath(int64_t version, std::string_view suffix = "json");
 
-/// What a table's log holds. A version of -1 stands for none.
+/// What a table's log holds.
 struct LogListing {
-  int64_t latest = -1;
-  int64_t checkpoint = -1;  ///< The latest that has all of its files.
-  Names checkpoint_files;
+  int64_t latest = -1;                   ///< If there is no version, -1.
+  std::map<int64_t, Names> checkpoints;  ///< Those that have all of their files.
   bool v2_checkpoint = false;
   std::map<int64_t, Micros> commit_times;
 };
@@ -30,14 +32,13 @@ Result<LogListing> ListLog(Storage& storage);
 
 Result<Actions> ReadCommit(Storage& storage, int64_t version);
 
+/// The entry of `application`, or null.
+const Txn* FindTxn(const std::vector<Txn>& txns, std::string_view application);
+
 /// Commits `actions`, which were worked out from the version `base`, and returns the new version.
 /// Passes over commits that have moved other files' rows and nothing more; fails with `kConflict`
 /// after any other. `actions.info` must hold an id of its own.
 Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actions,
                             const Context& context);
-
-/// Whether another program replaced all rows between spile's last commit and `version`, as far as
-/// the log still tells.
-Result<bool> OverwrittenBefore(Storage& storage, int64_t version);
 
 }  // namespace spile::delta

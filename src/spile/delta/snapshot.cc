@@ -1,10 +1,12 @@
 #include "spile/delta/snapshot.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <arrow/type.h>
 
 #include "spile/delta/checkpoint.h"
+#include "spile/delta/damage.h"
 #include "spile/delta/protocol.h"
 #include "spile/delta/statistics.h"
 
@@ -42,6 +44,7 @@ class Latest {
 };
 
 struct Replay {
+  int64_t checkpoint = -1;
   std::optional<Protocol> protocol;
   std::optional<Metadata> metadata;
   Latest<DataFile> files;
@@ -69,14 +72,36 @@ struct Replay {
   }
 };
 
-Result<Replay> ReplayLog(Storage& storage, const LogListing& log, const Context& context) {
+Result<Actions> ReadState(Storage& storage, const Names& checkpoint) {
+  Actions state;
+  for (const std::string& path : checkpoint) SPILE_TRY(ReadCheckpoint(storage, path, state));
+  if (state.protocol && state.metadata) return state;
+  return Fail(ErrorKind::kMalformed, "{} lacks the table's protocol or metadata",
+              storage.Locate(checkpoint.front()));
+}
+
+/// Begins at the latest checkpoint that can be read, or at none if the commits suffice.
+Result<Replay> BeginReplay(Storage& storage, const LogListing& log) {
   Replay replay;
-  Actions checkpoint;
-  for (const std::string& path : log.checkpoint_files) {
-    SPILE_TRY(ReadCheckpoint(storage, path, checkpoint));
+  for (const auto& [version, paths] : log.checkpoints | std::views::reverse) {
+    auto state = ReadState(storage, paths);
+    if (state) {
+      replay.checkpoint = version;
+      replay.Apply(*std::move(state));
+      break;
+    }
+    const ErrorKind kind = state.error().kind;
+    const bool passing = kind == ErrorKind::kUnavailable || kind == ErrorKind::kInterrupted;
+    const auto earlier = log.checkpoints.lower_bound(version);
+    const int64_t first = earlier == log.checkpoints.begin() ? 0 : std::prev(earlier)->first + 1;
+    if (passing || !log.commit_times.contains(first)) return std::unexpected(state.error());
   }
-  replay.Apply(std::move(checkpoint));
-  for (int64_t version = log.checkpoint + 1; version <= log.latest; ++version) {
+  return replay;
+}
+
+Result<Replay> ReplayLog(Storage& storage, const LogListing& log, const Context& context) {
+  SPILE_ASSIGN(Replay replay, BeginReplay(storage, log));
+  for (int64_t version = replay.checkpoint + 1; version <= log.latest; ++version) {
     SPILE_TRY(context.Check());
     auto commit = ReadCommit(storage, version);
     if (!commit && commit.error().kind == ErrorKind::kNotFound) {
@@ -96,9 +121,12 @@ Result<Replay> ReplayLog(Storage& storage, const LogListing& log, const Context&
 Status CountRows(Storage& storage, DataFile& file) {
   auto rows = RowsIn(file.statistics);
   if (!rows) {
-    SPILE_ASSIGN(const PartFooter footer, ReadFooter(storage, file.Path()));
-    rows = footer.rows;
-    file.statistics = Format(R"({{"numRecords":{}}})", footer.rows);
+    const auto footer = ReadFooter(storage, file.Path());
+    // A table must open without a lost file, so that a reload can mend it.
+    if (!footer && !IsWhole(storage, file).value_or(true)) return {};
+    SPILE_TRY(footer);
+    rows = footer->rows;
+    file.statistics = Format(R"({{"numRecords":{}}})", footer->rows);
   }
   const int64_t deleted = file.deletions ? file.deletions->rows : 0;
   if (deleted < 0 || deleted > *rows) {
@@ -148,6 +176,7 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
   if (table.log.v2_checkpoint) return Unreadable(table, "v2Checkpoint");
   if (!table.exists()) return table;
   SPILE_ASSIGN(Replay replay, ReplayLog(*table.storage, table.log, context));
+  table.checkpoint = replay.checkpoint;
   table.protocol = *std::move(replay.protocol);
   table.metadata = *std::move(replay.metadata);
   table.files = replay.files.Take();
@@ -162,10 +191,15 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
   return table;
 }
 
+bool CheckpointIsDue(const Snapshot& table, int64_t version) {
+  return table.log.checkpoints.upper_bound(table.checkpoint) != table.log.checkpoints.end() ||
+         version - std::max<int64_t>(table.checkpoint, 0) >= kCheckpointEvery;
+}
+
 Result<int64_t> CommitChange(const Snapshot& base, const Actions& actions, const Context& context) {
   SPILE_ASSIGN(const int64_t version,
                WriteCommit(*base.storage, base.log.latest, actions, context));
-  if (version - std::max<int64_t>(base.log.checkpoint, 0) >= kCheckpointEvery) {
+  if (CheckpointIsDue(base, version)) {
     // The commit stands whatever happens here, and the next one tries again.
     if (const Status status = Checkpoint(base.storage, context); !status) {
       context.progress->Note("no checkpoint was written: " + status.error().message);

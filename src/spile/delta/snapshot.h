@@ -15,6 +15,7 @@ namespace spile::delta {
 struct Snapshot {
   std::shared_ptr<Storage> storage;
   LogListing log;
+  int64_t checkpoint = -1;  ///< The version of the one that it was read from, if any.
   Protocol protocol;
   Metadata metadata;
   Columns columns;
@@ -29,6 +30,10 @@ struct Snapshot {
 /// Replays the log up to its latest version. Fails with `kRefused`, naming the feature, if spile
 /// cannot read the table. A folder without a log gives a snapshot that does not exist.
 Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& context);
+
+/// Whether `version` of the table should get a checkpoint. An unreadable one needs a successor at
+/// once, since other readers stop at it.
+bool CheckpointIsDue(const Snapshot& table, int64_t version);
 
 /// Commits a change to `base` as `WriteCommit` does, then writes a checkpoint if one is due.
 Result<int64_t> CommitChange(const Snapshot& base, const Actions& actions, const Context& context);

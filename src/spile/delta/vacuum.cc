@@ -1,17 +1,33 @@
 #include "spile/delta/vacuum.h"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
+#include <arrow/util/uri.h>
+
 #include "spile/delta/deletion_vector.h"
+#include "spile/delta/position.h"
 
 namespace spile::delta {
 namespace {
 
-bool IsHidden(const std::string& path) {
-  return std::ranges::any_of(Split(path, '/'), [](const std::string& name) {
-    return name.starts_with('_') || name.starts_with('.');
-  });
+/// Whether a file lies where the table's files do, under a name such as Delta writers give them.
+bool LooksLikeData(const std::string& path, const Names& partition_columns) {
+  static const std::regex name(
+      R"((part-|deletion_vector_).*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*\.(parquet|bin))");
+  const Names segments = Split(path, '/');
+  const auto is_partition = [&](const std::string& folder) {
+    return folder.contains('=') &&
+           Contains(partition_columns, arrow::util::UriUnescape(Split(folder, '=').front()));
+  };
+  return std::all_of(segments.begin(), segments.end() - 1, is_partition) &&
+         std::regex_match(segments.back(), name);
+}
+
+void AddPaths(const DataFile& file, std::set<std::string>& paths) {
+  paths.insert(file.Path());
+  if (const auto vector = DeletionVectorPath(file)) paths.insert(*vector);
 }
 
 }  // namespace
@@ -24,35 +40,33 @@ Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retentio
   SPILE_ASSIGN(std::vector<FileInfo> files, storage.List(""));
 
   std::set<std::string> needed;
-  const auto need = [&](const DataFile& file) {
-    needed.insert(file.Path());
-    if (const auto vector = DeletionVectorPath(file)) needed.insert(*vector);
-  };
+  std::set<std::string> removed;
+  const auto need = [&](const DataFile& file) { AddPaths(file, needed); };
   std::ranges::for_each(table.files, need);
   for (const DataFile& file : table.tombstones) {
-    if (file.time > oldest / kMillisecond) need(file);
+    AddPaths(file, file.time > oldest / kMillisecond ? needed : removed);
   }
   // Checkpoints forget tombstones sooner than a long retention does, and others may have committed
   // since the snapshot.
   SPILE_ASSIGN(const LogListing log, ListLog(storage));
+  int64_t first_retained = table.log.latest;
   for (const auto& [version, time] : log.commit_times) {
     if (time <= oldest && version <= table.log.latest) continue;
+    first_retained = std::min(first_retained, version - 1);
     SPILE_TRY(context.Check());
     SPILE_ASSIGN(const Actions commit, ReadCommit(storage, version));
     std::ranges::for_each(commit.adds, need);
     std::ranges::for_each(commit.removes, need);
   }
 
-  // A folder with a log of its own is another table.
-  Names others;
-  for (const FileInfo& file : files) {
-    const size_t at = file.path.find(Format("/{}/", kLogFolder));
-    if (at != std::string::npos) AddMissing(others, Names{file.path.substr(0, at + 1)});
-  }
+  SPILE_ASSIGN(auto positions, PositionFilesOf(table, first_retained, log.latest, context));
+  needed.merge(positions);
+
   std::erase_if(files, [&](const FileInfo& file) {
-    return file.modified > oldest || needed.contains(file.path) || IsHidden(file.path) ||
-           std::ranges::any_of(others,
-                               [&](const auto& other) { return file.path.starts_with(other); });
+    const bool ours = removed.contains(file.path) ||
+                      file.path.starts_with(Format("{}/", kPositionFolder)) ||
+                      LooksLikeData(file.path, table.metadata.partition_columns);
+    return !ours || file.modified > oldest || needed.contains(file.path);
   });
   return files;
 }

@@ -6,8 +6,9 @@
 
 namespace spile::delta {
 
-/// The files in the table's folder that no version has needed for `retention`, or for as long as
-/// the table itself asks if that is longer. Names that begin with `_` or `.` are never among them.
+/// The table's data files, deletion vectors and positions that no version has needed for
+/// `retention`, or for as long as the table itself asks if that is longer. What other programs keep
+/// in its folder is never among them.
 Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retention,
                                           const Context& context);
 

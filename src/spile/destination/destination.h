@@ -89,7 +89,11 @@ class Table {
   /// Fails with `kData`, naming it, if a file of the table is missing or cut short.
   virtual Status CheckIntact(const Context& /*context*/) const { return {}; }
 
-  /// Goes on without such files, and notes what is lost with them. Writes nothing: their rows no
+  /// Fails with `kData` if the files that others read are copies, and not those last committed.
+  /// Any `Write` mends that.
+  virtual Status CheckDelivered() const { return {}; }
+
+  /// Goes on without lost files, and notes what is lost with them. Writes nothing: their rows no
   /// longer show here, and the next `Write` drops them. Returns whether there were any.
   virtual Result<bool> Salvage(const Context& /*context*/) { return false; }
 

@@ -124,6 +124,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   const TableName name{session.model().name, table.name};
   SPILE_ASSIGN(const auto target, destination.Open(name, context));
   SPILE_TRY(target->CheckWritable());
+  SPILE_TRY(target->Salvage(context));  // It keeps no history, so a build loses nothing.
   SPILE_ASSIGN(const std::string why, WhyBuild(session, table, *target, context));
   if (why.empty() && !options.force) {
     if (destination.Merges()) return Built{true, {.version = target->version().value_or(0)}};

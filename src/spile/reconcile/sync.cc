@@ -3,6 +3,7 @@
 #include "spile/commit/duplicates.h"
 #include "spile/copy/children.h"
 #include "spile/copy/load_plan.h"
+#include "spile/copy/lost_files.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
 #include "spile/reconcile/deletes.h"
@@ -61,6 +62,8 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
     return CommitChildren(job, intent.projection, load, table, *database, context);
   };
   context.progress->Step("committing");
+  if (intent.whole)
+    SPILE_TRY(DropLostFiles(*job.destination, settings.name.Deleted(), *database, context));
   const auto applied = Apply(load, *job.destination, settings.name, table, *database, context);
   if (applied || applied.error().kind == ErrorKind::kOutcomeUnknown) mends.Release();
   if (!applied) return std::unexpected(applied.error());

@@ -6,6 +6,7 @@
 
 #include "spile/commit/rows.h"
 #include "spile/copy/drift.h"
+#include "spile/copy/lost_files.h"
 #include "spile/copy/origin.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
@@ -32,7 +33,9 @@ class Verifier {
         keeps_history_(job.settings.KeepsHistory()),
         every_value_(options.rows || options.repair) {}
 
-  Result<Verification> Run() {
+  /// A `damaged` table is repaired even if its rows agree.
+  Result<Verification> Run(bool damaged) {
+    damaged_ = damaged;
     SPILE_TRY(CheckSettings());
     SPILE_ASSIGN(children_, StoredChildren::Open(job_, projection_, table_, context_));
     SPILE_TRY(Prepare());
@@ -206,7 +209,7 @@ class Verifier {
     }
     if (every_value_) SPILE_TRY(children_.AddTo(comparison, options_.where.MatchesAll(), context_));
     SPILE_TRY(comparison.FindDifferences(result, context_));
-    result.agrees = result.missing + result.extra + result.changed == 0 &&
+    result.agrees = !damaged_ && result.missing + result.extra + result.changed == 0 &&
                     (keeps_history_ || result.source_rows == result.copy_rows) &&
                     std::ranges::all_of(result.totals, [](const Total& total) {
                       return total.source == total.copy;
@@ -258,6 +261,7 @@ class Verifier {
   bool appends_;
   bool keeps_history_;
   bool every_value_;
+  bool damaged_ = false;
 
   Position position_;
   ColumnSources sources_;
@@ -282,7 +286,14 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
   }
   SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context));
   SPILE_ASSIGN(const auto database, OpenWorkspace(job));
-  return Verifier(job, options, *table, std::move(projection), *database, context).Run();
+  if (options.repair) SPILE_TRY(table->CheckWritable());
+  // Only a repair of all rows brings back what a lost file held.
+  const bool mends = options.repair && options.where.MatchesAll() && !projection.metered();
+  SPILE_ASSIGN(const bool damaged, mends ? table->Salvage(context) : false);
+  SPILE_TRY(mends ? DropLostFiles(*job.destination, job.settings.name.Deleted(), *database, context)
+                  : CheckFiles(*job.destination, job.settings.name, *table, context));
+  return Verifier(job, options, *table, std::move(projection), *database, context)
+      .Run(damaged || (mends && !table->CheckDelivered()));
 }
 
 }  // namespace spile

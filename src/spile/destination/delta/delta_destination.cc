@@ -25,6 +25,7 @@ class Lake final : public Destination {
   }
 
   bool Merges() const override { return true; }
+  bool HoldsFiles() const override { return true; }
 
   Status Check(const CheckSink& passed, const Context& /*context*/) override {
     return CheckStorage(*storage_, passed);

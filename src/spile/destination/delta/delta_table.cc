@@ -6,19 +6,19 @@
 #include <arrow/type.h>
 
 #include "spile/delta/change.h"
+#include "spile/delta/damage.h"
+#include "spile/delta/position.h"
 #include "spile/delta/protocol.h"
 #include "spile/delta/pruning.h"
 #include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
+#include "spile/delta/statistics.h"
 #include "spile/delta/vacuum.h"
+#include "spile/destination/delta/ownership.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
 namespace {
-
-// Table properties, unlike `txn` actions, go back with the rows when a table is restored.
-constexpr char kPositionProperty[] = "spile.position";
-constexpr char kKeyProperty[] = "spile.key";
 
 Status CheckSchema(const Snapshot& table, const Commit& commit) {
   if (!commit.schema || commit.schema->num_fields() == 0) {
@@ -48,8 +48,7 @@ Result<Metadata> MetadataAfter(const Snapshot& table, const Commit& commit) {
   if (std::ssize(metadata.partition_columns) == commit.schema->num_fields()) {
     metadata.partition_columns.clear();
   }
-  metadata.properties.erase(kPositionProperty);
-  if (commit.position) metadata.properties[kPositionProperty] = commit.position;
+  SetPositionProperty(commit.position, metadata);
   if (!commit.key.empty()) metadata.properties[kKeyProperty] = Join(commit.key, ",");
   return metadata;
 }
@@ -66,21 +65,28 @@ std::set<std::string> PathsOf(const DataFiles& files) {
   return paths;
 }
 
-Result<int64_t> CommitFiles(const Snapshot& table, const Actions& actions, NewFiles& written,
-                            const Context& context) {
-  auto version = CommitChange(table, actions, context);
+/// Keeps the files that a commit with the outcome `version` holds, or may hold.
+Result<int64_t> KeepCommitted(Result<int64_t> version, const Actions& actions, NewFiles& written) {
   if (version) written.Keep(actions.adds);
   if (!version && version.error().kind == ErrorKind::kOutcomeUnknown) written.KeepAll();
   return version;
 }
 
+/// Joins small files, and rewrites those whose statistics would hide rows from some readers.
 Status Compact(const Snapshot& table, bool dry_run, Maintenance& report, const Context& context) {
-  std::vector<bool> small;
-  small.reserve(table.files.size());
-  for (const DataFile& file : table.files) small.push_back(file.rows < kRowsPerPart / 2);
+  const auto misleads = [&](const DataFile& file) {
+    return IsPartPath(file.Path()) && LacksBounds(file.statistics, *table.columns.schema);
+  };
+  std::vector<bool> chosen;
+  chosen.reserve(table.files.size());
+  for (const DataFile& file : table.files) {
+    chosen.push_back(file.rows < kRowsPerPart / 2 || misleads(file));
+  }
   const Names key = Split(table.metadata.Property(kKeyProperty).value_or(""), ',');
-  auto groups = GroupNeighbours(table.files, small, *FieldsNamed(*table.columns.schema, key));
-  std::erase_if(groups, [](const Group& group) { return group.size() < 2; });
+  auto groups = GroupNeighbours(table.files, chosen, *FieldsNamed(*table.columns.schema, key));
+  std::erase_if(groups, [&](const Group& group) {
+    return group.size() < 2 && !misleads(table.files[group.front()]);
+  });
   Actions actions;
   for (const Group& group : groups) {
     for (const size_t index : group) actions.removes.push_back(Removal(table.files[index]));
@@ -96,14 +102,23 @@ Status Compact(const Snapshot& table, bool dry_run, Maintenance& report, const C
   for (DataFile& file : actions.adds) file.data_change = false;
   for (DataFile& file : actions.removes) file.data_change = false;
   actions.info = NewCommitInfo("OPTIMIZE");
-  SPILE_TRY(CommitFiles(table, actions, target, context));
+  SPILE_TRY(KeepCommitted(CommitChange(table, actions, context), actions, target));
   return {};
+}
+
+std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
+  return Format(
+      "the data file {}{} missing or damaged, with {} rows", storage.Locate(lost.front().Path()),
+      lost.size() > 1 ? Format(" and {} more are", lost.size() - 1) : " is", Grouped(RowsOf(lost)));
 }
 
 class DeltaTable final : public Table {
  public:
-  DeltaTable(Snapshot table, bool overwritten)
-      : table_(std::move(table)), overwritten_(overwritten) {}
+  /// `strangers` are other programs' files in a folder that has no log.
+  DeltaTable(Snapshot table, StoredPosition position, Names strangers)
+      : table_(std::move(table)),
+        position_(std::move(position)),
+        strangers_(std::move(strangers)) {}
 
   std::optional<int64_t> version() const override {
     return table_.exists() ? std::optional(table_.log.latest) : std::nullopt;
@@ -113,13 +128,47 @@ class DeltaTable final : public Table {
 
   int64_t rows() const override { return RowsOf(table_.files); }
 
-  std::optional<std::string> position() const override {
-    return table_.metadata.Property(kPositionProperty);
+  std::optional<std::string> position() const override { return position_.text; }
+  bool overwritten() const override { return position_.overwritten; }
+  std::shared_ptr<Storage> Staging() const override { return table_.storage; }
+
+  Status CheckWritable() const override {
+    SPILE_TRY(delta::CheckWritable(table_));
+    if (!strangers_.empty()) {
+      return ForeignTable(*table_.storage, Format("files such as {}", Excerpt(strangers_.front())),
+                          /*adoptable=*/false);
+    }
+    if (position_.ours || !table_.exists()) return {};
+    return ForeignTable(*table_.storage, "a Delta table", /*adoptable=*/true);
   }
 
-  bool overwritten() const override { return overwritten_; }
-  Status CheckWritable() const override { return delta::CheckWritable(table_); }
-  std::shared_ptr<Storage> Staging() const override { return table_.storage; }
+  bool Adopt() override { return table_.exists() && !std::exchange(position_.ours, true); }
+
+  Status CheckIntact(const Context& context) const override {
+    if (!position_.doubt.empty()) context.progress->Note(position_.doubt);
+    SPILE_ASSIGN(const DataFiles lost, LostFiles(table_, context));
+    if (lost.empty() && position_.text != "") return {};
+    return Fail(ErrorKind::kData, "{}; put it back, or mend the table with `spile run --full`",
+                lost.empty() ? DescribeLostPosition() : DescribeLost(*table_.storage, lost));
+  }
+
+  Result<bool> Salvage(const Context& context) override {
+    SPILE_ASSIGN(const DataFiles lost, LostFiles(table_, context));
+    if (lost.empty() && position_.text != "") return false;
+    if (position_.text == "") {
+      context.progress->Note(DescribeLostPosition() + "; the table gets a new one");
+      position_.text.reset();
+    }
+    if (!lost.empty()) {
+      context.progress->Note(DescribeLost(*table_.storage, lost) +
+                             "; those that the source no longer has are lost");
+    }
+    const std::set<std::string> paths = PathsOf(lost);
+    std::erase_if(table_.files, [&](const DataFile& file) { return paths.contains(file.Path()); });
+    lost_.append_range(lost);
+    position_.overwritten = true;
+    return true;
+  }
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
@@ -146,6 +195,11 @@ class DeltaTable final : public Table {
     SPILE_TRY(CheckSchema(table_, commit));
     SPILE_TRY(CheckUnused(commit.parts));
     SPILE_ASSIGN(const Metadata metadata, MetadataAfter(table_, commit));
+    if (commit.idle && commit.position && metadata == table_.metadata && CanRenewPosition()) {
+      SPILE_TRY(RenewPosition(table_, position_.path, *commit.position));
+      DiscardParts(*table_.storage, commit.parts);
+      return table_.log.latest;
+    }
     SPILE_ASSIGN(Columns columns, ParseColumns(metadata.schema, false));
     NewFiles target(table_.storage, std::move(columns), metadata.partition_columns);
     const auto change = commit.kind == Commit::Kind::kReplace  ? Replace
@@ -153,11 +207,13 @@ class DeltaTable final : public Table {
                                                                : Merge;
     SPILE_ASSIGN(Actions actions,
                  change(table_, commit.parts, commit.key, target, database, context));
+    std::ranges::transform(lost_, std::back_inserter(actions.removes), Removal);
     actions.info = InfoOf(commit);
     if (!table_.exists()) actions.protocol = Protocol();
     if (metadata != table_.metadata) actions.metadata = metadata;
-    actions.txns.push_back({kApplication, table_.log.latest + 1, actions.info->time});
-    SPILE_ASSIGN(const int64_t version, CommitFiles(table_, actions, target, context));
+    SPILE_ASSIGN(const int64_t version,
+                 KeepCommitted(CommitWithPosition(table_, actions, commit.position, context),
+                               actions, target));
 
     const std::set<std::string> added = PathsOf(actions.adds);
     std::vector<Part> spent = commit.parts;
@@ -170,6 +226,7 @@ class DeltaTable final : public Table {
     Maintenance report;
     if (!table_.exists()) return report;
     SPILE_TRY(CheckWritable());
+    SPILE_TRY(CheckIntact(context));  // An unused file may be all that is left of some rows.
     SPILE_TRY(Compact(table_, options.dry_run, report, context));
     context.progress->Step("vacuuming");
     SPILE_ASSIGN(const Snapshot latest, LoadSnapshot(table_.storage, context));
@@ -186,6 +243,17 @@ class DeltaTable final : public Table {
   }
 
  private:
+  /// A side file speaks for one set of rows, so not once another program has committed.
+  bool CanRenewPosition() const {
+    return position_.latest && !position_.path.empty() && !position_.overwritten &&
+           !CheckpointIsDue(table_, table_.log.latest);
+  }
+
+  std::string DescribeLostPosition() const {
+    return Format("the position file {} is missing or damaged",
+                  table_.storage->Locate(position_.path));
+  }
+
   /// Committing a part twice would double its rows, or remove a file that a version needs.
   Status CheckUnused(const std::vector<Part>& parts) const {
     std::set<std::string> used = PathsOf(table_.files);
@@ -199,18 +267,19 @@ class DeltaTable final : public Table {
   }
 
   Snapshot table_;
-  bool overwritten_;
+  StoredPosition position_;
+  Names strangers_;
+  DataFiles lost_;  ///< Left out of `table_`, but still in the log.
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context) {
   SPILE_ASSIGN(Snapshot table, LoadSnapshot(std::move(storage), context));
-  bool overwritten = false;
-  if (table.metadata.Property(kPositionProperty)) {
-    SPILE_ASSIGN(overwritten, OverwrittenBefore(*table.storage, table.log.latest));
-  }
-  return std::make_unique<DeltaTable>(std::move(table), overwritten);
+  SPILE_ASSIGN(StoredPosition position, ReadPosition(table));
+  SPILE_ASSIGN(Names strangers, table.exists() ? Names() : DataFilesIn(*table.storage));
+  std::erase_if(strangers, IsPartPath);  // An unfinished first load's.
+  return std::make_unique<DeltaTable>(std::move(table), std::move(position), std::move(strangers));
 }
 
 }  // namespace spile::delta

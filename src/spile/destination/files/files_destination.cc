@@ -15,6 +15,7 @@ class Folders final : public Destination {
 
   std::string Identity() const override { return "files:" + ledgers_->Identity(); }
   bool Merges() const override { return false; }
+  bool HoldsFiles() const override { return true; }
 
   Status Check(const CheckSink& passed, const Context& /*context*/) override {
     return CheckStorage(*root_, passed);

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/destination/delta/ownership.h"
 #include "spile/destination/files/delivery.h"
 #include "spile/destination/files/file_writer.h"
 
@@ -26,13 +27,15 @@ std::optional<int64_t> NumberOf(std::string_view name) {
 class FilesTable final : public Table {
  public:
   FilesTable(std::shared_ptr<Storage> root, const TableName& name, FileFormat format,
-             std::unique_ptr<Table> ledger, Delivery delivery)
+             std::unique_ptr<Table> ledger, Delivery delivery, Names strangers)
       : root_(std::move(root)),
+        name_(name.ToString()),
         folder_(Format("{}/{}/", name.job, name.table)),
         waiting_room_(Format("{}/{}_waiting/", kLedgersFolder, folder_)),
         format_(std::move(format)),
         ledger_(std::move(ledger)),
-        delivery_(std::move(delivery)) {}
+        delivery_(std::move(delivery)),
+        strangers_(std::move(strangers)) {}
 
   std::optional<int64_t> version() const override { return ledger_->version(); }
   Schema schema() const override { return ledger_->schema(); }
@@ -41,7 +44,32 @@ class FilesTable final : public Table {
   bool overwritten() const override { return ledger_->overwritten(); }
   std::shared_ptr<Storage> Staging() const override { return ledger_->Staging(); }
 
-  Status CheckWritable() const override { return ledger_->CheckWritable(); }
+  Status CheckWritable() const override {
+    if (strangers_.empty()) return ledger_->CheckWritable();
+    return delta::ForeignTable(*Folder(), Format("files such as {}", Excerpt(strangers_.front())),
+                               CanAdopt());
+  }
+
+  bool Adopt() override { return CanAdopt() && !std::exchange(strangers_, {}).empty(); }
+
+  Status CheckIntact(const Context& context) const override {
+    return ledger_->CheckIntact(context);
+  }
+
+  Status CheckDelivered() const override {
+    SPILE_ASSIGN(const bool lacks_files, LacksFiles());
+    if (!lacks_files) return {};
+    return Fail(ErrorKind::kData, "files of {} are missing or changed; a run writes them again",
+                name_);
+  }
+
+  Result<bool> Salvage(const Context& context) override {
+    SPILE_ASSIGN(const bool salvaged, ledger_->Salvage(context));
+    if (delivery_.position == "") delivery_.position.reset();
+    if (salvaged) delivery_.fingerprint.clear();  // So that all rows are written anew.
+    salvaged_ = salvaged_ || salvaged;
+    return salvaged;
+  }
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
@@ -54,7 +82,8 @@ class FilesTable final : public Table {
       return Fail(ErrorKind::kUsage, "a folder of Parquet or CSV files cannot merge");
     }
     SPILE_TRY(CheckWritable());
-    SPILE_TRY(Deliver(delivery_));
+    SPILE_TRY(FinishDelivery());
+    if (salvaged_ && commit.kind == Commit::Kind::kAppend) SPILE_TRY(SetFilesAside(context));
     SPILE_ASSIGN(Delivery next, Prepare(commit, database, context));
     if (next.waiting.empty() && commit.parts.empty() && commit.position == position() &&
         !overwritten()) {
@@ -63,6 +92,7 @@ class FilesTable final : public Table {
     next.position = commit.position;
     Commit recorded = commit;
     recorded.position = next.ToJson();
+    recorded.idle = commit.idle && next.waiting.empty();
     auto version = ledger_->Write(recorded, database, context);
     if (!version && version.error().kind != ErrorKind::kOutcomeUnknown && !next.waiting.empty()) {
       std::ignore = root_->Remove(waiting_room_ + next.waiting);
@@ -76,7 +106,7 @@ class FilesTable final : public Table {
   }
 
   Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) override {
-    if (!options.dry_run) SPILE_TRY(Deliver(delivery_));
+    if (!options.dry_run) SPILE_TRY(FinishDelivery());
     SPILE_ASSIGN(Maintenance report, ledger_->Maintain(options, context));
     SPILE_ASSIGN(const auto leftovers, root_->List(waiting_room_));
     for (const FileInfo& file : leftovers) {
@@ -88,6 +118,7 @@ class FilesTable final : public Table {
     return report;
   }
 
+ private:
   Result<bool> LacksFiles() const {
     SPILE_ASSIGN(const auto files, DeliveredFiles());
     int64_t bytes = 0;
@@ -95,7 +126,28 @@ class FilesTable final : public Table {
     return std::ssize(files) != delivery_.files || bytes != delivery_.bytes;
   }
 
- private:
+  std::shared_ptr<Storage> Folder() const {
+    return root_->Below(folder_.substr(0, folder_.size() - 1));
+  }
+
+  /// Other files stay beside spile's, unless they have its names.
+  bool CanAdopt() const {
+    return std::ranges::none_of(strangers_,
+                                [](const std::string& name) { return NumberOf(name).has_value(); });
+  }
+
+  /// The folder may hold history that the ledger has lost, and is about to be written anew.
+  Status SetFilesAside(const Context& context) const {
+    const std::string place =
+        Format("{}/{}_before_version_{}/", kLedgersFolder, folder_, *version() + 1);
+    SPILE_ASSIGN(const auto files, DeliveredFiles());
+    for (const FileInfo& file : files)
+      SPILE_TRY(root_->Copy(folder_ + file.path, place + file.path));
+    if (!files.empty())
+      context.progress->Note("the folder's old files are kept in " + root_->Locate(place));
+    return {};
+  }
+
   /// Writes the file that a commit calls for, if any, into the waiting room.
   Result<Delivery> Prepare(const Commit& commit, sql::Database& database,
                            const Context& context) const {
@@ -143,20 +195,31 @@ class FilesTable final : public Table {
   }
 
   Result<std::vector<FileInfo>> DeliveredFiles() const {
-    SPILE_ASSIGN(auto files, root_->Below(folder_.substr(0, folder_.size() - 1))->List(""));
+    SPILE_ASSIGN(auto files, Folder()->List(""));
     std::erase_if(files, [](const FileInfo& file) { return !NumberOf(file.path); });
     return files;
   }
 
-  /// May be repeated, and does nothing once the file has left the waiting room.
+  /// Delivers the last commit's file, if that is still in the waiting room.
+  Status FinishDelivery() const {
+    if (delivery_.waiting.empty()) return {};
+    const auto waits = [&] {
+      return root_->List(waiting_room_).transform([&](const std::vector<FileInfo>& files) {
+        return std::ranges::contains(files, waiting_room_ + delivery_.waiting, &FileInfo::path);
+      });
+    };
+    SPILE_ASSIGN(const bool pending, waits());
+    const Status delivered = pending ? Deliver(delivery_) : Status();
+    // The run that committed it may have been at work still.
+    return delivered || waits().value_or(true) ? delivered : Status();
+  }
+
+  /// May be repeated until it has succeeded.
   Status Deliver(const Delivery& delivery) const {
     if (delivery.waiting.empty()) return {};
     const std::string waiting = waiting_room_ + delivery.waiting;
-    const Status delivered = root_->Stat(waiting).and_then([&](const FileInfo&) {
-      return RemoveReplaced(delivery).and_then(
-          [&] { return root_->Copy(waiting, folder_ + delivery.name); });
-    });
-    if (!delivered) return delivered.error().kind == ErrorKind::kNotFound ? Status() : delivered;
+    SPILE_TRY(RemoveReplaced(delivery));
+    SPILE_TRY(root_->Copy(waiting, folder_ + delivery.name));
     return root_->Remove(waiting);
   }
 
@@ -174,26 +237,28 @@ class FilesTable final : public Table {
   }
 
   std::shared_ptr<Storage> root_;
+  std::string name_;
   std::string folder_;
   std::string waiting_room_;
   FileFormat format_;
   std::unique_ptr<Table> ledger_;
   Delivery delivery_;
+  Names strangers_;  ///< Data files that were in the folder before spile's first commit.
+  bool salvaged_ = false;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
                                          FileFormat format, std::unique_ptr<Table> ledger) {
-  SPILE_ASSIGN(Delivery delivery,
-               ledger->position() ? Delivery::FromJson(*ledger->position()) : Delivery());
+  const auto stored = ledger->position();
+  SPILE_ASSIGN(Delivery delivery, stored.value_or("").empty() ? Delivery{.position = stored}
+                                                              : Delivery::FromJson(*stored));
+  SPILE_ASSIGN(
+      Names strangers,
+      ledger->version() ? Names() : delta::DataFilesIn(*root->Below(name.job + "/" + name.table)));
   return std::make_unique<FilesTable>(std::move(root), name, std::move(format), std::move(ledger),
-                                      std::move(delivery));
-}
-
-Result<bool> LacksFiles(const Table& table) {
-  const auto* folder = dynamic_cast<const FilesTable*>(&table);
-  return folder != nullptr ? folder->LacksFiles() : false;
+                                      std::move(delivery), std::move(strangers));
 }
 
 }  // namespace spile::files

@@ -16,7 +16,4 @@ inline constexpr char kLedgersFolder[] = "_spile";
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
                                          FileFormat format, std::unique_ptr<Table> ledger);
 
-/// Whether `table` is such a folder, and its files are not those that were last committed.
-Result<bool> LacksFiles(const Table& table);
-
 }  // namespace spile::files

@@ -69,7 +69,8 @@ struct Lake {
     }
     for (const std::string& path : scratch.Files()) {
       const std::string file = Split(path, '/').back();
-      if (!path.contains("_delta_log") && !logs.contains(file)) strays.push_back(file);
+      if (!path.contains("_delta_log") && !logs.contains(Split(file, '.').front()))
+        strays.push_back(file);
     }
     return strays;
   }

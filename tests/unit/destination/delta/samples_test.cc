@@ -28,6 +28,7 @@ struct Samples : testing::Test, Lake {
 
   Result<int64_t> Merge(const std::string& key, const Names& rows) const {
     const auto table = Open();
+    table->Adopt();
     return table->Write(
         {Commit::Kind::kMerge, table->schema(), {key}, {PartFrom(storage, table->schema(), rows)}},
         SharedDatabase(), {});

@@ -120,9 +120,10 @@ TEST_F(DeltaTable, CheckpointsStandInForTheLogAndKeepWhatOthersWrote) {
   for (int version = 0; version <= 10; ++version) {
     Must(storage->Remove(Format("_delta_log/{:020}.json", version)));
   }
-  EXPECT_EQ(Must(storage->Read("_delta_log/_last_checkpoint")), R"({"version":10,"size":13})");
+  EXPECT_EQ(Must(storage->Read("_delta_log/_last_checkpoint")), R"({"version":10,"size":14})");
   EXPECT_EQ(Rows(), rows);
   EXPECT_EQ(Open()->position(), "ten");
+  schema = SchemaFrom("id integer; v string; w string");
   EXPECT_THAT(Log(Write(Kind::kAppend, {}, "next")),
               AllOf(HasSubstr(R"("owner":"finance")"), HasSubstr(R"("description":"ours")")));
   Names txns;

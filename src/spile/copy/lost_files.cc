@@ -1,0 +1,80 @@
+#include "spile/copy/lost_files.h"
+
+#include "spile/copy/position.h"
+
+namespace spile {
+namespace {
+
+using TableCheck = std::function<Status(const Table&)>;
+
+Status CheckDeleted(Destination& destination, const TableName& name, const TableCheck& check,
+                    const Context& context) {
+  if (!destination.Merges()) return {};
+  SPILE_ASSIGN(const auto deleted, destination.Open(name.Deleted(), context));
+  return check(*deleted);
+}
+
+/// Applies `check` to `table`, its `_deleted` table and its children.
+Status CheckFamily(Destination& destination, const TableName& name, const Table& table,
+                   const TableCheck& check, const Context& context) {
+  if (!table.version()) return {};
+  SPILE_TRY(check(table));
+  if (destination.HoldsFiles()) SPILE_TRY(CheckDeleted(destination, name, check, context));
+  // A model's table has a record of another kind, and no children.
+  const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
+  if (!position) return {};
+  for (const auto& [child, columns] : position->children) {
+    SPILE_ASSIGN(const auto opened, destination.Open({name.job, child}, context));
+    if (!opened->version()) {
+      return Fail(ErrorKind::kData,
+                  "another program has removed {}.{}; load it again with `spile run --full`",
+                  name.job, child);
+    }
+    SPILE_TRY(check(*opened));
+  }
+  return {};
+}
+
+bool WasReset(const TableSettings& settings, const Table& table) {
+  const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
+  return settings.mode != Mode::kFull && position && position->marks.empty();
+}
+
+}  // namespace
+
+Status CheckFiles(Destination& destination, const TableName& name, const Table& table,
+                  const Context& context) {
+  const auto check = [&](const Table& one) {
+    return one.CheckIntact(context).and_then([&] { return one.CheckDelivered(); });
+  };
+  return CheckFamily(destination, name, table, check, context);
+}
+
+Status AdmitRun(const TableJob& job, const RunOptions& options, Table& table,
+                const Context& context) {
+  const TableSettings& settings = job.settings;
+  Destination& destination = *job.destination;
+  if (!table.version() && settings.write == Write::kMerge && settings.deletes == Deletes::kMove) {
+    return CheckDeleted(destination, settings.name, &Table::CheckWritable, context);
+  }
+  const TableCheck intact = [&](const Table& one) { return one.CheckIntact(context); };
+  const bool asked = options.full || WasReset(settings, table);
+  const bool replaced = settings.mode == Mode::kFull && !settings.KeepsHistory();
+  if (!asked && !replaced) return CheckFamily(destination, settings.name, table, intact, context);
+  SPILE_TRY(table.Salvage(context));
+  if (asked || !destination.HoldsFiles()) return {};
+  return CheckDeleted(destination, settings.name, intact, context);
+}
+
+Status DropLostFiles(Destination& destination, const TableName& name, sql::Database& database,
+                     const Context& context) {
+  if (!destination.HoldsFiles()) return {};
+  SPILE_ASSIGN(const auto table, destination.Open(name, context));
+  SPILE_ASSIGN(const bool salvaged, table->Salvage(context));
+  if (!salvaged && table->CheckDelivered()) return {};
+  SPILE_TRY(
+      table->Write({.schema = table->schema(), .position = table->position()}, database, context));
+  return {};
+}
+
+}  // namespace spile

@@ -1,0 +1,225 @@
+#include "spile/delta/position.h"
+
+#include <algorithm>
+#include <random>
+
+#include <arrow/util/crc32.h>
+#include <nlohmann/json.hpp>
+
+namespace spile::delta {
+namespace {
+
+constexpr char kPositionApplication[] = "spile.position";
+constexpr char kPositionProperty[] = "spile.position";
+constexpr int kSideFileFormat = 1;
+
+/// Enough of a version's files to recognise it once the log no longer tells what came after it.
+struct FileSummary {
+  uint64_t paths = 0;  ///< The sum of their checksums, so in any order.
+  int64_t rows = 0;
+  int64_t newest = 0;
+
+  void Add(const DataFile& file) {
+    const std::string identity = file.Identity();
+    paths += arrow::internal::crc32(0, identity.data(), identity.size());
+    rows += file.rows;
+    newest = std::max(newest, file.time);
+  }
+};
+
+FileSummary SummaryAfter(const Snapshot& table, const Actions& actions = {}) {
+  std::set<std::string> removed;
+  for (const DataFile& file : actions.removes) removed.insert(file.Identity());
+  FileSummary summary;
+  for (const DataFile& file : table.files) {
+    if (!removed.contains(file.Identity())) summary.Add(file);
+  }
+  for (const DataFile& file : actions.adds) summary.Add(file);
+  return summary;
+}
+
+struct SideFile {
+  std::string position;
+  FileSummary files;
+
+  std::string ToJson() const {
+    const nlohmann::json json = {{"format", kSideFileFormat},
+                                 {"position", position},
+                                 {"paths", files.paths},
+                                 {"rows", files.rows},
+                                 {"newest", files.newest}};
+    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  }
+};
+
+/// Nothing if it is missing or damaged.
+Result<std::optional<SideFile>> ReadSideFile(Storage& storage, const std::string& path) try {
+  const auto text = storage.Read(path);
+  if (!text && text.error().kind == ErrorKind::kNotFound) return std::nullopt;
+  SPILE_TRY(text);
+  const auto json = nlohmann::json::parse(*text);
+  if (json.at("format") != kSideFileFormat) {
+    return Fail(ErrorKind::kRefused, "a later version of spile wrote {}; upgrade",
+                storage.Locate(path));
+  }
+  return SideFile{json.at("position"), {json.at("paths"), json.at("rows"), json.at("newest")}};
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
+}
+
+std::string SideFilePath(int64_t number) { return Format("{}/{}.json", kPositionFolder, number); }
+
+/// The side file of spile's last commit among `txns`; empty if that commit has none.
+std::string PointedTo(const std::vector<Txn>& txns) {
+  const Txn* last = FindTxn(txns, kApplication);
+  const Txn* pointer = FindTxn(txns, kPositionApplication);
+  const bool together = last != nullptr && pointer != nullptr && last->time == pointer->time;
+  return together ? SideFilePath(pointer->version) : "";
+}
+
+std::string Parameter(const CommitInfo& info, const std::string& name) {
+  const auto found = info.parameters.find(name);
+  return found == info.parameters.end() ? "" : found->second.value_or("");
+}
+
+bool ReplacesAllRows(const CommitInfo& info) {
+  const std::string predicate = Parameter(info, "predicate");
+  const bool unconditional = predicate.empty() || predicate == "[]" || predicate == R"(["true"])";
+  return EqualsIgnoringCase(Parameter(info, "mode"), "overwrite") ||
+         info.operation.contains("REPLACE TABLE") || info.operation == "TRUNCATE" ||
+         (info.operation == "DELETE" && unconditional);
+}
+
+/// The way back from a version to the last commit of spile's that it rests on.
+struct Trail {
+  enum class End { kOurs, kCreation, kCleanedLog };
+
+  End end = End::kCreation;
+  int64_t version = -1;  ///< Where it ends.
+  std::string side_file;
+  bool overwritten = false;
+  bool restored = false;
+};
+
+Result<Trail> FollowLog(Storage& storage, int64_t version) {
+  Trail trail{.version = version};
+  while (trail.version >= 0) {
+    const auto commit = ReadCommit(storage, trail.version);
+    if (!commit && commit.error().kind == ErrorKind::kNotFound) {
+      trail.end = Trail::End::kCleanedLog;
+      break;
+    }
+    SPILE_TRY(commit);
+    if (FindTxn(commit->txns, kApplication) != nullptr) {
+      trail.end = Trail::End::kOurs;
+      trail.side_file = PointedTo(commit->txns);
+      break;
+    }
+    const CommitInfo info = commit->info.value_or(CommitInfo());
+    trail.overwritten = trail.overwritten || ReplacesAllRows(info);
+    --trail.version;
+    if (info.operation != "RESTORE") continue;
+    trail.restored = true;
+    // What it undid no longer counts. If it names only a time, nobody knows what that is.
+    const auto target = ParseInteger(Parameter(info, "version"));
+    if (!target) trail.end = Trail::End::kCleanedLog;
+    if (!target) break;
+    trail.version = std::min(trail.version, *target);
+  }
+  return trail;
+}
+
+/// Judges by the files whether the latest position holds, where the log does not lead to it.
+void WeighFiles(const FileSummary& then, const FileSummary& now, bool restored,
+                StoredPosition& position) {
+  if (now.paths == then.paths) return;
+  // A compaction writes new files, and keeps the number of rows.
+  if (restored || now.rows != then.rows || now.newest <= then.newest) {
+    position.overwritten = true;
+    position.doubt =
+        "another program has restored or changed the table, and its log does not tell to which "
+        "position";
+  } else {
+    position.doubt =
+        "another program has rewritten files and cleaned the log; if it also restored an old "
+        "version, use `spile verify --repair`";
+  }
+}
+
+bool HasTraceOfSpile(const Snapshot& table) {
+  return FindTxn(table.txns, kApplication) != nullptr ||
+         table.metadata.Property(kPositionProperty) || table.metadata.Property(kKeyProperty);
+}
+
+}  // namespace
+
+Result<StoredPosition> ReadPosition(const Snapshot& table) {
+  if (!HasTraceOfSpile(table)) return StoredPosition();
+  SPILE_ASSIGN(const Trail trail, FollowLog(*table.storage, table.log.latest));
+  const auto property = table.metadata.Property(kPositionProperty);
+  const bool cleaned = trail.end == Trail::End::kCleanedLog;
+  // A copy of a table has its properties, but not its commits.
+  StoredPosition position{.path = cleaned ? PointedTo(table.txns) : trail.side_file,
+                          .ours = trail.end != Trail::End::kCreation || !trail.restored,
+                          .latest = !cleaned && trail.version == table.log.latest,
+                          .overwritten = trail.overwritten};
+  if (position.path.empty()) {
+    position.text = property;
+    position.overwritten = position.overwritten && property;
+    return position;
+  }
+  SPILE_ASSIGN(const auto file, ReadSideFile(*table.storage, position.path));
+  position.text = file ? file->position : "";
+  if (file && cleaned) WeighFiles(file->files, SummaryAfter(table), trail.restored, position);
+  return position;
+}
+
+void SetPositionProperty(const std::optional<std::string>& position, Metadata& metadata) {
+  metadata.properties.erase(kPositionProperty);
+  // Spark drops the old `txn` actions of such a table.
+  if (position && metadata.Property("delta.setTransactionRetentionDuration")) {
+    metadata.properties[kPositionProperty] = position;
+  }
+}
+
+Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
+                                   const std::optional<std::string>& position,
+                                   const Context& context) {
+  // The times of the two actions tell whether they came together, so no two commits share one.
+  const Txn* last = FindTxn(table.txns, kApplication);
+  const int64_t time = actions.info->time + (last != nullptr && last->time == actions.info->time);
+  actions.txns.push_back({kApplication, table.log.latest + 1, time});
+  const Metadata& metadata = actions.metadata ? *actions.metadata : table.metadata;
+  if (!position || metadata.Property(kPositionProperty)) {
+    return CommitChange(table, actions, context);
+  }
+
+  // Drawn at random, so that racing writers never share a file.
+  std::random_device device;
+  const int64_t number = std::uniform_int_distribution<int64_t>()(device);
+  const std::string path = SideFilePath(number);
+  SPILE_TRY(table.storage->Put(path, SideFile{*position, SummaryAfter(table, actions)}.ToJson()));
+  actions.txns.push_back({kPositionApplication, number, time});
+  auto version = CommitChange(table, actions, context);
+  if (!version && version.error().kind != ErrorKind::kOutcomeUnknown) {
+    std::ignore = table.storage->Remove(path);
+  }
+  return version;
+}
+
+Status RenewPosition(const Snapshot& table, const std::string& path, const std::string& position) {
+  return table.storage->Put(path, SideFile{position, SummaryAfter(table)}.ToJson());
+}
+
+Result<std::set<std::string>> PositionFilesOf(const Snapshot& table, int64_t first, int64_t last,
+                                              const Context& context) {
+  std::set<std::string> paths = {PointedTo(table.txns)};
+  for (int64_t version = first; version <= last; ++version) {
+    SPILE_TRY(context.Check());
+    SPILE_ASSIGN(const Trail trail, FollowLog(*table.storage, version));
+    paths.insert(trail.side_file);
+  }
+  return paths;
+}
+
+}  // namespace spile::delta
