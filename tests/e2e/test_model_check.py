@@ -140,7 +140,9 @@ def test_casts_that_keep_values_pass(raw):
         "Letters": "list_reduce(apply([VBELN, 'x'], lambda s: upper(s)), (a, b) -> a || b)",
     }
     define(raw, T={"from": "LIKP", "key": ["Id"], "columns": columns})
-    assert [p["part"] for p in problems(raw, code=0)] == ["Id", "Guarded"]  # Warnings on text keys.
+    amounts = [("amount", part) for part in ("Rounded", "Third", "Never", "Share", "Large")]
+    text_keys = [("cast", "Id"), ("cast", "Guarded")]
+    assert [(p["kind"], p["part"]) for p in problems(raw, code=0)] == amounts + text_keys
     raw.run()
     rows = sorted(tuple(row.values()) for row in raw.read("m.T"))
     assert rows[:2] == [

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import signal
 import threading
 from datetime import UTC, datetime, timedelta
@@ -137,6 +138,75 @@ def test_passing_faults_are_retried_and_then_reported_once(project, sandbox, web
         assert "the-key" not in server.log()
 
 
+def test_the_webhook_hears_of_every_run_once_whoever_ran_it(project, sandbox, webhook):
+    url, received = webhook
+    configure(project, sandbox.source(retries=0), serve={"webhook": url})
+
+    def run(ok):
+        sandbox.faults(error_503=0 if ok else 1)
+        project.run(code=0 if ok else 1)
+
+    def expect(*events):
+        """Waits until the server also knows that they have arrived."""
+        until(lambda: len(received) >= len(events))
+        until(lambda: "letter" not in (project.folder / ".spile/serve/alerts.jsonl").read_text())
+        assert [alert["event"] for alert in received] == list(events)
+        received.clear()
+
+    sandbox.faults(error_503=1)
+    with Server(project.folder) as server:
+        server.run("sales")
+        expect("failed")
+    with Server(project.folder) as server:
+        server.run("sales")
+        sandbox.clear_faults()
+        server.run("sales")
+        expect("recovered")
+        run(ok=False)
+        run(ok=True)
+        sandbox.faults(error_503=1)
+        server.run("sales")
+        expect("failed", "recovered", "failed")
+    run(ok=True)
+    run(ok=False)
+    with Server(project.folder):
+        expect("recovered", "failed")
+
+
+def test_the_webhook_hears_of_a_killed_command(project, sandbox, webhook):
+    url, received = webhook
+    configure(project, sandbox.source(page_size=1), serve={"webhook": url})
+    sandbox.faults(latency_ms=1000)
+    with Server(project.folder) as server:
+        command = project.start("run")
+        until(lambda: server.get("history")["runs"])
+        command.kill()
+        assert until(lambda: received)[0]["text"].endswith("sales.orders: its run was killed")
+
+
+def test_an_alert_that_was_not_delivered_outlives_the_server(project, sandbox, webhook):
+    url, received = webhook
+    configure(project, sandbox.source(retries=0), serve={"webhook": "${env:HOOK}"})
+    sandbox.faults(error_503=1)
+    with Server(project.folder, env={"HOOK": sandbox.url + "/sap/opu/odata/hook"}) as server:
+        server.run("sales")
+    with Server(project.folder, env={"HOOK": url}):
+        assert "503" in until(lambda: received)[0]["text"]
+
+
+@pytest.mark.parametrize(("hours", "state"), [(20, "fresh"), (30, "stale"), (48, "stale")])
+def test_a_table_that_missed_its_night_is_stale(project, sandbox, hours, state):
+    read_at = datetime.now(UTC) - timedelta(hours=hours)
+    configure(project, sandbox.source(), f"{read_at.minute} {read_at.hour} * * *")
+    project.run()
+    (project.folder / ".spile/history.jsonl").unlink()
+    for file in project.path("orders").rglob("*.json"):
+        stamp = rf"\g<1>{read_at:%Y-%m-%dT%H:%M:%S}"
+        file.write_text(re.sub(r"(read_at\W+)[-\dT:]{19}", stamp, file.read_text()))
+    with Server(project.folder) as server:
+        assert server.table("sales.orders")["state"] == state
+
+
 def test_a_rejected_logon_is_sent_once_and_never_retried(project, sandbox):
     configure(project, sandbox.source(password="wrong"), "every 1s", {"retry_after": "10ms"})
     with Server(project.folder) as server:
@@ -155,7 +225,10 @@ def test_a_destination_hears_a_wrong_password_once(project, sandbox):
             assert "spile check db" in server.table("sales.c")["problems"][0]
             server.get("sql/schema")
             assert door.logons == 1
-            assert "authentication failed" in server.post("destinations/db/test")["error"]
+            assert "1 try has failed" in server.post("destinations/db/test")["error"]
+            assert door.logons == 1
+            resent = server.post("destinations/db/test", resend=True)
+            assert "authentication failed" in resent["error"]
             assert door.logons == 2
 
 

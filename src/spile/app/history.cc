@@ -264,6 +264,10 @@ Status TrimHistory(const std::string& state_folder, int64_t max_bytes) {
 
 void HistoryTail::Read(const std::function<void()>& restart,
                        const std::function<void(PastRun)>& visit) {
+  // Asked first, since a run that ends in good order writes its last line before it lets go.
+  for (auto& [id, run] : unended_) {
+    if (run.status == kRunning && !IsAlive(state_folder_, id)) run.status = kKilled;
+  }
   const HistoryText history(state_folder_);
   const std::string_view text = history.text();
   // A new file may be given the inode of a removed one.
@@ -272,14 +276,33 @@ void HistoryTail::Read(const std::function<void()>& restart,
     inode_ = history.inode();
     first_line_ = first_line;
     offset_ = 0;
+    unended_.clear();
     restart();
   }
   for (size_t end = 0; (end = text.find('\n', offset_)) != text.npos; offset_ = end + 1) {
     const std::string_view line = text.substr(offset_, end - offset_);
-    if (auto parsed = StatusIn(line) == kRunning ? std::nullopt : ParseHistoryLine(line)) {
-      visit(std::move(parsed->second));
+    auto parsed = ParseHistoryLine(line);
+    if (!parsed) continue;
+    auto& [id, run] = *parsed;
+    if (run.status == kRunning) {
+      unended_[id] = std::move(run);
+      continue;
     }
+    std::erase_if(unended_, [&](const auto& other) {
+      const bool outdated = other.second.table == run.table && other.second.started < run.started;
+      return other.first == id || (outdated && run.status != kLocked);
+    });
+    visit(std::move(run));
   }
+}
+
+std::vector<PastRun> HistoryTail::TakeKilled() {
+  std::vector<PastRun> killed;
+  std::erase_if(unended_, [&](const auto& entry) {
+    if (entry.second.status == kKilled) killed.push_back(entry.second);
+    return entry.second.status == kKilled;
+  });
+  return killed;
 }
 
 }  // namespace spile::app

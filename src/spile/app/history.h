@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "spile/core/clock.h"
 #include "spile/reconcile/sync.h"
@@ -81,8 +83,12 @@ class HistoryTail {
   /// trimmed or removed meanwhile, calls `restart` and begins at its top.
   void Read(const std::function<void()>& restart, const std::function<void(PastRun)>& visit);
 
+  /// The runs that `Read` has found killed since the last call, unless their tables have run since.
+  std::vector<PastRun> TakeKilled();
+
  private:
   std::string state_folder_;
+  std::map<int64_t, PastRun> unended_;  ///< By id.
   std::string first_line_;
   uint64_t inode_ = 0;
   size_t offset_ = 0;

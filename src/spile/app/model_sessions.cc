@@ -1,5 +1,6 @@
 #include "spile/app/model_sessions.h"
 
+#include "spile/copy/position.h"
 #include "spile/destination/delta/delta_table.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/destination_reader.h"
@@ -48,6 +49,37 @@ OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std:
               project.Section("models").Child(stored.job) != nullptr ? "built" : "copied");
 }
 
+/// None if the table cannot be read, which whatever needs its rows will say.
+StoredAmounts RecordedAmounts(Workspace& workspace, const TableName& name, const Context& context) {
+  const auto position =
+      workspace.DestinationOf(name)
+          .and_then([&](const auto& destination) { return destination->Open(name, context); })
+          .and_then([](const auto& table) { return Position::FromJson(table->position()); });
+  return position && *position ? (*position)->amounts : StoredAmounts();
+}
+
+model::Provenance ProvenanceOfNamed(Workspace& workspace, const std::string& name,
+                                    const Context& context) {
+  const project::Project& project = workspace.project();
+  model::Provenance provenance{.object = name};
+  if (name.contains('.')) {
+    const TableName table = ParseTableName(name);
+    if (project.Section("models").Child(table.job) != nullptr) {
+      return {ModelInUse(project, table.job).value_or(model::Definition())};
+    }
+    // Only ABAP gives amounts as they are stored.
+    const auto settings = project.Table(table);
+    const project::Node* source =
+        project.Section("sources").Child(project.SourceOf(table).value_or(""));
+    if (!settings || source == nullptr || Lower(source->Find("type")->text) != "abap") return {};
+    provenance = {.object = settings->object.name,
+                  .renames = settings->rename,
+                  .amounts = RecordedAmounts(workspace, table, context)};
+  }
+  if (provenance.amounts.empty()) provenance.AssumeCommonAmounts();
+  return provenance;
+}
+
 /// Settings that cannot be read are left out: whatever needs them will say so.
 Names LocalFolders(const project::Project& project, const std::string& model) {
   Names folders = {project.SharedStateFolder()};
@@ -91,9 +123,13 @@ Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model:
   model::Inputs inputs{
       .names = KnownSources(workspace.project(), model),
       .folders = LocalFolders(workspace.project(), model.name),
-      .open = [&workspace, owner = model.name](const std::string& name, const Context& context) {
-        return OpenNamed(workspace, owner, name, context);
-      }};
+      .open = [&workspace, owner = model.name](
+                  const std::string& name,
+                  const Context& context) { return OpenNamed(workspace, owner, name, context); },
+      .provenance =
+          [&workspace](const std::string& name, const Context& context) {
+            return ProvenanceOfNamed(workspace, name, context);
+          }};
   return model::Session::Open(std::move(model), std::move(inputs),
                               workspace.PrepareState() + "/spill", reach);
 }

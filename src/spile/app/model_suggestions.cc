@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/app/model_templates.h"
+#include "spile/model/amounts.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/inspect.h"
 
@@ -39,7 +40,7 @@ class Suggester {
  public:
   Suggester(model::Session& session, const model::TableSpec& table, std::string_view column,
             const Context& context)
-      : session_(session), column_(column), context_(context) {
+      : session_(session), table_(table), column_(column), context_(context) {
     AddSource(PrimaryAlias(table), table.from);
     for (const model::JoinSpec& join : table.joins) AddSource(join.alias, join.table);
   }
@@ -67,10 +68,11 @@ class Suggester {
     constexpr size_t kMost = 5;
     std::ranges::stable_sort(offers_, std::greater(), &Offer::score);
     std::vector<FieldSuggestion> best;
-    for (const auto& [score, suggestion] : offers_) {
-      if (best.size() < kMost &&
-          !std::ranges::contains(best, suggestion.value, &FieldSuggestion::value)) {
-        best.push_back(suggestion);
+    for (const Offer& offer : offers_) {
+      if (best.size() == kMost) break;
+      FieldSuggestion suggestion = SuggestionOf(offer);
+      if (!std::ranges::contains(best, suggestion.value, &FieldSuggestion::value)) {
+        best.push_back(std::move(suggestion));
       }
     }
     return best;
@@ -86,7 +88,9 @@ class Suggester {
   };
   struct Offer {
     int score;
-    FieldSuggestion suggestion;
+    std::string alias;
+    std::string field;
+    std::string reason;
   };
 
   void AddSource(const std::string& alias, const std::string& source) {
@@ -97,11 +101,11 @@ class Suggester {
     const Names fields = (*schema)->field_names();
     for (const std::string& field : fields) {
       if (const int likeness = Likeness(column_, field); likeness >= kLeast) {
-        offers_.push_back({likeness, {ValueOf(alias, field), "it has a like name"}});
+        offers_.push_back({likeness, alias, field, "it has a like name"});
       }
     }
     if (const auto near = Nearest(column_, fields)) {
-      offers_.push_back({kLeast, {ValueOf(alias, *near), "it has a like name"}});
+      offers_.push_back({kLeast, alias, *near, "it has a like name"});
     }
   }
 
@@ -113,21 +117,20 @@ class Suggester {
       if (!field) continue;
       const bool same = EqualsIgnoringCase(source.name, table);
       offers_.push_back(
-          {same ? likeness + 1 : likeness / 2,
-           {ValueOf(source.alias, field->name()),
-            same ? reason : ReplaceAll(reason, "from it", "from " + table + "." + name)}});
+          {same ? likeness + 1 : likeness / 2, source.alias, field->name(),
+           same ? reason : ReplaceAll(reason, "from it", "from " + table + "." + name)});
     }
   }
 
-  static std::string ValueOf(const std::string& alias, const std::string& field) {
-    const auto in_sql = [](const std::string& name) {
-      const bool plain = !name.empty() && project::Mangle(name) == name && !IsDigit(name.front());
-      return plain ? name : sql::Identifier(name);
-    };
-    return in_sql(alias) + "." + in_sql(field);
+  /// An amount is never offered as SAP stores it.
+  FieldSuggestion SuggestionOf(const Offer& offer) {
+    const auto amount = TrueValueOf(session_, table_, {offer.alias, offer.field}, context_);
+    if (!amount) return {model::FieldInSql(offer.alias, offer.field), offer.reason};
+    return {amount->sql, amount->lacking.empty() ? offer.reason : "it needs " + amount->lacking};
   }
 
   model::Session& session_;
+  const model::TableSpec& table_;
   std::string column_;
   const Context& context_;
   std::vector<Readable> sources_;

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/allocator.h"
+#include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/staging.h"
@@ -31,6 +32,14 @@ Status Verdict(const Findings& findings) {
   if (errors.empty()) return {};
   return Fail(ErrorKind::kData, "not built, because it would be wrong:\n  {}",
               Join(errors, "\n  "));
+}
+
+void WarnOfAmounts(Session& session, const TableSpec& table, const Context& context) {
+  Findings findings(table);
+  CheckAmounts(session, table, findings, context);
+  for (const Problem& problem : findings.problems()) {
+    context.progress->Note("warning: " + problem.ToString());
+  }
 }
 
 Result<Query> CompileSound(Session& session, const TableSpec& table, Findings& findings,
@@ -126,6 +135,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   SPILE_TRY(target->CheckWritable());
   SPILE_TRY(target->Salvage(context));  // It keeps no history, so a build loses nothing.
   SPILE_ASSIGN(const std::string why, WhyBuild(session, table, *target, context));
+  WarnOfAmounts(session, table, context);
   if (why.empty() && !options.force) {
     if (destination.Merges()) return Built{true, {.version = target->version().value_or(0)}};
     // A folder of files takes this occasion to mend them, and commits nothing if they are in order.

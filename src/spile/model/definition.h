@@ -16,6 +16,7 @@ struct ColumnSpec {
   std::string type;   ///< Empty for that of the value.
   std::string description;
   bool allow_double = false;
+  bool allow_unscaled = false;
   std::string place;
 };
 

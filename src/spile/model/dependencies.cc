@@ -42,6 +42,15 @@ Result<std::string> ResolveSource(std::string_view name, const Names& known) {
   return Fail(ErrorKind::kUsage, "there is no table or input {}{}", Excerpt(name), advice);
 }
 
+std::vector<NamedSource> NamedSources(const TableSpec& table, const Names& known) {
+  std::vector<NamedSource> sources = {{PrimaryAlias(table), table.from}};
+  for (const JoinSpec& join : table.joins) sources.push_back({join.alias, join.table});
+  for (auto& [alias, name] : sources) {
+    if (!Contains(known, name)) name = ResolveSource(name, known).value_or(name);
+  }
+  return sources;
+}
+
 bool UsesTrueAmount(std::string_view sql) { return Lower(sql).contains(kTrueAmount); }
 
 Result<std::string> CurrenciesOf(const Definition& model, const Names& known) {

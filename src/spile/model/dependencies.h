@@ -16,6 +16,14 @@ std::string FullName(const Definition& model, const TableSpec& table);
 /// `name` as `known` spells it. The error suggests what may have been meant.
 Result<std::string> ResolveSource(std::string_view name, const Names& known);
 
+struct NamedSource {
+  std::string alias;
+  std::string name;  ///< As `known` spells it, if it does.
+};
+
+/// The table's `from`, and then its joins.
+std::vector<NamedSource> NamedSources(const TableSpec& table, const Names& known);
+
 bool UsesTrueAmount(std::string_view sql);
 
 /// The copy of TCURX that `true_amount` reads.

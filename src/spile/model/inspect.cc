@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
 #include "spile/sql/temporary_table.h"
@@ -143,6 +144,7 @@ Status CheckAlone(Session& session, Inspection& inspection, const TableSpec& tab
   SPILE_ASSIGN(check.query, Query::Compile(session, table, findings, context));
   if (!check.query) return {};
   SPILE_TRY(CheckDoubles(*check.query, findings));
+  CheckAmounts(session, table, findings, context);
   SPILE_TRY(CheckJoins(*check.query, Depth::kWarnings, findings));
   SPILE_TRY(CheckCasts(*check.query, Depth::kWarnings, findings));
   SPILE_ASSIGN(check.rows, inspection.Keep(*check.query, findings));
@@ -152,30 +154,28 @@ Status CheckAlone(Session& session, Inspection& inspection, const TableSpec& tab
 void AddOrigins(Session& session, const TableSpec& table, const ColumnSpec& column,
                 std::set<const ColumnSpec*>& seen, Names& origins, const Context& context) {
   if (!seen.insert(&column).second) return;
-  std::vector<std::pair<std::string, std::string>> sources = {{PrimaryAlias(table), table.from}};
-  for (const JoinSpec& join : table.joins) sources.emplace_back(join.alias, join.table);
-  for (auto& [alias, name] : sources) name = ResolveSource(name, session.known()).value_or(name);
+  const std::vector<NamedSource> sources = NamedSources(table, session.known());
   const auto expression = ParseExpression(column.value, session.database());
   for (const Names& path : expression.value_or(Expression()).fields) {
     auto source = std::ranges::find_if(sources, [&](const auto& candidate) {
-      return path.size() > 1 && EqualsIgnoringCase(candidate.first, path[0]);
+      return path.size() > 1 && EqualsIgnoringCase(candidate.alias, path[0]);
     });
     const std::string& field = path[source == sources.end() ? 0 : 1];
     if (source == sources.end()) {
       source = std::ranges::find_if(sources, [&](const auto& candidate) {
-        if (!Contains(session.known(), candidate.second)) return false;
-        const auto schema = session.Columns(candidate.second, context);
+        if (!Contains(session.known(), candidate.name)) return false;
+        const auto schema = session.Columns(candidate.name, context);
         return schema && FindField(**schema, field);
       });
     }
     if (source == sources.end() && sources.size() == 1 && path.size() == 1)
       source = sources.begin();
-    const TableSpec* own = source == sources.end() ? nullptr : session.OwnTable(source->second);
+    const TableSpec* own = source == sources.end() ? nullptr : session.OwnTable(source->name);
     if (const ColumnSpec* inner = own != nullptr ? Named(own->columns, field) : nullptr) {
       AddOrigins(session, *own, *inner, seen, origins, context);
     } else {
       AddMissing(origins,
-                 Names{source == sources.end() ? Join(path, ".") : source->second + "." + field});
+                 Names{source == sources.end() ? Join(path, ".") : source->name + "." + field});
     }
   }
 }
@@ -219,6 +219,7 @@ Result<Sample> SampleTable(Session& session, const TableSpec& table, int64_t lim
   SPILE_ASSIGN(auto query, Query::Compile(session, table, findings, context));
   if (!query) return Sample{.problems = findings.problems()};
   SPILE_TRY(CheckDoubles(*query, findings));
+  CheckAmounts(session, table, findings, context);
   Sample sample{.sql = query->Select()};
   const auto read = [&] {
     sample.rows.clear();

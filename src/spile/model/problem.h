@@ -10,8 +10,8 @@ struct Problem {
 
   Severity severity = Severity::kError;
 
-  /// One of "definition", "source", "field", "expression", "cast", "double", "join", "key" and
-  /// "relationship".
+  /// One of "definition", "source", "field", "expression", "cast", "double", "amount", "join",
+  /// "key" and "relationship".
   std::string kind;
   std::string table;
   std::string part;   ///< The column, join alias or relationship at fault; empty for the table.

@@ -54,6 +54,14 @@ Result<Schema> Session::Columns(const std::string& name, const Context& context)
   return input->Columns(*database_, context);
 }
 
+const Provenance& Session::ProvenanceOf(const std::string& name, const Context& context) {
+  if (!provenances_.contains(name)) {
+    provenances_[name] =
+        OwnTable(name) != nullptr ? Provenance{model_} : inputs_.provenance(name, context);
+  }
+  return provenances_.at(name);
+}
+
 Result<std::string> Session::View(const std::string& name, const Names& columns,
                                   const Context& context) {
   SPILE_ASSIGN(Input* const input, Source(name, context));

@@ -7,6 +7,7 @@
 
 #include "spile/model/definition.h"
 #include "spile/model/input.h"
+#include "spile/model/provenance.h"
 
 namespace spile::model {
 
@@ -18,6 +19,9 @@ struct Inputs {
 
   /// Fails with `kNotFound` if there are no rows yet.
   std::function<Result<std::shared_ptr<Input>>(const std::string& name, const Context&)> open;
+
+  /// Also of another model's inputs.
+  std::function<Provenance(const std::string& name, const Context&)> provenance;
 };
 
 /// A DuckDB in which a model's sources are views of their own names. Each is opened once, so all of
@@ -42,6 +46,9 @@ class Session {
   Result<Input*> Source(const std::string& name, const Context& context);
   Result<Schema> Columns(const std::string& name, const Context& context);
 
+  /// Lasts as long as the session.
+  const Provenance& ProvenanceOf(const std::string& name, const Context& context);
+
   /// Sees to it that the source's view has `columns`, and returns the view's name in SQL.
   Result<std::string> View(const std::string& name, const Names& columns, const Context& context);
 
@@ -65,6 +72,7 @@ class Session {
   Inputs inputs_;
   std::string scratch_folder_;
   Reach reach_ = Reach::kRows;
+  std::map<std::string, Provenance> provenances_;
   std::unique_ptr<sql::Database> database_;
   std::map<std::string, Opened> opened_;  ///< May hold tables in the database.
 };

@@ -80,11 +80,13 @@ class ModelReader {
       return {.name = node.key, .value = Text(&node), .place = node.Place()};
     }
     Expect(node, {"value", "type", "description", "allow"});
+    const Names allowed = Allowed(node, {"double", "unscaled"});
     return {.name = node.key,
             .value = Text(reader_.Require(node, "value")),
             .type = Text(node.Find("type")),
             .description = Text(node.Find("description")),
-            .allow_double = !Allowed(node, {"double"}).empty(),
+            .allow_double = Contains(allowed, "double"),
+            .allow_unscaled = Contains(allowed, "unscaled"),
             .place = node.Place()};
   }
 

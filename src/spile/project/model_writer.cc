@@ -27,10 +27,12 @@ Node MapOf(std::string key, const std::vector<T>& items, Node (*write)(const T&)
 }
 
 Node ColumnNode(const model::ColumnSpec& column) {
-  Node map =
-      Sparse(column.name, {TextNode("value", column.value), TextNode("type", column.type),
-                           ListNode("allow", column.allow_double ? Names{"double"} : Names()),
-                           TextNode("description", column.description)});
+  Names allowed;
+  if (column.allow_double) allowed.emplace_back("double");
+  if (column.allow_unscaled) allowed.emplace_back("unscaled");
+  Node map = Sparse(column.name,
+                    {TextNode("value", column.value), TextNode("type", column.type),
+                     ListNode("allow", allowed), TextNode("description", column.description)});
   return map.children.size() == 1 ? TextNode(column.name, column.value) : map;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spile/server/kept_tables.h"
 #include "spile/server/policy.h"
 #include "spile/server/views.h"
 
@@ -55,6 +56,9 @@ Response Api::Handle(const Request& request) {
   const bool asked = question != Questions().end();
   auto body = asked ? Ask(*question, call)
                     : Dispatch(call).transform([](const Json& json) { return json.text(); });
+  if (!body && !asked && body.error().kind == ErrorKind::kData) {
+    return Failure(409, "kept", body.error().message);
+  }
   if (!body) return Failure(body.error());
   Response response{.body = *std::move(body)};
   if (asked && question->kind == Question::Kind::kCsv) response.type = "text/csv; charset=utf-8";
@@ -71,6 +75,7 @@ Result<Json> Api::Dispatch(const Call& call) {
     return OverviewJson(scheduler_.Look(), version_);
   }
   if (route == "POST schedule") return PreviewSchedule(call.request);
+  if (route == "GET kept") return ShowKept();
   if (route == "GET history") return History(call);
   if (route == "POST runs") return StartRun(call);
   if (route == "GET runs/*") return scheduler_.runs().Find(call.name).transform(RunJson);
@@ -90,9 +95,10 @@ Result<Json> Api::Define(const Call& call) {
   if (is("DELETE", "/*")) {
     return editor_.Remove(call.kind, call.name).transform([] { return Json::Object({}); });
   }
-  SPILE_ASSIGN(const Body edit, Body::Parse(call.request.body, {"definition", "revision"}));
-  if (is("POST", "/*")) return editor_.Save(call.kind, call.name, edit, Editor::Intent::kAdd);
-  if (is("PUT", "/*")) return editor_.Save(call.kind, call.name, edit, Editor::Intent::kReplace);
+  SPILE_ASSIGN(const Body edit,
+               Body::Parse(call.request.body, {"definition", "revision", "take_over"}));
+  if (is("POST", "/*")) return Save(call, edit, Editor::Intent::kAdd);
+  if (is("PUT", "/*")) return Save(call, edit, Editor::Intent::kReplace);
   if (!is("POST", "/*/review")) return NoRoute(call.request);
   SPILE_ASSIGN(const auto draft,
                editor_.Prepare(call.kind, call.name, edit, Editor::Intent::kReview));
@@ -101,6 +107,24 @@ Result<Json> Api::Define(const Call& call) {
       {{"file", draft.file},
        {"yaml", draft.edition->texts.at(draft.file)},
        {"next_runs", call.kind == "jobs" && job ? NextRunsJson((*job)->schedule) : Names()}});
+}
+
+Result<Json> Api::Save(const Call& call, const Body& edit, Editor::Intent intent) {
+  SPILE_ASSIGN(const bool take_over, edit.Flag("take_over"));
+  if (!IsConnection(call.kind) && !take_over) {
+    SPILE_ASSIGN(const auto draft, editor_.Prepare(call.kind, call.name, edit, intent));
+    SPILE_TRY(
+        CheckTakesNoneOver(*scheduler_.project().edition(), *draft.edition, call.name, stop_));
+  }
+  return editor_.Save(call.kind, call.name, edit, intent);
+}
+
+Result<Json> Api::ShowKept() {
+  SPILE_ASSIGN(const auto tables, KeptTables(*scheduler_.project().edition(), stop_));
+  return Json::Object({{"tables", Json::Array(tables, [](const KeptTable& kept) {
+                          return Json::Object(
+                              {{"table", kept.name.ToString()}, {"destination", kept.destination}});
+                        })}});
 }
 
 Result<Json> Api::StartRun(const Call& call) {

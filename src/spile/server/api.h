@@ -28,6 +28,8 @@ class Api {
 
   Result<Json> Dispatch(const Call& call);
   Result<Json> Define(const Call& call);
+  Result<Json> Save(const Call& call, const Body& edit, Editor::Intent intent);
+  Result<Json> ShowKept();
   Result<Json> StartRun(const Call& call);
   Result<Json> History(const Call& call);
   Result<std::string> Ask(const Question& question, const Call& call);

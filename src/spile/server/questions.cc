@@ -4,6 +4,7 @@
 
 #include "spile/app/scheduler/run_task.h"
 #include "spile/app/scheduler/status_task.h"
+#include "spile/server/kept_tables.h"
 
 namespace spile::server {
 
@@ -21,6 +22,7 @@ Status Answer(app::Workspace& workspace, const app::Frame& order, app::Parent& p
               const std::stop_token& stop) {
   if (order[0] == app::kRunOrder) return app::DoRun(workspace, order, parent, stop);
   if (order[0] == app::kStatusOrder) return app::DoStatus(workspace, order, parent, stop);
+  if (order[0] == kListOrder) return ListTables(workspace, parent, stop);
   const Question& question = *std::ranges::find(Questions(), order[0], &Question::route);
   SPILE_ASSIGN(Body body, Body::Parse(order[2], question.members));
   // In pieces, so that the server can refuse a long reply before it holds it.

@@ -26,11 +26,12 @@ export const api = {
   save: async (kind: T.Kind, name: string, edit: T.Edit): Promise<T.Entry> =>
     (await send(edit.revision === undefined ? "POST" : "PUT", at(kind, name), edit)).json(),
   remove: (kind: T.Kind, name: string) => send("DELETE", at(kind, name)),
+  kept: (signal: Signal) => get<{ tables: { table: string }[] }>("kept", signal),
   schedule: (schedule: string | string[], signal: Signal) =>
     post<{ next_runs: string[] }>("schedule", { schedule }, signal),
 
-  test: (kind: T.ConnectionKind, name: string, edit?: T.Edit) =>
-    post<T.Test>(at(kind, name, "test"), edit),
+  test: (kind: T.ConnectionKind, name: string, resend: boolean, edit?: T.Edit) =>
+    post<T.Test>(at(kind, name, "test"), { ...edit, resend }),
   search: (source: string, pattern: string, signal: Signal) =>
     post<{ objects: T.Listing[]; truncated: boolean }>(
       at("sources", source, "search"),

@@ -86,10 +86,12 @@ export interface Entry<D = Definition> {
 export interface Edit {
   definition: object;
   revision?: string;
+  take_over?: boolean;
 }
 
 export interface Test {
   ok: boolean;
+  rejected: boolean;
   passed: { step: string; detail: string }[];
   error: string | null;
 }
@@ -107,6 +109,9 @@ export interface SourceObject {
 
 export type Mark = string | Record<string, unknown>;
 
+/** Columns that both tables call alike, or for each of the child's the parent's. */
+export type Join = string[] | Record<string, string>;
+
 export interface Description {
   name: string;
   label: string;
@@ -114,6 +119,7 @@ export interface Description {
   notes: string[];
   columns: (Column & { source_type: string; label: string; filterable: boolean })[];
   watermarks: { label: string; value: Mark | Mark[] }[];
+  parents: { object: string; join: Join }[];
   changes: boolean;
   metered: boolean;
 }

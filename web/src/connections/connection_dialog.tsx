@@ -38,9 +38,9 @@ export function ConnectionDialog({ kind, entry, taken, onSaved, onClose }: Props
   }
 
   const save = useAction(async () => onSaved((await api.save(kind, validName(), edit)).name));
-  const test = useAction(async () => ({
+  const test = useAction(async (resend: boolean) => ({
     tested: definition,
-    outcome: await api.test(kind, validName(), edit),
+    outcome: await api.test(kind, validName(), resend, edit),
   }));
 
   return (
@@ -51,7 +51,7 @@ export function ConnectionDialog({ kind, entry, taken, onSaved, onClose }: Props
       action={save}
       onClose={onClose}
       extra={
-        <Button busy={test.busy} onClick={test.start}>
+        <Button busy={test.busy} onClick={() => test.start(false)}>
           Test
         </Button>
       }
@@ -76,6 +76,7 @@ export function ConnectionDialog({ kind, entry, taken, onSaved, onClose }: Props
       <TestResult
         result={test.result?.tested === definition ? test.result.outcome : undefined}
         error={test.error}
+        onResend={() => test.start(true)}
       />
     </Dialog>
   );

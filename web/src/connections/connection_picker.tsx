@@ -30,7 +30,10 @@ function detailOf(kind: ConnectionKind, { definition }: Entry): string {
 export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: Props) {
   const [dialog, setDialog] = useState<{ entry?: Entry }>();
   const picked = entries.find((entry) => entry.name === value);
-  const test = useAction(async () => ({ tested: picked, outcome: await api.test(kind, value) }));
+  const test = useAction(async (resend: boolean) => ({
+    tested: picked,
+    outcome: await api.test(kind, value, resend),
+  }));
 
   function settle(name: string) {
     setDialog(undefined);
@@ -76,7 +79,7 @@ export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: P
               </>
             )}
             {picked && (
-              <Button busy={test.busy} onClick={test.start}>
+              <Button busy={test.busy} onClick={() => test.start(false)}>
                 Test {value}
               </Button>
             )}
@@ -86,6 +89,7 @@ export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: P
       <TestResult
         result={test.result?.tested === picked ? test.result?.outcome : undefined}
         error={test.error}
+        onResend={() => test.start(true)}
       />
       {picked && <WrittenByHand entry={picked} />}
       {dialog && (

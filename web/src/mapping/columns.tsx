@@ -57,6 +57,7 @@ export function Columns({ model, target, problems, change }: Props) {
           suggestions={fields.filter(({ value }) => !columns.some((c) => c.value === value))}
           onChange={setTyped}
           onPick={addField}
+          picksTyped
         />
       </div>
     </div>

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { plural } from "../lib/format";
 import { href } from "../lib/route";
+import { useKept } from "../shell/kept";
 import { Page } from "../shell/page";
 import { useProject } from "../shell/project";
 import { Button } from "../ui/button";
@@ -11,13 +12,19 @@ import { type NewModel, NewModelDialog } from "./new_model_dialog";
 
 export function ModelsPage() {
   const { jobs, tables } = useProject();
+  const kept = useKept();
   const [asking, setAsking] = useState(false);
   const [made, setMade] = useState<NewModel>();
   if (made) return <ModelEditor {...made} />;
 
   const models = jobs.filter((job) => job.kind === "model");
   const add = (
-    <Button kind="primary" icon="plus" onClick={() => setAsking(true)}>
+    <Button
+      kind="primary"
+      icon="plus"
+      busy={asking && kept.pending}
+      onClick={() => setAsking(true)}
+    >
       New model
     </Button>
   );
@@ -44,9 +51,10 @@ export function ModelsPage() {
           ))}
         </ul>
       )}
-      {asking && (
+      {asking && !kept.pending && (
         <NewModelDialog
           taken={jobs.map((job) => job.name)}
+          keptNames={kept.jobs}
           onMade={setMade}
           onClose={() => setAsking(false)}
         />

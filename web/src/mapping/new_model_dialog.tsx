@@ -1,8 +1,9 @@
 import { useState } from "react";
 import { api } from "../api/api";
-import { freeName, nameFault } from "../lib/names";
+import { freeName, isTaken, nameFault } from "../lib/names";
 import { useAction } from "../lib/use_action";
 import { useQuery } from "../lib/use_query";
+import { KEPT_HINT } from "../shell/kept";
 import { Choices } from "../ui/choices";
 import { Dialog } from "../ui/dialog";
 import { SelectField, TextField } from "../ui/field";
@@ -17,12 +18,13 @@ export interface NewModel {
 
 interface Props {
   taken: string[];
+  keptNames: string[];
   onMade: (model: NewModel) => void;
   onClose: () => void;
 }
 
-export function NewModelDialog({ taken, onMade, onClose }: Props) {
-  const [name, setName] = useState(freeName("business", taken));
+export function NewModelDialog({ taken, keptNames, onMade, onClose }: Props) {
+  const [name, setName] = useState(freeName("business", [...taken, ...keptNames]));
   const [template, setTemplate] = useState("");
   const [picked, setPicked] = useState<string>();
   const templates = useQuery("templates", api.templates);
@@ -49,7 +51,13 @@ export function NewModelDialog({ taken, onMade, onClose }: Props) {
   ];
   return (
     <Dialog title="New model" confirm="Create" action={make} onClose={onClose}>
-      <TextField label="Name" value={name} fault={fault} onChange={setName} />
+      <TextField
+        label="Name"
+        hint={isTaken(name, keptNames) && KEPT_HINT}
+        value={name}
+        fault={fault}
+        onChange={setName}
+      />
       {destination && destinations.length > 1 && (
         <SelectField
           label="Destination"

@@ -15,13 +15,13 @@ export function useModel(name: string, initial: ModelDefinition, entry?: Entry<u
   const dirty = draft !== saved?.draft;
   useLeaveGuard(dirty && draft.tables.length > 0);
 
-  const save = useAction(async (thenBuild: boolean) => {
+  const save = useAction(async (thenBuild: boolean, takeOver: boolean) => {
     for (const target of dirty ? draft.tables : []) {
       const gap = gapIn(target);
       if (gap) throw new Error(`${target.name}: ${gap}`);
     }
     if (dirty) {
-      const edit = { definition, revision: saved?.revision };
+      const edit = { definition, revision: saved?.revision, take_over: takeOver };
       setSaved({ draft, revision: (await api.save("models", name, edit)).revision });
     }
     if (thenBuild) await startAndWatch({ job: name });

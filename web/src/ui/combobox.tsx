@@ -9,6 +9,8 @@ type Props = Omit<ComponentProps<typeof Input>, "value"> & {
   eager?: boolean;
   /** Called in place of `onChange` when a suggestion is taken. */
   onPick?: (value: string) => void;
+  /** Enter, or leaving it, picks what is typed as it stands. */
+  picksTyped?: boolean;
 };
 
 /** A text input that takes anything, and suggests as one types. */
@@ -18,6 +20,7 @@ export function Combobox({
   eager,
   onChange,
   onPick = onChange,
+  picksTyped,
   ...rest
 }: Props) {
   const id = useId();
@@ -26,6 +29,7 @@ export function Combobox({
   const [filter, setFilter] = useState<string>();
   const [active, setActive] = useState(-1);
   const shown = filter === undefined ? [] : matching(suggestions, filter);
+  const unpicked = picksTyped ? value.trim() : "";
 
   function show(narrowedBy?: string) {
     setFilter(narrowedBy);
@@ -43,6 +47,7 @@ export function Combobox({
     if (event.key === "ArrowDown" && shown.length === 0) show("");
     else if (step !== undefined) setActive(step);
     else if (event.key === "Enter" && current) pick(current.value);
+    else if (event.key === "Enter" && unpicked) pick(unpicked);
     else if (event.key === "Escape" && shown.length > 0) show();
     else return;
     event.preventDefault();
@@ -64,7 +69,7 @@ export function Combobox({
           show(typed);
         }}
         onClick={() => show("")}
-        onBlur={() => show()}
+        onBlur={() => (unpicked && document.hasFocus() ? pick(unpicked) : show())}
         onKeyDown={onKeyDown}
         {...rest}
         onFocus={(event) => {

@@ -61,8 +61,8 @@ export function definitionOf({ name: _, tables, ...job }: Draft): JobDefinition 
   return { ...job, tables: Object.fromEntries(entries) };
 }
 
-export function newTable(object: string, others: DraftTable[]): DraftTable {
-  const taken = others.map((table) => table.name);
+export function newTable(object: string, others: DraftTable[], kept: string[]): DraftTable {
+  const taken = [...others.map((table) => table.name), ...kept];
   return { id: newId(), name: freeName(lastPart(object), taken), keys: { object } };
 }
 

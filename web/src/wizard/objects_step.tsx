@@ -1,5 +1,6 @@
 import { plural } from "../lib/format";
 import { patched, without } from "../lib/rows";
+import { useKept } from "../shell/kept";
 import { Button } from "../ui/button";
 import { Input } from "../ui/field";
 import { useDescription } from "./descriptions";
@@ -39,11 +40,12 @@ function PickedTable({ table, draft: { tables }, update }: StepProps & { table: 
 
 export function ObjectsStep({ draft, update }: StepProps) {
   const { tables } = draft;
+  const kept = useKept();
 
   function pick(object: string, wanted: boolean) {
     update({
       tables: wanted
-        ? [...tables, newTable(object, tables)]
+        ? [...tables, newTable(object, tables, kept.tablesOf(draft.name))]
         : tables.filter((table) => objectOf(table).object !== object),
     });
   }

@@ -12,6 +12,12 @@ interface Props {
 export function Parameters({ parameters = {}, onChange }: Props) {
   const [typed, setTyped] = useState({ name: "", value: "" });
 
+  function set() {
+    if (!typed.name.trim()) return;
+    onChange({ ...parameters, [typed.name.trim()]: typed.value });
+    setTyped({ name: "", value: "" });
+  }
+
   function remove(name: string) {
     const { [name]: _, ...others } = parameters;
     onChange(Object.keys(others).length > 0 ? others : undefined);
@@ -24,8 +30,10 @@ export function Parameters({ parameters = {}, onChange }: Props) {
         className="row filter-form folded"
         onSubmit={(event) => {
           event.preventDefault();
-          onChange({ ...parameters, [typed.name.trim()]: typed.value });
-          setTyped({ name: "", value: "" });
+          set();
+        }}
+        onBlur={({ currentTarget, relatedTarget }) => {
+          if (document.hasFocus() && !currentTarget.contains(relatedTarget)) set();
         }}
       >
         <TextField

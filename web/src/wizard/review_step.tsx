@@ -1,11 +1,12 @@
 import { useState } from "react";
 import { api } from "../api/api";
 import type { Entry } from "../api/types";
-import { freeName, nameFault } from "../lib/names";
+import { freeName, isTaken, nameFault } from "../lib/names";
 import { navigate } from "../lib/route";
 import { useAction } from "../lib/use_action";
 import { useQuery } from "../lib/use_query";
 import { startAndWatch } from "../run/use_start";
+import { KEPT_HINT, useKept } from "../shell/kept";
 import { useProject } from "../shell/project";
 import { Code } from "../sql/highlight";
 import { Card } from "../ui/card";
@@ -19,7 +20,10 @@ export function ReviewStep({ draft, update, entry }: StepProps & { entry?: Entry
   const { jobs } = useProject();
   // Fixed, or the job's own name would count as taken once it is saved.
   const [taken] = useState(() => jobs.map((job) => job.name));
-  const [name, setName] = useState(draft.name || freeName(`${draft.source}_copy`, taken));
+  const kept = useKept();
+  const [typed, setTyped] = useState(draft.name || undefined);
+  const offered = kept.pending ? "" : freeName(`${draft.source}_copy`, [...taken, ...kept.jobs]);
+  const name = typed ?? offered;
   const [revision, setRevision] = useState(entry?.revision);
   const fault = entry ? undefined : nameFault(name, taken);
   const edit = { definition: definitionOf(draft), revision };
@@ -29,8 +33,8 @@ export function ReviewStep({ draft, update, entry }: StepProps & { entry?: Entry
     async (signal) => (fault ? null : api.review("jobs", name, edit, signal)),
     { debounce: 250, keep: true },
   );
-  const save = useAction(async (thenRun: boolean) => {
-    setRevision((await api.save("jobs", name, edit)).revision);
+  const save = useAction(async (thenRun: boolean, takeOver: boolean) => {
+    setRevision((await api.save("jobs", name, { ...edit, take_over: takeOver })).revision);
     if (thenRun) await startAndWatch({ job: name });
     else navigate("jobs", name);
   });
@@ -40,13 +44,17 @@ export function ReviewStep({ draft, update, entry }: StepProps & { entry?: Entry
       <div className="fields">
         <TextField
           label="Job name"
-          hint={`In SQL, a table is ${name}.${draft.tables[0]?.name}`}
-          fault={fault}
+          hint={
+            !entry && isTaken(name, kept.jobs)
+              ? KEPT_HINT
+              : `In SQL, a table is ${name}.${draft.tables[0]?.name}`
+          }
+          fault={typed === undefined ? undefined : fault}
           disabled={revision !== undefined}
           value={name}
-          onChange={(typed) => {
-            setName(typed);
-            update({ name: typed });
+          onChange={(text) => {
+            setTyped(text);
+            update({ name: text });
           }}
         />
       </div>

@@ -1,11 +1,12 @@
 import type { Mark } from "../api/types";
+import { lastPart } from "../lib/names";
 import { type Choice, Choices } from "../ui/choices";
 import { SelectField, TextField } from "../ui/field";
 import { NamePicker } from "../ui/name_picker";
 import { Notice } from "../ui/notice";
 import { marksOf, modeOf, type TableKeys } from "./draft";
 import { MarkSelect } from "./mark_select";
-import { type DescribedTable, marksCreation, proposedWatermark, usableMarks } from "./watermarks";
+import { type DescribedTable, proposedWatermark, usableMarks, watermarkFault } from "./watermarks";
 
 interface Props {
   described: DescribedTable;
@@ -15,12 +16,7 @@ interface Props {
 }
 
 function WatermarkFields({ described, all, change }: Props) {
-  const picked = marksOf(described.table.keys);
-  const [first, second, ...rest] = picked;
-  const blind = picked.every(marksCreation);
-  const fault = first
-    ? "This finds new rows, but will miss changes."
-    : "Pick what moves with each change.";
+  const [first, second, ...rest] = marksOf(described.table.keys);
 
   function set(...wanted: (Mark | undefined)[]) {
     const marks = [...new Set([...wanted, ...rest])].filter((mark) => mark !== undefined);
@@ -32,7 +28,7 @@ function WatermarkFields({ described, all, change }: Props) {
       <MarkSelect
         label="Watermark"
         hint="A row is read again when this is newer"
-        fault={blind ? fault : undefined}
+        fault={watermarkFault(described, all)}
         mark={first}
         offered={usableMarks(described, all)}
         onChange={(mark) => set(mark, second)}
@@ -87,6 +83,13 @@ function WriteFields({ described: { table, description }, canMerge, change }: Pr
   );
 }
 
+function whyNotIncremental({ description }: DescribedTable): string {
+  const header = description?.parents[0]?.object;
+  return header
+    ? `Needs its header ${lastPart(header)} to be incremental`
+    : "No column can be a watermark";
+}
+
 export function TableLoad(props: Props) {
   const { described, all, canMerge, change } = props;
   const { table, description } = described;
@@ -100,7 +103,7 @@ export function TableLoad(props: Props) {
     {
       value: "incremental",
       title: "Incremental",
-      detail: canIncrement ? "Reads only what is new or changed" : "No column can be a watermark",
+      detail: canIncrement ? "Reads only what is new or changed" : whyNotIncremental(described),
       disabled: !canIncrement,
     },
   ];

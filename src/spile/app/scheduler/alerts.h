@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "spile/app/history.h"
 #include "spile/app/scheduler/live_project.h"
 
 namespace spile::app {
@@ -18,33 +19,41 @@ using Log = std::function<void(std::string_view)>;
 /// The last part of the project's folder.
 std::string ProjectName(const project::Project& project);
 
-/// Tells the log and the project's webhook of trouble: once when it begins, and once when it ends.
-/// From any thread, and without waiting for the webhook.
+/// Tells the log and the project's webhook of trouble: once when it begins, and once when it ends,
+/// also over a restart. From any thread, and without waiting for the webhook.
 class Alerts {
  public:
   /// For each table, what is wrong with it; nothing if all is well.
   using Findings = std::map<std::string, std::optional<std::string>>;
 
-  explicit Alerts(Log log);
+  /// Takes up where the last server with this `state` left off.
+  Alerts(const LiveProject& project, std::shared_ptr<Storage> state, Log log);
 
   /// `event` is "failed" or "stale". Tables that are not named stay as they were.
-  void Report(const Edition& edition, const std::string& event, const Findings& findings);
+  void Report(const std::string& event, const Findings& findings);
+
+  /// Reports the runs that others than a server have ended since the last call.
+  void FollowHistory();
 
  private:
-  struct Letter {
-    Secret url;
-    std::string state_folder;
-    std::string body;
-  };
+  // These need `mutex_`.
+  void Judge(const std::string& event, const Findings& findings);
+  void JudgeRuns(const std::vector<PastRun>& runs);
+  void Post(const std::string& event, const Findings& news);
+  void Save();
 
-  void Post(const Edition& edition, const std::string& event, const Findings& news);
   void Deliver(const std::stop_token& stop);
 
+  const LiveProject& project_;
+  std::shared_ptr<Storage> state_;
   Log log_;
   std::mutex mutex_;
   std::condition_variable_any posted_;
+  HistoryTail history_;
+  std::string heard_;  ///< Names the history's last run that has been judged.
   std::set<std::pair<std::string, std::string>> reported_;  ///< Events, with their tables.
-  std::deque<Letter> letters_;
+  std::deque<std::string> letters_;  ///< Each stays until the webhook has taken or refused it.
+  std::string saved_;
   std::jthread courier_;
 };
 

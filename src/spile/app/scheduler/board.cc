@@ -28,10 +28,11 @@ const char* NameOf(Freshness freshness) {
 }
 
 bool IsStale(Micros as_of, const schedule::Schedule& schedule, std::optional<Micros> max_age,
-             Micros now) {
+             std::optional<Micros> running_since, Micros now) {
   if (max_age) return now - as_of > *max_age;
-  const auto second = schedule.After(as_of).and_then([&](Micros t) { return schedule.After(t); });
-  return second && now > *second + kHour;
+  auto due = schedule.After(as_of);
+  if (due && running_since && *running_since <= *due + kHour) due = schedule.After(*due);
+  return due && now > *due + kHour;
 }
 
 bool IsUnreadable(const TableStatus& status) {

@@ -27,10 +27,10 @@ enum class Freshness { kLoading, kNever, kFresh, kStale, kFailed };
 
 const char* NameOf(Freshness freshness);
 
-/// Whether a table is older than `max_age` or, without that, has missed two of its job's times by
-/// over an hour.
+/// Whether a table is older than `max_age` or, without that, has missed one of its job's times by
+/// over an hour. A run that is under way since before then has until an hour after the next time.
 bool IsStale(Micros as_of, const schedule::Schedule& schedule, std::optional<Micros> max_age,
-             Micros now);
+             std::optional<Micros> running_since, Micros now);
 
 /// Whether its destination could not tell how it stands.
 bool IsUnreadable(const TableStatus& status);

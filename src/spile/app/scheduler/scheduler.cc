@@ -78,7 +78,7 @@ Scheduler::Scheduler(FileLock lock, const std::shared_ptr<const Edition>& editio
       state_(LocalStorage(edition->project.StateFolder() + "/serve")),
       project_(edition),
       board_(edition->project.StateFolder()),
-      alerts_(log_),
+      alerts_(project_, state_, log_),
       saved_(state_->Read(kAgendaFile).value_or("")),
       agenda_(saved_),
       runs_([this](const RunRecord& run, const std::stop_token& stop) { Conclude(run, stop); }) {}
@@ -93,6 +93,7 @@ void Scheduler::Start() {
         log_("the last good project stays in use: " + *error);
       }
       Tick();
+      alerts_.FollowHistory();
     }
   });
   // Apart from the schedule, since a destination may be slow to answer.
@@ -195,6 +196,7 @@ void Scheduler::Conclude(const RunRecord& run, const std::stop_token& closing) {
   if (!request.verify) {
     if (const Status kept = RecordUnbegun(run, *edition); !kept) log_(kept.error().message);
     DeferModels(*edition, outcomes);
+    alerts_.FollowHistory();
     Alerts::Findings findings;
     for (const auto& [table, status] : outcomes) {
       if (status) findings[table] = std::nullopt;
@@ -207,7 +209,7 @@ void Scheduler::Conclude(const RunRecord& run, const std::stop_token& closing) {
     }
     SaveAgenda();
     ++verdicts_[request.job][run.Verdict()];
-    alerts_.Report(*edition, "failed", findings);
+    alerts_.Report("failed", findings);
   }
   board_.Read(*edition, tables, closing);
 }
@@ -223,17 +225,19 @@ void Scheduler::Watch(const std::stop_token& stop) {
       if (table.stale) finding = "it is as of " + FormatTimestamp(*table.status->as_of);
     }
   }
-  alerts_.Report(*overview.edition, "stale", findings);
+  alerts_.Report("stale", findings);
 }
 
 Overview Scheduler::Look() const {
   Overview overview{Now(), project_.edition(), project_.error(), {}, board_.recent()};
   std::map<std::string, std::string> run_of_job;
   std::set<std::string> running;
+  std::map<std::string, Micros> queued_at;
   for (const RunRecord& run : runs_.List(/*with_ended=*/false)) {
     run_of_job[run.request.job] = run.id;
     for (const TableProgress& table : run.tables) {
       if (table.began && !table.ended) running.insert(table.table);
+      if (!run.request.verify) queued_at[table.table] = run.started;
     }
   }
   for (const ServedJob& served : overview.edition->jobs) {
@@ -244,9 +248,10 @@ Overview Scheduler::Look() const {
       table.running = running.contains(name);
       if (!table.status) continue;
       const auto as_of = table.status->as_of;
+      const auto since = queued_at.contains(name) ? std::optional(queued_at[name]) : std::nullopt;
       table.stale =
           as_of && !served.is_model &&
-          IsStale(*as_of, served.schedule, overview.edition->settings.max_age, overview.now);
+          IsStale(*as_of, served.schedule, overview.edition->settings.max_age, since, overview.now);
       table.freshness = FreshnessOf(*table.status, table.stale);
     }
   }

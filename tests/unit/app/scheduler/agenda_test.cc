@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/outcomes.h"
+#include "spile/app/scheduler/board.h"
 #include "spile/core/calendar.h"
 #include "spile/schedule/timetable.h"
 
@@ -85,6 +86,18 @@ TEST(Schedule, EveryDayOfAYearHasOneRunWhateverTheZoneAndHour) {
       }
     }
   }
+}
+
+TEST(Freshness, ATableHasAnHourOrTheTimeOfARunThatBeganWithinIt) {
+  const Micros due = At("2026-03-02T02:00:00Z");
+  const auto stale = [&](std::optional<Micros> running_since, Micros now) {
+    return IsStale(due - kDay, ScheduleOf({"0 2 * * *"}), std::nullopt, running_since, now);
+  };
+  EXPECT_FALSE(stale(std::nullopt, due + kHour));
+  EXPECT_TRUE(stale(std::nullopt, due + 2 * kHour));
+  EXPECT_FALSE(stale(due, due + 5 * kHour));
+  EXPECT_TRUE(stale(due + 4 * kHour, due + 5 * kHour));
+  EXPECT_TRUE(stale(due, due + kDay + 2 * kHour));
 }
 
 TEST(Timetable, AWindowMayPassMidnightAndTheSmallestWins) {

@@ -1,0 +1,178 @@
+#include "spile/model/amounts.h"
+
+#include <algorithm>
+#include <set>
+
+#include <arrow/type.h>
+
+#include "spile/catalog/true_amount.h"
+#include "spile/model/dependencies.h"
+#include "spile/model/unscaled.h"
+
+namespace spile::model {
+namespace {
+
+/// A field that holds an amount as SAP stores it.
+struct AmountField {
+  NamedSource source;
+  std::string name;
+  std::string origin;  ///< Such as `deliveries.LIKP.NETWR`.
+  StoredAmount stored;
+};
+
+class AmountTracer {
+ public:
+  AmountTracer(Session& session, const Context& context) : session_(session), context_(context) {}
+
+  /// The first amount that lacks its decimals in `sql`. SQL that is at fault has none.
+  std::optional<AmountField> Unscaled(const TableSpec& table, const std::string& sql) {
+    const auto is_amount = [&](const Names& path) { return AmountAt(table, path).has_value(); };
+    const auto paths = ParseExpression(sql, session_.database()).and_then([&](const auto& parsed) {
+      return UnscaledIn(parsed, is_amount, session_.database());
+    });
+    return paths && !paths->empty() ? AmountAt(table, paths->front()) : std::nullopt;
+  }
+
+  std::optional<AmountField> AmountAt(const TableSpec& table, const Names& path) {
+    const std::vector<NamedSource> sources = NamedSources(table, session_.known());
+    for (const NamedSource& source : sources) {
+      const bool meant = path.size() > 1 ? EqualsIgnoringCase(path[0], source.alias)
+                                         : sources.size() == 1 || !Lacks(source.name, path[0]);
+      if (auto amount = meant ? AmountIn(source.name, path.back()) : std::nullopt) {
+        return AmountField{source, path.back(), amount->origin, amount->stored};
+      }
+    }
+    return std::nullopt;
+  }
+
+  TrueValue Mend(const TableSpec& table, const AmountField& amount) {
+    const auto& [owner, field, decimals] = amount.stored;
+    std::string value = FieldInSql(amount.source.alias, amount.name);
+    const auto schema = session_.Columns(amount.source.name, context_);
+    const auto column = schema ? FindField(**schema, amount.name) : nullptr;
+    if (column && ScaleOf(*column->type()) != decimals)
+      value += Format("::DECIMAL(31,{})", decimals);
+    const auto currency = CurrencyOf(table, amount);
+    const std::string wanted = owner.empty() ? field : FieldInSql(owner, field);
+    TrueValue mended{Format("{}({}, {}{})", kTrueAmount, value,
+                            currency.value_or(field.empty() ? "CURRENCY" : wanted),
+                            decimals == 2 ? "" : Format(", decimals := {}", decimals))};
+    if (!currency) {
+      mended.lacking =
+          field.empty() ? "its currency in the place of CURRENCY" : "a source with " + wanted;
+    }
+    return mended;
+  }
+
+ private:
+  bool Lacks(const std::string& source, const std::string& field) {
+    if (!Contains(session_.known(), source)) return false;
+    const auto schema = session_.Columns(source, context_);
+    return schema && !FindField(**schema, field);
+  }
+
+  /// Null unless `source` is a model's table.
+  const TableSpec* DefinitionOf(const std::string& source) {
+    const auto& model = session_.ProvenanceOf(source, context_).model;
+    return model ? Named(model->tables, AliasOf(source)) : nullptr;
+  }
+
+  std::optional<AmountField> AmountIn(const std::string& source, const std::string& field) {
+    for (const auto& [name, stored] : session_.ProvenanceOf(source, context_).amounts) {
+      if (!EqualsIgnoringCase(name, field)) continue;
+      return AmountField{.origin = source + "." + name, .stored = stored};
+    }
+    const TableSpec* table = DefinitionOf(source);
+    const ColumnSpec* column = table != nullptr ? Named(table->columns, field) : nullptr;
+    if (column == nullptr) return std::nullopt;
+    // Entered first, for a column that reads itself.
+    if (traced_.try_emplace(column).second) traced_[column] = Unscaled(*table, column->value);
+    return traced_[column];
+  }
+
+  std::optional<std::string> CurrencyOf(const TableSpec& table, const AmountField& amount) {
+    std::vector<NamedSource> sources = NamedSources(table, session_.known());
+    sources.insert(sources.begin(), amount.source);
+    const auto& [owner, field, decimals] = amount.stored;
+    for (const NamedSource& source : sources) {
+      // A sales item repeats its document's currency. WAERS beside an amount may be another's.
+      const bool repeated = &source == sources.data() && field == "WAERK";
+      std::set<std::string> visited;
+      const auto column = ColumnHolding(source.name, repeated ? "" : owner, field, visited);
+      if (column) return FieldInSql(source.alias, *column);
+    }
+    return std::nullopt;
+  }
+
+  /// What `source` calls a field of the SAP table `owner`, or of any if that is empty.
+  std::optional<std::string> ColumnHolding(const std::string& source, const std::string& owner,
+                                           const std::string& field,
+                                           std::set<std::string>& visited) {
+    if (!visited.insert(source).second) return std::nullopt;
+    const TableSpec* table = DefinitionOf(source);
+    if (table == nullptr) {
+      const Provenance& copy = session_.ProvenanceOf(source, context_);
+      const bool fits = owner.empty() || EqualsIgnoringCase(copy.object, owner);
+      if (!fits || Lacks(source, copy.NameOf(field))) return std::nullopt;
+      return copy.NameOf(field);
+    }
+    for (const NamedSource& inner : NamedSources(*table, session_.known())) {
+      const auto held = ColumnHolding(inner.name, owner, field, visited);
+      for (const ColumnSpec& column : table->columns) {
+        if (held && (EqualsIgnoringCase(column.value, *held) ||
+                     EqualsIgnoringCase(column.value, FieldInSql(inner.alias, *held)))) {
+          return column.name;
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  Session& session_;
+  const Context& context_;
+  std::map<const ColumnSpec*, std::optional<AmountField>> traced_;
+};
+
+}  // namespace
+
+void CheckAmounts(Session& session, const TableSpec& table, Findings& findings,
+                  const Context& context) {
+  AmountTracer tracer(session, context);
+  const auto check = [&](const Spot& spot, std::string_view user, const std::string& sql) {
+    const auto amount = tracer.Unscaled(table, sql);
+    if (!amount) return;
+    const TrueValue mended = tracer.Mend(table, *amount);
+    findings.Warn(
+        spot, "amount",
+        Format("the {} uses {} without its currency's decimals, so yen are 100 times too "
+               "small and dinars 10 times too large",
+               user, amount->origin),
+        Format("write {} for {}{}{}", mended.sql, FieldInSql(amount->source.alias, amount->name),
+               mended.lacking.empty() ? "" : ", which needs ", mended.lacking));
+  };
+  for (const JoinSpec& join : table.joins) check(join, "join", join.on);
+  check(table, "filter", table.where);
+  for (const ColumnSpec& column : table.columns) {
+    if (!column.allow_unscaled) check(column, "column", column.value);
+  }
+}
+
+std::optional<TrueValue> TrueValueOf(Session& session, const TableSpec& table, const Names& path,
+                                     const Context& context) {
+  AmountTracer tracer(session, context);
+  return tracer.AmountAt(table, path).transform([&](const AmountField& amount) {
+    return tracer.Mend(table, amount);
+  });
+}
+
+std::string FieldInSql(const std::string& alias, const std::string& field) {
+  const auto in_sql = [](const std::string& name) {
+    const auto is_plain = [](char c) { return IsDigit(c) || c == '_' || (c >= 'a' && c <= 'z'); };
+    const bool plain =
+        !name.empty() && !IsDigit(name.front()) && std::ranges::all_of(Lower(name), is_plain);
+    return plain ? name : sql::Identifier(name);
+  };
+  return in_sql(alias) + "." + in_sql(field);
+}
+
+}  // namespace spile::model

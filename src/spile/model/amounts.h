@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "spile/model/findings.h"
+#include "spile/model/session.h"
+
+// SAP stores 1,234 yen as 12.34. These follow such amounts through expressions, joins and models.
+// Neither reads a row.
+namespace spile::model {
+
+/// Warns of each column, filter and join that uses an amount without its currency's decimals.
+void CheckAmounts(Session& session, const TableSpec& table, Findings& findings,
+                  const Context& context);
+
+struct TrueValue {
+  std::string sql;
+  std::string lacking;  ///< What `sql` needs and the table has not, such as "join T001".
+};
+
+/// How `table` reads the true value of a field such as {"LIKP", "NETWR"}; nothing unless that is an
+/// amount as SAP stores it.
+std::optional<TrueValue> TrueValueOf(Session& session, const TableSpec& table, const Names& path,
+                                     const Context& context);
+
+/// `ALIAS.FIELD`, in quotes only where SQL needs them.
+std::string FieldInSql(const std::string& alias, const std::string& field);
+
+}  // namespace spile::model
