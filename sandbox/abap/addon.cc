@@ -232,7 +232,8 @@ std::string CallAddon(Session& session, std::string_view request) {
     lines = addon::Write("error", {lines.error().kind, lines.error().message}) +
             addon::Trailer(0, false);
   }
-  return Format("spile\t1\t{}\n", lines->size()) + Deflate(*lines);
+  const std::string text = WithHalfPairs(*std::move(lines), "\xED\xA0\xBD");
+  return Format("spile\t1\t{}\n", text.size()) + Deflate(text);
 }
 
 Function AddonFunction() {

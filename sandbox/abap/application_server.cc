@@ -1,5 +1,7 @@
 #include "sandbox/abap/application_server.h"
 
+#include <algorithm>
+
 #include "sandbox/abap/addon.h"
 #include "sandbox/abap/soap.h"
 #include "sandbox/base/bytes.h"
@@ -89,7 +91,10 @@ void ApplicationServer::Add(Table table) {
 }
 
 Response ApplicationServer::Answer(const Request& request, Ticks now) {
-  Session session{database_, faults_, random_, ClientOf(request), now};
+  // The order of a call's rows must not depend on which other calls came before it.
+  const uint64_t hash = std::ranges::fold_left(request.body, seed_, Mix);
+  Random random(Mix(hash, repeats_[hash]++));
+  Session session{database_, faults_, random, ClientOf(request), now};
   Response response = Route(session, request);
   response.rows = session.rows;
   response.note = Trim(session.note);

@@ -12,7 +12,7 @@ namespace sandbox::abap {
 class ApplicationServer {
  public:
   ApplicationServer(uint64_t seed, const DataSet& data, const Faults& faults)
-      : data_(data), faults_(faults), random_(seed), database_(seed, data, faults) {}
+      : data_(data), faults_(faults), seed_(seed), database_(seed, data, faults) {}
 
   bool Serves(const Request& request) const;
   /// The client that the request logs on to, which may not exist.
@@ -34,7 +34,8 @@ class ApplicationServer {
 
   const DataSet& data_;
   const Faults& faults_;
-  Random random_;
+  const uint64_t seed_;
+  std::map<uint64_t, uint64_t> repeats_;  // By the hash of a request's body.
   Database database_;
   std::map<std::string, Response> replies_;  // By request, under `cache_replies`.
   size_t journal_size_ = 0;                  // When they were made.

@@ -31,14 +31,16 @@ Exports FieldInfo(Session& session, const Node& call, const Member& type) {
   for (const Field& field : table->fields) {
     const std::vector<std::string> reference = Split(field.reference, '-');
     const std::string& only = call["FIELDNAME"].text;
+    const bool in_bytes = !session.IsUnicode() && field.type->internal == 'C';
     Node row =
         RowOf(type, {table->name, field.name, "E", Format("{:04}", ++position),
                      Format("{:06}", offset), field.domain.empty() ? field.name : field.domain,
                      field.name, "", Format("{:06}", field.length),
-                     Format("{:06}", field.InternalLength()), Format("{:06}", field.length),
-                     Format("{:06}", field.decimals), std::string(field.type->name),
-                     std::string(1, field.type->internal), reference.front(), reference.back(),
-                     field.alpha ? "ALPHA" : "", Lower(field.name), field.key ? "X" : ""});
+                     Format("{:06}", in_bytes ? field.length : field.InternalLength()),
+                     Format("{:06}", field.length), Format("{:06}", field.decimals),
+                     std::string(field.type->name), std::string(1, field.type->internal),
+                     reference.front(), reference.back(), field.alpha ? "ALPHA" : "",
+                     Lower(field.name), field.key ? "X" : ""});
     if (only.empty() || only == field.name) list.children.push_back(std::move(row));
     offset += field.InternalLength();
   }
@@ -62,8 +64,9 @@ Exports CountEntries(Session& session, const Node& call, const Member& type) {
 
 Exports SystemInfo(Session& session, const Node&, const Member& type) {
   const bool summer = SystemTime(session.now) - session.now > kHour;
-  Node info = RowOf(type, {"011", "4103", "LIT", "IE3", "sandbox_SBX_00", "sandbox", "SBX", "SBX",
-                           "HDB", "750", "Linux", "  3600", summer ? "X" : "", "127.0.0.1", "753"});
+  Node info = RowOf(type, {"011", std::to_string(session.faults.code_page), "LIT", "IE3",
+                           "sandbox_SBX_00", "sandbox", "SBX", "SBX", "HDB", "750", "Linux",
+                           "  3600", summer ? "X" : "", "127.0.0.1", "753"});
   info.name = type.name;
   return std::vector{std::move(info)};
 }
@@ -98,7 +101,6 @@ std::vector<Function> Functions(const Faults& faults) {
       Direction::kExport};
   std::vector<Function> functions{
       {{"RFC_PING", rfc::Type::kStructure}, [](Session&, const Node&) { return Exports(); }},
-      Declare("RFC_SYSTEM_INFO", "", system, SystemInfo),
       Declare("DDIF_FIELDINFO_GET", "TABNAME c30, FIELDNAME c30, LANGU c1, ALL_TYPES c1",
               TableOf("DFIES_TAB",
                       "TABNAME c30, FIELDNAME c30, LANGU c1, POSITION n4, OFFSET n6, DOMNAME c30,"
@@ -111,6 +113,8 @@ std::vector<Function> Functions(const Faults& faults) {
       Declare("RFC_GET_FUNCTION_INTERFACE", "FUNCNAME c30, LANGUAGE c1",
               TableOf("PARAMS", "PARAMCLASS c1, PARAMETER c30, EXID c1, INTLENGTH i"), Interface)};
   functions.append_range(ReadTableFunctions(faults));
+  if (!faults.no_system_info)
+    functions.push_back(Declare("RFC_SYSTEM_INFO", "", system, SystemInfo));
   if (!faults.no_addon) functions.push_back(AddonFunction());
   return functions;
 }

@@ -43,6 +43,7 @@ struct Session {
   size_t rows = 0;
   std::string note;
 
+  bool IsUnicode() const { return faults.code_page == Faults().code_page; }
   const Table* Find(const std::string& name) const { return database.Find(client, name); }
 };
 

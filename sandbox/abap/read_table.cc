@@ -39,8 +39,21 @@ std::string MoveNumber(std::string text, size_t width) {
   return text.insert(0, width - text.size(), ' ');
 }
 
+/// How much of a line the text takes. The code pages from 8000 to 8599 have double bytes.
+size_t Extent(std::string_view text, int code_page) {
+  if (code_page < 8000 || code_page >= 8600) return Utf16Length(text);
+  size_t bytes = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto lead = static_cast<unsigned char>(text[at]);
+    const std::string_view letter = text.substr(at, 3);
+    const bool half_width = code_page == 8000 && letter >= "｡" && letter <= "ﾟ";
+    bytes += lead < 0x80 || half_width ? 1 : lead >= 0xC0 ? 2 : 0;
+  }
+  return bytes;
+}
+
 /// The value in a slot of the field's dictionary length.
-void AppendSlot(std::string& line, const Field& field, std::string value) {
+void AppendSlot(std::string& line, const Field& field, std::string value, int code_page) {
   const auto width = static_cast<size_t>(field.length);
   switch (field.type->kind) {
     case kPacked:
@@ -63,11 +76,11 @@ void AppendSlot(std::string& line, const Field& field, std::string value) {
     default:
       break;
   }
-  line.append(value).append(width - Utf16Length(value), ' ');
+  line.append(value).append(width - std::min(width, Extent(value, code_page)), ' ');
 }
 
-/// The value as a user with German settings sees it.
-std::string Displayed(const Field& field, std::string value) {
+/// The value as the user sees it, whose settings are German.
+std::string Displayed(const Field& field, std::string value, const Faults& faults) {
   const Kind kind = field.type->kind;
   if (kind == kText || kind == kDigits || kind == kBytes) return value;
   if (kind == kDate || kind == kTime) {
@@ -76,12 +89,18 @@ std::string Displayed(const Field& field, std::string value) {
                ? Format("{}.{}.{}", value.substr(6), value.substr(4, 2), value.substr(0, 4))
                : Format("{}:{}:{}", value.substr(0, 2), value.substr(2, 2), value.substr(4));
   }
-  if (kind == kFloat) value = Format("{:.16E}", std::strtod(value.c_str(), nullptr));
-  std::ranges::replace(value, '.', ',');
-  if (kind != kPacked && kind != kInteger) return value;
+  if (kind == kFloat && !faults.bare_numbers)
+    value = Format("{:.16E}", std::strtod(value.c_str(), nullptr));
+  const char decimal_mark = faults.english_numbers ? '.' : ',';
+  std::ranges::replace(value, '.', decimal_mark);
+  if (kind == kMoment || value.find_first_of("eE") != std::string::npos) return value;
+  if (const size_t mark = value.find(decimal_mark);
+      faults.bare_numbers && mark == value.find_last_not_of('0') && mark != std::string::npos) {
+    value.resize(mark);
+  }
   if (value.starts_with('-')) value = value.substr(1) + '-';
-  for (size_t at = std::min(value.find_first_of(",-"), value.size()); at > 3; at -= 3) {
-    value.insert(at - 3, ".");
+  for (size_t at = std::min(value.find_first_of(".,-"), value.size()); at > 3; at -= 3) {
+    value.insert(at - 3, faults.english_numbers ? "," : ".");
   }
   return value;
 }
@@ -142,7 +161,9 @@ Outcome<std::vector<Row>> Fetch(const Variant& variant, Session& session, const 
 
   const auto memory = static_cast<size_t>(session.faults.dump_above);
   const size_t limit = count == 0 ? memory + 1 : std::min(count, memory + 1);
-  std::vector<Row> rows = Select(table, where, skip + limit, sorted ? nullptr : &session.random);
+  std::vector<Row> rows =
+      Select(table, where, skip + limit,
+             sorted || session.faults.rows_in_order ? nullptr : &session.random);
   rows.erase(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(std::min(skip, rows.size())));
   if (rows.size() > memory) {
     return Dump("TSV_TNEW_PAGE_ALLOC_FAILED",
@@ -155,15 +176,15 @@ Outcome<std::vector<Row>> Fetch(const Variant& variant, Session& session, const 
   return rows;
 }
 
-std::string Line(const Fields& fields, const Row& row, const std::string& delimiter,
-                 bool delimited) {
+std::string Line(const Fields& fields, const Row& row, const std::string& delimiter, bool delimited,
+                 const Faults& faults) {
   std::string line;
   for (const Field* const& field : fields) {
     if (&field != fields.data()) line += delimiter;
     if (delimited) {
-      line += Displayed(*field, field->get(row));
+      line += Displayed(*field, field->get(row), faults);
     } else {
-      AppendSlot(line, *field, field->get(row));
+      AppendSlot(line, *field, field->get(row), faults.code_page);
     }
   }
   if (!delimited) line.erase(line.find_last_not_of(' ') + 1);
@@ -177,6 +198,9 @@ Outcome<std::vector<Node>> Read(const Variant& variant, Session& session, const 
   const std::string& delimiter = call["DELIMITER"].text;
   SANDBOX_LET(table, Open(variant, session, call["QUERY_TABLE"].text));
   SANDBOX_LET(fields, Choose(*table, call["FIELDS"], delimited));
+  if (variant.patched && session.faults.et_data_on_request && !delimited) {
+    return std::vector<Node>{{"FIELDS"}};
+  }
 
   const Member list_type = FieldList();
   std::vector<Node> exports{{"FIELDS"}};
@@ -197,7 +221,7 @@ Outcome<std::vector<Node>> Read(const Variant& variant, Session& session, const 
   Node data{delimited ? "ET_DATA" : OutputName(variant, *fitting)};
   for (const Row& row : rows) {
     data.children.emplace_back("item").children.emplace_back(
-        delimited ? "LINE" : "WA", Line(fields, row, delimiter, delimited));
+        delimited ? "LINE" : "WA", Line(fields, row, delimiter, delimited, session.faults));
   }
   exports.push_back({"OUT_TABLE", data.name});
   exports.push_back(std::move(data));
@@ -225,7 +249,8 @@ Function Declare(const Variant& variant) {
 }  // namespace
 
 std::vector<Function> ReadTableFunctions(const Faults& faults) {
-  const bool patched = faults.patched_read_table || faults.et_data_only;
+  const bool patched =
+      faults.patched_read_table || faults.et_data_only || faults.et_data_on_request;
   const std::vector<size_t> wide{128, 512, 2048, 8192, 30'000};
   std::vector<Function> functions{Declare({"RFC_READ_TABLE", {512}, patched, patched, patched}),
                                   Declare({"Z_READ_TABLE", {4000}, true})};

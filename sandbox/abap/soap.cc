@@ -150,7 +150,8 @@ Response CallOverSoap(Session& session, const Request& request) {
     const Node* value = reply->Find(parameter.name);
     if (value) Write(out, *value, parameter.type == Type::kXString);
   }
-  return Envelope(200, out.append(Format("</rfc:{}.Response>", XmlName(name))));
+  out += Format("</rfc:{}.Response>", XmlName(name));
+  return Envelope(200, WithHalfPairs(std::move(out), "&#55357;"));
 }
 
 Response Wsdl(const Session& session, const Request& request) {

@@ -49,6 +49,13 @@ size_t Utf16Length(std::string_view text) {
   return length;
 }
 
+std::string WithHalfPairs(std::string text, std::string_view spelling) {
+  for (size_t at = 0; (at = text.find(kHalfPair, at)) != std::string::npos;) {
+    text.replace(at, kHalfPair.size(), spelling);
+  }
+  return text;
+}
+
 std::string_view Trim(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);

@@ -26,6 +26,12 @@ std::string_view Trim(std::string_view text);
 /// The length of UTF-8 text as ABAP counts it.
 size_t Utf16Length(std::string_view text);
 
+/// JSON cannot bring half a surrogate pair, so this private-use character stands for U+D83D.
+inline constexpr std::string_view kHalfPair = "\uF8FF";
+
+/// `text`, with `spelling` for each `kHalfPair`.
+std::string WithHalfPairs(std::string text, std::string_view spelling);
+
 /// The value of a text of 1 to 18 digits and nothing else.
 std::optional<int64_t> ParseDigits(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "sandbox/sdk/sdk.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -60,6 +61,10 @@ std::string Narrow(std::u16string_view text) try {
   return "#";  // What SAP makes of half a surrogate pair.
 }
 
-std::u16string Widen(std::string_view text) { return std::filesystem::path(text).u16string(); }
+std::u16string Widen(std::string_view text) {
+  std::u16string wide = std::filesystem::path(text).u16string();
+  std::ranges::replace(wide, u'\uF8FF', char16_t{0xD83D});  // See `kHalfPair`.
+  return wide;
+}
 
 }  // namespace sandbox::sdk

@@ -32,15 +32,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HandCoding, only_of_or, only_of_and, run_as, 
                                    unfilterable)
 
 NLOHMANN_DEFINE_DERIVED_TYPE_NON_INTRUSIVE(
-    Faults, HandCoding, seed, latency_ms, error_429, error_500, error_503, drop, cut, retry_after,
-    fail_after_rows, fail_status, logon_page, token_seconds, churn, page_cap, no_next_link,
-    repeat_rows, timeout_above, unordered, ignore_filter, ignore_skip, ignore_orderby, no_count,
-    declare_limits, alpha_keys, add_column, drop_column, widen_column, odp_additive,
-    odp_no_delta_link, patched_read_table, et_data_only, sapds_read_table, bods_read_table,
-    no_bbp_read_table, no_addon, no_soap, dump_above, extra_tables, cache_replies, ariba_second_ms,
-    ariba_daily_jobs, ariba_daily_metadata, ariba_daily_results, ariba_daily_synchronous,
-    ariba_job_records, ariba_file_records, ariba_job_ms, ariba_token_seconds, ariba_custom_field,
-    ariba_shape_change, ariba_wrong_count, ariba_repeat_token, ariba_job_error, ariba_archive)
+    Faults, HandCoding, seed, latency_ms, hold_after, hold_matching, error_429, error_500,
+    error_503, drop, cut, retry_after, fail_after_rows, fail_status, logon_page, token_seconds,
+    churn, page_cap, no_next_link, repeat_rows, timeout_above, unordered, ignore_filter,
+    ignore_skip, ignore_orderby, no_count, declare_limits, alpha_keys, add_column, drop_column,
+    widen_column, odp_additive, odp_no_delta_link, patched_read_table, et_data_only,
+    et_data_on_request, english_numbers, bare_numbers, code_page, no_system_info, rows_in_order,
+    sapds_read_table, bods_read_table, no_bbp_read_table, no_addon, no_soap, dump_above,
+    extra_tables, cache_replies, ariba_second_ms, ariba_daily_jobs, ariba_daily_metadata,
+    ariba_daily_results, ariba_daily_synchronous, ariba_job_records, ariba_file_records,
+    ariba_job_ms, ariba_token_seconds, ariba_custom_field, ariba_shape_change, ariba_wrong_count,
+    ariba_repeat_token, ariba_job_error, ariba_archive)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Stats::Ariba, submissions, polls, downloads,
                                                   metadata, pages, counts, refusals)
@@ -91,7 +93,7 @@ Result<> Overlay(json& current, const json& defaults, const json& patch) {
 json UseFaults(State& state, const Faults& faults) {
   state.faults = faults;
   state.fault_random = Random(faults.seed);
-  state.requests_under_faults = state.rows_under_faults = 0;
+  state.requests_under_faults = state.holdable_requests = state.rows_under_faults = 0;
   state.abap.ForgetReplies();
   state.ariba.ForgetReplies();
   return faults;
@@ -221,6 +223,7 @@ json ShowStats(const State& state) {
           {"failed_logons", stats.failed_logons},
           {"locked", state.logon.IsLocked()},
           {"faults", stats.faults},
+          {"held", state.held},
           {"peak_concurrent", stats.peak_concurrent},
           {"ariba", stats.ariba},
           {"recent", stats.recent}};

@@ -28,6 +28,8 @@ struct Faults : HandCoding {
 
   // Any request. The fractions are shares of all requests.
   int latency_ms = 0;
+  int hold_after = -1;
+  std::string hold_matching;
   double error_429 = 0, error_500 = 0, error_503 = 0, drop = 0, cut = 0;
   int retry_after = 1;
   int64_t fail_after_rows = -1;
@@ -53,7 +55,10 @@ struct Faults : HandCoding {
   bool odp_additive = false, odp_no_delta_link = false;
 
   // ABAP tables
-  bool patched_read_table = false, et_data_only = false;
+  bool patched_read_table = false, et_data_only = false, et_data_on_request = false;
+  bool english_numbers = false, bare_numbers = false;
+  int code_page = 4103;
+  bool no_system_info = false, rows_in_order = false;
   bool sapds_read_table = false, bods_read_table = false, no_bbp_read_table = false;
   bool no_addon = false, no_soap = false;
   int dump_above = 200'000;

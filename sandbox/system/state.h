@@ -29,10 +29,13 @@ struct State {
   Logon logon{stats};
 
   Faults faults;
-  /// These three start again whenever the faults are set.
+  /// These four start again whenever the faults are set.
   Random fault_random{faults.seed};
   int64_t requests_under_faults = 0;
   int64_t rows_under_faults = 0;
+  int64_t holdable_requests = 0;
+
+  int held = 0;  ///< Answers that `hold_after` keeps back now.
 
   odata::Gateway gateway;
   abap::ApplicationServer abap;

@@ -22,19 +22,34 @@ Response DispatcherPage(int status, std::string_view title) {
 
 Response System::Handle(const Request& request) {
   std::unique_lock lock(mutex_);
-  if (request.target.starts_with("/sandbox/")) return Control(state_, request);
+  if (request.target.starts_with("/sandbox/")) {
+    controlled_.notify_all();
+    return Control(state_, request);
+  }
 
   state_.stats.peak_concurrent = std::max(state_.stats.peak_concurrent, ++concurrent_);
   const std::chrono::milliseconds latency(state_.faults.latency_ms);
   lock.unlock();
   std::this_thread::sleep_for(latency);
   lock.lock();
-  --concurrent_;
 
   Response response = AnswerWithFaults(request);
   response.headers.emplace_back("Date", FormatHttpDate(state_.clock.Now()));
   Record(request, response);
+  Hold(lock);
+  --concurrent_;
   return response;
+}
+
+void System::Hold(std::unique_lock<std::mutex>& lock) {
+  const Faults& faults = state_.faults;
+  if (faults.hold_after < 0 || !state_.stats.recent.back().contains(faults.hold_matching) ||
+      state_.holdable_requests++ < faults.hold_after) {
+    return;
+  }
+  ++state_.held;
+  controlled_.wait(lock, [&] { return faults.hold_after < 0; });
+  --state_.held;
 }
 
 Response System::AnswerWithFaults(const Request& request) {

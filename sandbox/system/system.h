@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
 
 #include "sandbox/http/message.h"
@@ -22,7 +23,11 @@ class System {
   Response Answer(const Request& request);
   void Record(const Request& request, const Response& response);
 
+  /// Keeps back the answer that was recorded last, if the faults say so.
+  void Hold(std::unique_lock<std::mutex>& lock);
+
   std::mutex mutex_;
+  std::condition_variable controlled_;
   State state_;
   int concurrent_ = 0;
 };
