@@ -178,6 +178,7 @@ BAD_ARCHIVES = {
     "checksum is wrong": lambda: patched(GOOD, 16, 1),
     "cannot be unzipped": lambda: GOOD[:41] + b"\xff" + GOOD[42:],
     "limit of 512 MiB": lambda: bomb(2**32 - 1),
+    "blanks between records": lambda: bomb(2**28),
     "more than it says": lambda: bomb(1000),
     "cut short": lambda: zipped('[{"Id":"z"}'),
     "record 1 is corrupt": lambda: zipped(b'[{"Id":"\xff"}]'),

@@ -22,7 +22,8 @@ Result<ariba::Layout> LayoutOf(std::string_view schema, bool flatten) {
 /// A job's file and a synchronous reply must agree on the same records.
 bool DecodesRecords(std::string_view records, const ariba::Layout& layout) {
   const Names columns = NamesOf(layout.columns);
-  const auto file = ariba::DecodeArchive(Zip({{"records.txt", records}}), layout, columns, 99, {});
+  const std::string archive = Zip({{"records.txt", records}});
+  const auto file = ariba::DecodeArchive({archive, 99}, layout, columns, {}, {});
   const auto page = ariba::DecodePage(Format(R"({{"Records":{}}})", records), layout, columns);
   const auto rows = file ? SoundRows(file->rows) : std::vector<Key>();
   if (page) Require(SoundRows(page->rows) == rows || !file);
@@ -59,10 +60,11 @@ bool AribaSchema(std::string_view input) {
 
 bool AribaZip(std::string_view input) {
   std::string content;  // Copying shows ASan every byte.
-  const Status unzipped = ariba::Unzip(input, [&](std::string_view piece) {
-    content += piece;
-    return Status();
-  });
+  const Status unzipped =
+      ariba::Unzip(input, ariba::MaxUnzippedBytes(1), [&](std::string_view piece) {
+        content += piece;
+        return Status();
+      });
   return unzipped.has_value();
 }
 

@@ -9,7 +9,7 @@
 namespace spile::ariba {
 namespace {
 
-constexpr int64_t kMaxReplyBytes = 32 << 20;
+constexpr int64_t kMaxReplyBytes = 128 << 20;
 
 bool Failed(const http::Response& response) { return response.status / 100 != 2; }
 

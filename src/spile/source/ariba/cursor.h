@@ -18,6 +18,7 @@ struct Cursor {
     int64_t files = 0;
     int64_t records = 0;
     bool failed_before = false;  ///< A run has failed on one of its files.
+    int64_t file_records = 0;    ///< Those of `records` that are from the file not yet finished.
   };
 
   std::optional<Window> window;

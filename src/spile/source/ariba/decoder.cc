@@ -6,6 +6,7 @@
 #include <arrow/record_batch.h>
 #include <simdjson.h>
 
+#include "spile/core/surrogates.h"
 #include "spile/source/ariba/archive.h"
 #include "spile/source/ariba/json.h"
 #include "spile/source/ariba/node.h"
@@ -21,6 +22,9 @@ using Id = arrow::Type::type;
 static_assert(kRecordPadding >= simdjson::SIMDJSON_PADDING);
 constexpr size_t kMostUnknown = 20;
 
+/// A batch ends with the record that brings its text to this size.
+constexpr size_t kBatchBytes = 32 << 20;
+
 /// A numeral to `scale` decimals, with halves going away from zero.
 std::optional<std::string> Rounded(std::string_view numeral, int scale) {
   const bool negative = numeral.starts_with('-');
@@ -29,9 +33,10 @@ std::optional<std::string> Rounded(std::string_view numeral, int scale) {
   return FormatScaled((tenths->value + 5) / 10 * (negative ? -1 : 1), scale);
 }
 
-/// Text as it is, and anything else as JSON without blanks. simdjson may throw.
+/// Text as it is, in WTF-8, and anything else as JSON without blanks. simdjson may throw.
 std::string RawText(json::value& value) {
-  if (value.type() == json::json_type::string) return std::string(value.get_string().value());
+  if (value.type() == json::json_type::string)
+    return std::string(value.get_wobbly_string().value());
   const std::string_view raw = value.raw_json();
   std::string text(raw.size(), '\0');
   size_t size = 0;
@@ -44,8 +49,8 @@ std::string RawText(json::value& value) {
 
 class Decoder {
  public:
-  Decoder(const Layout& layout, const Names& columns, int64_t most)
-      : layout_(layout), columns_(columns), most_(most), root_(layout.record, nullptr) {
+  Decoder(const Layout& layout, const Names& columns, int64_t skipped)
+      : layout_(layout), columns_(columns), root_(layout.record, nullptr), earlier_(skipped) {
     if (columns.size() == layout.columns.size()) root_.Want();
     for (const std::string& name : columns) {
       Node* node = &root_;
@@ -61,12 +66,12 @@ class Decoder {
 
   /// `record` is followed by `kRecordPadding`.
   Status Decode(std::string_view record) try {
-    if (rows_ == most_) {
-      return Fail(ErrorKind::kMalformed, "it holds more records than the job announced");
-    }
+    // The parser takes half a surrogate pair only as an escape.
+    simdjson::padded_string escaped;
+    if (HasSurrogate(record)) record = escaped = EscapeSurrogates(record);
     json::document document = parser_.iterate(record, record.size() + kRecordPadding);
     Struct(root_, document.get_object(), rows_);
-    if (fault_) return Fail(ErrorKind::kData, "in record {}, {}", rows_ + 1, *fault_);
+    if (fault_) return Fail(ErrorKind::kData, "in record {}, {}", earlier_ + rows_ + 1, *fault_);
     if (rescued_.empty()) {
       rescued_column_.AppendNull();
     } else {
@@ -76,9 +81,11 @@ class Decoder {
     ++rows_;
     return {};
   } catch (const simdjson::simdjson_error& error) {
-    return Fail(ErrorKind::kMalformed, "record {} is corrupt: {}", rows_ + 1, error.what());
+    return Fail(ErrorKind::kMalformed, "record {} is corrupt: {}", earlier_ + rows_ + 1,
+                error.what());
   }
 
+  /// Takes the records since the last call.
   Result<Records> Finish() {
     SPILE_TRY(root_.Finish(rows_));
     arrow::ArrayVector arrays;
@@ -86,18 +93,29 @@ class Decoder {
     SPILE_ASSIGN(arrays.emplace_back(), rescued_column_.Finish());
     SPILE_ASSIGN(const auto columns, SelectColumns(layout_.columns, columns_));
     records_.rows = arrow::RecordBatch::Make(SchemaOf(columns), rows_, std::move(arrays));
-    return std::move(records_);
+    earlier_ += std::exchange(rows_, 0);
+    return std::exchange(records_, {});
   }
 
  private:
-  void Rescue(const Node& node, std::string text, std::string_view member = {}) {
+  void Rescue(const Node& node, std::string_view text, std::string_view member = {}) {
     std::string place = node.Place();
     if (!member.empty()) place.append(place.empty() ? "" : ".").append(member);
     if (node.key && !fault_) {
-      fault_ = Format("the key {} holds '{}', which does not fit {}; set `types: {{{}: string}}`",
-                      place, Excerpt(text), TypeName(*node.shape.leaf), node.Place());
+      const std::string why =
+          HasSurrogate(text)
+              ? "with half a character, and leaving that out could make two keys one; mend it in "
+                "Ariba, or set `key: []` for a full load without one"
+              : Format("which does not fit {}; set `types: {{{}: string}}`",
+                       TypeName(*node.shape.leaf), node.Place());
+      fault_ = Format("the key {} holds '{}', {}", place, Excerpt(text), why);
     }
-    rescued_[std::move(place)] = std::move(text);
+    rescued_[std::move(place)] = EscapeSurrogates(text);
+  }
+
+  void Text(Node& node, std::string_view text) {
+    if (HasSurrogate(text)) return Rescue(node, text);
+    node.cells->AppendBytes(text);
   }
 
   void Value(Node& node, json::value& value, int64_t row) {
@@ -111,7 +129,7 @@ class Decoder {
       case Kind::kStruct:
         return object ? Struct(node, value.get_object(), row) : Rescue(node, RawText(value));
       case Kind::kAny:
-        return node.cells->AppendBytes(RawText(value));
+        return Text(node, RawText(value));
       default:
         return object ? Unwrap(node, value.get_object(), row) : Scalar(node, value, type);
     }
@@ -145,7 +163,7 @@ class Decoder {
       std::string_view name = field.escaped_key();
       size_t at = node.successors[previous];
       if (shapes[at].name != name) {
-        if (name.contains('\\')) name = field.unescaped_key();
+        if (name.contains('\\')) name = field.unescaped_key(/*allow_replacement=*/true);
         at = std::ranges::find(shapes, name, &Shape::name) - shapes.begin();
       }
       json::value value = field.value();
@@ -168,7 +186,7 @@ class Decoder {
   /// A scalar may come wrapped in its own name, and a date in a date object.
   void Unwrap(Node& node, json::object object, int64_t row) {
     for (json::field field : object) {
-      const std::string_view name = field.unescaped_key();
+      const std::string_view name = field.unescaped_key(/*allow_replacement=*/true);
       json::value value = field.value();
       const json::json_type type = value.type();
       if (type == json::json_type::null) continue;
@@ -189,10 +207,11 @@ class Decoder {
     if (type == json::json_type::array || type == json::json_type::object) {
       return Rescue(node, RawText(value));
     }
-    const std::string_view text =
-        type == json::json_type::string ? value.get_string().value() : Trim(value.raw_json_token());
+    const std::string_view text = type == json::json_type::string
+                                      ? value.get_wobbly_string().value()
+                                      : Trim(value.raw_json_token());
     ColumnBuilder& cells = *node.cells;
-    if (cells.id() == Id::STRING) return cells.AppendBytes(text);
+    if (cells.id() == Id::STRING) return Text(node, text);
     if (text.empty()) return;
     if (cells.id() == Id::TIMESTAMP || cells.id() == Id::DATE32) {
       const Moment moment = ParseTimestamp(text);
@@ -205,16 +224,16 @@ class Decoder {
     } else if (cells.id() == Id::DECIMAL128) {
       if (const auto rounded = Rounded(text, ScaleOf(*cells.type()))) cells.AppendText(*rounded);
     }
-    Rescue(node, std::string(text));
+    Rescue(node, text);
   }
 
   const Layout& layout_;
   const Names& columns_;
-  const int64_t most_;
   Node root_;
   std::vector<const Node*> nodes_;  ///< Of the columns.
   json::parser parser_;
 
+  int64_t earlier_;  ///< Records before this batch.
   int64_t rows_ = 0;
   Records records_;
   ColumnBuilder rescued_column_{arrow::utf8()};
@@ -225,11 +244,30 @@ class Decoder {
 
 }  // namespace
 
-Result<Records> DecodeArchive(std::string_view archive, const Layout& layout, const Names& columns,
-                              int64_t most, const Context& context) {
-  Decoder decoder(layout, columns, most);
-  RecordSplitter splitter([&](std::string_view record) { return decoder.Decode(record); });
-  const Status unzipped = Unzip(archive, [&](std::string_view piece) -> Status {
+Result<Records> DecodeArchive(const JobFile& file, const Layout& layout, const Names& columns,
+                              const RecordSink& sink, const Context& context) {
+  const size_t most_bytes = MaxUnzippedBytes(file.most);
+  Decoder decoder(layout, columns, file.skipped);
+  int64_t seen = 0;
+  size_t batch_bytes = 0;
+  bool proven = false;
+  RecordSplitter splitter([&](std::string_view record) -> Status {
+    if (++seen > file.most) {
+      return Fail(ErrorKind::kMalformed, "it holds more records than the job announced");
+    }
+    if (seen <= file.skipped) return {};
+    if (batch_bytes >= kBatchBytes) {
+      if (!std::exchange(proven, true)) {
+        SPILE_TRY(
+            Unzip(file.archive, most_bytes, [&](std::string_view) { return context.Check(); }));
+      }
+      SPILE_TRY(decoder.Finish().and_then(sink));
+      batch_bytes = 0;
+    }
+    batch_bytes += record.size();
+    return decoder.Decode(record);
+  });
+  const Status unzipped = Unzip(file.archive, most_bytes, [&](std::string_view piece) -> Status {
     SPILE_TRY(context.Check());
     return splitter.Feed(piece);
   });
@@ -239,14 +277,14 @@ Result<Records> DecodeArchive(std::string_view archive, const Layout& layout, co
 }
 
 Result<Records> DecodePage(const std::string& body, const Layout& layout, const Names& columns) {
-  const simdjson::padded_string padded(body);
+  const simdjson::padded_string padded(EscapeSurrogates(body));
   json::parser parser;
   auto document = parser.iterate(padded);
   std::string_view records;
   if (document["Records"].raw_json().get(records) != simdjson::SUCCESS) {
     return Fail(ErrorKind::kMalformed, "Ariba's reply holds no records: {}", Excerpt(body));
   }
-  Decoder decoder(layout, columns, INT64_MAX);
+  Decoder decoder(layout, columns, 0);
   RecordSplitter splitter([&](std::string_view record) { return decoder.Decode(record); });
   SPILE_TRY(splitter.Feed(records));
   SPILE_TRY(splitter.Finish());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,9 +21,18 @@ struct Records {
 // or rounded if it only has too many decimals. If it is part of the key, decoding fails with
 // `kData`.
 
-/// Decodes a job's zipped file. Fails with `kMalformed` if it has over `most` records.
-Result<Records> DecodeArchive(std::string_view archive, const Layout& layout, const Names& columns,
-                              int64_t most, const Context& context);
+/// A job's zipped file.
+struct JobFile {
+  std::string_view archive;
+  int64_t most = 0;     ///< With more records than this, it is `kMalformed`.
+  int64_t skipped = 0;  ///< So many at its start are not wanted.
+};
+
+using RecordSink = std::function<Status(const Records&)>;
+
+/// Gives a large file to `sink` in batches, once its checksum is proven, and returns the last one.
+Result<Records> DecodeArchive(const JobFile& file, const Layout& layout, const Names& columns,
+                              const RecordSink& sink, const Context& context);
 
 /// Decodes the reply to a synchronous call.
 Result<Records> DecodePage(const std::string& body, const Layout& layout, const Names& columns);

@@ -175,6 +175,7 @@ class JobReader {
       rows = *records;
       ++cursor_.page.files;
       cursor_.page.records += rows->num_rows();
+      cursor_.page.file_records = 0;
     }
     // The last file's rows go with the next page's checkpoint, which outlives this job.
     SPILE_TRY(TurnPage(job));
@@ -182,20 +183,30 @@ class JobReader {
     return true;
   }
 
-  /// Null if it has expired.
-  Result<Batch> ReadFile(const Job& job, const std::string& file) {
-    SPILE_ASSIGN(auto archive, api_.Download(job.id, file, context_));
+  /// Yields all of the file but its last batch, and returns that; null if it has expired.
+  Result<Batch> ReadFile(const Job& job, const std::string& name) {
+    SPILE_ASSIGN(auto archive, api_.Download(job.id, name, context_));
     if (!archive) return nullptr;
-    SPILE_ASSIGN(const Records records,
-                 DecodeArchive(*archive, view_.layout, columns_,
-                               std::max<int64_t>(job.records - cursor_.page.records, 0), context_));
+    Cursor::Page& page = cursor_.page;
+    const RecordSink yield = [&](const Records& records) -> Status {
+      SPILE_TRY(Inspect(records));
+      page.records += records.rows->num_rows();
+      page.file_records += records.rows->num_rows();
+      return Yield(records.rows, cursor_.ToText());
+    };
+    const JobFile file{*archive, job.records - page.records + page.file_records, page.file_records};
+    SPILE_ASSIGN(const Records last, DecodeArchive(file, view_.layout, columns_, yield, context_));
     api_.client().Recycle(*std::move(archive));
+    SPILE_TRY(Inspect(last));
+    return last.rows;
+  }
+
+  Status Inspect(const Records& records) {
     for (const std::string& name : records.unknown) {
       context_.progress->Note(Format(
           "the template's schema lacks the field {}; its values are in _rescued", Excerpt(name)));
     }
-    SPILE_TRY(CheckKeys(records));
-    return records.rows;
+    return CheckKeys(records);
   }
 
   /// Later rows replace earlier ones, so a key that different records of one job share would lose

@@ -11,12 +11,8 @@ namespace spile::ariba {
 
 using Json = nlohmann::json;
 
-/// Null if the text is no JSON.
-inline Json ParseJson(std::string_view text) {
-  Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded()) return nullptr;
-  return json;
-}
+/// Null if the text is no JSON. Half a surrogate pair is spelt out.
+Json ParseJson(std::string_view text);
 
 inline std::string Dump(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);

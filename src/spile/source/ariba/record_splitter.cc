@@ -22,10 +22,15 @@ size_t PlainBytes(const char* text) {
 }  // namespace
 
 Status RecordSplitter::Between(char c) {
+  if (++gap_ > kMaxGapBytes) {
+    return Fail(ErrorKind::kTooLarge, "the blanks between records pass the limit of {} MiB",
+                kMaxGapBytes >> 20);
+  }
   const bool may_end = expect_ == Expect::kRecordOrEnd || expect_ == Expect::kCommaOrEnd;
   if (c == '{' && (expect_ == Expect::kRecordOrEnd || expect_ == Expect::kRecord)) {
     expect_ = Expect::kCommaOrEnd;
     depth_ = 1;
+    gap_ = 0;
   } else if (c == ',' && expect_ == Expect::kCommaOrEnd) {
     expect_ = Expect::kRecord;
   } else if (c == '[' && expect_ == Expect::kArray) {

@@ -9,7 +9,8 @@
 
 namespace spile::ariba {
 
-inline constexpr size_t kMaxRecordBytes = 32 << 20;
+inline constexpr size_t kMaxRecordBytes = 128 << 20;
+inline constexpr size_t kMaxGapBytes = 1 << 20;  ///< Between two records.
 
 /// So many bytes after a record may be read, as SIMD parsers do.
 inline constexpr size_t kRecordPadding = 64;
@@ -39,6 +40,7 @@ class RecordSplitter {
   std::string text_;
   size_t at_ = 0;
   Expect expect_ = Expect::kArray;
+  size_t gap_ = 0;
   size_t depth_ = 0;
   bool in_string_ = false;
 };

@@ -40,7 +40,7 @@ TEST(RecordSplitter, RefusesAllButOneWholeArrayOfObjects) {
 
 TEST(RecordSplitter, RefusesAnEndlessRecord) {
   const std::string text = R"([{"a":")" + std::string(kMaxRecordBytes, 'x');
-  EXPECT_TRUE(Fails(SplitInPieces(text, 1 << 20), ErrorKind::kTooLarge, "32 MiB"));
+  EXPECT_TRUE(Fails(SplitInPieces(text, 1 << 20), ErrorKind::kTooLarge, "128 MiB"));
 }
 
 }  // namespace
