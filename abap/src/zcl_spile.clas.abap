@@ -138,6 +138,9 @@ CLASS zcl_spile IMPLEMENTATION.
     IF object->client_column IS NOT INITIAL.
       reply->add( VALUE #( ( `client` ) ( |{ object->client_column }| ) ) ).
     ENDIF.
+    IF object->kind = `cds` AND zcl_spile_object=>applies_access_control( ) = abap_false.
+      reply->add( VALUE #( ( `unguarded` ) ) ).
+    ENDIF.
     LOOP AT object->columns INTO DATA(column).
       reply->add( VALUE #( ( `column` )
                            ( |{ column-fieldname }| )

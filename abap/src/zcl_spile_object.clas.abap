@@ -3,6 +3,7 @@
 CLASS zcl_spile_object DEFINITION PUBLIC FINAL CREATE PUBLIC.
   PUBLIC SECTION.
     TYPES ty_columns TYPE STANDARD TABLE OF dfies WITH DEFAULT KEY.
+    TYPES ty_names TYPE RANGE OF tabname.
 
     DATA name TYPE tabname READ-ONLY.
     "! table, pool, cluster, view or cds
@@ -10,6 +11,15 @@ CLASS zcl_spile_object DEFINITION PUBLIC FINAL CREATE PUBLIC.
     DATA label TYPE string READ-ONLY.
     DATA columns TYPE ty_columns READ-ONLY.
     DATA client_column TYPE dfies-fieldname READ-ONLY.
+
+    "! Tables of ECC that are SQL views of CDS entities in S/4HANA. They never had access control,
+    "! and their entities lack the client and may have another key, so they are read as views.
+    CLASS-METHODS compatibility_views
+      RETURNING VALUE(result) TYPE ty_names.
+
+    "! Whether this release's ABAP SQL applies a CDS entity's access control.
+    CLASS-METHODS applies_access_control
+      RETURNING VALUE(result) TYPE abap_bool.
 
     METHODS constructor
       IMPORTING requested TYPE string
@@ -49,6 +59,10 @@ CLASS zcl_spile_object DEFINITION PUBLIC FINAL CREATE PUBLIC.
     METHODS check_authority
       RAISING zcx_spile.
 
+    "! Refuses an entity that a CDS role may guard.
+    METHODS check_unguarded
+      RAISING zcx_spile.
+
     METHODS read_columns
       RAISING zcx_spile.
 
@@ -73,12 +87,32 @@ CLASS zcl_spile_object IMPLEMENTATION.
           message = |The dictionary has no active table, view or CDS entity { requested }|.
     ENDIF.
     check_authority( ).
+    IF kind = `cds` AND applies_access_control( ) = abap_false.
+      check_unguarded( ).
+    ENDIF.
     read_columns( ).
+  ENDMETHOD.
+
+  METHOD compatibility_views.
+    DATA(names) = `BSAD BSAK BSAS BSID BSIK BSIS COSP COSS FAGLBSAS FAGLBSIS FAGLFLEXT GLT0 ` &&
+                  `KNC1 KNC3 LFC1 LFC3 V_KONV`.
+    SPLIT names AT ` ` INTO TABLE DATA(views).
+    LOOP AT views INTO DATA(view).
+      APPEND VALUE #( sign = 'I' option = 'EQ' low = view ) TO result.
+    ENDLOOP.
+  ENDMETHOD.
+
+  METHOD applies_access_control.
+    result = xsdbool( sy-saprl >= '750' ).
   ENDMETHOD.
 
   METHOD find_entity.
     DATA source TYPE ddldependency-ddlname.
 
+    DATA(views) = compatibility_views( ).
+    IF name IN views.
+      RETURN.
+    ENDIF.
     " An SQL view bypasses the entity's row authorisations, so either name leads to the entity.
     SELECT ddlname FROM ddldependency UP TO 1 ROWS INTO @source
       WHERE objectname = @name AND state = 'A' AND objecttype IN ('STOB', 'VIEW')
@@ -157,6 +191,34 @@ CLASS zcl_spile_object IMPLEMENTATION.
         kind    = `not_authorized`
         message = |User { sy-uname } may not display { name } | &&
                   |(S_TABU_DIS or S_TABU_NAM, activity 03)|.
+  ENDMETHOD.
+
+  METHOD check_unguarded.
+    TYPES: BEGIN OF ty_role,
+             dclname TYPE c LENGTH 40,
+             source  TYPE string,
+           END OF ty_role.
+    DATA roles TYPE STANDARD TABLE OF ty_role WITH EMPTY KEY.
+    DATA total TYPE i.
+
+    SELECT COUNT(*) FROM tadir INTO @total WHERE pgmid = 'R3TR' AND object = 'DCLS'.
+    IF total = 0.
+      RETURN.
+    ENDIF.
+    DATA(gap) = |which release { sy-saprl } does not apply; copy the tables beneath it instead|.
+    " Roles came with support package 10, so a static name would not compile before it.
+    DATA(table) = `ACMDCLSRC`.
+    TRY.
+        SELECT dclname, source FROM (table) INTO CORRESPONDING FIELDS OF TABLE @roles
+          WHERE as4local = 'A'. "#EC CI_SUBRC
+      CATCH cx_sy_open_sql_error.
+        refuse( |may have access control, { gap }| ).
+    ENDTRY.
+    LOOP AT roles INTO DATA(role).
+      IF contains( val = | { to_upper( role-source ) } | regex = |\\W{ name }\\W| ).
+        refuse( |has the access control { role-dclname }, { gap }| ).
+      ENDIF.
+    ENDLOOP.
   ENDMETHOD.
 
   METHOD read_columns.

@@ -3,7 +3,7 @@ CLASS zcl_spile_reply DEFINITION PUBLIC FINAL CREATE PUBLIC.
   PUBLIC SECTION.
     CONSTANTS version TYPE string VALUE `1`.
 
-    "! Adds a line, unless a field has no UTF-8 form.
+    "! Adds a line, unless a field holds bytes that are no character of the system's code page.
     METHODS add
       IMPORTING fields TYPE string_table
       RAISING   cx_sy_conversion_codepage.
@@ -21,6 +21,18 @@ CLASS zcl_spile_reply DEFINITION PUBLIC FINAL CREATE PUBLIC.
   PROTECTED SECTION.
   PRIVATE SECTION.
     DATA body TYPE xstring.
+
+    "! UTF-8, but half a surrogate pair has the three bytes that any other unit would have.
+    CLASS-METHODS encode
+      IMPORTING text          TYPE string
+      RETURNING VALUE(result) TYPE xstring
+      RAISING   cx_sy_conversion_codepage.
+
+    "! The UTF-16 unit at an offset.
+    CLASS-METHODS unit_at
+      IMPORTING text          TYPE string
+                offset        TYPE i
+      RETURNING VALUE(result) TYPE i.
 ENDCLASS.
 
 
@@ -37,8 +49,50 @@ CLASS zcl_spile_reply IMPLEMENTATION.
       ENDLOOP.
       line = concat_lines_of( table = escaped sep = |\t| ).
     ENDIF.
-    DATA(bytes) = cl_abap_codepage=>convert_to( |{ line }\n| ).
+    DATA(bytes) = encode( |{ line }\n| ).
     CONCATENATE body bytes INTO body IN BYTE MODE.
+  ENDMETHOD.
+
+  METHOD encode.
+    " Units from D800 to DBFF begin a pair.
+    CONSTANTS first_half TYPE i VALUE 54.
+    DATA three_bytes TYPE x LENGTH 3.
+
+    TRY.
+        result = cl_abap_codepage=>convert_to( text ).
+        RETURN.
+      CATCH cx_sy_conversion_codepage INTO DATA(error).
+        IF cl_abap_char_utilities=>charsize = 1.
+          RAISE EXCEPTION error.
+        ENDIF.
+    ENDTRY.
+    IF strlen( text ) = 1.
+      DATA(unit) = unit_at( text = text offset = 0 ).
+      three_bytes = 237 * 65536 + ( 128 + ( unit DIV 64 ) MOD 64 ) * 256 + 128 + unit MOD 64.
+      result = three_bytes.
+      RETURN.
+    ENDIF.
+    " Cutting the text in two finds the unit in few steps. The cut must not part a pair.
+    DATA(middle) = strlen( text ) DIV 2.
+    IF unit_at( text = text offset = middle - 1 ) DIV 1024 = first_half
+        AND unit_at( text = text offset = middle ) DIV 1024 = first_half + 1.
+      middle = middle + 1.
+    ENDIF.
+    DATA(head) = encode( substring( val = text len = middle ) ).
+    DATA(tail) = encode( substring( val = text off = middle ) ).
+    CONCATENATE head tail INTO result IN BYTE MODE.
+  ENDMETHOD.
+
+  METHOD unit_at.
+    DATA character TYPE c LENGTH 1.
+    FIELD-SYMBOLS <bytes> TYPE x.
+
+    character = text+offset(1).
+    ASSIGN character TO <bytes> CASTING. "#EC CI_SUBRC
+    result = <bytes>.
+    IF cl_abap_char_utilities=>endian = 'L'.
+      result = ( result MOD 256 ) * 256 + result DIV 256.
+    ENDIF.
   ENDMETHOD.
 
   METHOD finish.

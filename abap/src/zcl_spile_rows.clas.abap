@@ -1,4 +1,4 @@
-"! Counts and reads the rows that a request chooses. The add-on's two dynamic SELECTs are here.
+"! Counts and reads the rows that a request chooses. No other class reads business data.
 CLASS zcl_spile_rows DEFINITION PUBLIC FINAL CREATE PUBLIC.
   PUBLIC SECTION.
     METHODS constructor
@@ -58,6 +58,11 @@ CLASS zcl_spile_rows DEFINITION PUBLIC FINAL CREATE PUBLIC.
                 limit       TYPE i
       RETURNING VALUE(more) TYPE abap_bool
       RAISING   zcx_spile.
+
+    "! Whether the next request can go on from this row's key.
+    METHODS may_end_page
+      IMPORTING index         TYPE i
+      RETURNING VALUE(result) TYPE abap_bool.
 
     METHODS condition
       IMPORTING after         TYPE string_table
@@ -303,12 +308,17 @@ CLASS zcl_spile_rows IMPLEMENTATION.
 
     more = xsdbool( lines( <page> ) = rows ).
     IF more = abap_true.
-      DATA(next_key) = key_of_row( rows ).
-      WHILE pages = abap_true AND rows > 1 AND key_of_row( rows - 1 ) = next_key.
+      WHILE pages = abap_true AND rows > 1 AND may_end_page( rows - 1 ) = abap_false.
         rows = rows - 1.
       ENDWHILE.
       DELETE <page> FROM rows.
     ENDIF.
+  ENDMETHOD.
+
+  METHOD may_end_page.
+    DATA(last) = key_of_row( index ).
+    result = xsdbool( last <> key_of_row( index + 1 )
+                      AND is_encodable( concat_lines_of( table = last sep = ` ` ) ) = abap_true ).
   ENDMETHOD.
 
   METHOD condition.
@@ -363,7 +373,8 @@ CLASS zcl_spile_rows IMPLEMENTATION.
       RAISE EXCEPTION TYPE zcx_spile
         EXPORTING
           kind    = `repeated_key`
-          message = |More rows of { object->name } than a page holds share one { names( key ) }|.
+          message = |More rows of { object->name } than a page holds share one | &&
+                    |{ names( key ) }, or have half a character in it|.
     ELSEIF last IS INITIAL.
       RETURN.
     ENDIF.

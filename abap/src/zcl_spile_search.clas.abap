@@ -85,13 +85,15 @@ CLASS zcl_spile_search IMPLEMENTATION.
   ENDMETHOD.
 
   METHOD find_views.
+    DATA(compatible) = zcl_spile_object=>compatibility_views( ).
     SELECT o~tabname AS name, o~tabclass AS class, t~ddtext AS label
       FROM dd02l AS o LEFT OUTER JOIN dd25t AS t
         ON t~viewname = o~tabname AND t~as4local = o~as4local AND t~ddlanguage = @language
       UP TO @rows ROWS
       APPENDING CORRESPONDING FIELDS OF TABLE @found
       WHERE o~as4local = 'A' AND o~tabclass = 'VIEW' AND o~viewclass IN ('D', 'P', 'X')
-        AND o~tabname NOT IN ( SELECT objectname FROM ddldependency WHERE state = 'A' )
+        AND ( o~tabname IN @compatible
+           OR o~tabname NOT IN ( SELECT objectname FROM ddldependency WHERE state = 'A' ) )
         AND ( o~tabname LIKE @upper ESCAPE '#'
            OR t~ddtext LIKE @given ESCAPE '#' OR t~ddtext LIKE @lower ESCAPE '#'
            OR t~ddtext LIKE @upper ESCAPE '#' OR t~ddtext LIKE @capital ESCAPE '#' )

@@ -4,6 +4,7 @@
 //   /rfc/ZSPILE_CALL   its function, with the body as REQUEST and REPLY
 //   /tables            takes {table, rows} as JSON, to make or replace a table
 //   /push-to           takes the places that the add-on may push to, as a JSON list
+//   /system            takes {release, unicode} as JSON
 import http from "node:http";
 import { buffer } from "node:stream/consumers";
 
@@ -51,6 +52,7 @@ function route(request, body, response) {
     const { table, rows } = JSON.parse(body);
     return system.put(table, rows);
   }
+  if (url.pathname === "/system") return system.become(JSON.parse(body));
   if (url.pathname === "/push-to") return system.allowPushes(JSON.parse(body));
   const door = { "/sap/bc/zspile": handle, "/rfc/ZSPILE_CALL": callFunction }[url.pathname];
   const user = USERS.find(({ name }) => (

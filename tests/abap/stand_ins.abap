@@ -32,6 +32,14 @@ CLASS cl_abap_codepage IMPLEMENTATION.
   ENDMETHOD.
 ENDCLASS.
 
+CLASS cl_abap_char_utilities DEFINITION PUBLIC.
+  PUBLIC SECTION.
+    CLASS-DATA charsize TYPE i VALUE 2.
+    CONSTANTS endian TYPE c LENGTH 1 VALUE 'L'.
+ENDCLASS.
+CLASS cl_abap_char_utilities IMPLEMENTATION.
+ENDCLASS.
+
 CLASS cl_abap_gzip DEFINITION PUBLIC.
   PUBLIC SECTION.
     CLASS-METHODS compress_binary

@@ -47,7 +47,7 @@ async function descriptor(sample) {
 
 /** Mends the transpiler's runtime where it loses characters that SAP keeps. */
 function keepCharacters() {
-  const { Character, Date, Numc, Time } = abap.types;
+  const { Character, Date, Hex, Numc, Time } = abap.types;
   const setDigits = Numc.prototype.set;
   Numc.prototype.set = function (value, ...rest) {
     if (value.getPointer) return this.set(value.getPointer());
@@ -60,6 +60,10 @@ function keepCharacters() {
   abap.statements.assign = (input) => {
     if (!input.casting) return assign(input);
     const source = input.source.getPointer?.() ?? input.source;
+    if (source instanceof Character && input.target.type instanceof Hex) {
+      const bytes = Buffer.from(source.get(), "utf16le");
+      return input.target.assign(new Hex({ length: bytes.length }).set(toHex(bytes)));
+    }
     const characters = new Character(source.get().length);
     Object.defineProperty(characters, "value", {
       get: () => source.value,
@@ -81,6 +85,7 @@ function keepCharacters() {
 export class System {
   #database = new Database();
   #user;
+  #release = "750";
 
   constructor() {
     abap.context.databaseConnections.DEFAULT = this.#database;
@@ -100,8 +105,15 @@ export class System {
   logOn(user, client) {
     this.#user = user;
     const sy = abap.builtin.sy.get();
-    const fields = { uname: user.name, mandt: client, sysid: "DEV", saprl: "740", langu: "E" };
+    const fields = {
+      uname: user.name, mandt: client, sysid: "DEV", saprl: this.#release, langu: "E",
+    };
     for (const [field, value] of Object.entries(fields)) sy[field].set(value);
+  }
+
+  become({ release, unicode }) {
+    this.#release = release;
+    abap.Classes.CL_ABAP_CHAR_UTILITIES.charsize.set(unicode ? 2 : 1);
   }
 
   /** Makes or replaces a dictionary object. tests/e2e/support/abap_tables.py describes `table`. */
@@ -117,7 +129,8 @@ export class System {
     this.#database.put(this.#database.tables.get("TVARVC"), rows);
   }
 
-  #register({ name, kind, label = "", columns, sqlView, viewClass, hasParameters, crossClient }) {
+  #register({ name, kind, label = "", columns, ...traits }) {
+    const { sqlView, viewClass, hasParameters, crossClient, role } = traits;
     const insert = (table, ...row) => this.#database.insertRows(table, [row]);
     const clients = columns[0].type === "CLNT" && !crossClient ? "X" : "";
     if (kind === "cds") {
@@ -125,6 +138,10 @@ export class System {
       insert("DDLDEPENDENCY", source, name, "A", "STOB");
       insert("DDDDLSRCT", source, "E", "A", label);
       if (sqlView) insert("DDLDEPENDENCY", source, sqlView, "A", "VIEW");
+      if (role) {
+        insert("TADIR", "R3TR", "DCLS", role);
+        insert("ACMDCLSRC", role, "A", `define role r {\ngrant select on ${name.toLowerCase()};}`);
+      }
       if (hasParameters) insert("DD10B", name, "A", "P_DATE");
     } else if (kind === "view") {
       insert("DD02L", name, "A", "0000", "VIEW", clients, viewClass);

@@ -1,6 +1,7 @@
 """spile copies from the real ABAP add-on, which the transpiler runs."""
 
 import json
+import zlib
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -8,6 +9,7 @@ from decimal import Decimal
 import pytest
 from support.abap_server import AbapServer
 from support.abap_tables import AWKWARD_TEXTS, HALF_SURROGATE, Table, column, item
+from support.front import Front, Reply
 
 ITEMS = "/ACME/ITEMS"
 END_OF_TIME = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
@@ -218,12 +220,59 @@ def test_a_lookup_filters_and_sorts(project, sap):
     ]
 
 
-def test_half_a_character_stops_the_copy(project, sap):
-    rows = [{"ID": "K7", "NAME": f"cut {HALF_SURROGATE}"}]
-    sap.put(Table("ZCUT", [column("*ID", "CHAR", 2), column("NAME", "CHAR", 5)], rows))
-    configure(project, sap, {"ZCUT": {}})
-    error = project.run(code=1)["ZCUT"]["error"]
-    assert "NAME" in error and "K7" in error
+@pytest.mark.parametrize("key", ["*ID", "ID"])
+def test_half_a_character_is_rescued(project, sap, key):
+    """A view without a key is paged by all its columns, and so by the text."""
+    rows = [{"ID": "1", "NAME": "a"}, {"ID": "2", "NAME": f"Danke {HALF_SURROGATE}"}]
+    rows += [{"ID": "3", "NAME": "😀"}, {"ID": "4", "NAME": "d"}]
+    columns = [column(key, "CHAR", 1), column("NAME", "CHAR", 7)]
+    sap.put(Table("ZCUT", columns, rows, "view", traits={"viewClass": "D"}))
+    configure(project, sap, {"ZCUT": {}}, page_size=2)
+    assert project.run()["ZCUT"]["rescued"] == 1
+    assert values(project.read("ZCUT"), "ID", "NAME", "_rescued") == [
+        ("1", "a", None),
+        ("2", None, r'{"NAME":"Danke \\ud83d"}'),
+        ("3", "😀", None),
+        ("4", "d", None),
+    ]
+
+
+@pytest.mark.parametrize("name", ["BSID", "BSAK", "BSIS", "FAGLFLEXT", "GLT0", "COSP"])
+def test_a_compatibility_view_keeps_its_client_and_key(project, sap, name):
+    columns = [column("*MANDT", "CLNT"), column("*BELNR", "CHAR", 10), column("*BUZEI", "NUMC", 3)]
+    rows = [{"MANDT": m, "BELNR": "1", "BUZEI": n} for m in ("100", "200") for n in ("001", "002")]
+    sap.put(Table(name, columns, rows, "view", traits={"viewClass": "D"}))
+    entity = [columns[1], column("BUZEI", "NUMC", 3)]
+    sap.put(Table(f"{name}_DDL", entity, rows[:2], "cds", traits={"sqlView": name}))
+    configure(project, sap, {name: {}})
+    project.run()
+    assert values(project.read(name), *rows[0]) == [("100", "1", "001"), ("100", "1", "002")]
+    described = sap.ask("describe", ("object", name)).all("column")
+    assert [line[0] for line in described if line[4] == "1"] == ["MANDT", "BELNR", "BUZEI"]
+    found = sap.ask("search", ("pattern", name), ("limit", 9)).all("object")
+    assert [line[:2] for line in found] == [[name, "view"]]
+
+
+def test_release_740_copies_only_entities_without_access_control(project, sap):
+    sap.put(replace(sap.tables["ZI_ENTITY"], name="ZI_ROUT"))
+    configure(project, sap, {"ZI_ROUTE": {}, "ZI_ROUT": {}})
+    with sap.being("740"):
+        ran = project.run(code=1)
+    assert "has the access control ZROUTES, which release 740 does not" in ran["ZI_ROUTE"]["error"]
+    assert values(project.read("ZI_ROUT"), "ID") == [("A",), ("B",)]
+
+
+@pytest.mark.parametrize(("name", "release"), [("BSID", "755"), ("ZI_ROUTE", "740")])
+def test_an_earlier_addon_that_would_misread_a_view_is_stopped(project, sap, name, release):
+    def earlier(request):
+        if b"describe" not in request.body:
+            return None
+        lines = b"object\tENTITY\tcds\t\ncolumn\tID\tCHAR\t4\t0\t1\nend\t1\t0\n"
+        return Reply(200, b"spile\t1\t%d\n" % len(lines) + zlib.compress(lines, wbits=-15))
+
+    with sap.being(release), Front(sap, earlier) as front:
+        configure(project, sap, {name: {}}, url=front.url)
+        assert "install the add-on that came with" in project.run(code=1)[name]["error"]
 
 
 def test_null_keys_of_a_view_never_give_a_short_copy(project, sap):

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from support.abap_server import AbapServer, AddOnError
+from support.abap_tables import HALF_SURROGATE, Table, column
 from support.front import Front, Reply, closed_port
 from support.store_proxy import DROP_REQUEST, StoreProxy
 
@@ -200,3 +201,13 @@ def test_settings_that_cannot_push_are_refused(project, sap):
         ]:
             configure(project, sap.source(**settings))
             assert words in project.spile("run", code=2).stderr
+
+
+def test_half_a_character_is_pushed_and_rescued(project, sap, staging, proxy):
+    rows = [{"ID": "1", "NAME": f"Danke {HALF_SURROGATE}"}]
+    sap.put(Table("ZCUT", [column("*ID", "CHAR", 1), column("NAME", "CHAR", 7)], rows))
+    source = sap.source(push=True, staging=staging.settings("in", proxy.url))
+    configure(project, source, {"ZCUT": {}})
+    project.run()
+    rescued = r'{"NAME":"Danke \\ud83d"}'
+    assert project.read("ZCUT") == [{"ID": "1", "NAME": None, "_rescued": rescued}]

@@ -37,7 +37,7 @@ def test_hello_tells_system_clock_and_zone(sap):
     assert told == {
         "system": ["DEV"],
         "client": ["200"],
-        "release": ["740"],
+        "release": ["750"],
         "user": ["EXTRACT"],
         "zone": ["CET", str(offset), "3600", "7200"],
     }
@@ -55,7 +55,7 @@ def test_only_post_is_served(sap):
         ("z_ool", [["ZPOOL", "pool"]]),
         ("zstructure", []),
         ("' OR '1' = '1", []),
-        ("", [["DD02L", "table"]]),
+        ("", [["ACMDCLSRC", "table"]]),
     ],
 )
 def test_search_tries_names_and_descriptions(sap, pattern, found):
@@ -220,11 +220,27 @@ def test_an_order_gives_the_first_rows(sap):
     assert (page.lines, page.more) == ([["values", "POSNR", "000030", "000020"]], True)
 
 
-def test_half_a_character_stops_the_read(sap):
+def test_half_a_character_is_sent_as_it_is_among_whole_ones(sap):
+    texts = ["😀" * n + HALF_SURROGATE * m + " 😀" * n for n in range(4) for m in range(3)]
+    rows = [{"ID": f"{n:02}", "NAME": text} for n, text in enumerate(texts)]
+    sap.put(Table("ZCUT", [column("*ID", "CHAR", 2), column("NAME", "CHAR", 20)], rows))
+    expected = [text.replace(HALF_SURROGATE, "\ud83d") for text in texts]
+    for limit in (1, 100):
+        assert [row["NAME"] for row in sap.read("ZCUT", limit=limit)] == expected
+
+
+def test_bytes_that_are_no_character_stop_a_read_without_unicode(sap):
     rows = [{"ID": "A", "NAME": "fine"}, {"ID": "B", "NAME": f"cut {HALF_SURROGATE}"}]
     sap.put(Table("ZCUT", [column("*ID", "CHAR", 1), column("NAME", "CHAR", 5)], rows))
-    with pytest.raises(AddOnError, match=r"^unreadable: NAME .* ID = B$"):
+    with sap.being(unicode=False), pytest.raises(AddOnError, match=r"^unreadable: NAME .* ID = B$"):
         sap.read("ZCUT")
+
+
+@pytest.mark.parametrize("name", ["ZI_ROUTE", "ZVROUTE"])
+@pytest.mark.parametrize(("operation", "lines"), [("count", []), ("read", READ_ID)])
+def test_release_740_refuses_an_entity_that_a_role_guards(sap, name, operation, lines):
+    with sap.being("740"), pytest.raises(AddOnError, match="access control ZROUTES, which release"):
+        sap.ask(operation, ("object", name), *lines)
 
 
 def test_a_database_fault_is_reported(sap):

@@ -1,6 +1,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/calendar.h"
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/call/soap.h"
 #include "spile/source/abap/read_table/rows.h"
@@ -72,8 +73,9 @@ bool AbapRows(std::string_view input) {
   if (!IsUtf8(input)) return false;
   std::vector<std::string_view> lines;
   while (!input.empty()) lines.push_back(TakeLine(input));
-  const auto rows =
-      delimited ? abap::SplitLines(lines, fields, "|") : abap::CutLines(lines, fields, slots);
+  const auto point = [](const abap::Field&, std::string_view) { return '.'; };
+  const auto rows = delimited ? abap::SplitLines(lines, fields, "|", point)
+                              : abap::CutLines(lines, fields, slots, abap::Measure::kUtf16);
   return rows && PageOf(fields, rows->columns, false, nullptr);
 }
 
@@ -116,7 +118,7 @@ bool AbapSoap(std::string_view input) {
   if (!answer) return false;
   for (const auto& [table, cells] : answer->tables) {
     Require(table == "DATA" || cells.size() % 2 == 0);
-    for (const std::string_view cell : cells) Require(IsUtf8(cell), cell);
+    for (const std::string_view cell : cells) Require(IsWtf8(cell), cell);
   }
   return true;
 }

@@ -3,7 +3,8 @@
 import re
 import subprocess
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,7 +35,7 @@ class Reply:
         assert head == b"spile\t1\t%d" % len(body)
         *self.lines, (end, count, more) = (
             [re.sub(r"\\.?", lambda m: _UNESCAPES[m[0]], field) for field in line.split("\t")]
-            for line in body.decode().removesuffix("\n").split("\n")
+            for line in body.decode(errors="surrogatepass").removesuffix("\n").split("\n")
         )
         assert end == "end"
         self.count, self.more = int(count), {"0": False, "1": True}[more]
@@ -87,6 +88,16 @@ class AbapServer:
         reply = self.session.post(f"{self.url}/tables", json={"table": definition, "rows": rows})
         assert reply.ok, reply.text
         self.tables[table.name] = table
+
+    @contextmanager
+    def being(self, release: str = "750", unicode: bool = True) -> Iterator[None]:
+        """Makes it another kind of system for a while."""
+        url = f"{self.url}/system"
+        self.session.post(url, json={"release": release, "unicode": unicode}).raise_for_status()
+        try:
+            yield
+        finally:
+            self.session.post(url, json={"release": "750", "unicode": True}).raise_for_status()
 
     def allow_pushes(self, *places: str) -> None:
         """Replaces the administrator's list of where the add-on may push."""

@@ -26,7 +26,7 @@ def column(name: str, kind: str, length: int = 0, decimals: int = 0, **more: Any
 
 @dataclass
 class Table:
-    """`traits` takes sqlView, viewClass, associations, hasParameters, crossClient and broken."""
+    """`traits` takes sqlView, role, viewClass, associations, hasParameters, crossClient, broken."""
 
     name: str
     columns: list[dict[str, Any]]
@@ -179,7 +179,13 @@ def standard_tables() -> list[Table]:
         _small("ZV_MAINTAIN", "view", "", viewClass="C"),
         # The entity's row authorisations hide rows that its SQL view shows.
         _small(
-            "ZI_ROUTE", "cds", "ABC", "DELIVERY ROUTES", sqlView="ZVROUTE", associations=["_TO"]
+            "ZI_ROUTE",
+            "cds",
+            "ABC",
+            "DELIVERY ROUTES",
+            sqlView="ZVROUTE",
+            role="ZROUTES",
+            associations=["_TO"],
         ),
         _small("ZVROUTE", "view", "ABCXYZ", "Delivery routes", viewClass="D"),
         _small("ZI_ENTITY", "cds", "AB"),

@@ -11,6 +11,7 @@
 #include "spile/source/abap/call/soap.h"
 #include "spile/source/abap/push.h"
 #include "spile/source/abap/read_table/read_table_reader.h"
+#include "spile/source/abap/s4hana.h"
 
 namespace spile::abap {
 namespace {
@@ -137,7 +138,9 @@ class AbapSource final : public Source {
   Result<std::shared_ptr<SourceObject>> Open(const ObjectSettings& settings,
                                              const Context& context) override {
     SPILE_TRY(Greet(context));
-    return OpenObject(reader_, settings_, settings, context);
+    SPILE_ASSIGN(auto object, OpenObject(reader_, settings_, settings, context));
+    SPILE_TRY(CheckAgainstS4hana(Upper(settings.name), *object, *reader_, context));
+    return object;
   }
 
  private:

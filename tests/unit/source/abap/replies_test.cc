@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "core/outcomes.h"
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/call/soap.h"
 #include "spile/source/abap/read_table/key_bounds.h"
@@ -62,18 +63,44 @@ TEST(Soap, KeepsBlanksAndControlCharacters) {
   }
 }
 
+TEST(Soap, JoinsTheHalvesOfAPairAndKeepsOneThatIsAlone) {
+  const Call call{.function = "F", .outputs = {{"DATA", {"WA"}}}};
+  for (const char* text : {"&#55357;&#xDE00;&#xd83d;", "\xED\xA0\xBD\xED\xB8\x80\xED\xA0\xBD"}) {
+    Answer answer = Must(ParseEnvelope(Format("<Envelope><Body><F.Response><DATA><item><WA>{}</"
+                                              "WA></item></DATA></F.Response></Body></Envelope>",
+                                              text),
+                                       call));
+    EXPECT_EQ(EscapeSurrogates(answer.tables["DATA"][0]), R"(😀\ud83d)");
+  }
+}
+
 TEST(Lines, AreCutByUtf16Units) {
   const Field text{"T", "CHAR", 3};
   const Field number{"N", "DEC", 5, 2};
   const std::vector<Slot> slots = {{0, 3}, {3, 5}};
-  const Rows rows = Must(CutLines(Views{"😀ü1.50-", " a"}, {&text, &number}, slots));
+  const Rows rows =
+      Must(CutLines(Views{"😀ü1.50-", " a"}, {&text, &number}, slots, Measure::kUtf16));
   EXPECT_EQ(rows.columns, (std::vector<Views>{{"😀ü", " a"}, {"-1.50", ""}}));
-  EXPECT_TRUE(Fails(CutLines(Views{"ab😀"}, {&text, &number}, slots), ErrorKind::kData, "across"));
+  const Rows halves = Must(CutLines(Views{"ab😀c"}, {&text, &text}, slots, Measure::kUtf16));
+  EXPECT_EQ(EscapeSurrogates(halves.columns[0][0]), R"(ab\ud83d)");
+  EXPECT_EQ(EscapeSurrogates(halves.columns[1][0]), R"(\ude00c)");
+}
+
+TEST(Lines, AreCutByBytesWithoutUnicode) {
+  const Field text{"T", "CHAR", 3};
+  const std::vector<Slot> slots = {{0, 3}, {3, 3}};
+  const auto cut = [&](std::string_view line, Measure measure) {
+    return CutLines(Views{line}, {&text, &text}, slots, measure);
+  };
+  EXPECT_EQ(Must(cut("山ｱ°C", Measure::kShiftJis)).columns, (std::vector<Views>{{"山ｱ"}, {"°C"}}));
+  EXPECT_EQ(Must(cut("é 北", Measure::kDoubleByte)).columns, (std::vector<Views>{{"é"}, {"北"}}));
+  EXPECT_TRUE(Fails(cut("北京", Measure::kDoubleByte), ErrorKind::kData, "across"));
 }
 
 TEST(Lines, LoseTheUsersDisplaySettingsOrFail) {
   const auto stored = [](const Field& field, std::string_view shown) -> std::string {
-    const auto rows = SplitLines(Views{shown}, {&field}, "|");
+    const auto comma = [](const Field&, std::string_view) { return ','; };
+    const auto rows = SplitLines(Views{shown}, {&field}, "|", comma);
     return rows ? std::string(rows->columns[0][0]) : "refused";
   };
   for (const char* shown : {"20240301", "01.03.2024", "03/01/2024", "03-01-2024", "2024/03/01"}) {
@@ -82,7 +109,15 @@ TEST(Lines, LoseTheUsersDisplaySettingsOrFail) {
   for (const char* shown : {"1.234,500-", "1,234.500-", "1 234,500-", "-1234.500"}) {
     EXPECT_EQ(stored({"Q", "QUAN", 13, 3}, shown), "-1234.500") << shown;
   }
-  EXPECT_EQ(stored({"I", "INT4", 10}, "1.000"), "1000");
+  for (const Field& field : {Field{"I", "INT4", 10}, Field{"Q", "QUAN", 13, 3},
+                             Field{"F", "FLTP", 16, 16}, Field{"D", "D34R", 34}}) {
+    EXPECT_EQ(stored(field, "98.000-"), "-98000") << field.type;
+  }
+  EXPECT_EQ(stored({"D", "D34R", 34}, "1,234,567.5"), "1234567.5");
+  EXPECT_EQ(stored({"D", "D34R", 34}, "0.125"), "0.125");
+  EXPECT_EQ(stored({"F", "FLTP", 16, 16}, "9.800E+04"), "9.800E+04");
+  EXPECT_EQ(stored({"I", "INT4", 10}, "98,5"), "refused");
+  EXPECT_EQ(stored({"C", "CURR", 15, 2}, "98.000"), "refused");
   EXPECT_EQ(stored({"Q", "QUAN", 13, 3}, "1,5"), "refused");
   EXPECT_EQ(stored({"D", "DATS", 8}, "1445/08/20"), "refused");
   EXPECT_EQ(stored({"T", "TIMS", 6}, "01:00:00 PM"), "refused");

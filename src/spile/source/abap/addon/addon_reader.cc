@@ -1,9 +1,11 @@
 #include "spile/source/abap/addon/addon_reader.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "spile/core/calendar.h"
 #include "spile/core/secret.h"
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/table/time_zone.h"
 
@@ -13,11 +15,18 @@ namespace {
 constexpr int64_t kMostRowsToBoundary = 10'000'000;
 constexpr size_t kLongestConstant = 255;
 
+/// From this release on, ABAP SQL applies a CDS entity's access control.
+constexpr int64_t kFirstGuardedRelease = 750;
+
 Error ErrorOf(const Names& error) {
   const std::string& kind = error[0];
   const std::string message = Excerpt(Redact(error[1]), 600);
   if (kind == "unknown_object" || kind == "unknown_column") return {ErrorKind::kUsage, message};
-  if (kind == "unreadable") return {ErrorKind::kData, message};
+  if (kind == "unreadable") {
+    return {
+        ErrorKind::kData,
+        message + "; mend it in SAP, or see that the add-on is the one that came with this spile"};
+  }
   if (kind == "repeated_key")
     return {ErrorKind::kData, message + "; raise the source's `page_size`"};
   return {ErrorKind::kRefused, "the add-on says: " + message};
@@ -25,6 +34,13 @@ Error ErrorOf(const Names& error) {
 
 std::unexpected<Error> Unexpected(std::string_view what) {
   return Fail(ErrorKind::kMalformed, "the add-on's reply {}", what);
+}
+
+/// The fields of a line about the dictionary, whose labels may be cut within a character.
+Names DictionaryTexts(std::span<char> line, size_t least) {
+  Names texts = FieldTexts(line, least);
+  for (std::string& text : texts) text = EscapeSurrogates(text);
+  return texts;
 }
 
 Request Choose(std::string_view operation, const Scan& scan) {
@@ -91,6 +107,7 @@ class AddonReader final : public Reader {
     const auto said = [&](const char* tag) { return Excerpt(Join(reply.First(tag), "")); };
     const Moment clock = ParseStamp(said("clock"));
     if (clock.state != Moment::State::kValid) return Unexpected("lacks the time");
+    release_ = ParseInteger(said("release")).value_or(kFirstGuardedRelease);
     SystemInfo info{.summary = Format("system {}, release {}", said("system"), said("release")),
                     .clock = clock.micros};
     if (const Names zone = reply.First("zone", 4); !zone.empty()) {
@@ -110,7 +127,7 @@ class AddonReader final : public Reader {
     SPILE_ASSIGN(Reply reply, Ask(request, context));
     std::vector<Listing> listings;
     for (const auto line : reply.Lines("object")) {
-      const Names fields = FieldTexts(line, 3);
+      const Names fields = DictionaryTexts(line, 3);
       listings.push_back({fields[0], fields[1], fields[2]});
     }
     return listings;
@@ -120,14 +137,22 @@ class AddonReader final : public Reader {
     Request request("describe");
     request.Add("object", {name});
     SPILE_ASSIGN(Reply reply, Ask(request, context));
-    const Names object = reply.First("object", 3);
-    if (object.empty()) return Unexpected("names no object");
+    const auto objects = reply.Lines("object");
+    if (objects.empty()) return Unexpected("names no object");
+    const Names object = DictionaryTexts(objects.front(), 3);
     Definition definition{.name = object[0], .kind = object[1], .label = object[2]};
+    if (definition.kind == "cds" && release_ < kFirstGuardedRelease &&
+        reply.Lines("unguarded").empty()) {
+      return Fail(ErrorKind::kRefused,
+                  "release {} does not apply a CDS view's access control, and the add-on does not "
+                  "say that {} has none; install the add-on that came with this spile",
+                  release_.load(), Excerpt(definition.name));
+    }
     if (const Names client = reply.First("client"); !client.empty()) {
       definition.client_field = client[0];
     }
     for (const auto line : reply.Lines("column")) {
-      const Names f = FieldTexts(line, 10);
+      const Names f = DictionaryTexts(line, 10);
       Field& field = definition.fields.emplace_back(ParseField(f[0], f[1], f[2], f[3]));
       field.key = f[4] == "1";
       field.domain = f[5];
@@ -218,6 +243,7 @@ class AddonReader final : public Reader {
   Door door_;
   Door pages_;
   int retries_;
+  std::atomic<int64_t> release_ = kFirstGuardedRelease;
 };
 
 }  // namespace

@@ -4,8 +4,9 @@
 #include <cstring>
 #include <map>
 
-#include <arrow/util/utf8.h>
 #include <zlib.h>
+
+#include "spile/core/surrogates.h"
 
 namespace spile::abap {
 namespace {
@@ -26,11 +27,6 @@ bool Inflate(std::string_view deflated, std::span<char> into) {
   const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
   inflateEnd(&stream);
   return whole;
-}
-
-bool IsUtf8(std::string_view text) {
-  arrow::util::InitializeUTF8();
-  return arrow::util::ValidateUTF8(text);
 }
 
 std::string_view Unescape(char* begin, const char* end) {
@@ -104,7 +100,7 @@ Result<Reply> Reply::Parse(std::string_view bytes) {
   reply.text_ = std::make_unique_for_overwrite<char[]>(size);
   const std::span text(reply.text_.get(), size);
   if (!Inflate(bytes.substr(header_end + 1), text) || text.back() != '\n' ||
-      !IsUtf8({text.data(), text.size()})) {
+      !IsWtf8({text.data(), text.size()})) {
     return damaged();
   }
   for (std::span rest = text; !rest.empty(); rest = rest.subspan(reply.lines_.back().size() + 1)) {

@@ -28,11 +28,13 @@ struct Call {
   };
   std::vector<Input> inputs;
 
-  /// A table to fetch, if the function has it.
+  /// A table to fetch, if the function has it. A structure counts as a table of one row.
   struct Output {
+    enum class Kind { kTables, kExportedTable, kExportedStructure };
+
     std::string table;
     Names fields;
-    bool exported = false;  ///< An export parameter rather than a TABLES parameter.
+    Kind kind = Kind::kTables;
   };
   std::vector<Output> outputs;
 
@@ -60,7 +62,7 @@ struct Answer {
   std::optional<Failure> failure;
   std::map<std::string, std::string> exports;
 
-  /// Each table's cells, row by row, in UTF-8 and perhaps without their trailing blanks.
+  /// Each table's cells, row by row, in WTF-8 and perhaps without their trailing blanks.
   std::map<std::string, std::vector<std::string_view>> tables;
   std::shared_ptr<void> storage;  ///< Holds the cells.
 };

@@ -8,6 +8,8 @@
 #include <arrow/result.h>
 #include <arrow/util/utf8.h>
 
+#include "spile/core/surrogates.h"
+
 namespace spile::abap {
 namespace {
 
@@ -21,8 +23,7 @@ std::u16string Wide(std::string_view text) {
 
 std::string Narrow(std::span<const char16_t> field) {
   const std::u16string_view text(field);
-  return std::string(
-      Trim(arrow::util::UTF16StringToUTF8(text.substr(0, text.find(u'\0'))).ValueOr("")));
+  return std::string(Trim(ToWtf8(text.substr(0, text.find(u'\0')))));
 }
 
 Failure FailureOf(const Info& info) { return {Narrow(info.key), Narrow(info.message)}; }
@@ -94,14 +95,21 @@ class Fetcher {
       bytes.resize(size);
     }
     for (const Call::Output& output : call.outputs) {
-      Handle table = nullptr;
-      if (library_.get_table(function, Wide(output.table).c_str(), &table, &info_) != 0) continue;
-      SPILE_TRY(FetchTable(table, output.fields, answer.tables[output.table]));
+      const bool structure = output.kind == Call::Output::Kind::kExportedStructure;
+      const auto get = structure ? library_.get_structure : library_.get_table;
+      Handle holder = nullptr;
+      if (get(function, Wide(output.table).c_str(), &holder, &info_) != 0) continue;
+      WideNames fields;
+      for (const std::string& name : output.fields) fields.push_back(Wide(name));
+      std::vector<std::string_view>& cells = answer.tables[output.table];
+      SPILE_TRY(structure ? FetchRow(holder, fields, cells) : FetchTable(holder, fields, cells));
     }
     return answer;
   }
 
  private:
+  using WideNames = std::vector<std::u16string>;
+
   std::unexpected<Error> Refusal() const {
     return Fail(ErrorKind::kRefused, "the RFC library says: {}", FailureOf(info_).ToString());
   }
@@ -121,22 +129,23 @@ class Fetcher {
 
   Result<std::string> Text(Handle holder, const std::u16string& name) {
     SPILE_ASSIGN(const unsigned length, Get(library_.get_string, holder, name, buffer_));
-    auto text = arrow::util::UTF16StringToUTF8(std::u16string_view(buffer_).substr(0, length));
-    if (text.ok()) return *std::move(text);
-    return Fail(ErrorKind::kData, "a row holds half a surrogate pair; the add-on can name it");
+    return ToWtf8(std::u16string_view(buffer_).substr(0, length));
   }
 
-  Status FetchTable(Handle table, const Names& names, std::vector<std::string_view>& cells) {
-    std::vector<std::u16string> fields;
-    for (const std::string& name : names) fields.push_back(Wide(name));
+  Status FetchRow(Handle row, const WideNames& fields, std::vector<std::string_view>& cells) {
+    for (const std::u16string& field : fields) {
+      SPILE_ASSIGN(cells_->emplace_back(), Text(row, field));
+      cells.emplace_back(cells_->back());
+    }
+    return {};
+  }
+
+  Status FetchTable(Handle table, const WideNames& fields, std::vector<std::string_view>& cells) {
     unsigned rows = 0;
     if (library_.get_row_count(table, &rows, &info_) != 0) return Refusal();
     for (unsigned row = 0; row < rows; ++row) {
       if (library_.move_to(table, row, &info_) != 0) return Refusal();
-      for (const std::u16string& field : fields) {
-        SPILE_ASSIGN(cells_->emplace_back(), Text(table, field));
-        cells.emplace_back(cells_->back());
-      }
+      SPILE_TRY(FetchRow(table, fields, cells));
     }
     return {};
   }

@@ -47,6 +47,7 @@ Result<RfcLibrary> RfcLibrary::Load(const std::string& path) {
   find(library.set_xstring, "RfcSetXString");
   find(library.get_string, "RfcGetString");
   find(library.get_xstring, "RfcGetXString");
+  find(library.get_structure, "RfcGetStructure");
   find(library.get_table, "RfcGetTable");
   find(library.get_row_count, "RfcGetRowCount");
   find(library.move_to, "RfcMoveTo");

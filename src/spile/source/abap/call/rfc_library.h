@@ -48,6 +48,7 @@ struct RfcLibrary {
   int32_t (*get_string)(Handle, Text name, char16_t*, unsigned, unsigned*, Info*);
   int32_t (*get_xstring)(Handle, Text name, char*, unsigned, unsigned*, Info*);
 
+  int32_t (*get_structure)(Handle, Text name, Handle*, Info*);
   int32_t (*get_table)(Handle, Text name, Handle*, Info*);
   int32_t (*get_row_count)(Handle, unsigned*, Info*);
   int32_t (*move_to)(Handle, unsigned, Info*);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include <arrow/result.h>
 #include <arrow/util/utf8.h>
 #include <pugixml.hpp>
+
+#include "spile/core/surrogates.h"
 
 namespace spile::abap {
 namespace {
@@ -43,12 +46,13 @@ std::optional<std::string> Entity(std::string_view name) {
   const auto [end, error] =
       std::from_chars(name.begin() + (hex ? 2 : 1), name.end(), code, hex ? 16 : 10);
   if (error != std::errc() || end != name.end()) return std::nullopt;
+  if (std::in_range<uint16_t>(code)) return ToWtf8(std::u16string(1, static_cast<char16_t>(code)));
   auto text = arrow::util::WideStringToUTF8(std::wstring(1, static_cast<wchar_t>(code)));
   return text.ok() ? std::optional(*std::move(text)) : std::nullopt;
 }
 
 /// An element's text, with entities undone in the parsed buffer. pugixml would end it at `&#0;`.
-Result<std::string_view> TextOf(pugi::xml_node element) {
+Result<std::string_view> WithoutEntities(pugi::xml_node element) {
   const pugi::xml_node node = element.text().data();
   const std::string_view text = node.value();
   if (node.type() != pugi::node_pcdata || !text.contains('&')) return text;
@@ -70,6 +74,14 @@ Result<std::string_view> TextOf(pugi::xml_node element) {
   return std::string_view(begin, out);
 }
 
+/// An element's text, in which a pair that was written as two halves is one character again.
+Result<std::string_view> TextOf(pugi::xml_node element) {
+  SPILE_ASSIGN(const std::string_view text, WithoutEntities(element));
+  if (!HasSurrogate(text)) return text;
+  const std::string joined = ToWtf8(ToUtf16(text));
+  return text.substr(0, joined.copy(const_cast<char*>(text.data()), text.size()));
+}
+
 Failure FailureOf(pugi::xml_node fault) {
   const auto text = [&](std::string_view name) {
     const auto found = fault.find_node(
@@ -82,16 +94,24 @@ Failure FailureOf(pugi::xml_node fault) {
   return failure;
 }
 
+Status ReadRow(pugi::xml_node row, const Names& fields, std::vector<std::string_view>& cells) {
+  for (const std::string& field : fields) {
+    SPILE_ASSIGN(cells.emplace_back(), TextOf(Child(row, field)));
+  }
+  return {};
+}
+
 Status ReadTables(pugi::xml_node response, const Call& call, Answer& answer) {
   for (const Call::Output& output : call.outputs) {
     const pugi::xml_node table = Child(response, output.table);
     if (!table) continue;
     std::vector<std::string_view>& cells = answer.tables[output.table];
+    if (output.kind == Call::Output::Kind::kExportedStructure) {
+      SPILE_TRY(ReadRow(table, output.fields, cells));
+      continue;
+    }
     for (const pugi::xml_node item : table) {
-      if (item.type() != pugi::node_element) continue;
-      for (const std::string& field : output.fields) {
-        SPILE_ASSIGN(cells.emplace_back(), TextOf(Child(item, field)));
-      }
+      if (item.type() == pugi::node_element) SPILE_TRY(ReadRow(item, output.fields, cells));
     }
   }
   return {};
@@ -145,7 +165,7 @@ std::string ToEnvelope(const Call& call) {
   }
   // SAP returns only the TABLES parameters that the request names.
   for (const Call::Output& output : call.outputs) {
-    if (!output.exported &&
+    if (output.kind == Call::Output::Kind::kTables &&
         !std::ranges::contains(call.inputs, output.table, &Call::Input::table)) {
       content += Element(output.table, "");
     }
@@ -159,13 +179,11 @@ Result<Answer> ParseEnvelope(std::string body, const Call& call) {
   // SAP sends whatever a field holds, though XML allows no NUL.
   if (body.contains('\0')) body = ReplaceAll(body, std::string_view("\0", 1), "&#0;");
   const auto buffer = std::make_shared<std::string>(std::move(body));
-  arrow::util::InitializeUTF8();
   // Line ends stay as they are, because values are cut by their offsets.
   constexpr unsigned kOptions = pugi::parse_cdata | pugi::parse_ws_pcdata_single;
   pugi::xml_document document;
-  if (!arrow::util::ValidateUTF8(*buffer) ||
-      !document.load_buffer_inplace(buffer->data(), buffer->size(), kOptions,
-                                    pugi::encoding_utf8)) {
+  if (!IsWtf8(*buffer) || !document.load_buffer_inplace(buffer->data(), buffer->size(), kOptions,
+                                                        pugi::encoding_utf8)) {
     return Fail(ErrorKind::kMalformed, "the reply to {} is damaged or cut short", call.function);
   }
   const pugi::xml_node content = Child(Child(document, "Envelope"), "Body");

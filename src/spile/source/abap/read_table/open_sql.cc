@@ -4,6 +4,8 @@
 #include <compare>
 #include <map>
 
+#include "spile/core/surrogates.h"
+
 namespace spile::abap {
 namespace {
 
@@ -85,7 +87,7 @@ Condition Beyond(std::span<const Field* const> key, std::span<const std::string>
 }  // namespace
 
 bool FitsOptions(std::string_view constant) {
-  return Quote(constant).size() <= kLineLength &&
+  return Quote(constant).size() <= kLineLength && !HasSurrogate(constant) &&
          std::ranges::none_of(constant, [](unsigned char c) { return c < ' '; });
 }
 

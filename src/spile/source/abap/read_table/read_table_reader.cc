@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/read_table/key_ranges.h"
 #include "spile/source/abap/read_table/open_sql.h"
 #include "spile/source/abap/read_table/search.h"
@@ -42,7 +43,7 @@ class ReadTableReader final : public Reader {
     };
     if (name.size() > kLongestName || !FitsOptions(name)) return unknown();
     const Names wanted = {"FIELDNAME", "DATATYPE",  "LENG",     "DECIMALS", "KEYFLAG",
-                          "DOMNAME",   "FIELDTEXT", "REFTABLE", "REFFIELD"};
+                          "DOMNAME",   "FIELDTEXT", "REFTABLE", "REFFIELD", "INTLEN"};
     const Call call{.function = "DDIF_FIELDINFO_GET",
                     .texts = {{"TABNAME", name}},
                     .outputs = {{"DFIES_TAB", wanted}}};
@@ -52,7 +53,7 @@ class ReadTableReader final : public Reader {
     Definition definition{.name = name};
     const std::vector<std::string_view>& cells = answer.tables["DFIES_TAB"];
     for (size_t at = 0; at < cells.size(); at += wanted.size()) {
-      const auto text = [&](size_t i) { return std::string(Trim(cells[at + i])); };
+      const auto text = [&](size_t i) { return EscapeSurrogates(Trim(cells[at + i])); };
       // Associations and includes are listed among the columns.
       if (text(1) == "NODE" || text(1) == "STRU" || text(0).starts_with('.')) continue;
       Field& field = definition.fields.emplace_back(ParseField(text(0), text(1), text(2), text(3)));
@@ -61,6 +62,9 @@ class ReadTableReader final : public Reader {
       field.label = text(6);
       field.reference_table = text(7);
       field.reference_field = text(8);
+      if (field.type == "CHAR" && field.length > 0 && ParseInteger(text(9)) == field.length) {
+        function_.code_page().RuleOutUnicode();
+      }
     }
     if (definition.fields.empty()) return unknown();
     // The list of clients is the one table whose first column only looks like the client.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "spile/core/surrogates.h"
+
 namespace spile::abap {
 namespace {
 
@@ -27,96 +29,76 @@ std::string_view Unpad(std::string_view cell, Form form, const Rows& rows) {
   return rows.Keep("-" + std::string(cell.substr(0, cell.size() - 1)));
 }
 
-/// Walks through UTF-8 by UTF-16 units.
+/// Half-width katakana, the yen sign and the overline.
+bool IsOneByteInShiftJis(std::string_view character) {
+  return (character >= "\uFF61" && character <= "\uFF9F") || character == "\u00A5" ||
+         character == "\u203E";
+}
+
+/// Walks through WTF-8 by the units of a `Measure`.
 class UnitCursor {
  public:
-  explicit UnitCursor(std::string_view text) : text_(text), ascii_(IsAscii(text)) {}
+  UnitCursor(std::string_view text, Measure measure)
+      : text_(text), measure_(measure), ascii_(IsAscii(text)) {}
 
   /// The byte at which `unit`, which must not go back, begins; the end if the text is shorter.
   size_t Seek(size_t unit) {
     if (ascii_) return std::min(unit, text_.size());
     while (unit_ < unit && byte_ < text_.size()) {
       const auto lead = static_cast<unsigned char>(text_[byte_]);
-      byte_ += lead < 0xC0 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-      unit_ += lead < 0xF0 ? 1 : 2;
+      const size_t bytes = lead < 0xC0 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+      unit_ += bytes == 1 ? 1 : UnitsOf(text_.substr(byte_, bytes));
+      byte_ += bytes;
     }
-    split_pair_ = split_pair_ || unit_ > unit;
+    split_character_ = split_character_ || unit_ > unit;
     return std::min(byte_, text_.size());
   }
 
-  bool split_pair() const { return split_pair_; }
+  bool split_character() const { return split_character_; }
 
  private:
+  /// For a character beyond ASCII.
+  size_t UnitsOf(std::string_view character) const {
+    if (measure_ == Measure::kUtf16) return character.size() < 4 ? 1 : 2;
+    return measure_ == Measure::kShiftJis && IsOneByteInShiftJis(character) ? 1 : 2;
+  }
+
   std::string_view text_;
+  Measure measure_;
   bool ascii_;
   size_t byte_ = 0;
   size_t unit_ = 0;
-  bool split_pair_ = false;
+  bool split_character_ = false;
 };
 
-/// SAP's six Gregorian formats can be told apart by their marks.
-std::optional<std::string> StoredDate(std::string_view text) {
-  if (text.size() <= 8 && text.find_first_of("./-") == std::string_view::npos)
-    return std::string(text);
-  std::string shown(text);
-  shown.resize(std::max<size_t>(shown.size(), 10), ' ');
-  const auto marked = [&](size_t first, size_t second) {
-    return shown.size() == 10 && shown[first] == shown[second] &&
-           std::string_view("./-").contains(shown[first]);
-  };
-  const auto part = [&](size_t at, size_t size) { return shown.substr(at, size); };
-  if (marked(2, 5)) {
-    return part(6, 4) + (shown[2] == '.' ? part(3, 2) + part(0, 2) : part(0, 2) + part(3, 2));
+/// Cuts the last line anew, for a text that was split between two fields within a surrogate pair.
+void CutThroughPairs(std::string_view line, std::span<const Slot> slots,
+                     const std::vector<Form>& forms, Rows& rows) {
+  std::u16string units = ToUtf16(line);
+  units.resize(slots.back().offset + slots.back().length, u' ');
+  for (size_t i = 0; i < slots.size(); ++i) {
+    const std::string_view cell = rows.Keep(ToWtf8(units.substr(slots[i].offset, slots[i].length)));
+    rows.columns[i].back() = Unpad(cell, forms[i], rows);
   }
-  // The Islamic and Iranian calendars are written so too, and have these years.
-  const bool foreign = shown[4] == '/' && part(0, 2) >= "13" && part(0, 2) <= "15";
-  if (marked(4, 7) && !foreign) return part(0, 4) + part(5, 2) + part(8, 2);
-  return std::nullopt;
-}
-
-std::optional<std::string> StoredTime(std::string_view text) {
-  if (text.size() > 8) return std::nullopt;  // A twelve-hour clock cannot show 24:00.
-  return ReplaceAll(text, ":", "");
-}
-
-/// The field's decimals tell the decimal mark from those that group digits.
-std::optional<std::string> StoredNumber(std::string_view text, int decimals) {
-  std::string digits;
-  size_t after_mark = 0;
-  for (const char c : text) {
-    if (c == '.' || c == ',' || c == ' ') {
-      after_mark = digits.size();
-    } else {
-      digits += c;
-    }
-  }
-  if (decimals == 0) return digits;
-  if (after_mark == 0 || std::ssize(digits) != static_cast<int64_t>(after_mark) + decimals) {
-    return std::nullopt;
-  }
-  return digits.insert(after_mark, ".");
 }
 
 Result<std::string_view> Undisplay(std::string_view cell, const Field& field, Form form,
-                                   const Rows& rows) {
+                                   const MarkFinder& find_mark, const Rows& rows) {
   cell = Unpad(cell, form, rows);
   std::optional<std::string> stored;
   if (form == Form::kDate) {
     stored = StoredDate(cell);
   } else if (form == Form::kTime) {
     stored = StoredTime(cell);
-  } else if (form == Form::kInteger || form == Form::kPacked || field.HasFixedScale()) {
-    stored = StoredNumber(cell, field.decimals);
-  } else if (IsNumeric(form) || form == Form::kUtcLong) {
+  } else if (form == Form::kUtcLong) {
     stored = ReplaceAll(cell, ",", ".");
+  } else if (IsNumeric(form)) {
+    SPILE_ASSIGN(stored, StoredNumber(cell, field, find_mark));
   } else {
     return cell;
   }
   if (stored) return TrimRight(rows.Keep(*std::move(stored)));
-  return Fail(ErrorKind::kData,
-              "column {} comes as '{}', in display settings that spile cannot undo; change the SAP "
-              "user's settings, or use `reader: addon`",
-              field.name, Excerpt(cell));
+  return UnknownDisplay(field, cell);
 }
 
 std::vector<Form> Prepare(const FieldList& fields, size_t count, Rows& rows) {
@@ -137,25 +119,27 @@ bool IsAscii(std::string_view text) {
 }
 
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
-                      std::span<const Slot> slots) {
+                      std::span<const Slot> slots, Measure measure) {
   Rows rows;
   const std::vector<Form> forms = Prepare(fields, lines.size(), rows);
   for (const std::string_view line : lines) {
-    UnitCursor cursor(line);
+    UnitCursor cursor(line, measure);
     for (size_t i = 0; i < slots.size(); ++i) {
       const size_t begin = cursor.Seek(slots[i].offset);
       const size_t end = cursor.Seek(slots[i].offset + slots[i].length);
       rows.columns[i].push_back(Unpad(line.substr(begin, end - begin), forms[i], rows));
     }
-    if (cursor.split_pair()) {
+    if (!cursor.split_character()) continue;
+    if (measure != Measure::kUtf16) {
       return Fail(ErrorKind::kData, "a character lies across two columns in '{}'", Excerpt(line));
     }
+    CutThroughPairs(line, slots, forms, rows);
   }
   return rows;
 }
 
 Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList& fields,
-                        std::string_view delimiter) {
+                        std::string_view delimiter, const MarkFinder& find_mark) {
   Rows rows{.delimited = true};
   const std::vector<Form> forms = Prepare(fields, lines.size(), rows);
   for (const std::string_view line : lines) {
@@ -167,7 +151,7 @@ Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList
                     Excerpt(line));
       }
       SPILE_ASSIGN(rows.columns[i].emplace_back(),
-                   Undisplay(rest.substr(0, end), *fields[i], forms[i], rows));
+                   Undisplay(rest.substr(0, end), *fields[i], forms[i], find_mark, rows));
       if (end != std::string_view::npos) rest.remove_prefix(end + delimiter.size());
     }
   }

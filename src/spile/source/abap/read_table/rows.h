@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "spile/source/abap/read_table/display.h"
 #include "spile/source/abap/table/dictionary.h"
 
 namespace spile::abap {
@@ -28,7 +29,14 @@ struct Rows {
 
 bool IsAscii(std::string_view text);
 
-/// Where a value lies in a line, in UTF-16 units.
+/// What a line's offsets count. A system without Unicode counts bytes.
+enum class Measure {
+  kUtf16,       ///< Also right for a code page of single bytes.
+  kDoubleByte,  ///< Two for each character beyond ASCII.
+  kShiftJis,    ///< The same, but for half-width characters.
+};
+
+/// Where a value lies in a line.
 struct Slot {
   size_t offset = 0;
   size_t length = 0;
@@ -36,11 +44,11 @@ struct Slot {
 
 /// Cuts lines of DATA, which may lack their trailing blanks, at ascending `slots`.
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
-                      std::span<const Slot> slots);
+                      std::span<const Slot> slots, Measure measure);
 
 /// Splits lines of ET_DATA, undoing the user's display settings. Fails with `kMalformed` if a value
 /// holds the delimiter.
 Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList& fields,
-                        std::string_view delimiter);
+                        std::string_view delimiter, const MarkFinder& find_mark);
 
 }  // namespace spile::abap

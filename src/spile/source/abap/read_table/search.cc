@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/read_table/open_sql.h"
 
 namespace spile::abap {
@@ -95,7 +96,7 @@ class Search {
                  SelectActive(function_, "DD02L", {"TABNAME", "TABCLASS"},
                               AllOf({OneOf("TABCLASS", classes), where}), limit_, context_));
     for (size_t row = 0; row < rows.size(); ++row) {
-      const std::string name(rows.columns[0][row]);
+      const std::string name = EscapeSurrogates(rows.columns[0][row]);
       const auto kind = kKinds.find(rows.columns[1][row]);
       if (kind != kKinds.end()) found_[name] = {name, kind->second};
     }
@@ -110,7 +111,8 @@ class Search {
                               2 * kNamesPerCall, context_));
     for (size_t row = 0; row < rows.size(); ++row) {
       std::string& label = found_[std::string(rows.columns[0][row])].label;
-      if (label.empty() || rows.columns[1][row] == "E") label = rows.columns[2][row];
+      if (label.empty() || rows.columns[1][row] == "E")
+        label = EscapeSurrogates(rows.columns[2][row]);
     }
     return {};
   }

@@ -39,19 +39,36 @@ Error Explain(const Failure& failure, const std::string& function, const std::st
   return failure.ToError(function);
 }
 
+/// Whether the function gives just the fields that were asked for.
+Status CheckFields(Answer& answer, const FieldList& fields) {
+  const std::vector<std::string_view>& cells = answer.tables["FIELDS"];
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (3 * i < cells.size() && Trim(cells[3 * i]) == fields[i]->name) continue;
+    return Fail(ErrorKind::kData,
+                "the function leaves out column {}; `reader: addon` can read it, or leave it out "
+                "of `columns`",
+                fields[i]->name);
+  }
+  return {};
+}
+
+/// The lines of DATA, or of the table that stands for it; null if there is neither.
+const std::vector<std::string_view>* DataOf(Answer& answer) {
+  const std::string named(Trim(answer.exports["OUT_TABLE"]));
+  const auto lines = answer.tables.find(named.empty() ? "DATA" : named);
+  return lines == answer.tables.end() ? nullptr : &lines->second;
+}
+
+bool HasData(Answer& answer) { return DataOf(answer) != nullptr && !DataOf(answer)->empty(); }
+
 /// Where the function says that it put each field.
 Result<std::vector<Slot>> SlotsOf(Answer& answer, const FieldList& fields) {
+  SPILE_TRY(CheckFields(answer, fields));
   const std::vector<std::string_view>& cells = answer.tables["FIELDS"];
   std::vector<Slot> slots;
   size_t end = 0;
   for (const Field* field : fields) {
     const size_t at = 3 * slots.size();
-    if (at >= cells.size() || Trim(cells[at]) != field->name) {
-      return Fail(ErrorKind::kData,
-                  "the function leaves out column {}; `reader: addon` can read it, or leave it out "
-                  "of `columns`",
-                  field->name);
-    }
     const int64_t offset = ParseInteger(Trim(cells[at + 1])).value_or(-1);
     const int64_t length = ParseInteger(Trim(cells[at + 2])).value_or(-1);
     if (offset < static_cast<int64_t>(end) || length < 0 || offset + length > 1'000'000) {
@@ -69,7 +86,8 @@ TableFunction::TableFunction(std::shared_ptr<Caller> caller, const std::string& 
     : caller_(std::move(caller)),
       name_(name.empty() ? kUsualFunction : name),
       chosen_(!name.empty()),
-      wide_(name.ends_with("READ_TABLE2")) {}
+      wide_(name.ends_with("READ_TABLE2")),
+      code_page_(caller_) {}
 
 int TableFunction::Width() const {
   // SAP pads every line to 2,048, 8,192 or 30,000 characters, so the widest would be mostly blanks.
@@ -82,7 +100,8 @@ Call TableFunction::CallFor(const Selection& selection, std::string_view delimit
             .numbers = {{"ROWCOUNT", static_cast<int32_t>(selection.limit)}},
             .inputs = {{"OPTIONS", "TEXT", ToOptions(selection.where, *selection.definition)},
                        {"FIELDS", "FIELDNAME"}},
-            .outputs = {{"FIELDS", {"FIELDNAME", "OFFSET", "LENGTH"}}, {kEtData, {"LINE"}, true}},
+            .outputs = {{"FIELDS", {"FIELDNAME", "OFFSET", "LENGTH"}},
+                        {kEtData, {"LINE"}, Call::Output::Kind::kExportedTable}},
             .exports = {"OUT_TABLE"}};
   for (const Field* field : selection.fields) call.inputs.back().rows.push_back(field->name);
   if (!delimiter.empty()) {
@@ -127,40 +146,91 @@ Result<bool> TableFunction::HasEtData(const Definition& table, const Context& co
 
 Result<Rows> TableFunction::Select(const Selection& selection, const Context& context) {
   if (selection.delimited || only_et_data_) return SelectDelimited(selection, context);
-  SPILE_ASSIGN(Answer answer, Invoke(CallFor(selection, ""), selection.definition->name, context));
-  if (const auto lines = answer.tables.find(kEtData);
-      lines != answer.tables.end() && !lines->second.empty()) {
-    only_et_data_ = true;
-    return SelectDelimited(selection, context);
+  const std::string& table = selection.definition->name;
+  SPILE_ASSIGN(Answer answer, Invoke(CallFor(selection, ""), table, context));
+  if (HasData(answer)) {
+    ever_filled_data_ = true;
+    const std::scoped_lock lock(mutex_);
+    filling_data_.insert(table);
   }
-  SPILE_ASSIGN(const auto slots, SlotsOf(answer, selection.fields));
-  const std::string named(Trim(answer.exports["OUT_TABLE"]));
-  const auto lines = answer.tables.find(named.empty() ? "DATA" : named);
-  if (lines == answer.tables.end()) {
+  // Some systems leave DATA empty, and give rows only to a call that asks for ET_DATA.
+  const bool has_et_data = answer.tables.contains(kEtData);
+  if (!HasData(answer) && (has_et_data || !ever_filled_data_)) {
+    SPILE_ASSIGN(const bool fills, FillsData(selection, context));
+    if (fills) return Cut(std::move(answer), selection.fields, context);
+    auto rows = SelectDelimited(selection, context);
+    if (rows && rows->size() > 0) only_et_data_ = true;
+    if (rows || has_et_data || rows.error().kind != ErrorKind::kRefused) return rows;
+  }
+  return Cut(std::move(answer), selection.fields, context);
+}
+
+Result<bool> TableFunction::FillsData(const Selection& selection, const Context& context) {
+  const std::string& table = selection.definition->name;
+  if (const std::scoped_lock lock(mutex_); filling_data_.contains(table)) return true;
+  if (selection.where.MatchesAll()) return false;
+  const Selection any{selection.definition, selection.fields, {}, 1};
+  SPILE_ASSIGN(Answer answer, Invoke(CallFor(any, ""), table, context));
+  if (!HasData(answer)) return false;
+  const std::scoped_lock lock(mutex_);
+  filling_data_.insert(table);
+  return true;
+}
+
+Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields, const Context& context) {
+  SPILE_ASSIGN(const auto slots, SlotsOf(answer, fields));
+  const auto* const lines = DataOf(answer);
+  if (lines == nullptr) {
     return Fail(ErrorKind::kRefused,
                 "{} returns neither DATA nor, with a name that ends in READ_TABLE2, OUT_TABLE",
                 name_);
   }
-  SPILE_ASSIGN(Rows rows, CutLines(lines->second, selection.fields, slots));
-  rows.lines = std::move(answer.storage);
+  SPILE_ASSIGN(const Measure measure, code_page_.MeasureOf(*lines, context));
+  auto rows = CutLines(*lines, fields, slots, measure);
+  if (!rows) return Within("in code page " + code_page_.Number(), rows.error());
+  rows->lines = std::move(answer.storage);
   return rows;
 }
 
 Result<Rows> TableFunction::SelectDelimited(const Selection& selection, const Context& context) {
+  const MarkFinder find_mark = [&](const Field& field, std::string_view shown) {
+    return FindDecimalMark(selection, field, shown, context);
+  };
   Result<Rows> rows;
   // Nothing is quoted, so a delimiter that a value holds gives way to the next.
   for (const char* delimiter : {"¦", "¤", "¬", "^"}) {
     SPILE_ASSIGN(Answer answer,
                  Invoke(CallFor(selection, delimiter), selection.definition->name, context));
-    SPILE_TRY(SlotsOf(answer, selection.fields));
     if (!answer.tables.contains(kEtData) || !answer.tables["DATA"].empty()) {
       return Fail(ErrorKind::kRefused, "{} does not fill ET_DATA when asked to", name_);
     }
-    rows = SplitLines(answer.tables[kEtData], selection.fields, delimiter);
+    if (!answer.tables[kEtData].empty()) SPILE_TRY(CheckFields(answer, selection.fields));
+    rows = SplitLines(answer.tables[kEtData], selection.fields, delimiter, find_mark);
     if (rows) rows->lines = std::move(answer.storage);
     if (rows || rows.error().kind != ErrorKind::kMalformed) return rows;
   }
   return Fail(ErrorKind::kData, "{}; `reader: addon` can read it", rows.error().message);
+}
+
+Result<char> TableFunction::FindDecimalMark(const Selection& selection, const Field& field,
+                                            std::string_view shown, const Context& context) {
+  if (const std::scoped_lock lock(mutex_); decimal_marks_.contains(field.type)) {
+    return decimal_marks_[field.type];
+  }
+  if (!field.IsComparable()) return UnknownDisplay(field, shown);
+  const std::string_view digits = shown.substr(shown.starts_with('-') ? 1 : 0);
+  std::string marks;
+  for (const char mark : {'.', ','}) {
+    const Condition equal{Condition::Op::kEqual, field.name,
+                          StoredNumber(shown, field, mark).value_or("")};
+    const Selection one{selection.definition, {&field}, AllOf({selection.where, equal}), 1};
+    SPILE_ASSIGN(Answer answer, Invoke(CallFor(one, "^"), one.definition->name, context));
+    const std::vector<std::string_view>& lines = answer.tables[kEtData];
+    if (!lines.empty() && Trim(ReplaceAll(lines.front(), "-", "")) == digits) marks += mark;
+  }
+  if (marks.size() != 1) return UnknownDisplay(field, shown);
+  const std::scoped_lock lock(mutex_);
+  return decimal_marks_[field.type] = marks.front();
 }
 
 }  // namespace spile::abap

@@ -1,10 +1,13 @@
 #include "spile/source/abap/table/page_builder.h"
 
 #include <arrow/array/array_base.h>
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
 #include "spile/core/cell.h"
+#include "spile/core/surrogates.h"
 #include "spile/source/abap/table/value.h"
 
 namespace spile::abap {
@@ -19,16 +22,52 @@ Status PageBuilder::Set(size_t column, Cells cells) {
   for (const auto& [row, flaw] :
        AppendValues(*layout_.fields[column], described, in_key, cells, builder)) {
     if (flaw == Flaw::kImpossible && !in_key) {
-      rescued_[row][described.name] = cells[row];
-    } else if (!fault_) {
-      const std::string why = flaw == Flaw::kUnfit
-                                  ? "which does not fit " + TypeName(*described.type)
-                                  : "and converting it could make two keys one";
-      fault_ = {column, row, Format("holds '{}', {}", Excerpt(cells[row]), why)};
+      Rescue(column, row, cells[row]);
+      continue;
+    }
+    const std::string why = flaw == Flaw::kUnfit ? "which does not fit " + TypeName(*described.type)
+                                                 : "and converting it could make two keys one";
+    Refuse(
+        column, row, cells[row],
+        Format("{}; give it another type, such as `types: {{{}: string}}`", why, described.name));
+  }
+  SPILE_ASSIGN(arrays_[column], builder.Finish());
+  // One look at all of a column's text spares each cell its own.
+  const bool halved = builder.id() == arrow::Type::STRING &&
+                      HasSurrogate(std::string_view(*arrays_[column]->data()->buffers[2]));
+  return halved ? RescueSurrogates(column) : Status();
+}
+
+Status PageBuilder::RescueSurrogates(size_t column) {
+  const arrow::Array& texts = *arrays_[column];
+  const bool in_key = Contains(layout_.key, layout_.columns[column].name);
+  ColumnBuilder builder(arrow::utf8());
+  for (int64_t row = 0; row < rows_; ++row) {
+    const std::string_view text = CellBytes(texts, row);
+    if (texts.IsNull(row)) {
+      builder.AppendNull();
+    } else if (!HasSurrogate(text)) {
+      builder.AppendBytes(text);
+    } else if (in_key) {
+      Refuse(column, row, text,
+             "with half a character, and leaving that out could make two keys one; mend it in SAP, "
+             "or set `key: []` for a full load without one");
+      builder.AppendBytes(text);
+    } else {
+      Rescue(column, row, text);
+      builder.AppendNull();
     }
   }
   SPILE_ASSIGN(arrays_[column], builder.Finish());
   return {};
+}
+
+void PageBuilder::Rescue(size_t column, int64_t row, std::string_view value) {
+  rescued_[row][layout_.columns[column].name] = EscapeSurrogates(value);
+}
+
+void PageBuilder::Refuse(size_t column, int64_t row, std::string_view value, std::string_view why) {
+  if (!fault_) fault_ = {column, row, Format("holds '{}', {}", Excerpt(value), why)};
 }
 
 Result<Batch> PageBuilder::Finish() {
@@ -45,9 +84,8 @@ Result<Batch> PageBuilder::Finish() {
       layout_.key.empty()
           ? Format("row {} of a page", fault_->row + 1)
           : DescribeKey(layout_.key, KeyColumns(*batch, layout_.key).At(fault_->row));
-  return Fail(ErrorKind::kData,
-              "at {0}, column {1} {2}; give it another type, such as `types: {{{1}: string}}`", row,
-              layout_.columns[fault_->column].name, fault_->what);
+  return Fail(ErrorKind::kData, "at {}, column {} {}", row, layout_.columns[fault_->column].name,
+              fault_->what);
 }
 
 }  // namespace spile::abap

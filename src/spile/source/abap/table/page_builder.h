@@ -20,7 +20,7 @@ struct Layout {
   Schema schema;
 };
 
-/// Stored values, in UTF-8.
+/// Stored values, in WTF-8.
 using Cells = std::span<const std::string_view>;
 
 /// Turns a page's stored values into a batch, holding them to the promise of exactness.
@@ -38,8 +38,14 @@ class PageBuilder {
   struct Fault {
     size_t column;
     int64_t row;
-    std::string what;
+    std::string what;  ///< With what to do about it.
   };
+
+  /// Makes null of each text that holds half a surrogate pair.
+  Status RescueSurrogates(size_t column);
+
+  void Rescue(size_t column, int64_t row, std::string_view value);
+  void Refuse(size_t column, int64_t row, std::string_view value, std::string_view why);
 
   const Layout& layout_;
   int64_t rows_;

@@ -1,0 +1,60 @@
+#include "spile/source/abap/read_table/code_page.h"
+
+#include <algorithm>
+
+namespace spile::abap {
+namespace {
+
+constexpr char kInfoFunction[] = "RFC_SYSTEM_INFO";
+constexpr char kInfoStructure[] = "RFCSI_EXPORT";
+
+/// Empty if the function refuses.
+Result<std::string> AskForCodePage(Caller& caller, const Context& context) {
+  const Call call{
+      .function = kInfoFunction,
+      .outputs = {{kInfoStructure, {"RFCCHARTYP"}, Call::Output::Kind::kExportedStructure}}};
+  auto answer = caller.Invoke(call, context);
+  if (!answer && answer.error().kind == ErrorKind::kRefused) return "";
+  if (!answer) return std::unexpected(answer.error());
+  const std::vector<std::string_view>& cells = answer->tables[kInfoStructure];
+  return cells.empty() ? "" : Excerpt(cells.front());
+}
+
+/// Nothing for the rare code pages whose characters have more sizes, or depend on a shift state.
+std::optional<Measure> MeasureOfCodePage(std::string_view number) {
+  const std::string_view family = number.substr(0, 2);
+  if (family == "80") return Measure::kShiftJis;
+  if (family == "83" || family == "84" || family == "85") return Measure::kDoubleByte;
+  const bool thai_or_arabic = family == "86" || family == "87";
+  if (family < "60" || thai_or_arabic) return Measure::kUtf16;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Measure> CodePage::MeasureOf(std::span<const std::string_view> lines,
+                                    const Context& context) {
+  if (std::ranges::all_of(lines, IsAscii)) return Measure::kUtf16;
+  const std::scoped_lock lock(mutex_);
+  if (!number_) {
+    SPILE_ASSIGN(number_, AskForCodePage(*caller_, context));
+  }
+  if (number_->empty() && !may_be_unicode_) {
+    return Fail(ErrorKind::kData,
+                "the system is not Unicode, and without its code page the columns of a line cannot "
+                "be told apart; let the user call {}, or use `reader: addon`",
+                kInfoFunction);
+  }
+  if (const auto measure = MeasureOfCodePage(*number_)) return *measure;
+  return Fail(
+      ErrorKind::kData,
+      "the columns of a line in code page {} cannot be told apart; `reader: addon` can read it",
+      *number_);
+}
+
+std::string CodePage::Number() {
+  const std::scoped_lock lock(mutex_);
+  return number_.value_or("");
+}
+
+}  // namespace spile::abap
