@@ -91,6 +91,8 @@ test("Test asks before it sends a rejected password again", async ({ page, serve
   expect((await sandbox.control("stats")).failed_logons).toBe(1);
 
   await press(dialog, "Send it again");
+  await page.keyboard.press("Escape");
+  await press(dialog, "Send it again");
   await press(page, "Send");
   await expect(dialog.getByRole("alert")).toContainText("2 tries have failed");
   await fill(dialog, { Password: "sandbox" });
@@ -105,6 +107,8 @@ test("a removed job's name is not offered", async ({ page, server, sandbox }) =>
   await server.api("jobs/ecc_copy", undefined, "DELETE");
   await open(page, server, "new");
   await addObjects(page, "TCURX");
+  await press(page, "Load");
+  await field(page, "Rows that vanish from SAP").selectOption("keep");
   await press(page, "Review");
   await expect(field(page, "Job name")).toHaveValue("ecc_copy_2");
 
@@ -114,6 +118,7 @@ test("a removed job's name is not offered", async ({ page, server, sandbox }) =>
   expect(server.savedYaml()).not.toContain("ecc_copy");
   await press(page, "Take them over");
   await expect(page).toHaveURL(/jobs\/ecc_copy$/);
+  expect((await server.definition("jobs/ecc_copy")).tables).toEqual({ TCURX: { deletes: "keep" } });
 });
 
 test("what is typed but not picked counts", async ({ page, server, sandbox }) => {

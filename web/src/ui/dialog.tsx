@@ -27,7 +27,15 @@ export function Dialog({ title, confirm, action, danger, wide, extra, onClose, c
   }, []);
 
   return createPortal(
-    <dialog ref={ref} className={wide ? "wide" : ""} aria-label={title} onCancel={onClose}>
+    <dialog
+      ref={ref}
+      className={wide ? "wide" : ""}
+      aria-label={title}
+      onCancel={(event) => {
+        event.stopPropagation(); // React would pass it on to a dialog that this one stands in.
+        onClose();
+      }}
+    >
       <form
         className="stack"
         onSubmit={(event) => {

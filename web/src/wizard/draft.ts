@@ -16,6 +16,7 @@ export interface TableKeys {
   deletes?: string;
   overlap?: string;
   from?: string;
+  max_rows?: string;
 }
 
 export interface JobDefinition {

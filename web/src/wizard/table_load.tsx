@@ -46,8 +46,27 @@ function WatermarkFields({ described, all, change }: Props) {
   );
 }
 
-function WriteFields({ described: { table, description }, canMerge, change }: Props) {
-  const { write = "merge", deletes = "move", key = description?.key ?? [] } = table.keys;
+function DeletesField({ described: { table, description }, change }: Props) {
+  const { deletes = "move" } = table.keys;
+  if (description?.metered) return null;
+  return (
+    <SelectField
+      label="Rows that vanish from SAP"
+      value={deletes}
+      options={[
+        ["move", "Move to a _deleted table"],
+        ["remove", "Remove"],
+        ["keep", "Keep"],
+      ]}
+      onChange={(how) => change({ deletes: how === "move" ? undefined : how })}
+    />
+  );
+}
+
+function WriteFields(props: Props) {
+  const { described, canMerge, change } = props;
+  const { table, description } = described;
+  const { write = "merge", key = description?.key ?? [] } = table.keys;
   const append = ["append", "Append every version"] as const;
   return (
     <>
@@ -58,18 +77,7 @@ function WriteFields({ described: { table, description }, canMerge, change }: Pr
         fault={write === "merge" && !canMerge ? "This destination cannot merge." : undefined}
         onChange={(how) => change({ write: how === "merge" ? undefined : how, deletes: undefined })}
       />
-      {write === "merge" && !description?.metered && (
-        <SelectField
-          label="Rows that vanish from SAP"
-          value={deletes}
-          options={[
-            ["move", "Move to a _deleted table"],
-            ["remove", "Remove"],
-            ["keep", "Keep"],
-          ]}
-          onChange={(how) => change({ deletes: how === "move" ? undefined : how })}
-        />
-      )}
+      {write === "merge" && <DeletesField {...props} />}
       <NamePicker
         label={write === "merge" ? "Merge key" : "Key"}
         hint={key.length === 0 ? "Pick the columns that tell rows apart" : undefined}
@@ -94,6 +102,8 @@ export function TableLoad(props: Props) {
   const { described, all, canMerge, change } = props;
   const { table, description } = described;
   const mode = modeOf(table.keys);
+  const { key = description?.key ?? [], write } = table.keys;
+  const mergesByKey = canMerge && key.length > 0 && write !== "append";
   const byWatermark = !description?.metered;
   const canIncrement =
     mode === "incremental" || !byWatermark || usableMarks(described, all).length > 0;
@@ -118,8 +128,9 @@ export function TableLoad(props: Props) {
       mode: picked === "full" || watermark ? undefined : picked,
       watermark,
       write: picked === "full" || canMerge ? undefined : "append",
-      deletes: undefined,
+      deletes: canMerge ? table.keys.deletes : undefined,
       overlap: undefined,
+      max_rows: undefined,
     });
   }
 
@@ -141,6 +152,7 @@ export function TableLoad(props: Props) {
           />
         )}
         {mode !== "full" && <WriteFields {...props} />}
+        {mode === "full" && mergesByKey && <DeletesField {...props} />}
       </div>
     </section>
   );
