@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include <arrow/util/base64.h>
+#include <openssl/evp.h>
 
 #include "spile/core/text.h"
 
@@ -77,16 +77,18 @@ std::optional<Unescaped> EscapeAt(std::string_view text) {
 struct Layer {
   std::string text;
   std::vector<size_t> origins;  ///< Of each byte, and of the end; empty for the text itself.
+  bool guessed = false;  ///< Taken for Base64, and so mostly noise, in which anything short occurs.
 
   size_t Origin(size_t at) const { return origins.empty() ? at : origins[at]; }
 };
 
-/// The text itself, and what each round of undoing escapes makes of it.
-std::vector<Layer> LayersOf(std::string_view text) {
-  std::vector<Layer> layers = {{std::string(text)}};
+/// `first`, and what each round of undoing escapes makes of it.
+std::vector<Layer> LayersOf(Layer first) {
+  std::vector<Layer> layers;
+  layers.push_back(std::move(first));
   while (layers.size() <= kMostLayers) {
     const Layer& outer = layers.back();
-    Layer inner;
+    Layer inner{.guessed = outer.guessed};
     for (size_t at = 0; at < outer.text.size();) {
       const auto escape = EscapeAt(std::string_view(outer.text).substr(at));
       inner.text += escape ? escape->text : std::string{outer.text[at]};
@@ -94,7 +96,7 @@ std::vector<Layer> LayersOf(std::string_view text) {
       at += escape ? escape->size : 1;
     }
     if (inner.text.size() == outer.text.size()) break;
-    inner.origins.push_back(text.size());
+    inner.origins.push_back(outer.Origin(outer.text.size()));
     layers.push_back(std::move(inner));
   }
   return layers;
@@ -107,16 +109,30 @@ std::string Folded(std::string_view text) {
   return folded;
 }
 
-/// The digits that depend on `value` alone, for each offset at which it may lie in encoded text.
-Names Base64Forms(std::string_view value) {
-  Names forms;
-  for (size_t offset = 0; offset < 3; ++offset) {
-    const std::string bytes = std::string(offset, ' ').append(value);
-    const size_t first = (offset * 8 + 5) / 6;
-    forms.push_back(arrow::util::base64_encode(bytes).substr(first, bytes.size() * 8 / 6 - first));
-    forms.push_back(ReplaceAll(ReplaceAll(forms.back(), "+", "-"), "/", "_"));
+/// What the runs of Base64 digits in `outer` stand for, each without its first `skip` digits.
+Layer FromBase64(const Layer& outer, size_t skip) {
+  static const std::string digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_";
+  const std::string& text = outer.text;
+  Layer inner{.guessed = true};
+  for (size_t begin = 0, end = 0; (begin = text.find_first_of(digits, end)) != std::string::npos;) {
+    end = std::min(text.find_first_not_of(digits, begin), text.size());
+    begin += skip;
+    if (end < begin + kShortestKey) continue;
+    std::string run = ReplaceAll(ReplaceAll(text.substr(begin, end - begin), "-", "+"), "_", "/");
+    run.resize((run.size() + 3) / 4 * 4, 'A');
+    std::vector<unsigned char> bytes(run.size());
+    EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(run.data()),
+                    static_cast<int>(run.size()));
+    for (size_t i = 0; i < (end - begin) * 3 / 4; ++i) {
+      inner.text += static_cast<char>(bytes[i]);
+      inner.origins.push_back(outer.Origin(begin + i * 4 / 3));
+    }
+    inner.text += '\xFF';  // In no text, so that no value spans two runs.
+    inner.origins.push_back(outer.Origin(end));
   }
-  return forms;
+  inner.origins.push_back(outer.Origin(text.size()));
+  return inner;
 }
 
 bool IsWordAt(std::string_view text, size_t begin, size_t end) {
@@ -140,7 +156,7 @@ void FindForm(const Layer& layer, std::string_view form, std::string_view label,
   const std::string_view text = layer.text;
   for (size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
     const size_t end = std::ranges::mismatch(text.substr(at), form).in1 - text.begin();
-    if (form.size() < kShortestWithinWords && !IsWordAt(text, at, end)) continue;
+    if (form.size() < kShortestWithinWords && (layer.guessed || !IsWordAt(text, at, end))) continue;
     hits.push_back({layer.Origin(at), layer.Origin(end), label});
   }
 }
@@ -150,20 +166,21 @@ void FindForm(const Layer& layer, std::string_view form, std::string_view label,
 void Redactor::Add(std::string_view value, std::string_view label) {
   value = Trim(value);
   if (value.empty()) return;
-  for (const Layer& layer : LayersOf(value)) {
-    Names forms = layer.text.size() < kShortestWithinWords ? Names() : Base64Forms(layer.text);
-    forms.push_back(layer.text);
-    for (const std::string& form : forms) {
-      const auto [entry, fresh] = labels_.emplace(Folded(form), label);
-      if (label == kStars) entry->second = label;
-    }
+  for (const Layer& layer : LayersOf({std::string(value)})) {
+    const auto [entry, fresh] = labels_.emplace(Folded(layer.text), label);
+    if (label == kStars) entry->second = label;
   }
 }
 
 std::string Redactor::Apply(std::string_view text) const {
   if (labels_.empty()) return std::string(text);
+  std::vector<Layer> layers = LayersOf({std::string(text)});
+  const size_t innermost = layers.size() - 1;
+  for (size_t skip = 0; skip < 4; ++skip) {
+    layers.append_range(LayersOf(FromBase64(layers[innermost], skip)));
+  }
   std::vector<Hit> hits;
-  for (Layer& layer : LayersOf(text)) {
+  for (Layer& layer : layers) {
     layer.text = Folded(layer.text);
     for (const auto& [form, label] : labels_) FindForm(layer, form, label, hits);
   }

@@ -25,6 +25,6 @@ enum class Shown { kAsReference, kAsValue };
 /// Replaces each reference with its value, which is not searched for references in turn. Paths are
 /// relative to `folder`. No error holds a value.
 Result<std::string> ResolveReferences(std::string_view text, const std::string& folder,
-                                      Shown shown);
+                                      Shown shown = Shown::kAsReference);
 
 }  // namespace spile::project

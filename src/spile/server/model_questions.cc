@@ -22,8 +22,8 @@ Json ProblemsJson(const model::Definition& model, const model::Problems& problem
                          {"kind", problem.kind},
                          {"table", InModel(model, problem.table)},
                          {"column", problem.part.empty() ? Json() : Json(problem.part)},
-                         {"message", problem.message},
-                         {"fix", problem.fix}});
+                         {"message", Redact(problem.message)},
+                         {"fix", Redact(problem.fix)}});
   });
 }
 
@@ -46,8 +46,8 @@ Result<Json> PreviewMapping(const Inquiry& inquiry) {
     return {};
   };
   SPILE_ASSIGN(Json::Members members, TakeRows(limit, produce));
-  members.insert(members.end(),
-                 {{"sql", preview.sql}, {"problems", ProblemsJson(model, preview.problems)}});
+  members.insert(members.end(), {{"sql", Redact(preview.sql)},
+                                 {"problems", ProblemsJson(model, preview.problems)}});
   return Json::Object(members);
 }
 

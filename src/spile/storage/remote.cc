@@ -212,8 +212,9 @@ void Remote::Forget(const std::string& key) {
 }
 
 std::string Remote::CacheName(const Object& object, std::string_view choice) const {
-  std::string tail =
-      object.key.substr(object.key.size() - std::min(object.key.size(), kCacheNameTail));
+  // Its folders stay out, since a reference may have given them.
+  std::string tail = object.key.substr(object.key.rfind('/') + 1);
+  tail.erase(0, tail.size() - std::min(tail.size(), kCacheNameTail));
   // DuckDB reads patterns and partitions into a name.
   std::ranges::replace_if(
       tail, [](unsigned char c) { return c > 'z' || (std::isalnum(c) == 0 && c != '.'); }, '-');

@@ -46,7 +46,7 @@ ECHOES = {
     "as a form": lambda text: (quote_plus(unquote(text)).upper(), "text/plain"),
     "json in text": lambda text: (json.dumps(unquote(text)), "text/plain"),
     "xml": lambda text: _xml_error(unquote(text)),
-    "base64": lambda text: (_base64(unquote(text)), "text/plain"),
+    "base64": lambda text: (_base64(text), "text/plain"),
 }
 
 
@@ -65,8 +65,11 @@ def echo(request, how=ECHOES["plain"], status=400):
 
 def _forms(value):
     """In lower case: as it is, URL-encoded, and in Base64 at each offset."""
-    shifted = [_base64(" " * offset + value) for offset in range(3)]
-    cores = [digits[(0, 2, 3)[n] : (len(value) + n) * 4 // 3] for n, digits in enumerate(shifted)]
+    cores = [
+        _base64(" " * offset + cased)[first : (len(value) + offset) * 4 // 3]
+        for offset, first in enumerate([0, 2, 3])
+        for cased in (value, value.lower())
+    ]
     return [form.lower().encode() for form in (value, quote(value, safe=""), *cores)]
 
 

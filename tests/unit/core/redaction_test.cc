@@ -26,8 +26,9 @@ TEST(Redactor, FindsASecretInEveryEncoding) {
 
 TEST(Redactor, FindsASecretAtEachOffsetInBase64) {
   EXPECT_EQ(Without("open sesame!", "b3BlbiBzZXNhbWUh"), "***");
-  EXPECT_EQ(Without("open sesame!", "Om9wZW4gc2VzYW1lIQ=="), "Om***Q==");
-  EXPECT_EQ(Without("open sesame!", "dTpvcGVuIHNlc2FtZSE="), "dTp***E=");
+  EXPECT_EQ(Without("open sesame!", "Om9wZW4gc2VzYW1lIQ=="), "O***==");
+  EXPECT_EQ(Without("open sesame!", "dTpvcGVuIHNlc2FtZSE="), "dT***=");
+  EXPECT_EQ(Without("open sesame!", "id_P3B3PW9wZW4lMjBzZXNhbWUlMjE%3D"), "id_P3B3P***%3D");
 }
 
 TEST(Redactor, FindsALongSecretThatIsCutShort) {
