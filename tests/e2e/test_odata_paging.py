@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.odata_server import Reply, edmx, page
+from support.odata_server import SAMPLE_ROWS, Reply, edmx, page
 from support.sandbox import Sandbox
 from support.truth import assert_mirrors, items, orders
 
@@ -84,7 +84,7 @@ def test_offsets_survive_deletes_behind_the_reader(project, service, deleted_eac
 
     def answer(request):
         reply = page(window(rows, request))
-        if len(service.data_requests()) in (2, 4, 5):
+        if len(service.reads()) in (2, 4, 5):
             del rows[:deleted_each_time]
         return reply
 
@@ -102,7 +102,8 @@ def serve_links(service, rows, *, counted, after_page=lambda number: None, **fir
         select = f"&$select={request.query['$select']}" if "$select" in request.query else ""
         more = {"next": f"S?$skiptoken={start + 2}{select}"}
         reply = page(rows[start : start + 2], **more if start + 2 < len(rows) else first_load)
-        reply = after_page(len(service.data_requests())) or reply
+        if request in service.reads():
+            reply = after_page(len(service.reads())) or reply
         return Reply(reply, headers={"Preference-Applied": "odata.track-changes"})
 
     metadata = edmx(UNFILTERABLE_KEY | {"V": "String"}, set_attributes='sap:pageable="false"')
@@ -123,14 +124,14 @@ def test_links_that_are_offsets_survive_a_delete(project, service, table, counte
     project.configure(service.url, {"S": table})
     project.run()
     assert [key for key in keys(project) if key != "a"] == list("bcdef" + inserted)
-    assert not any({"$skip", "$top"} & r.query.keys() for r in service.requests if counted)
+    assert not any({"$skip", "$top"} & r.query.keys() for r in service.reads() if counted)
 
 
 def test_links_through_a_quiet_set_cost_one_more_read_of_keys(project, service):
     serve_links(service, rows_of("abcdef"), counted=True)
     project.configure(service.url, {"S": {}})
     project.run()
-    assert [r.query.get("$select") for r in service.data_requests()] == [None] * 3 + ["K"] * 2
+    assert [r.query.get("$select") for r in service.reads()] == [None] * 3 + ["K"] * 2
 
 
 def test_a_read_by_links_resumes_and_notices_a_delete_in_the_pause(project, service):
@@ -140,7 +141,7 @@ def test_a_read_by_links_resumes_and_notices_a_delete_in_the_pause(project, serv
     project.run(code=1)
     rows[:] = rows_of("bcdefg")
     project.run()
-    assert service.data_requests()[2].query["$skiptoken"] == "2"
+    assert service.reads()[2].query["$skiptoken"] == "2"
     assert set(keys(project)) >= set("bcdefg")
 
 
@@ -295,7 +296,7 @@ def test_large_sets_are_read_in_parallel_within_the_limit(project):
         project.configure(sandbox.url, {"orders": orders()}, limits={"connections": 3})
         project.run()
         assert sandbox.stats()["peak_concurrent"] == 3
-        assert sandbox.stats()["rows"] < 12_010
+        assert sandbox.stats()["rows"] < 12_000 + 10 * SAMPLE_ROWS
         assert_mirrors(project.read("orders"), sandbox)
 
 

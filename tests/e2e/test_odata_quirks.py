@@ -127,7 +127,7 @@ def test_a_count_that_ignores_filters_hides_no_cap(project, service, table, cap,
     rows = numbered(402, V=lambda n: "ab"[n % 2])
 
     def answer(request):
-        if " ne " in request.query["$filter"]:
+        if " ne " in request.query.get("$filter", ""):
             return page([])
         return page(matching(rows, request, lambda column, op: False)[:cap])
 

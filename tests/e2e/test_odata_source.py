@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
-from support.odata_server import Reply, edmx, page
+from support.odata_server import SAMPLE_ROWS, Reply, edmx, page
 from support.sandbox import V4
 from support.truth import SALES, assert_mirrors, items, orders, truth
 
@@ -77,7 +77,7 @@ def test_the_source_runs_the_condition_and_the_projection(project, sandbox):
     project.configure(sandbox.url, {"items": table})
     copied = project.run()["items"]["inserted"]
     assert list(project.read("items")[0]) == ["SalesOrder", "SalesOrderItem", "Net", "_rescued"]
-    assert 0 < copied <= sandbox.stats()["rows"] < copied + 10
+    assert 0 < copied <= sandbox.stats()["rows"] < copied + 10 * SAMPLE_ROWS
     assert not any("Material" in line for line in sandbox.stats()["recent"])
 
 
@@ -137,7 +137,7 @@ def test_filter_restrictions_decide_what_is_sent(project, service):
     project.configure(service.url, {"S": {"where": where}})
     project.run()
     assert [row["K"] for row in project.read("S")] == ["2"]
-    assert service.data_requests()[0].query["$filter"] == "Span ge 1"
+    assert service.reads()[0].query["$filter"] == "Span ge 1"
 
 
 @pytest.mark.parametrize("reply", [Reply(status=400), page([])], ids=["refused", "empty"])

@@ -58,6 +58,9 @@ def test_value(project, service, kind, sent, stored):
         ("DateTime", "2023-02-30T00:00:00"),
         ("DateTime", "/Date(99999999999999999999)/"),
         ("Time", "PT25H61M00S"),
+        ("DateTime", "/Date(NaN)/"),
+        ("DateTimeOffset", "/Date(NaN+0000)/"),
+        ("Time", "PTNaNHNaNMNaNS"),
     ],
 )
 def test_impossible_dates_are_rescued(project, service, kind, sent):
@@ -116,6 +119,52 @@ def test_two_keys_never_become_one(project, service, keys):
     project.configure(service.url, {"S": {"types": {"K": "string"}}})
     project.run()
     assert [row["K"] for row in project.read("S")] == keys
+
+
+def in_json(rows):
+    """Rows that are alike, and not the last, take the quick way through the decoder."""
+    return page(rows)
+
+
+def in_bare_json(rows):
+    return json.dumps(page(rows), ensure_ascii=False).encode(errors="surrogatepass")
+
+
+def in_atom(rows):
+    def cell(name, text):
+        units = memoryview(text.encode("utf-16-le", "surrogatepass")).cast("H")
+        return f"<{name}>{''.join(f'&#x{unit:X};' for unit in units)}</{name}>"
+
+    entries = ("".join(cell(*item) for item in row.items()) for row in rows)
+    return (
+        f"<feed>{''.join(f'<entry><properties>{e}</properties></entry>' for e in entries)}</feed>"
+    )
+
+
+@pytest.mark.parametrize("spell", [in_json, in_bare_json, in_atom])
+def test_half_a_surrogate_pair_is_rescued(project, service, spell):
+    texts = ["Danke \ud83d", "\ude00 x", "\U0001f600", "\ud83d\u00e4\U0001f600"]
+    rows = [{"K": str(n), "V": text} for n, text in enumerate(texts)]
+    service.serve(edmx({"K": "String", "V": "String"}), spell(rows), count=4)
+    project.configure(service.url, {"S": {}})
+    assert project.run()["S"]["rescued"] == 3
+    assert [(r["V"], json.loads(r["_rescued"] or "{}").get("V")) for r in project.read("S")] == [
+        (None, r"Danke \ud83d"),
+        (None, r"\ude00 x"),
+        ("\U0001f600", None),
+        (None, "\\ud83d\u00e4\U0001f600"),
+    ]
+
+
+@pytest.mark.parametrize("spell", [in_json, in_bare_json, in_atom])
+def test_keys_with_half_a_surrogate_pair_stay_apart(project, service, spell):
+    keys = ["a\ud83d", "a\ud83e"]
+    service.serve(edmx({"K": "String"}), spell([{"K": key} for key in keys]), count=2)
+    project.configure(service.url, {"S": {}})
+    assert r"column K holds 'a\ud83d'" in project.run(code=1)["S"]["error"]
+    project.configure(service.url, {"S": {"types": {"K": "binary"}}})
+    project.run()
+    assert [row["K"].decode(errors="surrogatepass") for row in project.read("S")] == keys
 
 
 def test_keys_that_an_override_would_merge_stop_the_run(project, service):
@@ -187,7 +236,7 @@ def test_v4_types_and_capabilities(project, service):
             "_rescued": None,
         }
     ]
-    assert service.data_requests()[0].query["$filter"] == "Tone eq com.n.Tone'Red'"
+    assert service.reads()[0].query["$filter"] == "Tone eq com.n.Tone'Red'"
 
 
 def test_v4_view_and_function(project, service):

@@ -64,7 +64,7 @@ Result<bool> YieldsRow(SourceObject& object, Query query, const Context& context
     any = page.rows->num_rows() > 0;
     return !any;
   };
-  SPILE_TRY(object.Read(query, {}, {}, stop, context));
+  SPILE_TRY(object.Read(query, {}, {.counted = true}, stop, context));
   return any;
 }
 

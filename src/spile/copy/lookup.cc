@@ -111,10 +111,14 @@ Result<int64_t> LookUpCount(SourceObject& object, const Condition& where, const 
   const Query query = projection.QueryFor();
   if (object.RunsExactly(query.where)) {
     SPILE_ASSIGN(const auto count, object.Count(query, context));
-    if (count && query.where.MatchesAll()) return *count;
-    // If the condition makes no difference, the source may be ignoring it.
-    SPILE_ASSIGN(const auto total, object.Count({.columns = query.columns}, context));
-    if (count && count < total) return *count;
+    // Counting may have shown that the source does not run it exactly after all.
+    if (count && object.RunsExactly(query.where)) {
+      if (query.where.MatchesAll()) return *count;
+      // If the condition makes no difference, the source may be ignoring it.
+      const auto total = object.Count({.columns = query.columns}, context);
+      if (total && count < *total) return *count;
+      SPILE_TRY(context.Check());
+    }
   }
   int64_t rows = 0;
   const BatchSink count = [&](const Batch& page) -> Status {

@@ -24,6 +24,35 @@ std::vector<Condition> ValueConditions(const Abilities& abilities, const Names& 
   return conditions;
 }
 
+namespace {
+
+/// A row that a lookup misses counts as deleted, so it is repeated, in other ways, while the source
+/// shows that it has more.
+Status ReadSurely(SourceObject& object, const Query& query, const PageSink& sink,
+                  const Context& context) {
+  constexpr int kPasses = 3;
+  const Names& key = object.description().key;
+  std::set<Int128> keys;
+  bool more = true;
+  const PageSink tally = [&](const Page& page) -> Result<bool> {
+    const KeyColumns found(*page.rows, key);
+    for (int64_t row = 0; row < page.rows->num_rows(); ++row) keys.insert(found.Hash(row));
+    SPILE_ASSIGN(more, sink(page));
+    return more;
+  };
+  int64_t at_least = 0;
+  for (int pass = 0; pass < kPasses; ++pass) {
+    SPILE_ASSIGN(const ReadEnd end, object.Read(query, {}, {.shortfalls = pass}, tally, context));
+    at_least = std::max(at_least, end.at_least);
+    if (!more || key.empty() || (std::ssize(keys) >= at_least && (end.gapless || pass > 0)))
+      return {};
+  }
+  return Fail(ErrorKind::kData, "the source has {} rows for a lookup, but {} reads gave only {}",
+              Grouped(at_least), kPasses, Grouped(std::ssize(keys)));
+}
+
+}  // namespace
+
 Status ReadByValues(SourceObject& object, const Query& query, const Names& columns,
                     std::span<const Key> values, const PageSink& sink, const Context& context) {
   const std::set<Key> wanted(values.begin(), values.end());
@@ -38,12 +67,13 @@ Status ReadByValues(SourceObject& object, const Query& query, const Names& colum
     SPILE_ASSIGN(Batch rows, KeepRows(page.rows, keep));
     return sink({std::move(rows)});
   };
-  for (const Condition& choice : ValueConditions(object.description().abilities, columns, values)) {
+  const auto choices = ValueConditions(object.description().abilities, columns, values);
+  for (const Condition& choice : choices) {
     // Where the condition does no good, one read of everything serves for all the values.
-    const bool last = ignored || !object.Runs(choice);
+    const bool last = ignored || (choices.size() > 1 && !object.Runs(choice));
     Query part = query;
-    if (!last) part.where = AllOf({query.where, choice});
-    SPILE_TRY(object.Read(part, {}, {}, keep_wanted, context));
+    if (!last) part.where = AllOf({choice, query.where});
+    SPILE_TRY(ReadSurely(object, part, keep_wanted, context));
     if (last) break;
   }
   return {};

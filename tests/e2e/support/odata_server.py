@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+SAMPLE_ROWS = 10
+
 # v4 metadata with every kind of type: the set S, the view V and the function Top.
 V4_METADATA = """<edmx:Edmx Version="4.0" xmlns:edmx="urn:e"><edmx:DataServices>
   <Schema Namespace="com.n" Alias="A">
@@ -121,6 +123,10 @@ class ODataServer:
 
     def data_requests(self):
         return [r for r in self.requests if not r.path.endswith(("$metadata", "$count"))]
+
+    def reads(self):
+        """The requests for rows, less those for a sample, by which spile tries a service out."""
+        return [r for r in self.data_requests() if r.query.get("$top") != str(SAMPLE_ROWS)]
 
     def _reply(self, request):
         self.requests.append(request)

@@ -1,5 +1,4 @@
-#include <simdjson.h>
-
+#include "spile/core/surrogates.h"
 #include "spile/source/odata/error_reply.h"
 #include "spile/source/odata/row_builder.h"
 #include "spile/source/odata/xml.h"
@@ -25,8 +24,8 @@ void ReadValue(Node element, const Member& member, RowBuilder& builder) {
     if (part.type() == pugi::node_element) return builder.Reject(member.column, "an XML element");
     text += part.value();
   }
-  if (!simdjson::validate_utf8(text)) return builder.Reject(member.column, "broken UTF-8");
-  builder.Set(member.column, text);
+  if (!IsWtf8(text)) return builder.Reject(member.column, "broken UTF-8");
+  builder.SetWtf8(member.column, text);
 }
 
 Status ReadEntry(Node entry, const Layout& layout, RowBuilder& builder) {

@@ -24,10 +24,7 @@ Result<Ending> ConfirmEnd(Paging& paging, const std::string& promised, int64_t t
                  scan.endpoint->Fetch(promised, scan.layout, {}, paging.context));
     if (reply.rows->num_rows() > 0) return Ending::kNotHonoured;
   }
-  if (paging.options.counted || total == 0 || !scan.resource().pageable) return Ending::kDone;
-  const auto beyond = scan.KeyAt(scan.range, total, paging.context);
-  if (beyond && *beyond && *beyond != paging.first_key()) paging.end.at_least = total + 1;
-  if (!beyond && beyond.error().kind != ErrorKind::kRefused) return std::unexpected(beyond.error());
+  SPILE_TRY(paging.LookBeyond(total));
   return Ending::kDone;
 }
 

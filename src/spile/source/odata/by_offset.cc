@@ -32,6 +32,7 @@ Result<Ending> PageByOffset(Paging& paging, const nlohmann::json& from) {
     }
     if (current.empty()) {
       paging.end.at_least = start;
+      if (!scan.order.empty()) SPILE_TRY(paging.LookBeyond(start));
       return Ending::kDone;
     }
     if (current == previous && start > 0) return Ending::kNotHonoured;

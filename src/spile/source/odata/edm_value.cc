@@ -92,13 +92,20 @@ Outcome AppendMoment(const Moment& moment, Edm edm, ColumnBuilder& column) {
   return moment.cut ? Outcome::kCut : Outcome::kExact;
 }
 
+/// What JavaScript in front of a service makes of a date or time that is empty.
+bool IsInvalidDate(std::string_view text) {
+  return text.contains("NaN") || text.contains("Infinity") || text.contains("undefined") ||
+         EqualsIgnoringCase(text, "Invalid Date") || text == "/Date(null)/" || text == "/Date()/";
+}
+
 Outcome AppendDateOrTime(std::string_view text, Edm edm, ColumnBuilder& column) {
   constexpr std::string_view kTicks = "/Date(";
   bool shifted = false;
   const bool ticks = text.starts_with(kTicks);
-  const Moment moment = edm == Edm::kTime ? ParseTime(text)
-                        : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
-                                          : ParseTimestamp(text);
+  Moment moment = edm == Edm::kTime ? ParseTime(text)
+                  : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
+                                    : ParseTimestamp(text);
+  if (moment.state == State::kMalformed && IsInvalidDate(text)) moment.state = State::kImpossible;
   if (column.id() == Id::STRING && edm != Edm::kTime) {
     // Text was asked for, so nothing is cut or rescued; only ticks are made readable.
     const bool readable = ticks && moment.state == State::kValid;

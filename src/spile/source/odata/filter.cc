@@ -147,6 +147,15 @@ Filter ToFilter(const Condition& condition, const Resource& resource, bool c4c) 
   return {AllFilters(parts), whole};
 }
 
+std::vector<Condition> Sendable(const Condition& condition, const Resource& resource, bool c4c) {
+  Translator translator(resource, c4c);
+  std::vector<Condition> sendable;
+  for (const Condition& conjunct : Conjuncts(condition)) {
+    if (translator.Conjunct(conjunct)) sendable.push_back(conjunct);
+  }
+  return sendable;
+}
+
 std::string RangeFilter(const KeyRange& range, const Names& key, const Resource& resource) {
   return AllFilters({range.after ? CompareKeys(resource, key, *range.after, true) : "",
                      range.up_to ? CompareKeys(resource, key, *range.up_to, false) : ""});

@@ -16,6 +16,9 @@ struct Filter {
 /// Translates the operands of an AND that the metadata allows, and leaves out the others.
 Filter ToFilter(const Condition& condition, const Resource& resource, bool c4c);
 
+/// The operands that `ToFilter` translates.
+std::vector<Condition> Sendable(const Condition& condition, const Resource& resource, bool c4c);
+
 /// The keys in `range`, compared column by column. No part of a bound may be null.
 std::string RangeFilter(const KeyRange& range, const Names& key, const Resource& resource);
 

@@ -3,6 +3,7 @@
 
 #include <simdjson.h>
 
+#include "spile/core/surrogates.h"
 #include "spile/source/odata/error_reply.h"
 #include "spile/source/odata/row_builder.h"
 #include "spile/source/odata/uniform_rows.h"
@@ -154,7 +155,8 @@ class JsonDecoder {
   void SetString(int column, std::string_view raw, json::value value) {
     if (!raw.contains('\\')) return builder_.Set(column, raw);
     std::string_view text;
-    if (value.get_string().get(text) == simdjson::SUCCESS) return builder_.Set(column, text);
+    if (value.get_wobbly_string().get(text) == simdjson::SUCCESS)
+      return builder_.SetWtf8(column, text);
     builder_.Reject(column, raw);
   }
 
@@ -181,6 +183,11 @@ Result<Reply> ParsePage(std::string_view page, const Layout& layout, RowBuilder&
         parser.iterate(page.data(), page.size(), page.size() + simdjson::SIMDJSON_PADDING);
     return JsonDecoder(layout, builder).Decode(document);
   } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::UTF8_ERROR && HasSurrogate(page)) {
+      std::string escaped = EscapeSurrogates(page);
+      escaped.reserve(escaped.size() + simdjson::SIMDJSON_PADDING);
+      return ParsePage(escaped, layout, builder);
+    }
     return Fail(ErrorKind::kMalformed, "the reply is cut short or is not OData's JSON ({})",
                 Split(error.what(), ':').front());
   }

@@ -52,6 +52,7 @@ class ODataSource final : public Source {
     }
     if (!found) return Within(step, found.error());
     passed("logon", "accepted");
+    if (!settings_.c4c && !HasClient(settings_)) passed("client", Format("there is {}", kNoClient));
     passed(step, *found);
     return {};
   }
@@ -181,6 +182,11 @@ class ODataSource final : public Source {
 };
 
 }  // namespace
+
+bool HasClient(const Settings& settings) {
+  return std::ranges::contains(settings.http.parameters, "sap-client",
+                               &http::Fields::value_type::first);
+}
 
 Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
   SPILE_ASSIGN(const http::Url url, http::ParseUrl(settings.http.url));

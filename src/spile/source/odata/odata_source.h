@@ -20,6 +20,12 @@ struct Settings {
   WireFormat format = WireFormat::kJson;  ///< What to ask a v2 service for; either is read.
 };
 
+bool HasClient(const Settings& settings);
+
+inline constexpr std::string_view kNoClient =
+    "no `client`, so SAP answers from its default client, which often holds no data; add one, "
+    "such as `client: \"100\"`";
+
 /// Contacts nothing until the source is used.
 Result<std::shared_ptr<Source>> MakeSource(Settings settings);
 

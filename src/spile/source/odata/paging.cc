@@ -4,6 +4,8 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/source/refusal.h"
+
 namespace spile::odata {
 
 Result<Reply> Paging::FetchPage(Options asked) {
@@ -18,7 +20,6 @@ Result<Reply> Paging::FetchPage(Options asked) {
       largest_page_ = std::max(largest_page_, reply->rows->num_rows());
       const bool trickle = reply->rows->num_rows() * 2 < std::min(largest_page_, *asked.top);
       trickles_ = trickle ? trickles_ + 1 : 0;
-      if (!first_key_ && largest_page_ > 0) first_key_ = scan.KeyOf(reply->rows, 0);
       return reply;
     }
     if (reply.error().kind != ErrorKind::kTooLarge || !size_.CanShrink()) return reply;
@@ -46,6 +47,21 @@ Result<bool> Paging::Emit(Batch rows, std::string checkpoint) {
   }
   SPILE_ASSIGN(const bool more, sink_({std::move(rows), std::move(checkpoint)}));
   return more && (!scan.top || std::ssize(emitted_) < *scan.top);
+}
+
+Status Paging::LookBeyond(int64_t rows) {
+  constexpr int64_t kBeyondAnyTable = 1'000'000'000;
+  if (options.counted || !scan.resource().pageable) return {};
+  Scan unsorted = scan;
+  unsorted.order.clear();
+  auto beyond = unsorted.KeyAt(scan.range, scan.skip + rows, context);
+  if (beyond && *beyond) {
+    // A service that ignores $skip has a row anywhere.
+    beyond = unsorted.KeyAt(scan.range, kBeyondAnyTable, context);
+    if (!beyond || !*beyond) end.at_least = rows + 1;
+  }
+  if (!beyond && !Declined(beyond.error())) return std::unexpected(beyond.error());
+  return {};
 }
 
 }  // namespace spile::odata

@@ -28,13 +28,16 @@ class Paging {
   /// Hands rows on, and answers whether more are wanted.
   Result<bool> Emit(Batch rows, std::string checkpoint);
 
+  /// Ends a read of `rows` rows. Where no count will check that, asks whether the service has one
+  /// more, without sorting, at which some services lose rows.
+  Status LookBeyond(int64_t rows);
+
   /// A busy table can gain a row between any two requests, so that no page is ever empty. After a
   /// run of small pages, the count is left to say whether that was the end.
   bool ChasesInserts() const { return options.counted && trickles_ >= 10; }
 
   int64_t page_rows() const { return size_.rows(); }
   int64_t largest_page() const { return largest_page_; }
-  const std::optional<Key>& first_key() const { return first_key_; }
 
   /// The scan's order, less the key if the service refused that.
   const std::string& order() const { return ordered_ ? scan.order : scan.user_order; }
@@ -50,7 +53,6 @@ class Paging {
   Batch like_;
   int64_t largest_page_ = 0;
   int trickles_ = 0;  ///< Small pages in a row.
-  std::optional<Key> first_key_;
   bool ordered_ = true;
   std::set<Int128> emitted_;
 };

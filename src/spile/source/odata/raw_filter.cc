@@ -5,6 +5,7 @@
 #include "spile/source/odata/edm_value.h"
 #include "spile/source/odata/literal.h"
 #include "spile/source/odata/raw_query.h"
+#include "spile/source/unset.h"
 
 namespace spile::odata {
 namespace {
@@ -52,7 +53,7 @@ Condition WithODataNulls(const Condition& leaf, bool negated) {
   choices.push_back(negated ? Negate(leaf) : leaf);
   const bool tests_null = leaf.op == Op::kIsNull || leaf.op == Op::kIsNotNull;
   if (!tests_null && (leaf.op == Op::kNotEqual) != negated) {
-    choices.push_back({Op::kIsNull, leaf.column});
+    choices.push_back(Unset(leaf.column));
   }
   return AnyOf(std::move(choices));
 }
@@ -62,8 +63,8 @@ class Reader {
  public:
   Reader(const Resource& resource, bool c4c) : resource_(resource), c4c_(c4c) {}
 
-  Condition Read(Tokens tokens, bool negated, int depth) const {
-    if (tokens.empty() || depth > kMaxDepth) return {};
+  Condition Read(Tokens tokens, bool negated, int depth) {
+    if (tokens.empty() || depth > kMaxDepth) return Skip();
     for (const std::string_view word : {"or", "and"}) {
       const std::vector<Tokens> parts = SplitAt(tokens, word);
       if (parts.size() < 2) continue;
@@ -77,10 +78,17 @@ class Reader {
       return Read(tokens.subspan(1, tokens.size() - 2), negated, depth + 1);
     }
     const std::optional<Condition> leaf = tokens.size() == 3 ? Comparison(tokens) : Search(tokens);
-    return leaf ? WithODataNulls(*leaf, negated) : Condition{};
+    return leaf ? WithODataNulls(*leaf, negated) : Skip();
   }
 
+  bool skipped() const { return skipped_; }
+
  private:
+  Condition Skip() {
+    skipped_ = true;
+    return {};
+  }
+
   const Property* PropertyAt(std::string_view path) const {
     const auto found = std::ranges::find(resource_.properties, Split(path, '/'), &Property::path);
     return found == resource_.properties.end() ? nullptr : &*found;
@@ -131,12 +139,19 @@ class Reader {
 
   const Resource& resource_;
   bool c4c_;
+  bool skipped_ = false;
 };
 
 }  // namespace
 
 Condition ImpliedBy(std::string_view filter, const Resource& resource, bool c4c) {
   return Reader(resource, c4c).Read(Tokenize(filter), false, 0);
+}
+
+bool IsAllImplied(std::string_view filter, const Resource& resource, bool c4c) {
+  Reader reader(resource, c4c);
+  reader.Read(Tokenize(filter), false, 0);
+  return !reader.skipped();
 }
 
 }  // namespace spile::odata

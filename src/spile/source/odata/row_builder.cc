@@ -6,6 +6,7 @@
 #include <simdjson.h>
 
 #include "spile/core/cell.h"
+#include "spile/core/surrogates.h"
 #include "spile/http/url.h"
 #include "spile/source/odata/literal.h"
 
@@ -24,6 +25,23 @@ RowBuilder::RowBuilder(const Layout& layout, const Batch& like)
 void RowBuilder::SetNull(const Member& member) {
   if (member.column >= 0 && Claim(member.column)) columns_[member.column].AppendNull();
   for (const Member& inner : member.members) SetNull(inner);
+}
+
+void RowBuilder::SetWtf8(int column, std::string_view text) {
+  if (!HasSurrogate(text)) return Set(column, text);
+  const std::string joined = ToWtf8(ToUtf16(text));
+  const bool bytes = edms_[column] == Edm::kString && columns_[column].id() == arrow::Type::BINARY;
+  if (bytes || !HasSurrogate(joined)) return Set(column, joined);
+  const std::string escaped = EscapeSurrogates(joined);
+  if (edms_[column] != Edm::kString) return Reject(column, escaped);
+  if (!Claim(column)) return;
+  columns_[column].AppendNull();
+  const std::string& name = layout_.properties[column]->column.name;
+  rescued_.emplace_back(name, escaped);
+  if (!IsKey(column)) return;
+  Blame(column, Format("holds '{}', with half a surrogate pair, and a key cannot be rescued; keep "
+                       "its bytes with `types: {{{}: binary}}`",
+                       Excerpt(escaped), name));
 }
 
 void RowBuilder::Reject(int column, std::string_view text) {

@@ -29,6 +29,9 @@ class RowBuilder {
     }
   }
 
+  /// `Set` for WTF-8. Text with half a surrogate pair is rescued.
+  void SetWtf8(int column, std::string_view text);
+
   /// Nulls a column, or every column inside a complex value.
   void SetNull(const Member& member);
 

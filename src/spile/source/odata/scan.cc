@@ -26,8 +26,18 @@ std::string Scan::PagePreference() const {
                                                     : "";
 }
 
-std::string Scan::Filter(const KeyRange& within) const {
-  return AllFilters({filter, RangeFilter(within, layout.key, resource())});
+Scan Scan::With(std::string other_filter) const {
+  Scan other = *this;
+  other.filter = std::move(other_filter);
+  return other;
+}
+
+std::string Scan::Filter(const KeyRange& within, const Names& columns) const {
+  return AllFilters({filter, RangeFilter(within, columns, resource())});
+}
+
+Result<std::optional<int64_t>> Scan::Count(const Context& context) const {
+  return endpoint->Count(layout, selected, Filter(range), context);
 }
 
 Result<Reply> Scan::Fetch(const Options& options, const FetchOptions& how,

@@ -34,8 +34,15 @@ struct Scan {
   /// The `Prefer` header of a read that leaves paging to the service; may be empty.
   std::string PagePreference() const;
 
-  /// The filter for the keys in `within`.
-  std::string Filter(const KeyRange& within) const;
+  /// The same with another filter.
+  Scan With(std::string other_filter) const;
+
+  /// The filter for the keys in `within`, or for those of its `columns`.
+  std::string Filter(const KeyRange& within) const { return Filter(within, layout.key); }
+  std::string Filter(const KeyRange& within, const Names& columns) const;
+
+  /// Of the rows in the range, apart from `skip` and `top`. Nothing if the service gives none.
+  Result<std::optional<int64_t>> Count(const Context& context) const;
 
   Result<Reply> Fetch(const Options& options, const FetchOptions& how,
                       const Context& context) const;

@@ -208,7 +208,8 @@ class RowPattern {
     auto document =
         parser_.iterate(quoted.data(), quoted.size(), quoted.size() + simdjson::SIMDJSON_PADDING);
     std::string_view text;
-    if (document.get_string().get(text) == simdjson::SUCCESS) return builder_.Set(column, text);
+    if (document.get_wobbly_string().get(text) == simdjson::SUCCESS)
+      return builder_.SetWtf8(column, text);
     builder_.Reject(column, quoted.substr(1, quoted.size() - 2));
   }
 
