@@ -57,7 +57,8 @@ def run_steps(project, *options):
 
 
 def files(folder):
-    return [p for p in folder.rglob("*") if p.is_file() and "_delta_log" not in p.parts]
+    records = {"_delta_log", "_spile"}
+    return [p for p in folder.rglob("*") if p.is_file() and records.isdisjoint(p.parts)]
 
 
 def test_three_steps_equal_a_run_and_keep_a_table_current(project, sandbox):
@@ -92,7 +93,7 @@ def test_workers_need_only_the_plan_and_the_store(project, sandbox, bucket, tmp_
     shutil.rmtree(away / ".spile")
     Project(tmp_path).spile("commit", "--plan", plan, "--project", away)
     assert_mirrors(bucket.read_delta("lake/sales/orders").to_dicts(), sandbox)
-    assert len(bucket.names()) == 5
+    assert len(bucket.names()) == 6
 
 
 @pytest.mark.parametrize(("workers", "planned"), [(2, 2), (9, 3)])

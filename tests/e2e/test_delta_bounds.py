@@ -8,10 +8,12 @@ from decimal import Decimal
 
 import polars
 import pyarrow
+import pyarrow.compute
 import pytest
 from deltalake import DeltaTable
+from support import ariba_server
 from support.destinations.local_delta import LocalDelta
-from support.feed import Feed
+from support.feed import Feed, configure
 
 INTEGER, TEXT, DOUBLE = pyarrow.int32(), pyarrow.string(), pyarrow.float64()
 COMPARISONS = {"=": operator.eq, ">": operator.gt, "<": operator.lt, ">=": operator.ge}
@@ -75,6 +77,19 @@ def test_a_file_with_a_value_beyond_bounds_has_none(feed, odd):
     cases = {"Double": (DOUBLE, [0.5, odd, 8.5])}
     check_filters(feed, load(feed, cases, 2))
     check_filters(feed, load(feed, cases, 3))
+
+
+def test_a_null_struct_is_found(project, realm, request):
+    lake = LocalDelta(request)
+    realm.schema = ariba_server.typed({"Id": "string", "Sum": {"Unit": "string"}})
+    realm.pages = [ariba_server.page([{"Id": "1", "Sum": {"Unit": "EUR"}}, {"Id": "2"}])]
+    table = {"mode": "incremental", "from": "2024-01-01", "to": "2024-02-01"}
+    configure(project, realm.source(), lake, {"spend.V": table})
+    project.run()
+    field = pyarrow.compute.field
+    for test, found in (field("Sum").is_null(), "2"), (field("Sum", "Unit") == "EUR", "1"):
+        rows = DeltaTable(lake.folder / "spend/V").to_pyarrow_table(filters=test)
+        assert rows["Id"].to_pylist() == [found]
 
 
 def test_maintain_gives_bounds_to_files_that_lack_some(feed):

@@ -174,6 +174,18 @@ def test_a_folder_and_its_hidden_table(feed):
     assert kept.read_text() == history
 
 
+@on(ParquetFolder)
+@pytest.mark.parametrize("mend", [["run", "--full"], ["verify", "--repair"]])
+def test_a_parquet_folder_gives_its_hidden_table_the_history_back(feed, mend):
+    feed.load(PLAIN, ROWS, "append")
+    data_file(folder(feed, "_spile/sales/S")).unlink()
+    later = plain((3, 1, "c"), (4, 2, "d"))
+    feed.offer(PLAIN, later, "append")
+    feed.project.spile(*mend)
+    check_sound(feed.project)
+    assert feed.stored() == ROWS + later[1:]
+
+
 @pytest.mark.parametrize("damage", ["empty", "cut", "no actions", "hint"])
 def test_an_unreadable_checkpoint_is_passed_over_and_replaced(feed, damage):
     feed.load(PLAIN, ROWS[:2], "merge")

@@ -46,7 +46,7 @@ def commits(bucket):
 
 
 def is_commit(request):
-    return request.method == "PUT" and request.path.endswith(".json")
+    return request.method == "PUT" and "/_delta_log/" in request.path
 
 
 def once(test, order):
@@ -68,7 +68,8 @@ def test_check_tries_the_store_and_leaves_nothing(project, source, bucket):
 
 def test_check_finds_a_store_that_ignores_conditions(project, source, minio):
     with StoreProxy(minio) as proxy:
-        proxy.script = lambda request: Reply(200) if request.body == b"second" else None
+        accepted = Reply(200, headers={"ETag": '"2"'})
+        proxy.script = lambda request: accepted if request.body == b"second" else None
         deliver(project, minio.bucket().settings(via=proxy.url))
         done = project.spile("check", code=1)
     assert "ignores conditional writes" in done.stdout + done.stderr

@@ -14,25 +14,26 @@ Status CheckDeleted(Destination& destination, const TableName& name, const Table
   return check(*deleted);
 }
 
-/// Applies `check` to `table`, its `_deleted` table and its children.
-Status CheckFamily(Destination& destination, const TableName& name, const Table& table,
-                   const TableCheck& check, const Context& context) {
-  if (!table.version()) return {};
-  SPILE_TRY(check(table));
-  if (destination.HoldsFiles()) SPILE_TRY(CheckDeleted(destination, name, check, context));
+std::vector<TableName> ChildrenOf(const TableName& name, const Table& table) {
   // A model's table has a record of another kind, and no children.
   const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
   if (!position) return {};
-  for (const auto& [child, columns] : position->children) {
-    SPILE_ASSIGN(const auto opened, destination.Open({name.job, child}, context));
-    if (!opened->version()) {
-      return Fail(ErrorKind::kData,
-                  "another program has removed {}.{}; load it again with `spile run --full`",
-                  name.job, child);
-    }
+  std::vector<TableName> children;
+  children.reserve(position->children.size());
+  for (const auto& [child, columns] : position->children) children.push_back({name.job, child});
+  return children;
+}
+
+/// Applies `check` to `table`, its `_deleted` table and its children.
+Status CheckFamily(Destination& destination, const TableName& name, const Table& table,
+                   const TableCheck& check, const Context& context) {
+  if (!destination.HoldsFiles() || !table.version()) return {};
+  SPILE_TRY(check(table));
+  for (const TableName& child : ChildrenOf(name, table)) {
+    SPILE_ASSIGN(const auto opened, destination.Open(child, context));
     SPILE_TRY(check(*opened));
   }
-  return {};
+  return CheckDeleted(destination, name, check, context);
 }
 
 bool WasReset(const TableSettings& settings, const Table& table) {
@@ -50,6 +51,18 @@ Status CheckFiles(Destination& destination, const TableName& name, const Table& 
   return CheckFamily(destination, name, table, check, context);
 }
 
+Status CheckChildrenExist(Destination& destination, const TableName& name, const Table& table,
+                          const Context& context) {
+  for (const TableName& child : ChildrenOf(name, table)) {
+    SPILE_ASSIGN(const auto opened, destination.Open(child, context));
+    if (opened->version()) continue;
+    return Fail(ErrorKind::kData,
+                "another program has removed {}; load it again with `spile run --full`",
+                child.ToString());
+  }
+  return {};
+}
+
 Status AdmitRun(const TableJob& job, const RunOptions& options, Table& table,
                 const Context& context) {
   const TableSettings& settings = job.settings;
@@ -60,7 +73,10 @@ Status AdmitRun(const TableJob& job, const RunOptions& options, Table& table,
   const TableCheck intact = [&](const Table& one) { return one.CheckIntact(context); };
   const bool asked = options.full || WasReset(settings, table);
   const bool replaced = settings.mode == Mode::kFull && !settings.KeepsHistory();
-  if (!asked && !replaced) return CheckFamily(destination, settings.name, table, intact, context);
+  if (!asked && !replaced) {
+    SPILE_TRY(CheckChildrenExist(destination, settings.name, table, context));
+    return CheckFamily(destination, settings.name, table, intact, context);
+  }
   SPILE_TRY(table.Salvage(context));
   if (asked || !destination.HoldsFiles()) return {};
   return CheckDeleted(destination, settings.name, intact, context);

@@ -41,7 +41,8 @@ std::string CutText(const std::string& text, End end) {
 
 /// No reader looks for bounds of the other types.
 bool NeedsBounds(const arrow::DataType& type) {
-  return type.num_fields() == 0 && type.id() != Id::BOOL && type.id() != Id::BINARY;
+  if (type.num_fields() > 0) return type.id() == Id::STRUCT;
+  return type.id() != Id::BOOL && type.id() != Id::BINARY;
 }
 
 std::optional<std::string> FormatFloat(double value, End end) {
@@ -121,6 +122,10 @@ std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& sche
   bool bounded = true;
   for (const auto& field : schema.fields()) {
     const auto name = JsonText(field->name());
+    if (name && field->type()->id() == Id::STRUCT) {  // Its members need no bounds, but it does.
+      minima.push_back(*name + ":{}");
+      maxima.push_back(*name + ":{}");
+    }
     if (!name || field->type()->num_fields() > 0) continue;
     const int index = footer.schema->GetFieldIndex(field->name());
     const ColumnRange range = index < 0 ? ColumnRange{.nulls = footer.rows} : footer.ranges[index];

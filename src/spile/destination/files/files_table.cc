@@ -8,6 +8,7 @@
 #include "spile/destination/delta/ownership.h"
 #include "spile/destination/files/delivery.h"
 #include "spile/destination/files/file_writer.h"
+#include "spile/sql/parquet_scan.h"
 
 namespace spile::files {
 namespace {
@@ -39,7 +40,7 @@ class FilesTable final : public Table {
 
   std::optional<int64_t> version() const override { return ledger_->version(); }
   Schema schema() const override { return ledger_->schema(); }
-  int64_t rows() const override { return ledger_->rows(); }
+  int64_t rows() const override { return rows_; }
   std::optional<std::string> position() const override { return delivery_.position; }
   bool overwritten() const override { return ledger_->overwritten(); }
   std::shared_ptr<Storage> Staging() const override { return ledger_->Staging(); }
@@ -64,7 +65,16 @@ class FilesTable final : public Table {
   }
 
   Result<bool> Salvage(const Context& context) override {
-    SPILE_ASSIGN(const bool salvaged, ledger_->Salvage(context));
+    // Parquet files hold the rows exactly, so while they are all there, nothing is lost.
+    const bool spare = delivery_.fingerprint == Fingerprint(Parquet()) && CheckDelivered();
+    SPILE_ASSIGN(const bool salvaged, ledger_->Salvage(spare ? Context{context.stop} : context));
+    if (salvaged && spare) {
+      context.progress->Note("the hidden table has lost files, so the folder's take their place");
+      SPILE_ASSIGN(const auto files, DeliveredFiles());
+      for (const FileInfo& file : files) spares_.push_back({file.path, 0, file.bytes});
+      return true;
+    }
+    rows_ = ledger_->rows();
     if (delivery_.position == "") delivery_.position.reset();
     if (salvaged) delivery_.fingerprint.clear();  // So that all rows are written anew.
     salvaged_ = salvaged_ || salvaged;
@@ -73,7 +83,10 @@ class FilesTable final : public Table {
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
-    return ledger_->Relation(scan, database, context);
+    if (spares_.empty()) return ledger_->Relation(scan, database, context);
+    SPILE_ASSIGN(const Names paths, LocalCopies(*Folder(), spares_));
+    return Format("(SELECT * EXCLUDE (_spile_file, _spile_row) FROM {})",
+                  sql::ScanParquet(paths, *schema(), rows_));
   }
 
   Result<int64_t> Write(const Commit& commit, sql::Database& database,
@@ -83,6 +96,10 @@ class FilesTable final : public Table {
     }
     SPILE_TRY(CheckWritable());
     SPILE_TRY(FinishDelivery());
+    if (!spares_.empty() && commit.kind == Commit::Kind::kAppend) {
+      SPILE_ASSIGN(const Commit whole, WithSpares(commit));
+      return Write(whole, database, context);
+    }
     if (salvaged_ && commit.kind == Commit::Kind::kAppend) SPILE_TRY(SetFilesAside(context));
     SPILE_ASSIGN(Delivery next, Prepare(commit, database, context));
     if (next.waiting.empty() && commit.parts.empty() && commit.position == position() &&
@@ -134,6 +151,21 @@ class FilesTable final : public Table {
   bool CanAdopt() const {
     return std::ranges::none_of(strangers_,
                                 [](const std::string& name) { return NumberOf(name).has_value(); });
+  }
+
+  /// An append as a replacement, by the folder's rows and its own.
+  Result<Commit> WithSpares(Commit commit) const {
+    PartSeries series(Staging(), commit.schema);
+    for (const Part& file : spares_) {
+      SPILE_TRY(ReadPart(*Folder(), file, {}, [&](const Batch& batch) -> Status {
+        SPILE_ASSIGN(const Batch shaped, Conform(batch, commit.schema));
+        return series.Write(shaped);
+      }));
+    }
+    SPILE_ASSIGN(const std::vector<Part> parts, series.Take());
+    commit.parts.insert_range(commit.parts.begin(), parts);
+    commit.kind = Commit::Kind::kReplace;
+    return commit;
   }
 
   /// The folder may hold history that the ledger has lost, and is about to be written anew.
@@ -244,7 +276,9 @@ class FilesTable final : public Table {
   std::unique_ptr<Table> ledger_;
   Delivery delivery_;
   Names strangers_;  ///< Data files that were in the folder before spile's first commit.
+  int64_t rows_ = ledger_->rows();
   bool salvaged_ = false;
+  std::vector<Part> spares_;  ///< The folder's files, if they stand in for the ledger's.
 };
 
 }  // namespace
