@@ -147,7 +147,10 @@ class World:
         openssl("genpkey", "-algorithm", "RSA", *encrypted, "-out", keyed["private_key_file"])
         return {kind: {"type": kind, "path": f"{lakes}/{kind}"} for kind in ("parquet", "csv")} | {
             "lake": {"path": f"{lakes}/delta"},
-            "duckdb": {"type": "duckdb", "path": f"{lakes}/sap.duckdb"},
+            "duckdb": {
+                "type": "duckdb",
+                "path": ref("DUCK", f"{self.lakes}/{word('duck')}.duckdb"),
+            },
             "postgres": self.postgres.settings() | {"password": ref("PG", secret("pg"))},
             "snowflake": snow | {"password": ref("SNOW", secret("snow"))},
             "keyed": snow | keyed | {"private_key_password": ref("SNOW_KEY", secret("snow key"))},
@@ -243,6 +246,7 @@ class World:
         logon = postgres_client(self.postgres.settings() | {"password": secret("pg")})
         dump = subprocess.run("pg_dump", env=os.environ | logon, capture_output=True, check=True)
         stored = files_below(self.lakes) | {"postgres": dump.stdout}
+        stored["duckdb"] = stored.pop(f"{word('duck')}.duckdb")
         stored["snowflake"] = repr(rows_of(self.snowflake.account.database)).encode()
         for bucket in self.buckets:
             for name in bucket.names():

@@ -53,7 +53,7 @@ ConnectionLimit::ConnectionLimit(std::string_view state_folder, std::string syst
                                  std::function<int(Micros)> allowed_at)
     : system_(std::move(system)),
       // A reference may have given the address.
-      folder_(Format("{}/leases/{}", state_folder, ReplaceAll(Digest(system_), ":", "-"))),
+      folder_(Format("{}/leases/{}", state_folder, Digest(system_))),
       connections_(connections),
       allowed_at_(std::move(allowed_at)) {
   static std::mutex mutex;

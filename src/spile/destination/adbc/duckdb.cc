@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/core/credentials.h"
 #include "spile/destination/adbc/adbc_destination.h"
 #include "spile/destination/adbc/session.h"
 #include "spile/destination/database/database_destination.h"
@@ -114,8 +115,10 @@ class DuckDbEngine final : public database::Engine {
   Result<FileLock> AwaitTurn(const Context& context) const {
     std::error_code ignored;
     const std::string name = fs::weakly_canonical(settings_.path, ignored).filename();
+    // A reference may have given the name.
+    const std::string path = Format("{}/duckdb-{}", settings_.lock_folder, Digest(name));
     for (LongWait wait(context, "waiting for " + name);; wait.Continue()) {
-      SPILE_ASSIGN(auto lock, FileLock::Try(Format("{}/duckdb-{}", settings_.lock_folder, name)));
+      SPILE_ASSIGN(auto lock, FileLock::Try(path));
       if (lock) return *std::move(lock);
       SPILE_TRY(context.Sleep(kLockPoll));
     }
