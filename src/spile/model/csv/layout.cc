@@ -1,7 +1,6 @@
 #include "spile/model/csv/layout.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <ranges>
 #include <span>
@@ -42,7 +41,7 @@ std::pair<size_t, size_t> MostCommon(std::span<const Record> records, const auto
   std::map<size_t, size_t> counts;
   std::pair<size_t, size_t> most;
   for (const Record& record : records) {
-    const size_t value = std::invoke(measure, record);
+    const size_t value = measure(record);
     if (value > 1) most = std::max(most, {++counts[value], value});
   }
   return most;
@@ -67,10 +66,14 @@ bool IsNumeral(const std::string& word) {
 /// The first record that fills the table's width. If in doubt, the first of all: a row that does
 /// not fit it is then reported, whereas a row that is taken for a title would be lost.
 size_t FindHeader(std::span<const Record> records) {
-  const size_t reach = MostCommon(records, &Record::Reach).second;
+  const size_t width = MostCommon(records, SizeOf).second;
+  const size_t reach = MostCommon(records, [&](const Record& record) {
+                         return SizeOf(record) == width ? record.Reach() : 0;
+                       }).second;
   const auto header = std::ranges::find_if(records, [&](const Record& record) {
     const size_t blanks = std::ranges::count(record.Words(), "");
-    return record.Reach() >= reach && 2 * (SizeOf(record) - blanks) > reach;
+    return record.Reach() >= reach && record.Reach() <= width &&
+           2 * (SizeOf(record) - blanks) > reach;
   });
   if (header == records.end()) return 0;
   const Names headings = header->Words();

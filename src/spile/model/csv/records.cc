@@ -102,9 +102,12 @@ std::unexpected<Error> BadQuotes(const Record& record, std::string_view fault, b
 
 std::string_view TrimBlanks(std::string_view text) {
   using namespace std::string_view_literals;
-  static constexpr std::array kBlanks = {" "sv,      "\t"sv,     "\r"sv,     "\n"sv,
-                                         "\f"sv,     "\v"sv,     "\x1A"sv,   "\0"sv,
-                                         "\u00A0"sv, "\u200B"sv, "\u3000"sv, kByteOrderMark};
+  static constexpr std::array kBlanks = {
+      " "sv,      "\t"sv,     "\r"sv,     "\n"sv,     "\f"sv,        "\v"sv,
+      "\x1A"sv,   "\0"sv,     "\u00A0"sv, "\u2002"sv, "\u2003"sv,    "\u2007"sv,
+      "\u2009"sv, "\u200B"sv, "\u202F"sv, "\u3000"sv, kByteOrderMark};
+  const auto plain = [](char c) { return c > ' ' && c <= '~'; };
+  if (text.empty() || (plain(text.front()) && plain(text.back()))) return text;
   for (size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : kBlanks) {

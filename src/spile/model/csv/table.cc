@@ -49,7 +49,7 @@ class RowReader {
     while (true) {
       SPILE_ASSIGN(std::optional<Record> record, records.Next());
       if (record) {
-        SPILE_ASSIGN(const bool is_row, IsRow(*record));
+        SPILE_ASSIGN(const bool is_row, IsRow(*record, /*first=*/!held));
         if (!is_row) continue;
       }
       if (held) SPILE_TRY(Add(*held, /*last=*/!record));
@@ -59,7 +59,7 @@ class RowReader {
   }
 
  private:
-  Result<bool> IsRow(const Record& record) const {
+  Result<bool> IsRow(const Record& record, bool first) const {
     if (record.line <= layout_.header.line || record.Reach() == 0) return false;
     if (layout_.ruled && record.IsRule()) return false;
     const bool fits = record.cells.size() == layout_.width && record.Reach() <= columns_.size();
@@ -78,8 +78,10 @@ class RowReader {
                     record.Place(), alone ? ", or put it in quotes if it is a value" : "");
       }
     }
-    if (!fits) return Ragged(record, layout_.header);
-    return true;
+    if (fits) return true;
+    auto ragged = Ragged(record, layout_.header);
+    if (first) ragged.error().message += ". If that header is a title, set `header_line`";
+    return ragged;
   }
 
   bool HoldsOnlyHeadings(const Record& record) const {
