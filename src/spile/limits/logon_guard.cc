@@ -15,12 +15,44 @@ namespace {
 
 uint64_t HashOfText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
+bool HasInvisible(std::string_view text) {
+  // In UTF-8, characters sort as their bytes do.
+  static const std::vector<std::pair<std::string_view, std::string_view>> kRanges = {
+      {"\x01", "\x1F"},     {"\x7F", "\x7F"},     {"\u00A0", "\u00A0"},
+      {"\u00AD", "\u00AD"}, {"\u2000", "\u200F"}, {"\u2028", "\u202F"},
+      {"\u2060", "\u2064"}, {"\u3000", "\u3000"}, {"\uFEFF", "\uFEFF"}};
+  for (; !text.empty(); text.remove_prefix(1)) {
+    for (const auto& [first, last] : kRanges) {
+      const std::string_view next = text.substr(0, first.size());
+      if (next >= first && next <= last) return true;
+    }
+  }
+  return false;
+}
+
+/// A sentence on what editors and web pages add to a secret unseen. It shows none of it.
+std::string HintAtSlip(std::string_view secret) {
+  const auto hint = [](std::string_view slip) {
+    return Format("The secret {}, which is sent as a part of it. ", slip);
+  };
+  if (secret.empty()) return "";
+  const std::string_view trimmed = Trim(secret);
+  if (secret.find_first_of("\r\n") != std::string_view::npos) return hint("holds a line break");
+  if (trimmed.empty() || !secret.ends_with(trimmed)) return hint("ends in a blank");
+  if (trimmed != secret) return hint("begins with a blank");
+  if (HasInvisible(secret)) return hint("holds an invisible character");
+  const bool quoted = secret.size() > 2 && secret.front() == secret.back() &&
+                      std::string_view("\"'").contains(secret.front());
+  return quoted ? "The secret is in quotes, which are sent as a part of it. " : "";
+}
+
 }  // namespace
 
 LogonGuard::LogonGuard(std::string_view state_folder, std::string account, const Secret& secret,
                        std::string source, Retest retest)
     : account_(std::move(account)),
       digest_(Format("{:04x}", HashOfText(account_ + secret.Reveal()) & 0xffff)),
+      hint_(HintAtSlip(secret.Reveal())),
       source_(std::move(source)),
       path_(Format("{}/logons/{:016x}", state_folder, HashOfText(account_))),
       retest_(retest) {}
@@ -94,9 +126,10 @@ Status LogonGuard::CheckBlock() {
 std::string LogonGuard::Advice() const {
   const int count = ReadRejections().count;
   return Format(
-      "{} {} failed. Another could lock the user, so nothing more is sent: correct the logon, then "
+      "{}{} {} failed. Another could lock the user, so nothing more is sent: correct the logon, "
+      "then "
       "run `spile check {}`",
-      count, count == 1 ? "try has" : "tries have", source_);
+      hint_, count, count == 1 ? "try has" : "tries have", source_);
 }
 
 }  // namespace spile

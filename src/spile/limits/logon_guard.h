@@ -50,6 +50,7 @@ class LogonGuard {
 
   std::string account_;
   std::string digest_;  ///< Of the secret, and far too short to give it away.
+  std::string hint_;    ///< At what may have slipped into the secret; often empty.
   std::string source_;
   std::string path_;  ///< Without the extension.
   std::atomic<Retest> retest_;

@@ -54,7 +54,9 @@ Result<std::string> FromFile(const std::string& folder, const std::string& name)
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string_view value = *content;
   if (value.starts_with(kByteOrderMark)) value.remove_prefix(kByteOrderMark.size());
-  return std::string(value.substr(0, value.find_last_not_of("\r\n") + 1));
+  // Blank lines at the end are no part of it, but a password may end in a blank.
+  return std::string(
+      value.substr(0, value.find_first_of("\r\n", value.find_last_not_of(" \t\r\n") + 1)));
 }
 
 /// A value, and the pieces of it that a message may name apart: the constants of a condition, the
