@@ -64,6 +64,10 @@ Names Remarks(const Standing& standing) {
     remarks.push_back(Format("the load has reached {}; the next run goes on from there",
                              standing.marks.at(kChangesMark)));
   }
+  if (standing.cut_at) {
+    remarks.push_back(Format("it is no whole copy: `max_rows` ended the read at {} rows",
+                             Grouped(*standing.cut_at)));
+  }
   if (standing.metered) {
     remarks.emplace_back("to spare the quota, deletes are looked for only by `spile run --full`");
   }
@@ -123,7 +127,8 @@ Json StandingJson(const TableName& table, const Standing& standing) {
        {"read_at", standing.read_at.transform(FormatTimestamp)},
        {"deletes_checked_at", standing.deletes_checked_at.transform(FormatTimestamp)},
        {"awaiting_backfill", standing.awaiting_backfill},
-       {"unfinished_rows", standing.unfinished_rows}});
+       {"unfinished_rows", standing.unfinished_rows},
+       {"cut_at", standing.cut_at}});
 }
 
 void PrintStanding(const TableName& table, const Standing& standing) {

@@ -7,6 +7,7 @@
 #include "spile/copy/drift.h"
 #include "spile/copy/late_numbers.h"
 #include "spile/copy/origin.h"
+#include "spile/copy/trial.h"
 #include "spile/core/credentials.h"
 
 namespace spile {
@@ -59,6 +60,7 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   context.progress->Step("planning");
   Position next = intent.position;
   next.read_at = Now();
+  next.cut_at.reset();
   next.amounts = intent.projection.Amounts();
   if (intent.whole) {
     next.deletes_checked_at = next.swept_at =
@@ -75,8 +77,14 @@ Result<ReadPlan> PlanLoad(const TableJob& job, const Intent& intent, const Conte
   }
   ReadPlan plan{ConcealLines(DefinitionOf(job, intent)), next.ToJson(), intent.table->position(),
                 intent.table->version(), intent.changes};
-  SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
-                                               job.source->Connections(), context));
+  plan.max_rows = job.settings.max_rows;
+  if (plan.max_rows) {
+    SPILE_ASSIGN(plan.selections.emplace_back(),
+                 PlanTrial(intent.projection, *plan.max_rows, context));
+  } else {
+    SPILE_ASSIGN(plan.selections, PlanSelections(intent.projection, conditions, intent.changes,
+                                                 job.source->Connections(), context));
+  }
   plan.columns = intent.projection.columns;
   return plan;
 }
@@ -90,7 +98,7 @@ Result<std::optional<ReadPlan>> Resumable(const TableJob& job, const Intent& int
                                           const Stage& stage) {
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
   if (!plan || !HasLines(*plan, DefinitionOf(job, intent)) ||
-      plan->base != intent.table->position()) {
+      plan->base != intent.table->position() || plan->max_rows != job.settings.max_rows) {
     return std::nullopt;
   }
   SPILE_ASSIGN(const bool stale, PausedTooLong(job.settings, stage));

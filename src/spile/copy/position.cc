@@ -42,6 +42,7 @@ std::string Position::ToJson() const {
     json["settings"] = *settings;
     for (Json& join : json["settings"]["joins"]) join = Conceal(join.get<std::string>());
   }
+  if (cut_at) json["cut_at"] = *cut_at;
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
@@ -76,6 +77,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
       origin.filter = WithoutCredentials(origin.filter, {"&", ", "});
     }
     if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
+    if (json.contains("cut_at")) position.cut_at = json["cut_at"].get<int64_t>();
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
     for (const auto& [name, amount] : amounts.items()) {

@@ -60,6 +60,9 @@ struct Position {
   std::map<std::string, Names> children;  ///< The columns of each child table, by its name.
   StoredAmounts amounts;                  ///< For models, which ask no source.
 
+  /// The `max_rows` that ended the last read, so that the table is no whole copy.
+  std::optional<int64_t> cut_at;
+
   /// Nothing until a run has stored them: in an adopted table, and in format 1.
   std::optional<StoredSettings> settings;
 

@@ -32,7 +32,8 @@ Result<Standing> ShowPosition(const TableJob& job, const Context& context) {
       .deletes_checked_at = position.deletes_checked_at,
       .awaiting_backfill = position.awaiting_backfill,
       .metered = job.settings.mode == Mode::kIncremental && job.settings.watermarks.empty(),
-      .behind = position.behind};
+      .behind = position.behind,
+      .cut_at = position.cut_at};
   for (const auto& [name, mark] : position.marks) standing.marks[name] = mark.value;
   const Stage stage = LoadStage(job, *table);
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
@@ -53,6 +54,11 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
   SPILE_ASSIGN(const Projection projection, Project(settings, *job.source, context));
   Position position = stored.value_or(Position{});
+  if (position.cut_at) {
+    return Fail(ErrorKind::kUsage,
+                "`max_rows` left the table without some of its rows, which a position would pass "
+                "over; `spile run` reads them all");
+  }
   position.origin = OriginOf(job, projection);
   // An adopted table keeps its schema, so that the next run sees which columns need filling.
   const Schema schema = table->schema() ? table->schema() : projection.StoredSchema();

@@ -20,7 +20,8 @@ struct Standing {
 
   /// It is kept current within a quota, so deletes are not looked for and old rows not read again.
   bool metered = false;
-  bool behind = false;  ///< Its load has more steps to go.
+  bool behind = false;            ///< Its load has more steps to go.
+  std::optional<int64_t> cut_at;  ///< The `max_rows` that ended its last read.
 };
 
 /// Does not use the job's source, which may be null.

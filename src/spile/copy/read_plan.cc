@@ -50,6 +50,7 @@ std::string ReadPlan::ToJson() const {
                {"table_version", table_version},
                {"selections", Json::array()}};
   json["columns"] = columns;
+  if (max_rows) json["max_rows"] = *max_rows;
   if (changes) {
     json["changes"] = {
         {"since", changes->since}, {"as_log", changes->as_log}, {"stepwise", changes->stepwise}};
@@ -79,6 +80,7 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
                       .stepwise = json["changes"].at("stepwise")};
     }
     json.at("columns").get_to(plan.columns);
+    plan.max_rows = Optional<int64_t>(json.value("max_rows", Json()));
     for (const Json& stored : json.at("selections")) {
       Selection& selection = plan.selections.emplace_back(ConditionFromJson(stored.at("condition")),
                                                           Optional<int64_t>(stored.at("count")));
@@ -103,11 +105,14 @@ Result<std::optional<ReadPlan>> SavedPlan(const Stage& stage) {
 std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& plan,
                                   size_t index) {
   const auto& [condition, count, slices] = plan.selections[index];
+  Query query = projection.QueryFor(condition);
+  // Small pages would only slow a search for rows that the source does not filter.
+  if (plan.max_rows && projection.object->Runs(query.where)) query.limit = plan.max_rows;
   std::vector<SliceTask> tasks;
   tasks.reserve(slices.size());
   for (const Slice& slice : slices) {
-    tasks.push_back({Format("{}-{}of{}", index, tasks.size() + 1, slices.size()),
-                     projection.QueryFor(condition), slice, count.has_value()});
+    tasks.push_back({Format("{}-{}of{}", index, tasks.size() + 1, slices.size()), query, slice,
+                     count.has_value(), plan.max_rows});
   }
   return tasks;
 }

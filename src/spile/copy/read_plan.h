@@ -23,7 +23,8 @@ struct ReadPlan {
   std::optional<int64_t> table_version;  ///< While the table is at this, it owns none of the parts.
   std::optional<Changes> changes;
   std::vector<Selection> selections;
-  Names columns;  ///< Of the source, that the parts hold.
+  Names columns;                    ///< Of the source, that the parts hold.
+  std::optional<int64_t> max_rows;  ///< Ends the read of its one selection early.
 
   std::string ToJson() const;
 

@@ -48,6 +48,8 @@ class SliceReader {
     mark_.shortfalls = shortfalls;
     if (restarts) mark_.dropped = 0;
 
+    room_ = task_.max_rows.value_or(INT64_MAX) - manifest_.Rows();
+
     SliceWriter writer(stage_, task_.name, manifest_);
     const ReadOptions options{mark_.checkpoint, shortfalls, task_.counted};
     const PageSink stage_page = [&](const Page& page) -> Result<bool> {
@@ -61,10 +63,13 @@ class SliceReader {
       SPILE_TRY(writer.Push(rows, mark_));
       if (page.durable) SPILE_TRY(writer.Flush());
       SPILE_TRY(context_.Check());
-      return true;
+      return room_ > 0;
     };
-    SPILE_ASSIGN(const ReadEnd end,
-                 projection_.object->Read(task_.query, task_.slice, options, stage_page, context_));
+    ReadEnd end;
+    if (room_ > 0) {
+      SPILE_ASSIGN(
+          end, projection_.object->Read(task_.query, task_.slice, options, stage_page, context_));
+    }
     mark_.done = true;
     mark_.checkpoint.clear();
     mark_.gapless = end.gapless;
@@ -111,7 +116,8 @@ class SliceReader {
     }
     for (size_t row = 0; row < keep.size(); ++row) {
       if (keep[row] && !belong[row]) ++mark_.dropped;
-      keep[row] = keep[row] && belong[row];
+      keep[row] = keep[row] && belong[row] && room_ > 0;
+      if (keep[row]) --room_;
     }
     SPILE_ASSIGN(rows, KeepRows(projection_.Shape(*rows), keep));
     mark_.rescued += CountRescued(*rows);
@@ -139,6 +145,7 @@ class SliceReader {
   const std::optional<Changes>& changes_;
   BoundedRepeats repeats_;
   ReadMark mark_;
+  int64_t room_ = 0;  ///< For more rows.
   bool advanced_ = false;
 };
 

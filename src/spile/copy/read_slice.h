@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "spile/copy/projection.h"
@@ -12,6 +13,7 @@ struct SliceTask {
   Query query;
   Slice slice;
   bool counted = false;
+  std::optional<int64_t> max_rows;  ///< The slice is done once it has staged so many.
 };
 
 /// Reads a slice into the stage, from wherever `manifest` stands, until it is done. Rows that are

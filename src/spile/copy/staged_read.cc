@@ -28,6 +28,12 @@ Tally TallyOf(const Works& works) {
   return tally;
 }
 
+int64_t RowsIn(const Works& works) {
+  int64_t rows = 0;
+  for (const Work& work : works) rows += work.manifest.Rows();
+  return rows;
+}
+
 class StagedRead {
  public:
   StagedRead(const Projection& projection, ReadPlan plan, const Stage& stage, int connections)
@@ -46,7 +52,7 @@ class StagedRead {
           0, plan_.selections[i].count.value_or(0) - TallyOf(selections[i]).distinct));
     }
     context.progress->Step("reading");
-    SPILE_TRY(Finish(all, context));
+    SPILE_TRY(plan_.max_rows ? FinishTrial(selections.front(), context) : Finish(all, context));
 
     Staged staged{.unique = selections.size() == 1 && !plan_.changes && !projection_.metered()};
     int64_t dropped = 0;
@@ -66,6 +72,7 @@ class StagedRead {
         dropped += manifest.mark.dropped;
       }
     }
+    staged.cut = staged.rows == plan_.max_rows;
     if (dropped > 0 && !plan_.changes && !projection_.metered() &&
         projection_.object->RunsExactly(projection_.where)) {
       context.progress->Note(
@@ -94,11 +101,24 @@ class StagedRead {
     });
   }
 
+  /// Reads one slice after another, each with the room that the others leave.
+  Status FinishTrial(Works& works, const Context& context) {
+    for (Work& work : works) {
+      work.task.max_rows = *plan_.max_rows - (RowsIn(works) - work.manifest.Rows());
+      SPILE_TRY(Finish({&work}, context));
+    }
+    if (RowsIn(works) == plan_.max_rows || projection_.metered()) return {};
+    // Fewer rows claim to be all there are.
+    SPILE_ASSIGN(plan_.selections.front().count,
+                 projection_.object->Count(projection_.QueryFor(), context));
+    return {};
+  }
+
   Status Confirm(size_t index, Works& works, const Context& context) {
     const Selection& selection = plan_.selections[index];
     CountCheck check(*projection_.object, projection_.QueryFor(selection.condition),
                      selection.count);
-    while (true) {
+    while (RowsIn(works) != plan_.max_rows) {
       SPILE_ASSIGN(const bool whole, check.Judge(TallyOf(works), context));
       if (whole) return {};
       context.progress->Step("reading again what fell short of its count");
@@ -115,6 +135,7 @@ class StagedRead {
       }
       SPILE_TRY(Finish(suspects, context));
     }
+    return {};
   }
 
   /// The slices that may lack rows.

@@ -15,6 +15,7 @@ struct Staged {
   int64_t rows = 0;
   int64_t rescued = 0;
   bool gapless = true;
+  bool cut = false;                     ///< By the plan's `max_rows`, so the source may have more.
   bool unique = true;                   ///< False if a key may stand twice.
   std::optional<std::string> position;  ///< Of a feed.
 };

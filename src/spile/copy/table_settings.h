@@ -42,6 +42,8 @@ struct TableSettings {
   /// Above this many rows, nothing that reads the whole table happens unasked.
   int64_t large_rows = 10'000'000;
 
+  std::optional<int64_t> max_rows;  ///< For a trial; only in `Mode::kFull`.
+
   Names columns;    ///< Empty for all.
   Condition where;  ///< Not yet bound.
   std::map<std::string, std::string> rename;

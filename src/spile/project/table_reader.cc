@@ -17,7 +17,7 @@ const Names kJobKeys = {"source", "destination", "schedule", "defaults", "tables
 const Names kTableKeys = {"object",  "service", "parameters", "mode",       "watermark",
                           "overlap", "write",   "key",        "deletes",    "sweep_every",
                           "columns", "where",   "query",      "large_rows", "types",
-                          "rename",  "from",    "to",         "flatten"};
+                          "rename",  "from",    "to",         "flatten",    "max_rows"};
 
 /// A key without a value may remove one of `defaults`, which may be null.
 void ExpectTableKeys(const Node& map, const Node* defaults, Reader& reader) {
@@ -74,6 +74,12 @@ class TableReader {
     table.sweep_every = reader_.Duration(Find("sweep_every")).value_or(table.sweep_every);
     table.large_rows =
         reader_.Integer(Find("large_rows"), 0, 1'000'000'000'000).value_or(table.large_rows);
+    table.max_rows = reader_.Integer(Find("max_rows"), 1, 1'000'000'000'000);
+    if (table.max_rows && table.mode != Mode::kFull) {
+      reader_.Reject(
+          *Find("max_rows"),
+          "'max_rows' is only for `mode: full`, since later runs would never fetch the rest");
+    }
     if (const auto columns = reader_.List(Find("columns"))) {
       if (columns->empty()) reader_.Reject(*Find("columns"), "leave 'columns' out to copy all");
       table.columns = *columns;

@@ -6,6 +6,7 @@
 #include "spile/copy/lost_files.h"
 #include "spile/copy/staged_read.h"
 #include "spile/copy/table_state.h"
+#include "spile/copy/trial.h"
 #include "spile/reconcile/deletes.h"
 
 namespace spile {
@@ -44,6 +45,7 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
             .stored = intent.stored,
             .deletes = settings.deletes,
             .allow_mass_delete = options.allow_mass_delete};
+  if (staged.cut) SPILE_TRY(SettleTrial(settings, intent, load, *position, context));
   SPILE_ASSIGN(const auto database, OpenWorkspace(job));
   if (metered && (load.whole || load.method != Load::Method::kMerge)) {
     SPILE_ASSIGN(load.repeats,
@@ -84,6 +86,15 @@ Result<ReadPlan> BeginLoad(const TableJob& job, const Intent& intent, const Cont
   SPILE_ASSIGN(ReadPlan plan, PlanLoad(job, intent, context));
   SPILE_TRY(LoadStage(job, *intent.table).SavePlan(plan.ToJson()));
   return plan;
+}
+
+SyncPreview WithinMaxRows(SyncPreview preview, const TableSettings& settings) {
+  if (!settings.max_rows || (preview.rows && preview.rows < settings.max_rows)) return preview;
+  preview.why =
+      Format("`max_rows` makes it a trial of at most {} rows", Grouped(*settings.max_rows));
+  if (preview.rows) preview.rows = settings.max_rows;
+  preview.cost.reset();  // It was that of all rows.
+  return preview;
 }
 
 }  // namespace
@@ -161,7 +172,7 @@ Result<SyncPreview> PreviewSync(const TableJob& job, const RunOptions& options,
     SPILE_ASSIGN(preview.cost, projection.object->Estimate(query, context));
     preview.rows = preview.cost.transform([](const Cost& cost) { return cost.rows; });
   }
-  if (intent.changes || projection.metered()) return preview;
+  if (intent.changes || projection.metered()) return WithinMaxRows(preview, job.settings);
   std::vector<Condition> conditions(1);
   if (!intent.whole) {
     preview.from = intent.watermarks->Describe(intent.position.marks);
@@ -174,7 +185,7 @@ Result<SyncPreview> PreviewSync(const TableJob& job, const RunOptions& options,
     preview.rows = count.transform([&](int64_t rows) { return *preview.rows + rows; });
     if (!count) break;
   }
-  return preview;
+  return WithinMaxRows(preview, job.settings);
 }
 
 }  // namespace spile

@@ -284,6 +284,18 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
   if (!table->version()) {
     return Fail(ErrorKind::kNotFound, "it has not been copied yet; use `spile run` first");
   }
+  const auto position = Position::FromJson(table->position()).value_or(std::nullopt);
+  const bool cut = position && position->cut_at;
+  if (options.repair && (cut || job.settings.max_rows)) {
+    return Fail(ErrorKind::kUsage,
+                "--repair does not heed `max_rows`; `spile run` reloads this table");
+  }
+  if (cut) {
+    context.progress->Note(
+        Format("`max_rows` ended its read at {} rows, so the rest count as missing; --where "
+               "compares a part",
+               Grouped(*position->cut_at)));
+  }
   SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context));
   SPILE_ASSIGN(const auto database, OpenWorkspace(job));
   if (options.repair) SPILE_TRY(table->CheckWritable());

@@ -43,6 +43,7 @@ Json TableJson(const app::Overview::Job& job, const app::Overview::Table& table)
                        {"rows", status.standing.version ? Json(status.standing.rows) : Json()},
                        {"as_of", TimeJson(status.as_of)},
                        {"unfinished_rows", status.standing.unfinished_rows},
+                       {"cut_at", status.standing.cut_at},
                        {"last_run", status.last_run.transform(PastRunJson)},
                        {"next_run", NextJson(job)},
                        {"problems", status.problems}});

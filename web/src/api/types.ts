@@ -49,6 +49,7 @@ export interface TableState {
   rows: number | null;
   as_of: string | null;
   unfinished_rows: number;
+  cut_at: number | null;
   last_run: PastRun | null;
   next_run: string | null;
   problems: string[];

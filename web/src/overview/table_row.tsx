@@ -29,7 +29,8 @@ function describeRun({ status, how, read, seconds }: PastRun): string {
   return `${how} · ${plural(read, "row")} · ${formatSeconds(seconds ?? 0)}`;
 }
 
-function remarksOn({ state, problems, last_run, unfinished_rows, running }: TableState): string[] {
+function remarksOn(table: TableState): string[] {
+  const { state, problems, last_run, unfinished_rows, cut_at, running } = table;
   // The badge says all there is.
   if (state === "never" && !last_run) return [];
   const remarks = [...problems];
@@ -38,6 +39,7 @@ function remarksOn({ state, problems, last_run, unfinished_rows, running }: Tabl
   if (unfinished_rows > 0 && !running) {
     remarks.push(`The next run resumes after ${plural(unfinished_rows, "row")}.`);
   }
+  if (cut_at) remarks.push(`No whole copy: max_rows ended the read at ${plural(cut_at, "row")}.`);
   return remarks;
 }
 

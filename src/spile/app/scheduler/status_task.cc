@@ -7,9 +7,10 @@ std::string Word(std::optional<int64_t> number) { return number ? std::to_string
 
 Frame EncodeTable(const TableStatus& status) {
   Frame frame = {
-      status.table.ToString(),    Word(status.standing.version),
-      Word(status.standing.rows), Word(status.standing.unfinished_rows),
-      Word(status.as_of),         status.last_run ? HistoryLine(0, *status.last_run) : ""};
+      status.table.ToString(),     Word(status.standing.version),
+      Word(status.standing.rows),  Word(status.standing.unfinished_rows),
+      Word(status.as_of),          status.last_run ? HistoryLine(0, *status.last_run) : "",
+      Word(status.standing.cut_at)};
   frame.append_range(status.problems);
   return frame;
 }
@@ -18,11 +19,12 @@ TableStatus DecodeTable(const Frame& frame) {
   return {.table = ParseTableName(frame[0]),
           .standing = {.version = ParseInteger(frame[1]),
                        .rows = ParseInteger(frame[2]).value_or(0),
-                       .unfinished_rows = ParseInteger(frame[3]).value_or(0)},
+                       .unfinished_rows = ParseInteger(frame[3]).value_or(0),
+                       .cut_at = ParseInteger(frame[6])},
           .as_of = ParseInteger(frame[4]),
           .last_run =
               ParseHistoryLine(frame[5]).transform([](const auto& line) { return line.second; }),
-          .problems = {frame.begin() + 6, frame.end()}};
+          .problems = {frame.begin() + 7, frame.end()}};
 }
 
 }  // namespace

@@ -282,7 +282,15 @@ class JobReader {
 
 Status ReadJobs(const View& view, const Chain& chain, const Names& columns,
                 const std::string& checkpoint, const PageSink& sink, const Context& context) {
-  return JobReader(view, chain, columns, sink, context).Read(checkpoint);
+  // A sink that wants no more ends the read as a failure would, from however deep within a file.
+  bool wanted = true;
+  const PageSink while_wanted = [&](Page page) -> Result<bool> {
+    SPILE_ASSIGN(wanted, sink(std::move(page)));
+    if (wanted) return true;
+    return Fail(ErrorKind::kInterrupted, "no more rows are wanted");
+  };
+  const Status read = JobReader(view, chain, columns, while_wanted, context).Read(checkpoint);
+  return wanted ? read : Status();
 }
 
 }  // namespace spile::ariba
