@@ -115,7 +115,7 @@ def test_what_cannot_be_translated_never_becomes_an_unfiltered_copy(factory):
         (abap("@pipeline().parameters.Nope"), "'Nope', which is not defined"),
         (abap("@if(empty(pipeline().parameters.Open), '', 'A EQ 1')"), "--param Open="),
         (abap(["A EQ 1"]), "not text"),
-        (copy({"rowCount": 10}, read="table"), "rowCount"),
+        (copy({"rowCount": 10, "rowSkips": 5}, read="table"), "rowSkips"),
         (copy({"newKindOfFilter": "A"}), "newKindOfFilter"),
         (copy({"query": "$expand=Items"}), "$expand"),
         (copy({"query": "$filter=A eq '@{activity('Gone').output.x}'"}), "'Gone'"),

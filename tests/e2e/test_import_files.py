@@ -128,7 +128,7 @@ def test_expansion_is_limited(factory, project, tmp_path):
         loops = activity(f"l{level}", "ForEach", items="@range(0, 1000)", activities=[loops])
     factory.pipeline(loops)
     assert "expands past the limit" in refusal()
-    many = [copy({"rowCount": 1}, read="table")]
+    many = [copy({"rowSkips": 1}, read="table")]
     factory.pipeline(activity("l", "ForEach", items="@range(0, 5001)", activities=many))
     assert "limit of 5,000 tables" in refusal()
 

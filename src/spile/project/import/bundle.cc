@@ -2,50 +2,23 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "spile/project/files.h"
 #include "spile/project/import/arm_template.h"
+#include "spile/project/import/export_files.h"
 
 namespace spile::importer {
 namespace {
 
-namespace fs = std::filesystem;
+using Standing = ExportFile::Standing;
 
 constexpr size_t kMaxFileMebibytes = 32;
-constexpr int kMaxFolderEntries = 100'000;
 constexpr int64_t kMaxExportWeight = int64_t{256} << 20;
-
-Status ListJsonFiles(const std::string& folder, Names& files) {
-  std::error_code error;
-  Names found;
-  int seen = 0;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end;
-       at.increment(error)) {
-    if (++seen > kMaxFolderEntries) {
-      return Fail(ErrorKind::kUsage, "{} holds more than the limit of {} files", folder,
-                  Grouped(kMaxFolderEntries));
-    }
-    const fs::path& path = at->path();
-    const std::string name = path.filename();
-    // A published factory has all its resources once more, split up, in `linkedTemplates`.
-    const bool repeats = name == "linkedTemplates" &&
-                         project::Exists(path.parent_path() / "ARMTemplateForFactory.json");
-    std::error_code ignored;
-    if (name.starts_with('.') || name == "node_modules" || repeats) {
-      at.disable_recursion_pending();
-    } else if (Lower(name).ends_with(".json") && at->is_regular_file(ignored)) {
-      found.push_back(path.lexically_normal());
-    }
-  }
-  if (error) return Fail(ErrorKind::kUsage, "cannot list {}: {}", folder, error.message());
-  std::ranges::sort(found);
-  files.append_range(found);
-  return {};
-}
 
 /// Fabric keeps an item in a folder called NAME.TYPE.
 std::string NameOfFile(const Value& value) {
-  const fs::path path = project::AbsolutePath(".", value.file ? *value.file : "");
+  const std::filesystem::path path = project::AbsolutePath(".", value.file ? *value.file : "");
   return path.stem().string().ends_with("-content") ? path.parent_path().stem() : path.stem();
 }
 
@@ -126,45 +99,121 @@ size_t Nearness(const Value& left, const Value& right) {
   return std::ranges::mismatch(one, other).in1 - one.begin();
 }
 
+Result<Value> ReadDocument(const std::string& file, int64_t room) {
+  const auto text = project::ReadFile(file, kMaxFileMebibytes);
+  if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
+  if (!project::IsText(file)) return Fail(ErrorKind::kUsage, "a file's name is not UTF-8");
+  return ParseJson(*text, file, room);
+}
+
+/// What a factory's git folder names the file of a definition.
+std::string OwnFileOf(const Value& document) {
+  return std::filesystem::path(*document.file).replace_filename(document["name"].text + ".json");
+}
+
+/// Whether `document` is an ARM template that has one of `pipelines`.
+bool Publishes(const Value& document, const std::set<std::string>& pipelines) {
+  return std::ranges::any_of(document["resources"].items(), [&](const Value& resource) {
+    const std::string& path = resource["name"].text;
+    const std::string name = path.substr(path.rfind('/') + 1);
+    return Lower(resource["type"].text).ends_with("pipelines") &&
+           pipelines.contains(Lower(name.substr(0, name.find('\''))));
+  });
+}
+
+struct Documents {
+  std::vector<Value> current;
+  std::vector<Value> leftovers;
+  Names left_out;  ///< Leftovers that are templates, or cannot be read.
+};
+
+/// Besides what its place tells, a file is left over if it is a copy of a live file, or a template
+/// that was made of live pipelines.
+Result<Documents> ReadDocuments(const std::vector<ExportFile>& files, Session& session) {
+  Documents documents;
+  std::vector<std::pair<Standing, Value>> read;
+  std::set<std::string> live_files;
+  std::set<std::string> live_pipelines;
+  int64_t room = kMaxExportWeight;
+  for (const auto& [file, standing, stray] : files) {
+    auto parsed = ReadDocument(file, room);
+    if (!parsed && stray) {
+      documents.left_out.push_back(project::IsText(file) ? file : "another file");
+      continue;
+    }
+    SPILE_ASSIGN(Value document, std::move(parsed));
+    if (!session.Spend(0, document)) return std::unexpected(session.status().error());
+    if (standing == Standing::kLeftover && document.Has("resources")) {
+      documents.left_out.push_back(file);
+      continue;
+    }
+    room -= document.weight;
+    if (standing == Standing::kLive && OwnFileOf(document) == file) live_files.insert(file);
+    if (standing == Standing::kLive && document["properties"].Has("activities")) {
+      live_pipelines.insert(Lower(document["name"].text));
+    }
+    read.emplace_back(standing, std::move(document));
+  }
+  for (auto& [standing, document] : read) {
+    const bool copy = standing == Standing::kLive && OwnFileOf(document) != *document.file &&
+                      live_files.contains(OwnFileOf(document));
+    if (standing == Standing::kLoose && Publishes(document, live_pipelines)) {
+      documents.left_out.push_back(*document.file);
+    } else {
+      const bool leftover = copy || standing == Standing::kLeftover;
+      (leftover ? documents.leftovers : documents.current).push_back(std::move(document));
+    }
+  }
+  return documents;
+}
+
 }  // namespace
 
 Result<Bundle> Bundle::Read(const Names& paths, Session& session) {
-  Names files;
+  std::vector<ExportFile> files;
   for (const std::string& path : paths) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored)) {
-      SPILE_TRY(ListJsonFiles(path, files));
-    } else if (Lower(path).ends_with(".zip")) {
-      return Fail(ErrorKind::kUsage, "{} is an archive; unzip it, and import the folder", path);
-    } else {
-      files.push_back(fs::path(path).lexically_normal());
-    }
+    SPILE_ASSIGN(const std::vector<ExportFile> listed, ListExport(path));
+    files.append_range(listed);
   }
-  std::vector<Value> documents;
-  int64_t room = kMaxExportWeight;
-  for (const std::string& file : files) {
-    const auto text = project::ReadFile(file, kMaxFileMebibytes);
-    if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
-    if (!project::IsText(file)) return Fail(ErrorKind::kUsage, "a file's name is not UTF-8");
-    SPILE_ASSIGN(Value document, ParseJson(*text, file, room));
-    room -= document.weight;
-    if (!session.Spend(0, document)) return std::unexpected(session.status().error());
-    documents.push_back(std::move(document));
-  }
+  SPILE_ASSIGN(Documents documents, ReadDocuments(files, session));
   Bundle bundle;
   Names unread;
-  for (const Value& document : documents) {
+  for (const Value& document : documents.current) {
     // A schema describes definitions, and holds none.
     const bool schema = document.Has("definitions") && !document.Has("resources");
     if (IsArmParameterFile(document)) continue;
-    if (schema || !Collect(document, documents, bundle, session)) unread.push_back(*document.file);
+    if (schema || !Collect(document, documents.current, bundle, session)) {
+      unread.push_back(*document.file);
+    }
   }
-  if (!unread.empty()) {
-    session.report.notes.push_back("Nothing to translate was found in " +
-                                   Excerpt(Join(unread, ", "), 500));
-  }
+  Bundle leftovers;
+  for (const Value& document : documents.leftovers) Collect(document, {}, leftovers, session);
+  AddMissing(documents.left_out, bundle.Adopt(leftovers));
+  const auto note = [&](std::string_view pattern, const Names& listed) {
+    if (listed.empty()) return;
+    session.report.notes.push_back(ReplaceAll(pattern, "{}", Excerpt(Join(listed, ", "), 500)));
+  };
+  note("Nothing to translate was found in {}", unread);
+  note("The factory does not run {}; to import such a file anyway, name it", documents.left_out);
   SPILE_TRY(session.status());
   return bundle;
+}
+
+Names Bundle::Adopt(const Bundle& leftovers) {
+  using enum Resource::Kind;
+  const auto live = by_name_;
+  Names files;
+  for (const Resource& resource : leftovers.resources_) {
+    const Resource::Kind kind = resource.kind;
+    const bool lacking = (kind == kDataset || kind == kLinkedService) &&
+                         !live.contains({kind, Lower(resource.name)});
+    if (lacking || kind == kCopyJob || kind == kFusionPipeline) {
+      Add(resource);
+    } else if (const auto& file = resource.properties.file) {
+      files.push_back(*file);
+    }
+  }
+  return files;
 }
 
 void Bundle::Add(Resource resource) {
@@ -204,6 +253,25 @@ Result<const Resource*> Bundle::Find(Resource::Kind kind, const Value& reference
                 at->second->properties.Place());
   }
   return first;
+}
+
+std::string Bundle::WholeText(const Resource& resource) const {
+  using enum Resource::Kind;
+  std::string text = resource.name + resource.properties.ToText();
+  std::set<const Resource*> seen = {&resource};
+  for (std::vector<const Value*> open = {&resource.properties}; !open.empty();) {
+    const Value& value = *open.back();
+    open.pop_back();
+    for (const Value& item : value.items()) open.push_back(&item);
+    if (!value.Has("referenceName")) continue;
+    for (const Resource::Kind kind : {kLinkedService, kDataset, kPipeline}) {
+      const Resource* used = Find(kind, value).value_or(&resource);
+      if (!seen.insert(used).second) continue;
+      text += used->properties.ToText();
+      open.push_back(&used->properties);
+    }
+  }
+  return text;
 }
 
 }  // namespace spile::importer

@@ -29,7 +29,7 @@ struct Resource {
 /// All that an export defines, however it was packaged.
 class Bundle {
  public:
-  /// Reads files, and the JSON files at any depth of folders.
+  /// Reads files, and the JSON files at any depth of folders, less a factory's leftovers.
   static Result<Bundle> Read(const Names& paths, Session& session);
 
   void Add(Resource resource);
@@ -42,7 +42,14 @@ class Bundle {
   /// none.
   Result<const Resource*> Find(Resource::Kind kind, const Value& reference) const;
 
+  /// The definition of `resource`, and of all that it refers to.
+  std::string WholeText(const Resource& resource) const;
+
  private:
+  /// Adds what no factory would run, and what live definitions may refer to but lack. Returns the
+  /// files of the rest.
+  Names Adopt(const Bundle& leftovers);
+
   std::vector<Resource> resources_;
   std::multimap<std::pair<Resource::Kind, std::string>, size_t> by_name_;
 };

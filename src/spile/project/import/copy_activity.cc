@@ -28,6 +28,7 @@ class CopyTranslator {
     if (!parameters.empty()) Set("parameters", parameters.Inline());
     TakePaging();
     TakeDeltaToken();
+    if (read_.abap) TakeRowLimits();
     Names options = RawOptions();
     TranslateFilter(options);
     if (!options.empty()) Set("query", work_.Write("query", Join(options, "&")));
@@ -90,11 +91,19 @@ class CopyTranslator {
     }
   }
 
+  void TakeRowLimits() {
+    for (const auto& [name, rows] : std::exchange(read_.options, {})) {
+      if (name == "$skip") {
+        return work_.Refuse("It passes over rows by rowSkips, which a table of spile's cannot.");
+      }
+      windowed_ = true;
+      Set("max_rows", work_.Write("rowCount", rows).Remark("a trial; remove it for all rows"));
+      work_.Note("Its rowCount is `max_rows`, so the table holds only some of SAP's rows.");
+    }
+  }
+
   Names RawOptions() {
     static const Names kTaken = {"$select", "$orderby", "$top", "$skip", "$search"};
-    if (read_.abap && !read_.options.empty()) {
-      work_.Refuse("It limits the rows by rowCount or rowSkips, which a table of spile's cannot.");
-    }
     DropOptions({"$format", "$inlinecount", "$count"});
     Names options;
     for (const auto& [name, value] : read_.options) {
@@ -134,7 +143,7 @@ class CopyTranslator {
 
   void SetWatermark(const Window& window) {
     const Names& columns = window.watermarks;
-    if (windowed_) work_.Refuse("It has both a watermark and $top or $skip.");
+    if (windowed_) work_.Refuse("It has both a watermark and rowCount, $top or $skip.");
     Set("watermark", columns.size() == 1 ? work_.Write("watermark", columns.front())
                                          : work_.WriteList("watermark", columns));
     if (window.overlap > 15 * kMinute) {

@@ -95,12 +95,16 @@ void TranslateFactory(const Bundle& bundle, Draft& draft, Session& session) {
   std::set<const Resource*> entered;
   for (const Start& start : starts) WalkPipeline(start, bundle, draft, session, entered);
   // Then those that are started by hand, and last those that only execute each other.
+  std::map<std::string, int> namesakes;
+  for (const Resource* pipeline : pipelines) ++namesakes[pipeline->name];
   std::map<std::string, const Resource*> walked;
   for (const bool last : {false, true}) {
     for (const Resource* pipeline : pipelines) {
       if (!session.status()) return;
-      const auto [first, fresh] =
-          walked.emplace(pipeline->name + pipeline->properties.ToText(), pipeline);
+      const std::string text =
+          namesakes[pipeline->name] > 1 ? bundle.WholeText(*pipeline) : pipeline->name;
+      if (!session.Spend(std::ssize(text), pipeline->properties)) return;
+      const auto [first, fresh] = walked.emplace(text, pipeline);
       if (first->second != pipeline && !last) {
         session.report.notes.push_back(Format("{} repeats the pipeline at {}, and is left out",
                                               pipeline->properties.Place(),
@@ -138,6 +142,9 @@ void TranslateCopyJob(const Resource& job, Draft& draft, Session& session) {
     if (!shared["jobMode"].Is("Batch") && copy.watermarks.empty()) {
       work.Refuse("It copies changes, but names no column that shows them.");
     }
+    Options whole_job(shared);
+    for (const char* key : {"jobMode", "source", "destination", "policy"}) whole_job.Take(key);
+    work.ReportRest(whole_job);
     TableDraft translated = TranslateCopy(copy, work).table;
     translated.job = job.name;
     draft.Offer(std::move(translated), entry, work);

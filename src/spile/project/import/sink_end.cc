@@ -94,6 +94,25 @@ bool EmptiesTable(std::string_view script) {
          !words.contains("where") && !words.contains(';');
 }
 
+/// Refuses a way of writing whose table would not be like any of spile's.
+void CheckWriteMethod(const Options& sink, Work& work) {
+  static const Names kKnown = {"",       "none",  "append",    "insert",          "bulkinsert",
+                               "upsert", "merge", "overwrite", "overwriteschema", "copycommand"};
+  for (const Value& option : sink.all().items()) {
+    const std::string key = Lower(option.key);
+    const std::string method = Lower(Trim(option.text));
+    const bool chooses = Contains(Names{"tableactionoption", "writebehavior", "writemethod"}, key);
+    if (chooses ? method.contains("scd") : key.starts_with("scd") && !option.IsBlank()) {
+      work.Refuse(
+          "It keeps history as SCD type 2, with the dates between which each version held, which "
+          "spile does not write. `write: append` keeps each version with the time of its arrival.");
+    } else if (chooses && !Contains(kKnown, method)) {
+      work.Refuse(Format("Its {} is {}, which spile does not know.", option.key,
+                         Excerpt(work.unknowns().Show(option.text))));
+    }
+  }
+}
+
 /// What any sink of tables says of its table, and of how rows get into it.
 void ReadTableSink(End& end, Sink& sink, Work& work) {
   std::string schema = end.dataset.Text("schema");
@@ -131,6 +150,7 @@ Sink ReadSinkEnd(End& end, Work& work) {
   if (end.dangling) work.Note(end.dangling->message);
   const std::string type = Lower(end.type);
   Sink sink{.was = end.type.empty() ? end.name : Format("{} ({})", end.name, end.type)};
+  CheckWriteMethod(end.activity, work);
   bool translated = false;
   if (type == "parquet" || type == "delimitedtext") {
     translated = ReadFileSink(end, type != "parquet", sink, work);
