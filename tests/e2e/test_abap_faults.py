@@ -3,7 +3,6 @@
 import json
 import re
 import signal
-import time
 from decimal import Decimal
 
 import pytest
@@ -94,8 +93,11 @@ def test_no_read_is_unbounded_or_by_offset(classic):
     assert asked == {f"ROWSKIPS=0 ROWCOUNT={count}" for count in (1, 101, 1001)}
 
 
-def test_a_long_table_is_planned_in_slices_that_keep_their_page_bounds(classic):
+@pytest.mark.parametrize("in_order", [False, True])
+def test_a_long_table_is_planned_in_slices_that_keep_their_page_bounds(classic, in_order):
+    """Keys that come in no order leave gaps in the plan, which the read must look into."""
     rows = 6000
+    classic.sandbox.faults(rows_in_order=in_order)
     classic.sandbox.define_table("ZLONG", fields("ID CHAR 10 key", "POS INT4 key", "N INT4"), rows)
     classic.copy("ZLONG", page_size=100)
     classic.assert_mirrors("t", "ZLONG")
@@ -103,6 +105,7 @@ def test_a_long_table_is_planned_in_slices_that_keep_their_page_bounds(classic):
     counts = [re.search(r"ROWCOUNT=(\d+)", line)[1] for line in classic.calls("ZLONG ROWSKIPS")]
     planned, read = counts[: counts.index("101")], counts[counts.index("101") :]
     assert planned.count("1001") > read.count("1001")
+    assert not in_order or "1001" not in read
     assert classic.sandbox.stats()["rows"] < 3 * rows
 
 
@@ -220,8 +223,10 @@ def test_connections_stay_within_the_limit(abap):
     abap.sandbox.faults(latency_ms=15)
     tables = {name: {"columns": ["ERDAT"]} for name in ("KNA1", "KNVV", "LIKP", "LIPS")}
     abap.configure(tables, page_size=60, limits={"connections": 2})
-    for running in [abap.project.start("run", f"sales.{name}") for name in tables]:
-        assert running.wait() == 0
+    abap.sandbox.hold(" read " if abap.reader == "addon" else "ROWCOUNT=61 ")
+    runs = [abap.project.start("run", f"sales.{name}") for name in tables]
+    abap.sandbox.release(once_held=2)
+    assert [run.wait() for run in runs] == [0] * len(runs)
     assert abap.sandbox.stats()["peak_concurrent"] == 2
 
 
@@ -230,8 +235,11 @@ def test_the_addon_reads_key_ranges_at_once_and_finds_deletes_by_counts(addon):
     rows = [{"ID": f"{n:010}", "DAY": "20240230", "AEDAT": "20200101"} for n in range(8000)]
     rows[-1]["AEDAT"] = "20240101"
     addon.sandbox.define_table("ZLONG", table, rows)
-    addon.sandbox.faults(latency_ms=20)
-    addon.copy("ZLONG", table={"watermark": "AEDAT"})
+    addon.configure({"t": {"object": "ZLONG", "watermark": "AEDAT"}})
+    addon.sandbox.hold(" limit=20000")
+    running = addon.project.start("run")
+    addon.sandbox.release(once_held=3)
+    assert running.wait() == 0
     assert addon.sandbox.stats()["peak_concurrent"] == 3
     addon.project.run()
     addon.sandbox.define_table("ZLONG", table, rows[:5000] + rows[5001:])
@@ -285,13 +293,9 @@ def test_a_library_that_aborts_at_exit_leaves_the_exit_code(rfc):
 
 
 def test_a_silent_rfc_call_is_cancelled(rfc):
-    rfc.sandbox.define_table("ZLONG", fields("ID CHAR 10 key"), 100_000)
-    rfc.configure({"ZLONG": {}}, page_size=20, limits={"connections": 1})
+    rfc.configure({"TCURX": {}})
+    rfc.sandbox.hold(" read ")
     running = rfc.project.start("run")
-    while not rfc.sandbox.stats()["rows"]:
-        assert running.poll() is None
-        time.sleep(0.01)
-    rfc.sandbox.faults(latency_ms=60_000)
-    time.sleep(0.1)
+    rfc.sandbox.await_held()
     running.send_signal(signal.SIGINT)
     assert running.wait(timeout=30) == 130

@@ -1,7 +1,6 @@
 """The contract of `type: abap`: each reader over each transport gives the same table."""
 
 import json
-import time
 from datetime import date
 from decimal import Decimal
 
@@ -9,6 +8,7 @@ import polars
 import pytest
 from support.abap_pairings import PAIRINGS, Abap, fields
 from support.sandbox import Sandbox, dictionary_fields
+from support.server import until
 
 ORDERS = 300
 
@@ -250,23 +250,28 @@ def test_parent_watermark_deletes_and_verify(abap):
 def test_a_killed_load_resumes(abap):
     rows = 12_000
     abap.sandbox.define_table("ZLONG", fields("ID CHAR 10 key", "POS NUMC 6 key", "N INT4"), rows)
+    page = " read " if abap.reader == "addon" else "ZLONG ROWSKIPS=0 ROWCOUNT=201 "
+
+    def kill(answered_pages, connections):
+        abap.configure({"ZLONG": {}}, page_size=200, limits={"connections": connections})
+        abap.sandbox.hold(page, after=answered_pages)
+        running = abap.project.start("run")
+        abap.sandbox.await_held()
+        until(lambda: answered_pages == 0 or abap.project.saved_rows())
+        running.kill()
+        running.wait()
+        abap.sandbox.release()
+
+    # Once the slices are planned, one connection leaves only the first of them half read.
+    kill(answered_pages=0, connections=4)
+    kill(answered_pages=6, connections=1)
     abap.configure({"ZLONG": {}}, page_size=200)
-    abap.sandbox.faults(latency_ms=30 if abap.reader == "read_table" else 120)
-    running = abap.project.start("run")
-    # It is the first slice that must carry on, and another may reach its checkpoint sooner.
-    state, first = abap.project.folder / ".spile", "slice-0-1of*.json"
-    while not any(b'"checkpoint":"1,' in path.read_bytes() for path in state.rglob(first)):
-        assert running.poll() is None
-        time.sleep(0.02)
-    running.kill()
-    running.wait()
-    abap.sandbox.clear_faults()
     status = json.loads(abap.project.spile("status", "--format", "json").stdout)
     assert status[0]["unfinished_rows"] > 0
     abap.sandbox.reset_stats()
     assert abap.project.run()["ZLONG"]["inserted"] == rows
-    pages = abap.calls(" read " if abap.reader == "addon" else "ZLONG ROWSKIPS=0 ROWCOUNT=201 ")
-    assert pages and all("after=" in page or "ID >= " in page for page in pages)
+    pages = abap.calls(page)
+    assert pages and all("after=" in line or "ID >= " in line for line in pages)
     abap.assert_mirrors("ZLONG")
 
 

@@ -2,13 +2,13 @@
 
 import json
 import os
-import time
 from datetime import datetime
 from decimal import Decimal
 
 import polars
 import pytest
 from support.sandbox import Sandbox
+from support.server import until
 
 REQUESTS = "RequestFactSystemView"
 TABLE = "spend.t"
@@ -58,13 +58,13 @@ def test_three_years_load_across_days_and_kills(project):
         codes = []
         while 0 not in codes:
             # Once while a job is awaited, and once among its files.
-            for what, more in (("polls", 1), ("downloads", 4)):
-                target = spent(realm, what) + more
+            for matching, after in (("/jobs/", 0), ("/files/", 3)):
+                realm.hold(matching, after)
                 process = project.start("run")
-                while process.poll() is None and spent(realm, what) < target:
-                    time.sleep(0.002)
+                until(lambda run=process: run.poll() is not None or realm.stats()["held"])
                 process.kill()
                 process.wait()
+                realm.release()
             done = project.start("run")
             error = done.communicate()[1]
             codes.append(done.returncode)

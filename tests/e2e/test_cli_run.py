@@ -7,7 +7,6 @@ import pty
 import shutil
 import signal
 import subprocess
-import time
 
 import pytest
 from deltalake import DeltaTable
@@ -30,12 +29,10 @@ def as_json(project, *args, code=0):
 
 def start_slow_run(project, sandbox):
     """Returns once the run has the table and is reading it."""
-    project.configure(sandbox.url, {"orders": ORDERS}, page_size=10)
-    sandbox.faults(latency_ms=300)
+    project.configure(sandbox.url, {"orders": ORDERS}, page_size=100)
+    sandbox.hold("$top=100", after=2)
     process = project.start("run", "--json")
-    while sandbox.stats()["rows"] < 20:
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.02)
+    sandbox.await_held()
     return process
 
 
@@ -78,7 +75,10 @@ def test_tables_run_at_once_within_the_smallest_limit(project, sandbox):
     tables = {f"t{index}": CUSTOMERS for index in range(6)}
     project.write({"sources": sources, "jobs": {"sales": {"source": "a", "tables": tables}}})
     sandbox.faults(latency_ms=100)
-    project.run()
+    sandbox.hold("$orderby")
+    running = project.start("run")
+    sandbox.release(once_held=2)
+    assert running.wait() == 0
     assert sandbox.stats()["peak_concurrent"] == 2
 
 

@@ -104,7 +104,9 @@ def test_workers_together_keep_to_the_limits(project, sandbox, workers, planned)
     assert plan_of(project)["workers"] == planned
     sandbox.faults(latency_ms=100)
     sandbox.reset_stats()
+    sandbox.hold("$top=200", after=2 * planned)
     with_duplicates = [project.start("work", n % planned + 1) for n in range(2 * planned)]
+    sandbox.release(once_held=3)
     assert [worker.wait(timeout=60) for worker in with_duplicates] == [0] * 2 * planned
     assert sandbox.stats()["peak_concurrent"] == 3
     assert sandbox.stats()["rows"] < 2 * ORDERS * 1.01
@@ -123,9 +125,9 @@ def test_a_timetable_bounds_the_workers(project, sandbox):
 def test_a_frozen_worker_is_replaced_and_harms_nothing_when_it_wakes(project, sandbox):
     configure(project, sandbox, limits={"connections": 1}, page_size=200)
     project.spile("plan")
-    sandbox.faults(latency_ms=100)
+    sandbox.hold("$top=200", after=ORDERS // 2 // 200)
     frozen = project.start("work", 1)
-    until(lambda: sandbox.stats()["rows"] > ORDERS / 2)
+    until(lambda: project.saved_rows() > ORDERS / 4)
     frozen.send_signal(signal.SIGSTOP)
     sandbox.clear_faults()
     sandbox.reset_stats()

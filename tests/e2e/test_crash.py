@@ -2,7 +2,6 @@
 
 import itertools
 import shutil
-import time
 
 import pytest
 from support.project import CHECKOUT, Project
@@ -90,11 +89,13 @@ def test_of_two_racing_runs_one_commits(project, sandbox, tmp_path):
     # Another machine has its own locks, but the same lake.
     (tmp_path / "other").mkdir()
     with Project(tmp_path / "other") as other:
-        other.configure(sandbox.url, {"orders": LOADS["merge"]})
+        for racer in (project, other):
+            racer.configure(sandbox.url, {"orders": LOADS["merge"]}, limits={"connections": 1})
         (other.folder / "lake").symlink_to(project.folder / "lake")
         gone = sandbox.change(insert=5, update=5, delete=5)["deleted"]
-        sandbox.faults(latency_ms=100)
+        sandbox.hold("$filter")
         runs = [project.start("run"), other.start("run")]
+        sandbox.release(once_held=2)
         assert sorted(run.wait() == 0 for run in runs) == [False, True]
     assert project.version("orders") == 1
     assert_mirrors(project.read("orders"), sandbox)
@@ -103,9 +104,9 @@ def test_of_two_racing_runs_one_commits(project, sandbox, tmp_path):
 
 def test_a_second_run_of_a_table_exits_75(project, sandbox):
     project.configure(sandbox.url, {"orders": orders()})
-    sandbox.faults(latency_ms=400)
+    sandbox.hold()
     first = project.start("run")
-    while sandbox.stats()["requests"] == 0:
-        time.sleep(0.01)
+    sandbox.await_held()
     assert project.run(code=75)["orders"]["status"] == "locked"
+    sandbox.release()
     assert first.wait() == 0

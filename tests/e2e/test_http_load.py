@@ -6,7 +6,7 @@ import signal
 import threading
 
 import pytest
-from support.front import ORDERS, SERVICE, Front, Reply
+from support.front import ORDERS, SERVICE, Front, Handler, Reply
 
 BOTH = ORDERS | {"A_SalesOrderItem": {}}
 
@@ -21,7 +21,9 @@ def test_the_limit_holds_across_sources_and_processes(project, sandbox, connecti
     source = sandbox.source(SERVICE, page_size=1000, limits={"connections": connections})
     jobs = {f"j{n}": {"source": name, "tables": BOTH} for n, name in enumerate("abab")}
     project.write({"sources": {"a": source, "b": dict(source)}, "jobs": jobs})
+    sandbox.hold("$top=1000")
     racers = [project.start("run", *names) for names in (["j0", "j1"], ["j2", "j3"])]
+    sandbox.release(once_held=connections)
     assert [racer.wait() for racer in racers] == [0, 0]
     assert sandbox.stats()["peak_concurrent"] == connections
 
@@ -55,16 +57,26 @@ def test_passing_faults_lose_nothing(project, sandbox, fault):
 
 
 def test_retry_after_pauses_every_connection(project, sandbox):
-    def busy_once(request):
-        return Reply(429, "", {"Retry-After": "2"}) if front.seen.index(request) == 12 else None
+    busy, heard = threading.Event(), threading.Event()
 
-    sandbox.faults(latency_ms=20)
-    with Front(sandbox, busy_once) as front:
-        project.configure(front.url + SERVICE, BOTH, page_size=100)
+    class Waiting(Handler):
+        """Answers the other connections only when spile has read the refusal, and hung up."""
+
+        def answer(self, request, scripted):
+            if front.seen.index(request) != 12:
+                assert not busy.is_set() or heard.wait(60)
+                return super().answer(request, scripted)
+            busy.set()
+            self.send(Reply(429, "", {"Retry-After": "2", "Connection": "close"}))
+            self.rfile.read()
+            return heard.set()
+
+    with Front(sandbox, handler=Waiting) as front:
+        project.configure(front.url + SERVICE, BOTH, page_size=100, limits={"connections": 4})
         project.run()
-    refused = front.seen[12].time
-    assert not [request for request in front.seen if 0.5 < request.time - refused < 2]
-    assert front.seen[-1].time - refused >= 2
+    paused = [request for request in front.seen[13:] if request.time - front.seen[12].time < 2]
+    assert len(paused) <= 2 * 3  # Each other connection's request then, and one on its way.
+    assert len(front.seen) > 13 + 2 * 3
 
 
 def test_a_long_retry_after_means_try_later(project, sandbox):
@@ -96,7 +108,7 @@ def test_a_500_is_tried_three_times_and_shows_saps_words(project, sandbox):
 
 
 def test_a_silent_server_meets_the_timeout(project, sandbox):
-    sandbox.faults(latency_ms=2000)
+    sandbox.hold()
     project.configure(sandbox.url + SERVICE, ORDERS, timeout="300ms", retries=0)
     assert "timeout of 300ms" in project.spile("run", code=1).stderr
 

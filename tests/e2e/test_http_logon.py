@@ -189,7 +189,9 @@ def test_a_token_is_renewed_before_it_expires(project, sandbox):
         project.configure(sandbox.url + SERVICE, ORDERS, **settings)
         project.run()
     assert len(tokens.seen) > 1
-    assert tokens.seen[1].time - tokens.seen[0].time < 2
+    # Each request takes 100 ms or more, so 20 of them would have outlasted the first token.
+    grants = [n for n, line in enumerate(sandbox.stats()["recent"]) if TOKEN in line]
+    assert grants[1] - grants[0] < 18
 
 
 @pytest.mark.parametrize(("refusals", "code"), [(1, 0), (2, 77)])

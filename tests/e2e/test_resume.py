@@ -2,10 +2,10 @@
 
 import shutil
 import signal
-import time
 
 import pytest
 from support.sandbox import Sandbox
+from support.server import until
 from support.truth import assert_mirrors, orders
 
 ORDERS = 6000
@@ -49,11 +49,9 @@ def test_only_the_rest_is_read(project, sandbox, table, faults):
 @pytest.mark.parametrize(("how", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_stopped_load_resumes(project, sandbox, how, code):
     project.configure(sandbox.url, {"orders": orders(columns=["SoldToParty"])}, page_size=50)
-    sandbox.faults(latency_ms=100)
+    sandbox.hold("$top=50", after=int(ORDERS * 0.8) // 50)
     run = project.start("run")
-    while sandbox.stats()["rows"] < ORDERS * 0.8:
-        time.sleep(0.02)
-    sandbox.faults(latency_ms=60_000 if how == signal.SIGINT else 100)
+    until(lambda: project.saved_rows() > ORDERS / 2)
     run.send_signal(how)
     assert run.wait(timeout=30) == code
     sandbox.clear_faults()

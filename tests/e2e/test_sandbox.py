@@ -366,9 +366,11 @@ def test_churn_and_statistics(sandbox, client):
     assert [client.ask(f"{ORDERS}/$count").text for _ in range(4)] == ["400", "402", "402", "404"]
 
     sandbox.reset_stats()
-    sandbox.faults(churn=None, latency_ms=1000)
+    sandbox.faults(churn=None, hold_after=0)
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: Client(sandbox).ask(ORDERS, top=2), range(3)))
+        asked = pool.map(lambda _: Client(sandbox).ask(ORDERS, top=2), range(3))
+        sandbox.release(once_held=3)
+        list(asked)
     stats = sandbox.stats()
     assert (stats["requests"], stats["rows"], stats["peak_concurrent"]) == (3, 6, 3)
     assert stats["recent"] == [f"GET {ORDERS}?$top=2 200"] * 3

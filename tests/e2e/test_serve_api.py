@@ -90,7 +90,7 @@ def test_the_overview_sees_runs_of_the_command_line(server, project):
 def test_a_run_shows_progress_and_is_cancelled_and_resumed(server, project, sandbox):
     server.put("sources/s4", definition=sandbox.source(page_size=50))
     server.post("jobs/sales", definition=JOB)
-    sandbox.faults(latency_ms=300)
+    sandbox.hold("$top=50", after=5)
     run = server.post("runs", job="sales")
     assert "running already" in server.post("runs", 409, job="SALES")
     table = until(lambda: [t for t in server.get(f"runs/{run['id']}")["tables"] if t["rows"]])[0]

@@ -5,8 +5,10 @@ import re
 import shutil
 import socket
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 import requests
@@ -213,11 +215,12 @@ def test_a_mapping_that_runs_away_is_killed_and_the_copy_stays(project, served, 
 
 
 def test_a_query_ends_when_its_client_leaves(project):
-    with Server(project.folder) as server, ThreadPoolExecutor() as pool:
-        url = server.url + "api/sql"
-        asking = pool.submit(server.session.post, url, json={"sql": ENDLESS}, timeout=1)
-        until(server.children)
-        assert isinstance(asking.exception(), requests.Timeout)
+    with Server(project.folder) as server:
+        request = requests.Request("POST", server.url + "api/sql", json={"sql": ENDLESS})
+        asked = server.session.prepare_request(request)
+        with closing(HTTPConnection(urlsplit(server.url).netloc)) as client:
+            client.request("POST", asked.path_url, asked.body, asked.headers)
+            until(server.children)
         until(lambda: not server.children(), seconds=20)
 
 

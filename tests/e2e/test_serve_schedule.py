@@ -79,7 +79,7 @@ def test_edits_apply_and_a_broken_one_leaves_the_last_good_project(project, sand
 def test_killing_the_server_in_mid_run_loses_nothing(project, sandbox, how):
     configure(project, sandbox.source(page_size=50), YEARLY)
     missed_years(project)
-    sandbox.faults(latency_ms=300)
+    sandbox.hold("$top=50", after=5)
     with Server(project.folder) as server:
         run = until(lambda: server.runs("running"))[0]
         until(lambda: server.get(f"runs/{run['id']}")["tables"][0]["rows"])
@@ -103,7 +103,7 @@ def test_killing_the_server_in_mid_run_loses_nothing(project, sandbox, how):
 def test_a_run_whose_process_dies_is_tried_again(project, sandbox, how, words):
     configure(project, sandbox.source(), YEARLY, {"retry_after": "100ms"})
     missed_years(project)
-    sandbox.faults(latency_ms=1000)
+    sandbox.hold()
     with Server(project.folder) as server:
         server.table("sales.orders")
         until(lambda: server.table("sales.orders")["running"])
@@ -302,7 +302,7 @@ def test_jobs_queue_beyond_parallel_jobs(project, sandbox):
     project.write(
         {"sources": {"s4": sandbox.source()}, "jobs": jobs, "serve": {"parallel_jobs": 1}}
     )
-    sandbox.faults(latency_ms=500)
+    sandbox.hold()
     with Server(project.folder) as server:
         runs = [server.post("runs", job=name) for name in jobs]
         assert [run["status"] for run in runs] == ["running", "queued", "queued"]
@@ -319,7 +319,10 @@ def test_a_timetable_binds_a_plain_run(project, sandbox, hours_ahead, peak):
     source = sandbox.source(page_size=500, timezone="Asia/Tokyo", limits=limits)
     configure(project, source, tables=dict.fromkeys("abc", ORDERS))
     sandbox.faults(latency_ms=60)
-    project.run()
+    sandbox.hold("$top=500")
+    running = project.start("run")
+    sandbox.release(once_held=peak)
+    assert running.wait() == 0
     assert sandbox.stats()["peak_concurrent"] == peak
 
 

@@ -1,5 +1,6 @@
 """A project folder, and the real program working in it."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -75,6 +76,14 @@ class Project:
 
     def read(self, table):
         return polars.read_delta(str(self.path(table))).to_dicts()
+
+    def saved_rows(self):
+        """How many rows the slices of an unfinished load have saved."""
+        rows = 0
+        for path in self.folder.rglob("slice-*.json"):
+            with contextlib.suppress(FileNotFoundError):
+                rows += sum(part["rows"] for part in json.loads(path.read_text())["parts"])
+        return rows
 
     def version(self, table):
         return DeltaTable(self.path(table)).version()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import requests
+from support.server import until
 
 PROGRAM = Path(__file__).resolve().parents[3] / "build/release/bin/spile-sandbox"
 STANDIN_SDK = PROGRAM.parents[1] / "lib/libsapnwrfc-standin.so"
@@ -197,6 +198,19 @@ class Sandbox:
 
     def clear_faults(self) -> None:
         self._call("DELETE", "faults")
+
+    def hold(self, matching: str = "", after: int = 0) -> None:
+        """Keeps back the answers to requests whose line holds that text, but for the first few."""
+        self.faults(hold_matching=matching, hold_after=after)
+
+    def await_held(self, count: int = 1) -> None:
+        until(lambda: self.stats()["held"] >= count)
+
+    def release(self, once_held: int = 0) -> None:
+        """Lets answers go again, as soon as so many are kept back."""
+        self.await_held(once_held)
+        self.faults(hold_after=None)
+        until(lambda: self.stats()["held"] == 0)
 
     def stats(self) -> dict[str, Any]:
         return self._call("GET", "stats")

@@ -52,11 +52,12 @@ TEST(ConnectionLimit, IsReachedButNeverPassed) {
   int peak = 0;
   const auto count = [&](int change) {
     const std::scoped_lock lock(mutex);
-    peak = std::max(peak, active += change);
+    return peak = std::max(peak, active += change);
   };
   Must(ForEachParallel(40, 10, {}, [&](size_t index, const Context& context) -> Status {
     SPILE_ASSIGN(const auto lease, limits[index % 2].Acquire(context));
     count(1);
+    while (count(0) < 3) Nap(1);
     Nap(20);
     count(-1);
     return {};
