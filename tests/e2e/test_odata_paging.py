@@ -293,8 +293,13 @@ def test_a_table_that_changes_during_the_read(project, sandbox, faults):
 def test_large_sets_are_read_in_parallel_within_the_limit(project):
     with Sandbox(orders=12_000) as sandbox:
         sandbox.faults(latency_ms=30)
-        project.configure(sandbox.url, {"orders": orders()}, limits={"connections": 3})
-        project.run()
+        project.configure(
+            sandbox.url, {"orders": orders()}, limits={"connections": 3}, page_size=2000
+        )
+        sandbox.hold("$top=2000")
+        running = project.start("run")
+        sandbox.release(once_held=3)
+        assert running.wait() == 0
         assert sandbox.stats()["peak_concurrent"] == 3
         assert sandbox.stats()["rows"] < 12_000 + 10 * SAMPLE_ROWS
         assert_mirrors(project.read("orders"), sandbox)

@@ -103,7 +103,7 @@ TEST_F(ClientTest, NothingIsAwaitedPastTheTimeout) {
   Serve({kSilence});
   EXPECT_TRUE(Fails(Get(true), ErrorKind::kTooLarge, "timeout of 300ms"));
   EXPECT_TRUE(Fails(Get(), ErrorKind::kUnavailable, "tried 2 times"));
-  settings.timeout = kMinute;
+  settings.timeout = 2 * kSecond;  // Polling ends at the timeout, which no one reply must meet.
   Serve({Reply(202, "", "Retry-After: 0\r\n")});
   EXPECT_TRUE(Fails(Get(), ErrorKind::kUnavailable, "HTTP 202"));
 }
