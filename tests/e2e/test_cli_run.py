@@ -229,11 +229,9 @@ def test_maintain_removes_files_only_when_told_to(project, sandbox):
     rows = project.read("customers")
 
     def removed(*options):
-        before = len(list(project.path("customers").rglob("*.parquet")))
+        before = len(list(project.path("customers").rglob("*.*")))
         [table] = as_json(project, "maintain", *options)["tables"]
-        return table["files_removed"], before - len(
-            list(project.path("customers").rglob("*.parquet"))
-        )
+        return table["files_removed"], before - len(list(project.path("customers").rglob("*.*")))
 
     assert removed() == (0, 0)
     planned, gone = removed("--retain", "0", "--force", "--dry-run")
