@@ -17,14 +17,15 @@ _MIX += [("NUMC", 6, 0), ("NUMC", 2, 0), ("DATS", 8, 0), ("TIMS", 6, 0)]
 _MIX += [("CURR", 15, 2), ("QUAN", 13, 3)]
 
 
-def define(sandbox: Sandbox, rows: int, columns: int) -> None:
+def define(sandbox: Sandbox, rows: int, columns: int, full: bool = False) -> None:
+    """With `full`, the same keys have numbers that use every digit."""
     fields: list[dict[str, Any]] = [
         {"name": "MANDT", "type": "CLNT", "key": True},
         {"name": "ID", "type": "CHAR", "length": 10, "key": True},
     ]
     for number, (kind, length, decimals) in enumerate(islice(cycle(_MIX), columns - len(fields))):
         fields.append({"name": f"F{number}", "type": kind, "length": length, "decimals": decimals})
-    sandbox.define_table(TABLE, fields, rows)
+    sandbox.define_table(TABLE, fields, rows, full=full)
 
 
 def copy_items(
