@@ -7,6 +7,7 @@
 
 #include "spile/sql/parquet_scan.h"
 #include "spile/sql/row_hash.h"
+#include "spile/sql/wide.h"
 
 namespace spile {
 
@@ -142,10 +143,10 @@ Result<std::vector<Part>> Rows::Stage(const std::string& relation, const Names& 
     SPILE_ASSIGN(const Batch shaped, Conform(batch, schema));
     return series.Write(shaped);
   };
-  SPILE_TRY(
-      database_.Query(Format("SELECT {} FROM {}{}", sql::Identifiers(schema->field_names()),
-                             relation, order.empty() ? "" : " ORDER BY " + sql::Identifiers(order)),
-                      write, context_));
+  const bool sorts = !order.empty() && !sql::IsWide(*schema);
+  SPILE_TRY(database_.Query(Format("SELECT {} FROM {}{}", sql::Identifiers(schema->field_names()),
+                                   relation, sorts ? " ORDER BY " + sql::Identifiers(order) : ""),
+                            write, context_));
   return series.Take();
 }
 

@@ -52,6 +52,7 @@ class Rows {
   std::string Hash(const Names& columns) const;
 
   /// Writes the result of a query as parts of the new schema, with `kDeleteColumn` if `deletes`.
+  /// Wide rows are not put in `order`.
   Result<std::vector<Part>> Stage(const std::string& relation, const Names& order,
                                   bool deletes = false) const;
 

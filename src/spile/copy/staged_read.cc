@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spile/copy/completeness.h"
+#include "spile/core/allocator.h"
 #include "spile/core/credentials.h"
 #include "spile/core/parallel.h"
 
@@ -172,7 +173,9 @@ class StagedRead {
 
 Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const Stage& stage,
                            int connections, const Context& context) {
-  return StagedRead(projection, std::move(plan), stage, connections).Run(context);
+  auto staged = StagedRead(projection, std::move(plan), stage, connections).Run(context);
+  ReturnFreedMemory();
+  return staged;
 }
 
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,

@@ -1,6 +1,9 @@
 #include "spile/copy/table_state.h"
 
+#include <algorithm>
+
 #include "spile/copy/read_plan.h"
+#include "spile/core/parallel.h"
 
 namespace spile {
 namespace {
@@ -36,8 +39,12 @@ Status AbandonLoad(const TableJob& job, const Table& table) {
   return plan && plan->table_version == table.version() ? stage.Discard() : stage.Forget();
 }
 
-Result<std::unique_ptr<sql::Database>> OpenWorkspace(const TableJob& job) {
-  return sql::Database::Open({.spill_folder = job.state_folder + "/spill", .memory_limit = "1GB"});
+Result<std::unique_ptr<sql::Database>> OpenWorkspace(const TableJob& job, size_t columns) {
+  constexpr size_t kColumnsAtOnce = 1000;
+  const size_t threads = std::clamp<size_t>(kColumnsAtOnce / columns, 1, ProcessorCount());
+  return sql::Database::Open({.spill_folder = job.state_folder + "/spill",
+                              .memory_limit = "1GB",
+                              .threads = static_cast<int>(threads)});
 }
 
 }  // namespace spile

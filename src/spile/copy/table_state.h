@@ -23,7 +23,8 @@ Stage ScratchStage(const TableJob& job, std::string_view purpose);
 /// Ends the table's unfinished load, if any, removing the parts that the table cannot own.
 Status AbandonLoad(const TableJob& job, const Table& table);
 
-/// A DuckDB that spills into the state folder.
-Result<std::unique_ptr<sql::Database>> OpenWorkspace(const TableJob& job);
+/// A DuckDB that spills into the state folder, with as many threads as can each read so many
+/// `columns` within its memory.
+Result<std::unique_ptr<sql::Database>> OpenWorkspace(const TableJob& job, size_t columns = 1);
 
 }  // namespace spile

@@ -24,6 +24,8 @@ void KeepMemoryFlat() {
   ReturnLargeBuffers();
 }
 
+void ReturnFreedMemory() { malloc_trim(0); }
+
 BufferReuse::BufferReuse() {
   const std::scoped_lock lock(reuse_mutex);
   ++reusers;
@@ -35,7 +37,7 @@ BufferReuse::~BufferReuse() {
   const std::scoped_lock lock(reuse_mutex);
   if (--reusers > 0) return;
   ReturnLargeBuffers();
-  malloc_trim(0);
+  ReturnFreedMemory();
 }
 
 }  // namespace spile

@@ -12,9 +12,12 @@
 #include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
 #include "spile/sql/temporary_table.h"
+#include "spile/sql/wide.h"
 
 namespace spile::delta {
 namespace {
+
+constexpr int64_t kFewWideRows = 5000;
 
 /// Under writer version 2, a file's types must be exactly the table's.
 bool Widens(const Snapshot& table, const NewFiles& target) {
@@ -51,13 +54,23 @@ class Hits {
     fields.push_back(arrow::field(kDeleteColumn, arrow::boolean()));
     SPILE_ASSIGN(const std::string changes,
                  ScanParts(target_.storage(), parts, arrow::Schema(fields)));
+    // Many wide rows stay in their parts, and only their places are kept.
+    const bool keeps_values = !sql::IsWide(*target_.schema()) || RowsOf(parts) <= kFewWideRows;
+    constexpr char kValues[] = "c.* EXCLUDE (_spile_file, _spile_row)";
+    rows_ = keeps_values ? table_.name()
+                         : Format(
+                               "(SELECT {}, h.* FROM {} c JOIN {} h ON c._spile_file = "
+                               "h._spile_part AND c._spile_row = h._spile_place)",
+                               kValues, changes, table_.name());
     // A row whose partition changes leaves its file, and is inserted like a new one.
     return table_.Fill(
-        Format("SELECT c.* EXCLUDE (_spile_file, _spile_row), s._spile_file, s._spile_row, "
-               "{} IS NOT TRUE AND s._spile_file IS NOT NULL AND {} AS _spile_stays "
-               "FROM {} c LEFT JOIN {} s ON {} ORDER BY s._spile_file, s._spile_row",
-               kDeleteColumn, partition.empty() ? "true" : sql::SameValues("c", "s", partition),
-               changes, stored, sql::SameValues("c", "s", key)),
+        Format(
+            "SELECT {}, s._spile_file, s._spile_row, {} IS NOT TRUE AS _spile_upsert, "
+            "_spile_upsert AND s._spile_file IS NOT NULL AND {} AS _spile_stays "
+            "FROM {} c LEFT JOIN {} s ON {} ORDER BY s._spile_file, s._spile_row",
+            keeps_values ? kValues : "c._spile_file AS _spile_part, c._spile_row AS _spile_place",
+            kDeleteColumn, partition.empty() ? "true" : sql::SameValues("c", "s", partition),
+            changes, stored, sql::SameValues("c", "s", key)),
         context_);
   }
 
@@ -77,8 +90,8 @@ class Hits {
 
   Result<DataFiles> WriteInserts(const Names& key) {
     return target_.WriteRelation(
-        Format("(FROM {} WHERE {} IS NOT TRUE AND NOT _spile_stays)", table_.name(), kDeleteColumn),
-        key, database_, context_);
+        Format("(FROM {} WHERE _spile_upsert AND NOT _spile_stays)", rows_), key, database_,
+        context_);
   }
 
   Result<Edits> EditsOf(int64_t file, int64_t begin, int64_t end) {
@@ -88,17 +101,19 @@ class Hits {
       const auto rows = batch->GetColumnByName("_spile_row");
       const auto stays = batch->GetColumnByName("_spile_stays");
       for (int64_t i = 0; i < batch->num_rows(); ++i) {
-        edits.rows.push_back(static_cast<int64_t>(CellNumber(*rows, i)));
-        edits.drop.push_back(CellNumber(*stays, i) == 0);
+        edits.rows.push_back({.row = static_cast<int64_t>(CellNumber(*rows, i)),
+                              .value = std::ssize(edits.rows),
+                              .drop = CellNumber(*stays, i) == 0});
       }
       SPILE_ASSIGN(batches.emplace_back(), Conform(batch, target_.file_schema()));
       return {};
     };
     const std::scoped_lock lock(mutex_);
-    SPILE_TRY(database_.Query(Format("FROM {} WHERE _spile_file = {} AND _spile_row >= {} AND "
-                                     "_spile_row < {} ORDER BY _spile_row",
-                                     table_.name(), file, begin, end),
-                              collect, context_));
+    SPILE_TRY(database_.Query(
+        Format("FROM {} WHERE _spile_file = {} AND _spile_row >= {} AND _spile_row < {}", rows_,
+               file, begin, end),
+        collect, context_));
+    std::ranges::sort(edits.rows, {}, &Edit::row);
     SPILE_ASSIGN(edits.values, FromArrow(arrow::ConcatenateRecordBatches(batches)));
     return edits;
   }
@@ -108,6 +123,7 @@ class Hits {
   sql::Database& database_;
   const Context& context_;
   sql::TemporaryTable table_;
+  std::string rows_;  ///< That table, with the changes' values.
   DataFiles candidates_;
   std::mutex mutex_;
 };

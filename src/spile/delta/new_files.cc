@@ -10,6 +10,7 @@
 #include "spile/core/cell.h"
 #include "spile/delta/statistics.h"
 #include "spile/sql/parquet_scan.h"
+#include "spile/sql/wide.h"
 
 namespace spile::delta {
 namespace {
@@ -88,7 +89,7 @@ Result<DataFiles> NewFiles::WriteRelation(const std::string& relation, const Nam
     return {};
   };
   Names order = partition_columns_;
-  AddMissing(order, key);
+  if (!sql::IsWide(*schema())) AddMissing(order, key);
   SPILE_TRY(
       database.Query(Format("SELECT {} FROM {}{}", sql::Identifiers(schema()->field_names()),
                             relation, order.empty() ? "" : " ORDER BY " + sql::Identifiers(order)),

@@ -8,11 +8,12 @@
 #include "spile/core/parallel.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/splice.h"
+#include "spile/sql/wide.h"
 
 namespace spile::delta {
 namespace {
 
-constexpr int64_t kEditWindow = 65'536;
+constexpr int64_t kCellsPerWindow = 3'000'000;
 constexpr size_t kFilesAtOnce = 4;  // Each spreads its columns over the processors as well.
 
 /// Applies a deletion vector and edits to the batches of one file, which come in order.
@@ -21,11 +22,11 @@ class Editor {
   Editor(size_t file, std::vector<int64_t> deleted, const EditSource& source)
       : file_(file), deleted_(std::move(deleted)), source_(source) {}
 
-  Result<Batch> Edit(const Batch& batch) {
+  Result<Batch> Apply(const Batch& batch) {
     const int64_t count = batch->num_rows();
     const int64_t begin = std::exchange(next_row_, next_row_ + count);
     if (source_ && next_row_ > window_end_) {
-      window_end_ = begin + std::max(count, kEditWindow);
+      window_end_ = begin + std::max(count, kCellsPerWindow / batch->num_columns());
       SPILE_ASSIGN(edits_, source_(file_, begin, window_end_));
       next_edit_ = 0;
     }
@@ -40,9 +41,10 @@ class Editor {
     for (int64_t row = 0; row < count; ++row) {
       if (next_deleted_ < deleted_.size() && deleted_[next_deleted_] == begin + row) {
         ++next_deleted_;
-      } else if (next_edit_ < std::ssize(edits_.rows) && edits_.rows[next_edit_] == begin + row) {
-        if (!edits_.drop[next_edit_]) take(true, next_edit_);
-        ++next_edit_;
+      } else if (next_edit_ < std::ssize(edits_.rows) &&
+                 edits_.rows[next_edit_].row == begin + row) {
+        const Edit& edit = edits_.rows[next_edit_++];
+        if (!edit.drop) take(true, edit.value);
       } else {
         take(false, row);
       }
@@ -74,7 +76,7 @@ Result<DataFiles> Rewrite(const DataFiles& files, const std::vector<Group>& grou
                            [&](const Batch& batch) -> Status {
                              SPILE_TRY(own.Check());
                              SPILE_ASSIGN(const Batch shaped, Conform(batch, target.file_schema()));
-                             return editor.Edit(shaped).and_then(sink);
+                             return editor.Apply(shaped).and_then(sink);
                            });
   };
   std::vector<DataFiles> written(groups.size());
@@ -89,8 +91,9 @@ Result<DataFiles> Rewrite(const DataFiles& files, const std::vector<Group>& grou
     SPILE_ASSIGN(written[number], target.Write(files[group.front()].partition, rows, produce));
     return {};
   };
-  SPILE_TRY(
-      ForEachParallel(groups.size(), std::min(ProcessorCount(), kFilesAtOnce), context, rewrite));
+  const size_t at_once =
+      sql::IsWide(*target.schema()) ? 1 : std::min(ProcessorCount(), kFilesAtOnce);
+  SPILE_TRY(ForEachParallel(groups.size(), at_once, context, rewrite));
   DataFiles all;
   for (DataFiles& some : written) std::ranges::move(some, std::back_inserter(all));
   return all;

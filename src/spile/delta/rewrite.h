@@ -9,11 +9,16 @@
 
 namespace spile::delta {
 
+struct Edit {
+  int64_t row = 0;    ///< Of the file.
+  int64_t value = 0;  ///< The row of `Edits::values` that replaces it,
+  bool drop = false;  ///< unless nothing does.
+};
+
 /// Changes to some rows of one file.
 struct Edits {
-  std::vector<int64_t> rows;  ///< Ascending.
-  std::vector<bool> drop;     ///< For each of `rows`.
-  Batch values;               ///< For each of `rows`, in the shape of the new files.
+  std::vector<Edit> rows;  ///< Ascending.
+  Batch values;            ///< In the shape of the new files.
 };
 
 /// Gives the edits to the rows from `begin` up to `end` of a file. Called from several threads.

@@ -1,5 +1,7 @@
 #include "spile/reconcile/sync.h"
 
+#include <arrow/type.h>
+
 #include "spile/commit/duplicates.h"
 #include "spile/copy/children.h"
 #include "spile/copy/load_plan.h"
@@ -46,7 +48,7 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
             .deletes = settings.deletes,
             .allow_mass_delete = options.allow_mass_delete};
   if (staged.cut) SPILE_TRY(SettleTrial(settings, intent, load, *position, context));
-  SPILE_ASSIGN(const auto database, OpenWorkspace(job));
+  SPILE_ASSIGN(const auto database, OpenWorkspace(job, load.schema->num_fields()));
   if (metered && (load.whole || load.method != Load::Method::kMerge)) {
     SPILE_ASSIGN(load.repeats,
                  KeysRepeat(*table.Staging(), load.parts, load.key, *database, context));

@@ -297,7 +297,7 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
                Grouped(*position->cut_at)));
   }
   SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context));
-  SPILE_ASSIGN(const auto database, OpenWorkspace(job));
+  SPILE_ASSIGN(const auto database, OpenWorkspace(job, projection.columns.size()));
   if (options.repair) SPILE_TRY(table->CheckWritable());
   // Only a repair of all rows brings back what a lost file held.
   const bool mends = options.repair && options.where.MatchesAll() && !projection.metered();
