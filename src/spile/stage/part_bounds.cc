@@ -51,7 +51,8 @@ Status MeasureBounds(Storage& storage, const Part& part, PartFooter& footer) {
   return ReadPart(*LocalStorage("/"), {copies.front().substr(1)}, names, [&](const Batch& batch) {
     for (size_t i = 0; i < names.size(); ++i) {
       if (ranges[i] == nullptr || Cover(*batch->GetColumnByName(names[i]), *ranges[i])) continue;
-      ranges[i]->min = ranges[i]->max = std::nullopt;
+      ranges[i]->min.reset();
+      ranges[i]->max.reset();
       ranges[i] = nullptr;
     }
     return Status();
