@@ -322,9 +322,12 @@ def test_abap_tables_under_a_profile(project, sandbox, reader):
 def test_workers_keep_the_columns_that_a_table_of_history_has_retired(project, sandbox):
     configure(project, sandbox, {"orders": orders(deletes="keep", watermark="LastChangeDateTime")})
     project.run()
+    before = {row["SalesOrder"]: row["PurchaseOrderByCustomer"] for row in project.read("orders")}
     sandbox.faults(drop_column=True)
+    sandbox.change(update=5)
     run_steps(project, "--full")
-    assert {row["PurchaseOrderByCustomer"] for row in project.read("orders")} == {None}
+    after = {row["SalesOrder"]: row["PurchaseOrderByCustomer"] for row in project.read("orders")}
+    assert after == before
 
 
 def test_a_table_that_cannot_be_planned_spares_the_others(project, sandbox):

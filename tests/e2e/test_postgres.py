@@ -63,7 +63,7 @@ def test_views_grants_and_indexes_survive_a_full_load(feed, database):
     )
     columns = PLAIN | {"N": pyarrow.decimal128(9, 1), "Day": pyarrow.date32()}
     rows = [{"K": 5, "N": Decimal("0.5"), "V": "e", "Day": date(2024, 1, 1)}]
-    feed.load(columns, rows)
+    feed.load(columns, rows, "replace", "--allow-mass-delete")
     assert database.execute("SELECT * FROM mine") == [(5, "e")]
     assert database.execute("SELECT has_table_privilege('public', 'sales.s', 'SELECT')") == [
         (True,)

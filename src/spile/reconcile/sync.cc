@@ -24,30 +24,31 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
   const TableSettings& settings = job.settings;
   Table& table = *intent.table;
   const bool metered = intent.projection.metered();
-  SPILE_ASSIGN(auto position, Position::FromJson(plan.outcome));
+  SPILE_ASSIGN(const auto planned, Position::FromJson(plan.outcome));
+  Position position = planned.value();
   // These may have been edited since the plan was made, in ways that leave the rows the same.
-  position->settings = intent.position.settings;
-  position->retired = intent.position.retired;
+  position.settings = intent.position.settings;
+  position.retired = intent.position.retired;
   if (plan.changes) {
     if (!staged.position) return Fail(ErrorKind::kData, "the feed's position was lost; run again");
-    position->marks[kChangesMark] = {*staged.position};
+    position.marks[kChangesMark] = {*staged.position};
     if (settings.write == Write::kMerge && !metered) {
-      position->deletes_checked_at = position->read_at;
+      position.deletes_checked_at = position.read_at;
     }
   }
-  position->behind = HasMore(plan);
-  if (position->behind) position->read_at = intent.position.read_at;
+  position.behind = HasMore(plan);
+  if (position.behind) position.read_at = intent.position.read_at;
   Load load{.method = intent.method,
             .schema = intent.projection.StoredSchema(),
-            .key = position->origin.key,
+            .key = position.origin.key,
             .parts = staged.parts,
             .whole = intent.whole && !(plan.changes && plan.changes->as_log),
             .feed = plan.changes || metered,
-            .sources = position->settings->sources,
+            .sources = position.settings->sources,
             .stored = intent.stored,
             .deletes = settings.deletes,
             .allow_mass_delete = options.allow_mass_delete};
-  if (staged.cut) SPILE_TRY(SettleTrial(settings, intent, load, *position, context));
+  if (staged.cut) SPILE_TRY(SettleTrial(settings, intent, load, position, context));
   SPILE_ASSIGN(const auto database, OpenWorkspace(job, load.schema->num_fields()));
   if (metered && (load.whole || load.method != Load::Method::kMerge)) {
     SPILE_ASSIGN(load.repeats,
@@ -57,11 +58,11 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
   }
   Mends mends(intent.projection, table.Staging());
   if (intent.watermarks && !intent.whole && !settings.KeepsHistory() && options.seeks_deletes) {
-    SPILE_TRY(ReconcileKeys(job, intent, staged.parts, plan.outcome, mends, *position, *database,
+    SPILE_TRY(ReconcileKeys(job, intent, staged.parts, plan.outcome, mends, position, *database,
                             context));
     load.parts.append_range(mends.parts());
   }
-  load.position = position->ToJson();
+  load.position = position.ToJson();
   load.before_commit = [&] {
     return CommitChildren(job, intent.projection, load, table, *database, context);
   };

@@ -29,7 +29,8 @@ Result<std::optional<Sample>> Sample::Take(Scan scan, int64_t size, const Contex
     rows = sample.First(sample.scan_.filter, true, context);
   }
   if (!rows && IsAboutTheQuestion(rows.error())) return std::nullopt;
-  SPILE_ASSIGN(sample.rows_, std::move(rows));
+  if (!rows) return std::unexpected(rows.error());
+  sample.rows_ = *rows;
   return sample;
 }
 
