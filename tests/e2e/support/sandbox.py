@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import requests
-from support.server import until
+
+from .server import until
 
 PROGRAM = Path(__file__).resolve().parents[3] / "build/release/bin/spile-sandbox"
 STANDIN_SDK = PROGRAM.parents[1] / "lib/libsapnwrfc-standin.so"
