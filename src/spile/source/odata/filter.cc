@@ -156,6 +156,12 @@ std::vector<Condition> Sendable(const Condition& condition, const Resource& reso
   return sendable;
 }
 
+bool CanBound(const Property& property) {
+  return property.column.filterable && property.restriction == Restriction::kNone &&
+         property.edm != Edm::kBoolean && property.edm != Edm::kSingle &&
+         property.edm != Edm::kDouble;
+}
+
 std::string RangeFilter(const KeyRange& range, const Names& key, const Resource& resource) {
   return AllFilters({range.after ? CompareKeys(resource, key, *range.after, true) : "",
                      range.up_to ? CompareKeys(resource, key, *range.up_to, false) : ""});

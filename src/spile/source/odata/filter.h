@@ -19,6 +19,9 @@ Filter ToFilter(const Condition& condition, const Resource& resource, bool c4c);
 /// The operands that `ToFilter` translates.
 std::vector<Condition> Sendable(const Condition& condition, const Resource& resource, bool c4c);
 
+/// Whether a range of keys can rest on this property.
+bool CanBound(const Property& property);
+
 /// The keys in `range`, compared column by column. No part of a bound may be null.
 std::string RangeFilter(const KeyRange& range, const Names& key, const Resource& resource);
 

@@ -8,10 +8,8 @@
 #include "spile/source/odata/changes.h"
 #include "spile/source/odata/filter.h"
 #include "spile/source/odata/overrides.h"
-#include "spile/source/odata/pager.h"
-#include "spile/source/odata/proven_filters.h"
+#include "spile/source/odata/proven_reader.h"
 #include "spile/source/odata/raw_query.h"
-#include "spile/source/odata/row_cap.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
@@ -21,20 +19,16 @@ namespace {
 constexpr int64_t kMostCellsPerPage = 400'000;
 constexpr int64_t kC4cPageSize = 1000;
 
-/// The resource as spile may try it. SEGW calls every property unfilterable until it is told
-/// otherwise, whatever the code does.
-Resource AsTried(Resource resource, bool c4c) {
-  if (resource.v4 || c4c) return resource;
-  for (Property& property : resource.properties) {
-    property.column.filterable = !property.converted && property.edm != Edm::kJson;
+/// All that a verdict on a resource depends on. The URL's query may hold secrets.
+std::string SubjectOf(const Settings& settings, const Service& service, const Resource& resource) {
+  Names parts = {Split(settings.http.url, '?').front(), service.path, resource.name};
+  for (const auto& [name, value] : settings.http.parameters) {
+    if (name == "sap-client") parts.push_back(value);
   }
-  return resource;
-}
-
-bool CanBound(const Property& property) {
-  return property.column.filterable && property.restriction == Restriction::kNone &&
-         property.edm != Edm::kBoolean && property.edm != Edm::kSingle &&
-         property.edm != Edm::kDouble;
+  for (const Property& property : resource.properties) {
+    parts.push_back(property.column.name + " " + property.column.source_type);
+  }
+  return Join(parts, "\n");
 }
 
 class Object final : public SourceObject {
@@ -47,11 +41,9 @@ class Object final : public SourceObject {
         endpoint_(std::move(endpoint)),
         c4c_(settings.c4c),
         page_size_(c4c_ ? std::min<int64_t>(settings.page_size, kC4cPageSize) : settings.page_size),
-        tried_(AsTried(resource_, c4c_)),
-        verdicts_(settings.http.state_folder, Subject(settings)),
-        filters_(tried_, c4c_, raw_, verdicts_,
-                 [this](Names columns) { return Probe(std::move(columns)); }),
-        cap_(Boundable(key), verdicts_),
+        verdicts_(settings.http.state_folder, SubjectOf(settings, service_, resource_)),
+        reader_(resource_, key, c4c_, raw_, verdicts_,
+                [this](Names columns) { return Probe(std::move(columns)); }),
         has_client_(c4c_ || HasClient(settings)) {
     if (resource_.max_page_size > 0) page_size_ = std::min(page_size_, resource_.max_page_size);
     Describe(std::move(key));
@@ -64,63 +56,44 @@ class Object final : public SourceObject {
   const Description& description() const override { return description_; }
 
   bool Runs(const Condition& condition) const override {
-    return ToFilter(condition, resource_, c4c_).whole && !filters_.FailsAtList(condition);
+    return ToFilter(condition, resource_, c4c_).whole && !reader_.filters().FailsAtList(condition);
   }
 
   bool RunsExactly(const Condition& condition) const override {
-    return Runs(condition) && filters_.AreExact(condition);
+    return Runs(condition) && reader_.filters().AreExact(condition);
   }
 
   Result<std::optional<int64_t>> Count(const Query& query, const Context& context) override {
     if (!description_.abilities.count) return Uncounted();
     SPILE_ASSIGN(const Scan scan, ScanOf(KeysOnly(query)));
-    SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
-    if (!query.range.IsWhole()) {
-      SPILE_ASSIGN(const bool ranged, RunsRanges(filters, context));
-      if (!ranged) return std::nullopt;
-    }
-    int64_t total = 0;
-    for (const std::string& filter : filters) {
-      SPILE_ASSIGN(auto count, scan.With(filter).Count(context));
-      if (!count) return Uncounted();
-      counts_ = true;
-      if (query.range.IsWhole() && *count - raw_.skip < raw_.top.value_or(INT64_MAX)) {
-        SPILE_ASSIGN(const RowCap::Parts parts, Divide(filter, count, context));
-        if (!parts.rows) return Uncounted();
-        count = parts.rows;
-      }
-      total += *count;
-    }
-    return std::clamp<int64_t>(total - raw_.skip, 0, raw_.top.value_or(total));
+    SPILE_ASSIGN(const auto count, reader_.Count(scan, query.where, context));
+    if (!count) return Uncounted();
+    return std::clamp<int64_t>(*count - raw_.skip, 0, raw_.top.value_or(*count));
   }
 
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
     SPILE_ASSIGN(const Scan scan, ScanOf(KeysOnly(query)));
-    const std::vector<Slice> whole = {{query.range}};
     if (wanted < 2 || !description_.abilities.key_ranges || !resource_.pageable || query.changes) {
-      return whole;
+      return std::vector<Slice>{{query.range}};
     }
-    SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
-    SPILE_ASSIGN(const bool ranged, RunsRanges(filters, context));
-    return ranged ? SplitScan(scan.With(filters.front()), rows, wanted, context) : whole;
+    return reader_.Split(scan, query.where, rows, wanted, context);
   }
 
   Result<ReadEnd> Read(const Query& query, const Slice& slice, const ReadOptions& options,
                        const PageSink& sink, const Context& context) override {
     if (query.changes) return ReadFeed(query, options, sink, context);
     SPILE_ASSIGN(Scan scan, ScanOf(query));
-    SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
+    SPILE_ASSIGN(const Names filters, reader_.FiltersFor(query.where, context));
     scan.range = slice.range;
     bool any = !options.checkpoint.empty();
     const PageSink watch = [&](Page page) {
       any = any || page.rows->num_rows() > 0;
-      ShapeProof::Witness(*page.rows, verdicts_);
       return sink(std::move(page));
     };
-    const auto end = ReadFilters(query, scan, filters, options, watch, context);
+    const auto end = reader_.Read(scan, query, options, watch, context);
     const bool unfiltered = scan.With(filters.front()).Filter(scan.range).empty();
-    if (end && !any && (unfiltered || filters_.found_nothing())) NoteEmpty(context);
+    if (end && !any && (unfiltered || reader_.filters().found_nothing())) NoteEmpty(context);
     // Services often serve what their metadata forbids, so the rules only explain a failure.
     const std::string unmet = UnmetRule(filters.front());
     if (unmet.empty() || (end && (any || !unfiltered))) return end;
@@ -285,31 +258,6 @@ class Object final : public SourceObject {
     return scan;
   }
 
-  /// All that a verdict depends on.
-  std::string Subject(const Settings& settings) const {
-    Names parts = {settings.http.url, service_.path, resource_.name};
-    for (const auto& [name, value] : settings.http.parameters) {
-      if (name == "sap-client") parts.push_back(value);
-    }
-    for (const Property& property : resource_.properties) {
-      parts.push_back(property.column.name + " " + property.column.source_type);
-    }
-    return Join(parts, "\n");
-  }
-
-  /// SAP's own frameworks serve ODP and aggregates, where a trial would start an extraction or
-  /// change the rows. A function is called only as the table says.
-  bool IsTrusted() const {
-    return resource_.Find(kChangeMode) != nullptr || resource_.aggregates ||
-           resource_.kind == Resource::Kind::kFunction;
-  }
-
-  Names Boundable(Names key) const {
-    std::erase_if(key,
-                  [&](const auto& name) { return IsTrusted() || !CanBound(*tried_.Find(name)); });
-    return key;
-  }
-
   /// A scan of the key and `columns` that raw options neither sort nor cut.
   Result<Scan> Probe(Names columns) const {
     AddMissing(columns, description_.key);
@@ -319,69 +267,6 @@ class Object final : public SourceObject {
     scan.top.reset();
     SPILE_TRY(AddOrder({}, scan));
     return scan;
-  }
-
-  std::string AsDeclared(const Condition& where) const {
-    return AllFilters({raw_.Bracketed(), ToFilter(where, resource_, c4c_).text});
-  }
-
-  Result<Names> FiltersFor(const Condition& where, const Context& context) {
-    return IsTrusted() ? Names{AsDeclared(where)} : filters_.For(where, context);
-  }
-
-  /// Whether counts and reads under `filters` may be divided at any keys.
-  Result<bool> RunsRanges(const Names& filters, const Context& context) {
-    if (filters.size() > 1 || cap_.found()) return false;
-    if (IsTrusted()) return true;
-    SPILE_ASSIGN(const Scan keys, Probe({}));
-    RangeProof proof(keys.With(filters.front()), verdicts_, context);
-    SPILE_ASSIGN(const Verdict after, proof.After());
-    if (after != Verdict::kExact) return false;
-    SPILE_ASSIGN(const Verdict between, proof.Between(description_.key));
-    return between == Verdict::kExact;
-  }
-
-  Result<RowCap::Parts> Divide(const std::string& filter, std::optional<int64_t> count,
-                               const Context& context) {
-    SPILE_ASSIGN(const Scan keys, Probe({}));
-    SPILE_ASSIGN(RowCap::Parts parts, cap_.Divide(keys.With(filter), count, context));
-    if (parts.filters.size() == 1 || !raw_.IsWindow()) return parts;
-    return Fail(ErrorKind::kData,
-                "the service caps its rows, so it cannot run the $top or $skip of `query`; without "
-                "them spile reads past the cap");
-  }
-
-  Result<ReadEnd> ReadFilters(const Query& query, Scan scan, const Names& filters,
-                              ReadOptions options, const PageSink& sink, const Context& context) {
-    const bool from_start = options.checkpoint.empty() && scan.range.IsWhole();
-    if (scan.by_key && !query.limit && !IsTrusted()) {
-      SPILE_ASSIGN(const Scan keys, Probe({}));
-      SPILE_ASSIGN(const Verdict after,
-                   RangeProof(keys.With(filters.front()), verdicts_, context).After());
-      scan.by_key = LosesNothing(after);
-    }
-    // Counting finds a cap. Without a count, pages by key get past it.
-    const bool may_be_capped = cap_.found() || !(options.counted || counts_ || scan.by_key);
-    Names parts;
-    std::optional<int64_t> at_least;
-    for (const std::string& filter : filters) {
-      RowCap::Parts divided{{filter}};
-      if (may_be_capped && from_start && !query.limit && !raw_.top) {
-        SPILE_ASSIGN(divided, Divide(filter, std::nullopt, context));
-      }
-      parts.append_range(divided.filters);
-      if (divided.rows) at_least = at_least.value_or(0) + *divided.rows;
-    }
-    if (parts.size() == 1) return ReadPages(scan.With(parts.front()), options, sink, context);
-    if (!query.order.empty() || !options.checkpoint.empty()) {
-      return Fail(
-          ErrorKind::kRefused,
-          "the service gives these rows only in parts, so it can neither sort nor resume them");
-    }
-    const bool counted = std::exchange(options.counted, options.counted || at_least);
-    SPILE_ASSIGN(ReadEnd end, ReadParts(scan, parts, options, sink, context));
-    if (!counted) end.at_least = at_least.value_or(end.at_least);
-    return end;
   }
 
   void NoteEmpty(const Context& context) const {
@@ -414,7 +299,7 @@ class Object final : public SourceObject {
     SPILE_ASSIGN(Scan scan, ScanOf(query));
     // A delta link holds the filter that its feed began with, and a feed cannot be read in parts.
     if (!query.changes->since.value_or("").starts_with('/')) {
-      SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
+      SPILE_ASSIGN(const Names filters, reader_.FiltersFor(query.where, context));
       if (filters.size() == 1) scan.filter = filters.front();
     }
     bool any = query.changes->since || !options.checkpoint.empty();
@@ -444,12 +329,9 @@ class Object final : public SourceObject {
   bool c4c_;
   int64_t page_size_;
   Description description_;
-  Resource tried_;
   Verdicts verdicts_;
-  ProvenFilters filters_;
-  RowCap cap_;
+  ProvenReader reader_;
   bool has_client_;
-  std::atomic<bool> counts_ = false;  ///< The service has given a count.
 };
 
 }  // namespace

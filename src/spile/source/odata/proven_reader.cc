@@ -1,0 +1,140 @@
+#include "spile/source/odata/proven_reader.h"
+
+#include "spile/source/odata/changes.h"
+#include "spile/source/odata/filter.h"
+#include "spile/source/odata/pager.h"
+
+namespace spile::odata {
+namespace {
+
+/// SAP's own frameworks serve ODP and aggregates, where a trial would start an extraction or change
+/// the rows. A function is called only as the table says.
+bool IsTrusted(const Resource& resource) {
+  return resource.Find(kChangeMode) != nullptr || resource.aggregates ||
+         resource.kind == Resource::Kind::kFunction;
+}
+
+/// The resource as spile may try it. SEGW calls every property unfilterable until it is told
+/// otherwise, whatever the code does.
+Resource AsTried(Resource resource, bool c4c) {
+  if (resource.v4 || c4c || IsTrusted(resource)) return resource;
+  for (Property& property : resource.properties) {
+    property.column.filterable = !property.converted && property.edm != Edm::kJson;
+  }
+  return resource;
+}
+
+Names Boundable(Names key, const Resource& resource) {
+  std::erase_if(key, [&](const auto& name) { return !CanBound(*resource.Find(name)); });
+  return key;
+}
+
+}  // namespace
+
+ProvenReader::ProvenReader(const Resource& resource, const Names& key, bool c4c, RawQuery raw,
+                           Verdicts& verdicts, ProvenFilters::ScanFor probe)
+    : trusted_(IsTrusted(resource)),
+      tried_(AsTried(resource, c4c)),
+      c4c_(c4c),
+      raw_(std::move(raw)),
+      verdicts_(verdicts),
+      probe_(std::move(probe)),
+      filters_(tried_, c4c, raw_, verdicts, probe_),
+      cap_(trusted_ ? Names() : Boundable(key, tried_), verdicts) {}
+
+Result<Names> ProvenReader::FiltersFor(const Condition& where, const Context& context) {
+  if (!trusted_) return filters_.For(where, context);
+  return Names{AllFilters({raw_.Bracketed(), ToFilter(where, tried_, c4c_).text})};
+}
+
+Result<std::optional<int64_t>> ProvenReader::Count(const Scan& scan, const Condition& where,
+                                                   const Context& context) {
+  SPILE_ASSIGN(const Names filters, FiltersFor(where, context));
+  if (!scan.range.IsWhole()) {
+    SPILE_ASSIGN(const bool ranged, RunsRanges(filters, context));
+    if (!ranged) return std::nullopt;
+  }
+  int64_t total = 0;
+  for (const std::string& filter : filters) {
+    SPILE_ASSIGN(auto count, scan.With(filter).Count(context));
+    if (!count) return std::nullopt;
+    counts_ = true;
+    if (scan.range.IsWhole() && *count - scan.skip < scan.top.value_or(INT64_MAX)) {
+      SPILE_ASSIGN(const RowCap::Parts parts, Divide(filter, count, context));
+      if (!parts.rows) return std::nullopt;
+      count = parts.rows;
+    }
+    total += *count;
+  }
+  return total;
+}
+
+Result<std::vector<Slice>> ProvenReader::Split(const Scan& scan, const Condition& where,
+                                               int64_t rows, int wanted, const Context& context) {
+  SPILE_ASSIGN(const Names filters, FiltersFor(where, context));
+  SPILE_ASSIGN(const bool ranged, RunsRanges(filters, context));
+  if (!ranged) return std::vector<Slice>{{scan.range}};
+  return SplitScan(scan.With(filters.front()), rows, wanted, context);
+}
+
+/// Whether counts and reads under `filters` may be divided at any keys.
+Result<bool> ProvenReader::RunsRanges(const Names& filters, const Context& context) {
+  if (filters.size() > 1 || cap_.found()) return false;
+  if (trusted_) return true;
+  SPILE_ASSIGN(const Scan keys, probe_({}));
+  RangeProof proof(keys.With(filters.front()), verdicts_, context);
+  SPILE_ASSIGN(const Verdict after, proof.After());
+  if (after != Verdict::kExact) return false;
+  SPILE_ASSIGN(const Verdict between, proof.Between(keys.layout.key));
+  return between == Verdict::kExact;
+}
+
+Result<RowCap::Parts> ProvenReader::Divide(const std::string& filter, std::optional<int64_t> count,
+                                           const Context& context) {
+  SPILE_ASSIGN(const Scan keys, probe_({}));
+  SPILE_ASSIGN(RowCap::Parts parts, cap_.Divide(keys.With(filter), count, context));
+  if (parts.filters.size() == 1 || !raw_.IsWindow()) return parts;
+  return Fail(ErrorKind::kData,
+              "the service caps its rows, so it cannot run the $top or $skip of `query`; without "
+              "them spile reads past the cap");
+}
+
+Result<ReadEnd> ProvenReader::Read(Scan scan, const Query& query, ReadOptions options,
+                                   const PageSink& sink, const Context& context) {
+  SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
+  const bool from_start = options.checkpoint.empty() && scan.range.IsWhole();
+  if (scan.by_key && !query.limit && !trusted_) {
+    SPILE_ASSIGN(const Scan keys, probe_({}));
+    SPILE_ASSIGN(const Verdict after,
+                 RangeProof(keys.With(filters.front()), verdicts_, context).After());
+    scan.by_key = LosesNothing(after);
+  }
+  // Counting finds a cap. Without a count, pages by key get past it.
+  const bool may_be_capped = cap_.found() || !(options.counted || counts_ || scan.by_key);
+  Names parts;
+  std::optional<int64_t> at_least;
+  for (const std::string& filter : filters) {
+    RowCap::Parts divided{{filter}};
+    if (may_be_capped && from_start && !query.limit && !raw_.top) {
+      SPILE_ASSIGN(divided, Divide(filter, std::nullopt, context));
+    }
+    parts.append_range(divided.filters);
+    if (divided.rows) at_least = at_least.value_or(0) + *divided.rows;
+  }
+  const PageSink witness = [&](Page page) {
+    ShapeProof::Witness(*page.rows, verdicts_);
+    return sink(std::move(page));
+  };
+  if (parts.size() == 1) return ReadPages(scan.With(parts.front()), options, witness, context);
+  if (!query.order.empty() || !options.checkpoint.empty()) {
+    return Fail(
+        ErrorKind::kRefused,
+        "the service gives these rows only in parts, so it can neither sort nor resume them");
+  }
+  const bool counted = std::exchange(options.counted, options.counted || at_least);
+  SPILE_ASSIGN(ReadEnd end, ReadParts(scan, parts, options, witness, context));
+  if (!counted) end.at_least = at_least.value_or(end.at_least);
+  return end;
+}
+
+}  // namespace spile::odata
