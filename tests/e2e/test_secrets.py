@@ -113,6 +113,18 @@ def test_a_value_may_move_into_a_reference_and_back(project, sandbox):
     assert hows == ["full", "incremental", "incremental"]
 
 
+def test_a_feed_keeps_the_constants_of_its_filter_out_of_its_link(project, sandbox):
+    where = "SalesOrder >= '${env:FIRST}' AND SoldToParty NOT LIKE '%${env:PART}%'"
+    project.configure(sandbox.url + V4, {"SalesOrder": {"mode": "changes", "where": where}})
+    env = {"FIRST": "0000000050", "PART": "Zq7Xv9Kw"}
+    project.run(env=env)
+    sandbox.change(update=[10, 61])
+    report = project.run(env=env)["SalesOrder"]
+    assert (report["how"], report["read"], report["updated"]) == ("changes", 1, 1)
+    link = project.spile("position", "show", "sales.SalesOrder", env=env).stdout
+    assert "filter" in link and not any(value in link for value in env.values())
+
+
 def test_a_load_resumes_from_a_link_that_held_a_key(project, sandbox):
     table = {"object": "SalesOrder", "query": "apikey=${env:K}", "mode": "changes"}
     project.configure(sandbox.url + V4, {"t": table}, page_size=20, retries=0)

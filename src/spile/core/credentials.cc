@@ -13,8 +13,6 @@
 namespace spile {
 namespace {
 
-constexpr std::string_view kDigestLead = "sha256-";
-
 bool IsNameCharacter(unsigned char c) {
   return std::isalnum(c) != 0 || std::string_view("_-.%$!").contains(static_cast<char>(c));
 }

@@ -27,7 +27,9 @@ std::vector<Assignment> RoutePasswordsIn(std::string_view text);
 /// `text` with stars for its credentials and route passwords.
 std::string WithoutCredentials(std::string_view text, const Names& ends);
 
-/// `sha256-` and the start of that hash, for storing a text that is only ever compared.
+inline constexpr std::string_view kDigestLead = "sha256-";
+
+/// `kDigestLead` and the start of that hash, for storing a text that is only ever compared.
 std::string Digest(std::string_view text);
 bool IsDigest(std::string_view text);
 

@@ -65,8 +65,8 @@ class FeedReader {
         changes_(changes),
         sink_(sink),
         context_(context),
-        plain_(scan_.endpoint->Target(scan_.resource(), scan_.selected, {.filter = scan_.filter})) {
-  }
+        plain_(scan_.endpoint->Target(scan_.resource(), scan_.selected,
+                                      {.filter = feed.conditions})) {}
 
   Result<ReadEnd> Read(const ReadOptions& options) {
     const bool resumed = !options.checkpoint.empty();
@@ -222,7 +222,7 @@ class FeedReader {
   const Changes& changes_;
   const PageSink& sink_;
   const Context& context_;
-  std::string plain_;  ///< The request for all rows.
+  std::string plain_;  ///< Never sent: it has what a link of the feed may repeat.
   LinkTrail trail_;
   int64_t rows_ = 0;
 };

@@ -18,6 +18,9 @@ struct Feed {
 
   /// Reads the rows that have these keys now, in the scan's layout.
   std::function<Status(const std::vector<Key>&, const PageSink&)> read_keys;
+
+  /// Holds, in quotes, each constant that a filter of the feed may have had.
+  std::string conditions;
 };
 
 /// Follows a feed to its next delta link, which is the position. Unless a log is asked for, pages

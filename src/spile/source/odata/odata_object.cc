@@ -307,7 +307,8 @@ class Object final : public SourceObject {
                     [&](const std::vector<Key>& keys, const PageSink& to) {
                       return ReadByValues(*this, {.columns = query.columns}, description_.key, keys,
                                           to, context);
-                    }};
+                    },
+                    raw_.filter + " " + ToSql(query.where)};
     const auto without_markers = [&](Page page) -> Result<bool> {
       any = any || page.rows->num_rows() > 0;
       Names columns = wanted;

@@ -1,7 +1,9 @@
 #include "spile/source/odata/stored_link.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
+#include <ranges>
 
 #include "spile/core/credentials.h"
 #include "spile/core/secret.h"
@@ -30,6 +32,18 @@ struct LinkParts {
   std::string_view query;
 };
 
+/// The parts of a field's value that are concealed one by one. Of a filter they are its constants,
+/// since the tests that a service is trusted with change over time.
+Names ConcealedParts(std::string_view name, const std::string& value) {
+  if (name != "$filter") return {value};
+  Names constants;
+  const Names pieces = Split(value, '\'');
+  for (size_t i = 1; i < pieces.size(); i += 2) constants.append_range(Split(pieces[i], '%'));
+  // The longest first, since it may hold another.
+  std::ranges::sort(constants, std::greater(), &std::string::size);
+  return constants;
+}
+
 /// Keeps the escapes of `link`, but for the fields that it shares with `first`: of those, it drops
 /// the credentials, and asks `rewrite` for another value.
 template <typename Rewrite>
@@ -40,8 +54,9 @@ std::string Rewritten(std::string_view path, const LinkParts& link, const LinkPa
     for (const auto& [name, value] : http::ParseQuery(ReplaceAll(field, "+", " "))) {
       const auto own = first.Find(name);
       if (own && IsCredential(name)) continue;
-      const std::optional<std::string> other = own ? rewrite(name, value, *own) : std::nullopt;
-      fields.push_back(other ? field.substr(0, field.find('=') + 1) + *other : field);
+      const std::string other = own ? rewrite(value, ConcealedParts(name, *own)) : value;
+      fields.push_back(other == value ? field
+                                      : field.substr(0, field.find('=') + 1) + http::Encode(other));
     }
   }
   return std::string(path) + (fields.empty() ? "" : "?") + Join(fields, "&");
@@ -53,10 +68,11 @@ std::string StoredLink(std::string_view link, std::string_view first) {
   const LinkParts parts(link);
   const LinkParts own(first);
   const bool hidden_path = parts.path == own.path && Redact(parts.path) != parts.path;
-  const auto conceal = [](const auto& name, const auto& value, const auto& own_value) {
-    const std::string field = name + "=" + value;
-    return value == own_value && Redact(field) != field ? std::optional(Digest(value))
-                                                        : std::nullopt;
+  const auto conceal = [](std::string value, const Names& own_parts) {
+    for (const std::string& part : own_parts) {
+      if (Redact(part) != part) value = ReplaceAll(value, part, Digest(part));
+    }
+    return value;
   };
   return Rewritten(hidden_path ? kSamePath : parts.path, parts, own, conceal);
 }
@@ -64,12 +80,15 @@ std::string StoredLink(std::string_view link, std::string_view first) {
 Result<std::string> RestoredLink(std::string_view stored, std::string_view first) {
   const LinkParts parts(stored);
   const LinkParts own(first);
-  const auto reveal = [](const auto& /*name*/, const auto& value, const auto& own_value) {
-    return value == Digest(own_value) ? std::optional(http::Encode(own_value)) : std::nullopt;
+  const auto reveal = [](std::string value, const Names& own_parts) {
+    for (const std::string& part : std::views::reverse(own_parts)) {
+      value = ReplaceAll(value, Digest(part), part);
+    }
+    return value;
   };
   std::string link = Rewritten(parts.path == kSamePath ? own.path : parts.path, parts, own, reveal);
   for (const auto& [name, value] : http::ParseQuery(LinkParts(link).query)) {
-    if (!IsDigest(value)) continue;
+    if (!value.contains(kDigestLead) || own.Find(name).value_or("").contains(kDigestLead)) continue;
     return Fail(ErrorKind::kData,
                 "the stored link was for another {}; reload with `spile run --full`",
                 Excerpt(name));
