@@ -3,6 +3,7 @@
 import operator
 import random
 import re
+import shutil
 
 import pytest
 from support.odata_server import Reply, edmx, page
@@ -82,6 +83,8 @@ def test_a_raw_filter_holds_or_stops(project, sandbox, faults):
     project.configure(sandbox.url, {"orders": orders(query=raw)})
     project.run()
     assert_mirrors(project.read("orders"), sandbox, where=lambda r: r["NumberOfItems"] in (1, 4, 5))
+    shutil.rmtree(project.folder / ".spile/proofs")
+    project.spile("verify")
     project.configure(sandbox.url, {"some": orders(query=raw + "&$top=200")})
     assert "write it as `where`" in project.run(code=1)["some"]["error"]
 
@@ -94,6 +97,12 @@ def test_a_cap_is_passed_though_the_key_is_called_unfilterable(project, sandbox,
     project.run()
     assert_mirrors(project.read("orders"), sandbox)
     project.spile("verify")
+
+
+def test_a_cap_is_passed_though_the_key_has_another_type(project, sandbox):
+    sandbox.faults(up_to_rows=100)
+    project.configure(sandbox.url, {"orders": orders(types={"SalesOrder": "bigint"})})
+    assert project.run()["orders"]["inserted"] == 300
 
 
 def test_a_cap_that_comes_later_deletes_nothing(project, sandbox):

@@ -64,7 +64,9 @@ class Verifier {
         read_.object->RunsExactly(read_.where)) {
       SPILE_ASSIGN(const auto count, read_.object->Count(read_.QueryFor(), context_));
       // Under a condition, a count that differs may only mean that the source ignores it.
-      if (count && (*count == result.copy_rows || read_.where.MatchesAll() || read_.metered())) {
+      // Counting may also have shown that it does not run the condition.
+      if (count && read_.object->RunsExactly(read_.where) &&
+          (*count == result.copy_rows || read_.where.MatchesAll() || read_.metered())) {
         result.source_rows = *count;
         result.agrees = *count == result.copy_rows;
         return result;

@@ -33,16 +33,17 @@ std::string SubjectOf(const Settings& settings, const Service& service, const Re
 
 class Object final : public SourceObject {
  public:
-  Object(Service service, Resource resource, RawQuery raw, Names key,
+  Object(Service service, Resource resource, Resource unconverted, RawQuery raw, Names key,
          Result<std::unique_ptr<Endpoint>> endpoint, const Settings& settings)
       : service_(std::move(service)),
         resource_(std::move(resource)),
+        unconverted_(std::move(unconverted)),
         raw_(std::move(raw)),
         endpoint_(std::move(endpoint)),
         c4c_(settings.c4c),
         page_size_(c4c_ ? std::min<int64_t>(settings.page_size, kC4cPageSize) : settings.page_size),
         verdicts_(settings.http.state_folder, SubjectOf(settings, service_, resource_)),
-        reader_(resource_, key, c4c_, raw_, verdicts_,
+        reader_(resource_, unconverted_, key, c4c_, raw_, verdicts_,
                 [this](Names columns) { return Probe(std::move(columns)); }),
         has_client_(c4c_ || HasClient(settings)) {
     if (resource_.max_page_size > 0) page_size_ = std::min(page_size_, resource_.max_page_size);
@@ -262,7 +263,8 @@ class Object final : public SourceObject {
   Result<Scan> Probe(Names columns) const {
     AddMissing(columns, description_.key);
     if (columns.empty()) columns = {description_.columns.front().name};
-    SPILE_ASSIGN(Scan scan, ScanOf({.columns = std::move(columns)}));
+    SPILE_ASSIGN(Scan scan, ScanOf({.columns = columns}));
+    scan.layout = Layout(unconverted_, columns, description_.key);
     scan.skip = 0;
     scan.top.reset();
     SPILE_TRY(AddOrder({}, scan));
@@ -324,6 +326,7 @@ class Object final : public SourceObject {
 
   Service service_;
   Resource resource_;
+  Resource unconverted_;  ///< For probes, whose values go back to the service.
   RawQuery raw_;
   Result<std::unique_ptr<Endpoint>>
       endpoint_;  ///< Without its arguments, it can only be described.
@@ -341,7 +344,11 @@ Result<std::shared_ptr<SourceObject>> OpenObject(std::shared_ptr<http::Client> c
                                                  const Settings& settings, Service service,
                                                  const ObjectSettings& object) {
   SPILE_ASSIGN(Resource resource, service.metadata->Find(object.name));
+  Resource unconverted = resource;
   SPILE_TRY(Retype(TypesFor(object, resource), resource));
+  for (size_t i = 0; i < resource.properties.size(); ++i) {
+    if (!resource.properties[i].converted) unconverted.properties[i] = resource.properties[i];
+  }
   SPILE_ASSIGN(RawQuery raw, ParseRawQuery(object.query, resource));
   const auto key = SelectColumns(ColumnsOf(resource.properties), object.key.value_or(resource.key));
   if (!key) return Within("key", key.error());
@@ -355,8 +362,8 @@ Result<std::shared_ptr<SourceObject>> OpenObject(std::shared_ptr<http::Client> c
                                       std::move(address.arguments));
   };
   auto endpoint = AddressOf(resource, object.parameters).and_then(connect);
-  return std::make_shared<Object>(std::move(service), std::move(resource), std::move(raw),
-                                  NamesOf(*key), std::move(endpoint), settings);
+  return std::make_shared<Object>(std::move(service), std::move(resource), std::move(unconverted),
+                                  std::move(raw), NamesOf(*key), std::move(endpoint), settings);
 }
 
 }  // namespace spile::odata

@@ -31,8 +31,8 @@ Names Boundable(Names key, const Resource& resource) {
 
 }  // namespace
 
-ProvenReader::ProvenReader(const Resource& resource, const Names& key, bool c4c, RawQuery raw,
-                           Verdicts& verdicts, ProvenFilters::ScanFor probe)
+ProvenReader::ProvenReader(const Resource& resource, const Resource& unconverted, const Names& key,
+                           bool c4c, RawQuery raw, Verdicts& verdicts, ProvenFilters::ScanFor probe)
     : trusted_(IsTrusted(resource)),
       tried_(AsTried(resource, c4c)),
       c4c_(c4c),
@@ -40,7 +40,7 @@ ProvenReader::ProvenReader(const Resource& resource, const Names& key, bool c4c,
       verdicts_(verdicts),
       probe_(std::move(probe)),
       filters_(tried_, c4c, raw_, verdicts, probe_),
-      cap_(trusted_ ? Names() : Boundable(key, tried_), verdicts) {}
+      cap_(trusted_ ? Names() : Boundable(key, AsTried(unconverted, c4c)), verdicts) {}
 
 Result<Names> ProvenReader::FiltersFor(const Condition& where, const Context& context) {
   if (!trusted_) return filters_.For(where, context);

@@ -11,9 +11,10 @@ namespace spile::odata {
 /// that it is given have no filter yet. May be shared among threads.
 class ProvenReader {
  public:
-  /// `probe` makes scans that raw options neither sort nor cut. `verdicts` must outlive this.
-  ProvenReader(const Resource& resource, const Names& key, bool c4c, RawQuery raw,
-               Verdicts& verdicts, ProvenFilters::ScanFor probe);
+  /// `probe` makes scans of `unconverted` that raw options neither sort nor cut. `verdicts` must
+  /// outlive this.
+  ProvenReader(const Resource& resource, const Resource& unconverted, const Names& key, bool c4c,
+               RawQuery raw, Verdicts& verdicts, ProvenFilters::ScanFor probe);
 
   const ProvenFilters& filters() const { return filters_; }
 
