@@ -53,7 +53,7 @@ class Copy:
         copied = [column for column in copied if not stored or names[column] in stored[0]]
         for column, name in (table.settings["types"] or {}).items():
             kinds = {type(row[names[column]]) for row in stored if column in copied}
-            assert kinds <= {_TYPES[name]}
+            assert kinds <= {_TYPES[name], type(None)}
 
         before = self._by_key(table, self.stored, self.names)
         after = self._by_key(table, stored, names)

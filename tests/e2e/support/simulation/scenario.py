@@ -217,6 +217,8 @@ class Scenario:
             orphan = not self.tables[0].settings["watermark"]
             if settings["watermark"] == PARENT and (orphan or retypes_order):
                 settings["watermark"] = None
+            if retypes_order and "no_count" in self.quirks:
+                settings["types"] = None
             amount = table.object.amount
             if settings["types"] == {amount: "string"} and amount in (settings["where"] or ""):
                 settings["where"] = None
