@@ -28,6 +28,7 @@ dependencies:
   - yaml-cpp=0.8
   - libpq=18
   - minizip=4
+  - libiconv=1
   - aws-sdk-cpp=1.11
   - azure-storage-blobs-cpp=12
   - azure-identity-cpp=1

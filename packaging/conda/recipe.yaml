@@ -43,6 +43,7 @@ requirements:
     - yaml-cpp 0.8.*
     - libpq 18.*
     - minizip 4.*
+    - libiconv 1.*
     - aws-sdk-cpp 1.11.*
     - azure-core-cpp
     - azure-storage-common-cpp
