@@ -3,11 +3,14 @@
 from collections import Counter
 
 import pytest
+from deltalake import DeltaTable
 from support.feed import output
 from support.sandbox import Sandbox
 from support.truth import assert_mirrors, orders, truth
 
 DROPPED = "PurchaseOrderByCustomer"
+ODP = {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"}
+ARIBA = {"object": "RequestFactSystemView", "mode": "incremental", "from": "2024-12-01"}
 SWAP = {"SoldToParty": "TransactionCurrency", "TransactionCurrency": "SoldToParty"}
 
 
@@ -207,12 +210,11 @@ def test_versions_outlive_write_append(project, sandbox, configure, watermark):
 
 
 def test_a_feed_that_stops_keeping_deletes_is_reloaded(project, sandbox):
-    feed = {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"}
-    project.configure(sandbox.url, {"orders": feed | {"deletes": "keep"}})
+    project.configure(sandbox.url, {"orders": ODP | {"deletes": "keep"}})
     project.run()
     sandbox.change(delete=3)
     project.run()
-    project.configure(sandbox.url, {"orders": feed})
+    project.configure(sandbox.url, {"orders": ODP})
     assert "--full" in stops(project)
     assert project.run("--full")["orders"]["deleted"] == 3
 
@@ -239,3 +241,81 @@ def test_a_full_read_guards_and_saves_vanished_keys(project, sandbox, configure,
             sorted(row["SalesOrder"] for row in project.read("orders_deleted"))
             == sorted(before)[:180]
         )
+
+
+@pytest.mark.parametrize("history", [{"deletes": "keep"}, {"write": "append"}], ids=str)
+def test_a_full_read_does_not_mix_clients_in_a_history(project, sandbox, history):
+    tables = {"orders": {"object": "VBAK", "key": ["VBELN"], **history}}
+    project.configure(sandbox.url, tables, type="abap")
+    project.run()
+    project.configure(sandbox.url, tables, type="abap", client="200")
+    assert "system or client changed" in stops(project)
+
+
+def test_a_repair_does_not_vouch_for_a_stale_position(project, sandbox):
+    project.configure(sandbox.url, {"orders": ODP})
+    project.run()
+    project.configure(sandbox.url, {"orders": ODP | {"where": "TotalNetAmount > 1000"}})
+    repair = ["verify", "--repair", "--allow-mass-delete"]
+    assert "filter changed" in project.spile(*repair, code=1).stderr
+    project.configure(sandbox.url, {"orders": ODP})
+    DeltaTable(project.path("orders")).delete()
+    assert (
+        "overwritten" in project.spile(*repair, "--where", "TotalNetAmount > 1000", code=1).stderr
+    )
+    assert "overwritten" in stops(project)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [({"write": "append"}, {"write": "append", "mode": "full"}), ({}, {"write": "append"})],
+    ids=["from a log", "to a log"],
+)
+def test_a_log_and_other_rows_never_mix(project, sandbox, before, after):
+    project.configure(sandbox.url, {"orders": ODP | {"large_rows": 10} | before})
+    project.run()
+    sandbox.change(update=3)
+    project.configure(sandbox.url, {"orders": ODP | {"large_rows": 10} | after})
+    assert "another name" in stops(project)
+    assert "another name" in stops(project, "--full")
+
+
+def test_a_trial_leaves_a_new_column_to_be_filled(project, sandbox, configure):
+    configure(watermark=None, write="append")
+    project.run()
+    sandbox.faults(add_column=True)
+    for max_rows in 5, None:
+        configure(watermark=None, write="append", max_rows=max_rows)
+        project.run()
+    assert_mirrors(project.read("orders"), sandbox)
+
+
+def configure_ariba(project, sandbox, **table):
+    sandbox.faults(ariba_second_ms=0)
+    tables = {"orders": ARIBA | {"flatten": True} | table}
+    job = {"source": "buying", "tables": tables}
+    project.write({"sources": {"buying": sandbox.ariba_source()}, "jobs": {"sales": job}})
+
+
+def test_kept_children_hold_on_to_their_parents_key(project, sandbox):
+    sandbox.set_clock("2025-01-02T00:00:00Z")
+    configure_ariba(project, sandbox, deletes="keep")
+    project.run()
+    configure_ariba(project, sandbox, deletes="keep", rename={"RequestId": "Id"})
+    assert "copy to a new table" in stops(project, "--full")
+
+
+@pytest.mark.parametrize("damage", ["restored", "overwritten"])
+def test_a_child_table_that_fell_behind_stops_the_run(project, sandbox, damage):
+    sandbox.set_clock("2025-01-02T00:00:00Z")
+    configure_ariba(project, sandbox)
+    project.run()
+    sandbox.ariba_change(insert=5)
+    sandbox.advance(3600)
+    project.run()
+    rows = len(project.read("orders_Region"))
+    child = DeltaTable(project.path("orders_Region"))
+    child.restore(0) if damage == "restored" else child.delete()
+    assert f"has {damage} sales.orders_Region" in stops(project)
+    project.run("--full")
+    assert len(project.read("orders_Region")) == rows

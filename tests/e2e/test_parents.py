@@ -1,6 +1,7 @@
 """Items follow their headers, or the run says why they cannot."""
 
 import pytest
+from support.odata_server import edmx, page
 from support.sandbox import C4C, Sandbox
 from support.truth import assert_mirrors, items, orders
 
@@ -84,3 +85,19 @@ def test_columns_of_different_names(project, sandbox, join, code):
         project.spile("verify", "--rows")
     else:
         assert "does not match" in report["error"]
+
+
+def test_items_that_come_only_for_a_named_header(project, service):
+    items_set = '<EntitySet Name="Items" EntityType="N.T"/>'
+    rows = [{"K": key, "N": 1} for key in "abc"]
+
+    def answer(request):
+        if request.name == "S":
+            return page(rows[int(request.query.get("$skip", 0)) :])
+        named = [row for row in rows if f"K eq '{row['K']}'" in request.query.get("$filter", "")]
+        return page(named[int(request.query.get("$skip", 0)) :])
+
+    service.serve(edmx({"K": "String", "N": "Int32"}, entries=items_set), answer)
+    tables = {"S": {"watermark": "N"}, "Items": {"watermark": {"parent": "S", "join": ["K"]}}}
+    project.configure(service.url, tables)
+    assert "only when" in project.run(code=1)["Items"]["error"]

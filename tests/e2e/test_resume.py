@@ -94,3 +94,15 @@ def test_maintain_spares_an_unfinished_load(project, sandbox):
     project.run()
     assert sandbox.stats()["rows"] < ORDERS * 0.4
     assert_mirrors(project.read("orders"), sandbox)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [orders(**WATERMARK), {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"}],
+    ids=["watermark", "odp"],
+)
+def test_a_resumed_run_ends_current(project, sandbox, table):
+    fail_at_80_percent(project, sandbox, table)
+    sandbox.change(update=[1], delete=[2], insert=1)
+    project.run()
+    assert_mirrors(project.read("orders"), sandbox)

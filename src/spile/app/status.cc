@@ -65,7 +65,7 @@ Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Co
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(status.table));
   if (!destination->HoldsFiles()) return {};
   SPILE_ASSIGN(const auto table, destination->Open(status.table, context));
-  SPILE_TRY(CheckChildrenExist(*destination, status.table, *table, context));
+  SPILE_TRY(CheckChildrenKeptUp(*destination, status.table, *table, context));
   return CheckFiles(*destination, status.table, *table, context);
 }
 

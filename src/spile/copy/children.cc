@@ -87,13 +87,15 @@ Status CommitChild(const TableJob& job, const ChildTable& child, const Load& par
         rows, sql::Identifiers(child.key), kDeleteColumn, old, parents,
         sql::SameValues("s", "l", parent_load.key), sql::SameValues("s", "l", child.key));
   }
+  SPILE_ASSIGN(const auto parents_position, Position::FromJson(parent_load.position));
+  const Position position{.origin = {.object = owner}, .read_at = parents_position->read_at};
   // The parent's own guard has passed, and an element that goes is a change of its parent.
   Load load{.method = replaces ? Method::kReplace : Method::kMerge,
             .schema = child.schema,
             .key = child.key,
             .deletes = Deletes::kRemove,
             .allow_mass_delete = true,
-            .position = Position{.origin = {.object = owner}}.ToJson()};
+            .position = position.ToJson()};
   SPILE_ASSIGN(load.parts,
                Rows(*table, child.schema, database, context).Stage(rows, child.key, !replaces));
   const auto applied = Apply(load, *job.destination, child.name, *table, database, context);

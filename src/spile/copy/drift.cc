@@ -87,6 +87,20 @@ void CompareTypes(const StoredSettings& now, const arrow::Schema& incoming, Drif
   drift.conflicts.push_back(drift.changes.back());
 }
 
+void CompareOrigins(const TableJob& job, const Projection& projection, const Position& position,
+                    Drift& drift) {
+  const Origin& old = position.origin;
+  const Origin now = OriginOf(job, projection);
+  const std::string rekeyed = DescribeChange("key", Join(old.key, ", "), Join(now.key, ", "));
+  if (drift.renaming.NewNames(old.key) != now.key) drift.changes.push_back(rekeyed);
+  if (!rekeyed.empty() && !position.children.empty()) {
+    drift.conflicts.push_back(rekeyed + ", by which its child tables name their parents");
+  }
+  if (!job.settings.KeepsHistory()) return;
+  drift.changes.push_back(DescribeChange("system or client", old.system, now.system));
+  drift.changes.push_back(DescribeChange("object", old.object, now.object));
+}
+
 }  // namespace
 
 StoredSettings SettingsOf(const TableJob& job, const Projection& projection) {
@@ -123,11 +137,7 @@ Result<Drift> FindDrift(const TableJob& job, const Projection& projection, const
   CompareNames(now, *incoming, drift);
   CompareTypes(now, *incoming, drift);
   drift.changes.push_back(DescribeChange("`language`", drift.before.language, now.language));
-  const Names key = projection.NamesOf(projection.key());
-  if (!position.origin.object.empty() && drift.renaming.NewNames(position.origin.key) != key) {
-    drift.changes.push_back(
-        DescribeChange("key", Join(position.origin.key, ", "), Join(key, ", ")));
-  }
+  if (!position.origin.object.empty()) CompareOrigins(job, projection, position, drift);
   std::erase(drift.changes, "");
   return drift;
 }

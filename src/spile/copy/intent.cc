@@ -81,6 +81,19 @@ Status KeepToUnfinishedLoad(const TableJob& job, RunOptions& options, Intent& in
   return {};
 }
 
+/// The records of a log are to be summed, so no other kind of row may join them.
+Status CheckLogStaysApart(const TableSettings& settings, const Drift& drift, const Intent& intent) {
+  const bool holds_log = drift.before.appends && intent.position.marks.contains(kChangesMark) &&
+                         intent.projection.description().abilities.change_log;
+  if (settings.write != Write::kAppend || intent.table->rows() == 0 ||
+      holds_log == WritesLog(settings, intent.projection) || intent.position.marks.empty()) {
+    return {};
+  }
+  return Fail(ErrorKind::kData,
+              "`mode: changes` with `write: append` makes a log of changes, in whose sums other "
+              "rows would count twice; undo that change, or start a table of another name");
+}
+
 Method MethodFor(const TableSettings& settings, const Drift& drift, const Origin& origin) {
   if (settings.write == Write::kAppend) return Method::kAppendVersions;
   if (origin.key.empty()) return drift.before.appends ? Method::kRebuild : Method::kReplace;
@@ -111,6 +124,7 @@ Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& co
   SPILE_TRY(DecideExtent(job, options, origin, intent));
   SPILE_ASSIGN(const Drift drift,
                FindDrift(job, intent.projection, *intent.table, intent.position, context));
+  SPILE_TRY(CheckLogStaysApart(settings, drift, intent));
   intent.method = MethodFor(settings, drift, origin);
   SPILE_TRY(DecideShape(job, options, drift, intent));
 
@@ -124,8 +138,7 @@ Result<Intent> Decide(const TableJob& job, RunOptions options, const Context& co
     const Marks& marks = intent.position.marks;
     if (marks.contains(kChangesMark)) intent.changes->since = marks.at(kChangesMark).value;
   } else if (settings.mode == Mode::kChanges) {
-    const bool log =
-        settings.write == Write::kAppend && intent.projection.description().abilities.change_log;
+    const bool log = WritesLog(settings, intent.projection);
     intent.changes = {.as_log = log};
     if (!intent.whole) intent.changes->since = intent.position.marks[kChangesMark].value;
     // A feed repeats nothing, and two equal differences are two changes.

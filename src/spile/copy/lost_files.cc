@@ -51,13 +51,20 @@ Status CheckFiles(Destination& destination, const TableName& name, const Table& 
   return CheckFamily(destination, name, table, check, context);
 }
 
-Status CheckChildrenExist(Destination& destination, const TableName& name, const Table& table,
-                          const Context& context) {
+Status CheckChildrenKeptUp(Destination& destination, const TableName& name, const Table& table,
+                           const Context& context) {
+  const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
   for (const TableName& child : ChildrenOf(name, table)) {
     SPILE_ASSIGN(const auto opened, destination.Open(child, context));
-    if (opened->version()) continue;
+    const auto own = Position::FromJson(opened->position()).value_or(std::nullopt);
+    // A child commits just before its parent, and with the same time.
+    const bool behind = own && own->read_at && own->read_at < position->read_at;
+    if (opened->version() && !opened->overwritten() && !behind) continue;
     return Fail(ErrorKind::kData,
-                "another program has removed {}; load it again with `spile run --full`",
+                "another program has {} {}; load it again with `spile run --full`",
+                !opened->version() ? "removed"
+                : behind           ? "restored"
+                                   : "overwritten",
                 child.ToString());
   }
   return {};
@@ -74,7 +81,7 @@ Status AdmitRun(const TableJob& job, const RunOptions& options, Table& table,
   const bool asked = options.full || WasReset(settings, table);
   const bool replaced = settings.mode == Mode::kFull && !settings.KeepsHistory();
   if (!asked && !replaced) {
-    SPILE_TRY(CheckChildrenExist(destination, settings.name, table, context));
+    SPILE_TRY(CheckChildrenKeptUp(destination, settings.name, table, context));
     return CheckFamily(destination, settings.name, table, intact, context);
   }
   SPILE_TRY(table.Salvage(context));

@@ -10,8 +10,9 @@ namespace spile {
 Status CheckFiles(Destination& destination, const TableName& name, const Table& table,
                   const Context& context);
 
-Status CheckChildrenExist(Destination& destination, const TableName& name, const Table& table,
-                          const Context& context);
+/// Fails if another program has removed, overwritten or restored a child of `table`.
+Status CheckChildrenKeptUp(Destination& destination, const TableName& name, const Table& table,
+                           const Context& context);
 
 /// Before a run: fails if it would write to another program's `_deleted` table, or leave lost files
 /// unmended. A run that reads everything salvages `table` instead, unless that would give up

@@ -13,6 +13,7 @@ namespace {
 
 constexpr size_t kSampledValues = 10;
 constexpr int64_t kSampledRows = 50;
+constexpr double kEnough = 0.5;
 
 bool IsBlank(const Key& value) {
   return std::ranges::all_of(value,
@@ -38,21 +39,36 @@ Result<std::vector<Key>> SampleValues(const Projection& projection, const Names&
   return std::vector<Key>(values.begin(), values.end());
 }
 
-/// Whether at least half of `values` stand in `columns` of some row.
-Result<bool> MostlyFound(const Projection& projection, const Names& columns,
-                         std::vector<Key> values, const Context& context) {
+/// The share of `values` that stand in `columns` of some row, counted up to a half.
+Result<double> ShareFound(const Projection& projection, const Names& columns,
+                          std::vector<Key> values, const Context& context) {
   std::erase_if(values, IsBlank);
-  if (values.empty()) return false;
+  if (values.empty()) return 0;
   std::set<Key> found;
-  const auto enough = [&] { return found.size() * 2 >= values.size(); };
+  const auto share = [&] {
+    return static_cast<double>(found.size()) / static_cast<double>(values.size());
+  };
   const PageSink collect = [&](const Page& page) -> Result<bool> {
     const KeyColumns cells(*page.rows, columns);
     for (int64_t row = 0; row < page.rows->num_rows(); ++row) found.insert(cells.At(row));
-    return !enough();
+    return share() < kEnough;
   };
   SPILE_TRY(ReadByValues(*projection.object, projection.Narrowed(columns).QueryFor(), columns,
                          values, collect, context));
-  return enough();
+  return share();
+}
+
+/// Some services give items only for the headers that a filter names, so a whole read finds none.
+Status CheckReallyEmpty(const ParentJoin& join, const Projection& child, const Context& context) {
+  SPILE_ASSIGN(const auto theirs, SampleValues(join.parent, join.parent_columns, context));
+  SPILE_ASSIGN(const double share, ShareFound(child, join.columns, theirs, context));
+  if (share == 0) return {};
+  SPILE_ASSIGN(const auto arrived, SampleValues(child, join.columns, context));
+  if (!arrived.empty()) return {};
+  return Fail(ErrorKind::kData,
+              "the source gives its rows only when it is asked for some {}, so it cannot be read "
+              "whole; have the service changed, or list the values in a `where`",
+              Join(join.columns, ", "));
 }
 
 }  // namespace
@@ -102,15 +118,15 @@ std::string ParentJoin::Describe() const {
 
 Status ParentJoin::CheckAgainstRows(const Projection& child, const Context& context) const {
   SPILE_ASSIGN(const auto ours, SampleValues(child, columns, context));
-  if (ours.empty()) return {};
-  SPILE_ASSIGN(const bool have_parents, MostlyFound(parent, parent_columns, ours, context));
-  if (have_parents) return {};
+  if (ours.empty()) return CheckReallyEmpty(*this, child, context);
+  SPILE_ASSIGN(const double with_parents, ShareFound(parent, parent_columns, ours, context));
+  if (with_parents >= kEnough) return {};
   // The first rows may merely have outlived their parents.
   SPILE_ASSIGN(const auto theirs, SampleValues(parent, parent_columns, context));
   Projection unfiltered = child;
   unfiltered.where = {};
-  SPILE_ASSIGN(const bool have_children, MostlyFound(unfiltered, columns, theirs, context));
-  if (have_children) return {};
+  SPILE_ASSIGN(const double with_children, ShareFound(unfiltered, columns, theirs, context));
+  if (with_children >= kEnough) return {};
   return Fail(
       ErrorKind::kData,
       "watermark: the join to the parent {} does not match the data, so changes would be "

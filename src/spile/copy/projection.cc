@@ -182,6 +182,11 @@ Projection Projection::Narrowed(const Names& more) const {
   return narrowed;
 }
 
+bool WritesLog(const TableSettings& settings, const Projection& projection) {
+  return settings.mode == Mode::kChanges && settings.write == Write::kAppend &&
+         projection.description().abilities.change_log;
+}
+
 Result<Projection> Project(const TableSettings& settings, Source& source, const Context& context,
                            const std::shared_ptr<SourceObject>& open) {
   Projection projection{.lists_apart = settings.object.flatten,

@@ -53,6 +53,9 @@ struct Projection {
   Projection Narrowed(const Names& more = {}) const;
 };
 
+/// Whether a table keeps the records of a feed as they come, to be summed.
+bool WritesLog(const TableSettings& settings, const Projection& projection);
+
 /// Opens a table's object, unless it is `open` already, and checks its settings against what the
 /// source describes.
 Result<Projection> Project(const TableSettings& settings, Source& source, const Context& context,

@@ -1,5 +1,9 @@
 #include "spile/copy/trial.h"
 
+#include <arrow/type.h>
+
+#include "spile/commit/rows.h"
+
 namespace spile {
 
 Result<Selection> PlanTrial(const Projection& projection, int64_t max_rows,
@@ -24,6 +28,10 @@ Status SettleTrial(const TableSettings& settings, const Intent& intent, Load& lo
     }
     load.method = Load::Method::kReplace;
     load.allow_mass_delete = true;
+  } else if (intent.table->rows() > 0) {
+    // The rows that it did not reach still lack their values of new columns.
+    const Names filled = Except(intent.table->schema()->field_names(), load.stored.unfilled);
+    position.awaiting_backfill = Except(intent.projection.TableSchema()->field_names(), filled);
   }
   position.cut_at = settings.max_rows;
   position.deletes_checked_at = position.swept_at = std::nullopt;

@@ -46,6 +46,7 @@ class Reconciler {
     SourceObject& object = *keys_.object;
     if (!object.RunsExactly(keys_.where)) return false;
     SPILE_ASSIGN(const auto theirs, object.Count(keys_.QueryFor(), context_));
+    counted_ = theirs.has_value();
     if (theirs == our_count_) return true;
     if (!theirs || !keys_.description().abilities.key_ranges) return false;
     SPILE_ASSIGN(const auto suspects,
@@ -61,6 +62,8 @@ class Reconciler {
     SPILE_ASSIGN(const auto now, object.Count(keys_.QueryFor(), context_));
     return now != theirs;
   }
+
+  bool counted() const { return counted_; }
 
   Status BySweep(const std::string& load_id) {
     mends_.Clear();
@@ -126,13 +129,14 @@ class Reconciler {
   const Context& context_;
   std::string ours_;
   int64_t our_count_ = 0;
+  bool counted_ = false;
 };
 
 }  // namespace
 
-Status ReconcileKeys(const TableJob& job, const Intent& intent, const std::vector<Part>& staged,
-                     const std::string& load_id, Mends& mends, Position& position,
-                     sql::Database& database, const Context& context) {
+Status ReconcileKeys(const TableJob& job, const RunOptions& options, const Intent& intent,
+                     const std::vector<Part>& staged, const std::string& load_id, Mends& mends,
+                     Position& position, sql::Database& database, const Context& context) {
   context.progress->Step("looking for deletes");
   const Micros now = Now();
   const bool large = intent.table->rows() > job.settings.large_rows;
@@ -144,6 +148,7 @@ Status ReconcileKeys(const TableJob& job, const Intent& intent, const std::vecto
   if (large || !due) {
     SPILE_ASSIGN(settled, reconciler.ByCounts());
   }
+  if (options.swept && !reconciler.counted()) return {};
   if (!settled && large && !due) {
     context.progress->Note(
         Format("deletes will be looked for by a sweep of all keys in {}",

@@ -14,8 +14,8 @@ namespace spile {
 ///
 /// A key only counts as deleted when a lookup of it, or a complete sweep, misses it. A sweep that
 /// was cut short carries on if `load_id` is the same.
-Status ReconcileKeys(const TableJob& job, const Intent& intent, const std::vector<Part>& staged,
-                     const std::string& load_id, Mends& mends, Position& position,
-                     sql::Database& database, const Context& context);
+Status ReconcileKeys(const TableJob& job, const RunOptions& options, const Intent& intent,
+                     const std::vector<Part>& staged, const std::string& load_id, Mends& mends,
+                     Position& position, sql::Database& database, const Context& context);
 
 }  // namespace spile

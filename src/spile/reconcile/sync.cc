@@ -57,9 +57,9 @@ Result<SyncReport> CommitLoad(const TableJob& job, const RunOptions& options, co
     SPILE_TRY(CheckUnique(*table.Staging(), load.parts, load.key, *database, context));
   }
   Mends mends(intent.projection, table.Staging());
-  if (intent.watermarks && !intent.whole && !settings.KeepsHistory() && options.seeks_deletes) {
-    SPILE_TRY(ReconcileKeys(job, intent, staged.parts, plan.outcome, mends, position, *database,
-                            context));
+  if (intent.watermarks && !intent.whole && !settings.KeepsHistory()) {
+    SPILE_TRY(ReconcileKeys(job, options, intent, staged.parts, plan.outcome, mends, position,
+                            *database, context));
     load.parts.append_range(mends.parts());
   }
   load.position = position.ToJson();
@@ -149,7 +149,7 @@ Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Cont
     if (!unfinished || !follows) return total;
     // The load is as of its beginning, so what has changed since is still to be read.
     options.full = false;
-    options.seeks_deletes = intent.whole;
+    options.swept = !intent.whole;
   }
 }
 

@@ -129,6 +129,35 @@ class Verifier {
     return lists;
   }
 
+  Status CheckRepairable() const {
+    if (projection_.metered()) {
+      return Fail(ErrorKind::kUsage,
+                  "--repair would spend as much quota as `spile run --full`; use that");
+    }
+    if (!appends_ && !job_.destination->Merges()) {
+      return Fail(ErrorKind::kUsage,
+                  "--repair needs a destination that merges; `spile run` reloads this table");
+    }
+    if (projection_.key().empty()) {
+      return Fail(ErrorKind::kUsage, "--repair needs a key; `spile run` reloads this table");
+    }
+    if (WritesLog(job_.settings, projection_)) {
+      return Fail(ErrorKind::kUsage,
+                  "--repair cannot mend a log of changes; start a table of another name");
+    }
+    // A repair stores the position again, and so vouches for all rows.
+    std::string stale;
+    if (!position_.origin.object.empty()) {
+      stale = WhyElsewhere(position_.origin, OriginOf(job_, projection_));
+    }
+    if (table_.overwritten() && !options_.where.MatchesAll()) {
+      stale = "another program has overwritten it, beyond what --where could mend";
+    }
+    if (stale.empty()) return {};
+    return Fail(ErrorKind::kData, "{}; reload it with `spile run --full {}`", stale,
+                job_.settings.name.ToString());
+  }
+
   Status Prepare() {
     const Names lists = KeepStoredColumns();
     SPILE_ASSIGN(sum_, Resolve("--sum", options_.sum));
@@ -138,17 +167,7 @@ class Verifier {
                   "--sum: the table keeps every version of a row, so its totals "
                   "cannot be the source's");
     }
-    if (options_.repair && projection_.metered()) {
-      return Fail(ErrorKind::kUsage,
-                  "--repair would spend as much quota as `spile run --full`; use that");
-    }
-    if (options_.repair && !appends_ && !job_.destination->Merges()) {
-      return Fail(ErrorKind::kUsage,
-                  "--repair needs a destination that merges; `spile run` reloads this table");
-    }
-    if (options_.repair && projection_.key().empty()) {
-      return Fail(ErrorKind::kUsage, "--repair needs a key; `spile run` reloads this table");
-    }
+    if (options_.repair) SPILE_TRY(CheckRepairable());
     const auto where = Bind(options_.where, projection_.TableColumns());
     if (!where) return Within("--where", where.error());
     Names needed;
@@ -223,11 +242,6 @@ class Verifier {
 
   Result<int64_t> Repair(const Comparison& comparison, const Staged& staged) {
     context_.progress->Step("repairing");
-    if (table_.position() &&
-        !Conceals(position_.origin.system, OriginOf(job_, projection_).system)) {
-      return Fail(ErrorKind::kData,
-                  "the table is a copy of another system; use `spile run --full`");
-    }
     Mends mends(projection_, table_.Staging());
     SPILE_TRY(mends.Upsert(database_, comparison.Outdated(), context_));
     if (!keeps_history_ && options_.where.MatchesAll() && staged.gapless) {

@@ -176,7 +176,7 @@ TEST_F(ProjectTest, RefusesFaultyTables) {
   const std::string child = "a: {watermark: {parent: b, join: K}}";
   for (const auto& [tables, words] : std::vector<std::pair<Names, const char*>>{
            {{"a: {mode: changes, watermark: W}"}, "spile.yaml:7: a watermark contradicts"},
-           {{"a: {deletes: move}"}, "saves no row"},
+           {{"a: {watermark: {parent: a, join: {}}}"}, "'join' needs a column"},
            {{"a: {where: }"}, "'where' has no value"},
            {{"a: {mode: incremental}"}, "needs a 'watermark'"},
            {{"a: {overlap: 1h}"}, "needs a 'watermark'"},

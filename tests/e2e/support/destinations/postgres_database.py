@@ -39,7 +39,8 @@ class PostgresDatabase(Kind):
 
     def fetch(self, job, table):
         query = sql.SQL("SELECT * FROM {}").format(sql.Identifier(*map(self.column, (job, table))))
-        return self.connection.cursor(row_factory=rows.dict_row).execute(query).fetchall()
+        cursor = self.connection.cursor(row_factory=rows.dict_row)
+        return cursor.execute(query, prepare=False).fetchall()
 
     def column(self, name):
         stored = name.encode().lower()

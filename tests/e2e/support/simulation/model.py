@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from datetime import UTC, datetime, time
 from decimal import Decimal
+from itertools import pairwise
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _TYPES = {"bigint": int, "string": str, "decimal(25,5)": Decimal}
@@ -66,14 +67,15 @@ class Copy:
         for key in before.keys() | after.keys() | wanted.keys():
             old, new, row = before[key], after[key], wanted.get(key)
             if table.appends:
-                self._judge_versions(old, new, row, settled(key[place]))
+                self._judge_versions(old, new, row, settled(key[place]), table.object.is_feed)
             else:
                 assert len(new) <= 1, new
             if current(key[place]) and row:
                 assert new and _values(new[-1], copied) == row, (new, row)
             if table.deletes == "keep":
                 self._judge_kept(old, new, row, settled(key[place]) and not table.object.is_feed)
-            elif table.deletes and current(key[place]) and not row:
+            elif table.deletes and settled(key[place]) and not row:
+                # No source dates a delete, so a sweep that paused may have passed its key.
                 assert not new, new
         self._judge_saved(table, saved, names, before, after, lambda key: settled(key[place]))
         self.names, self.stored, self.saved, self.appended = names, stored, saved, table.appends
@@ -100,11 +102,14 @@ class Copy:
         return found
 
     @staticmethod
-    def _judge_versions(old, new, row, settled):
+    def _judge_versions(old, new, row, settled, from_feed):
         assert len(new) >= len(old), (old, new)
         for was, now in zip(old, new, strict=False):
             assert all(now[c] == value for c, value in was.items() if value is not None), (was, now)
-        if settled:
+        added = new[max(len(old) - 1, 0) :]
+        assert all(one != other for one, other in pairwise(added)), new
+        # A feed tells of every version, and a read only of the latest.
+        if settled and not from_feed:
             same = row is None or (old and all(row.get(c, v) == v for c, v in old[-1].items()))
             assert len(new) - len(old) <= (0 if same else 1), (old, new)
 

@@ -199,7 +199,9 @@ class Scenario:
             objects = objects[:1]
             objects[0].always_where = True
             objects[0].conditions = _among("SalesOrganization", "1010", "1710")
-        self.reshapes = kind == "odata"
+        # A widened amount is another text, and so rightly another version.
+        self.amounts_as_text = rng.random() < 0.5
+        self.shapes = [] if kind != "odata" else SHAPES[: 2 if self.amounts_as_text else 3]
         names = ["orders", "items"][: rng.choice([1, 2])]
         self.tables = [Table(*pair) for pair in zip(names, objects, strict=False)]
         for table in self.tables:
@@ -220,8 +222,9 @@ class Scenario:
             if retypes_order and "no_count" in self.quirks:
                 settings["types"] = None
             amount = table.object.amount
-            if settings["types"] == {amount: "string"} and amount in (settings["where"] or ""):
-                settings["where"] = None
+            may_be_text = self.amounts_as_text and amount not in (settings["where"] or "")
+            if settings["types"] == {amount: "string"} and not may_be_text:
+                settings["types"] = None
             if not merges and not (table.replaces and table.deletes != "keep"):
                 settings["write"] = "append"
 

@@ -9,7 +9,7 @@ from support.destinations.files import ParquetFolder
 from support.destinations.local_delta import LocalDelta
 from support.destinations.postgres_database import PostgresDatabase
 from support.simulation.model import Copy
-from support.simulation.scenario import SHAPES, Scenario
+from support.simulation.scenario import Scenario
 
 _KINDS = [LocalDelta] * 4 + [DuckDbFile, PostgresDatabase, ParquetFolder]
 _ASKS_FOR_NEW_TABLE = re.compile("new table|another name")
@@ -41,8 +41,8 @@ class World:
                 self.scenario.edit()
             elif what == "destination":
                 self._choose_destination()
-            elif self.scenario.reshapes:
-                knob = self.rng.choice(SHAPES)
+            elif self.scenario.shapes:
+                knob = self.rng.choice(self.scenario.shapes)
                 self.shape[knob] = None if self.shape.get(knob) else True
                 self.sandbox.faults(**self.shape)
 
