@@ -88,7 +88,7 @@ Status CheckDrift(const TableJob& job, const RunOptions& options, const Drift& d
 /// once the user has agreed.
 Schema WithRetired(const TableJob& job, const RunOptions& options, const Renaming& renaming,
                    const Intent& intent) {
-  const Schema incoming = intent.projection.StoredSchema();
+  Schema incoming = intent.projection.StoredSchema();
   if (!job.settings.KeepsHistory()) return incoming;
   const Names agreed = renaming.NewNames(intent.position.retired);
   arrow::FieldVector fields = incoming->fields();

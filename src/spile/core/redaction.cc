@@ -70,7 +70,7 @@ std::optional<Unescaped> EscapeAt(std::string_view text) {
   if (text[0] == '&') return AfterAmpersand(text);
   if (text.starts_with("''")) return Unescaped{2, "'"};
   if (text[0] != '%' || text.size() < 3) return std::nullopt;
-  return ParseHex(text.substr(1, 2)).transform([](auto byte) { return Unescaped{3, byte}; });
+  return ParseHex(text.substr(1, 2)).transform([](const auto& byte) { return Unescaped{3, byte}; });
 }
 
 /// A text with some layers of escapes undone.
