@@ -141,7 +141,7 @@ def leaves(path):
 def test_a_checkpoint_has_the_types_of_sparks_and_serves_other_readers(project, source, samples):
     for key in range(11):
         source.offer({"K": "Int32"}, [{"K": key}])
-        project.run()
+        project.run("--allow-mass-delete")
     name = "_delta_log/00000000000000000010.checkpoint.parquet"
     ours = leaves(project.path("S") / name)
     assert len(ours) > 40

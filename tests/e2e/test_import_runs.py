@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import subprocess
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -200,10 +201,10 @@ def test_the_gallerys_incremental_table_template(project, sandbox, samples, sdk,
 
     lines = []
     for path in (tmp_path / "out").joinpath(*first["table"].split(".")).glob("*.csv"):
-        assert path.read_bytes().endswith(b"\\N\r\n")
+        assert re.search(rb",\\N,[-0-9T:.]+Z\r\n$", path.read_bytes())  # _rescued and _loaded_at
         lines += csv.reader(path.read_text().splitlines())
     assert len(lines) == first["inserted"] + 5
-    written = {tuple(line[:-1]) for line in lines}
+    written = {tuple(line[:-2]) for line in lines}
     assert all(tuple(row.values()) in written for row in sandbox.rows("ZSTAMPS", text=True))
 
 

@@ -164,11 +164,20 @@ def test_commands(reader, sandbox):
 
 @follows("keeping-current")
 def test_keeping_current(reader, sandbox):
-    reader.write(reader.load("mode: changes", over=NO_TABLES, under="jobs.sales"))
+    project = reader.load("mode: changes", over=NO_TABLES, under="jobs.sales")
+    reader.write(project)
     reader.shell("spile run")
     sandbox.change(update=1)
     tables = json.loads(reader.shell("spile run --json"))["tables"]
     assert [table["how"] for table in tables] == ["full", "incremental", "changes"]
+
+    appended = {"jobs": {"sales": {"tables": {"orders": {"write": "append"}}}}}
+    reader.write(merged(project, appended))
+    sandbox.change(update=3)
+    reader.shell("spile run sales.orders")
+    newest = json.loads(reader.shell(f'spile sql --json "{reader.block("QUALIFY").text}"'))
+    assert sum(row["_loaded_at"] is not None for row in newest) == 3
+    assert len(newest) == len(sandbox.rows("A_SalesOrder"))
 
 
 @follows("connections")

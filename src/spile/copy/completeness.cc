@@ -1,6 +1,7 @@
 #include "spile/copy/completeness.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/record_batch.h>
 
@@ -10,13 +11,17 @@ namespace spile {
 namespace {
 
 constexpr int kMostRereads = 2;
+constexpr int64_t kMostInsertsInPass = 20;
 
 }  // namespace
 
 Result<bool> CountCheck::Judge(const Tally& tally, const Context& context) {
   const bool last_chance = shortfalls_ == kMostRereads;
-  at_least_ = std::max(at_least_, tally.at_least);
-  int64_t expected = at_least_;
+  const int64_t earlier = std::exchange(at_least_, std::max(at_least_, tally.at_least));
+  // A set that grows is a little larger after every pass. As with counts, the size before it holds.
+  const bool grows =
+      last_chance && tally.gapless && earlier > 0 && at_least_ - earlier <= kMostInsertsInPass;
+  int64_t expected = grows ? earlier : at_least_;
   if (count_) {
     const int64_t before = *count_;
     if (tally.gapless && tally.distinct >= before) return true;

@@ -19,9 +19,9 @@ std::string NameOfMapping(TypeMapping mapping) {
 Result<bool> HoldsVersions(const TableJob& job, const Table& table, const Position& position,
                            const Context& context) {
   const Names& key = position.origin.key;
-  if (table.rows() == 0) return false;
+  if (table.rows() == 0 || !position.read_at) return false;
   // A whole read counts as a sweep, unless the table keeps what it reads.
-  if (key.empty()) return position.read_at && !position.swept_at;
+  if (key.empty()) return !position.swept_at;
   if (!Except(key, table.schema()->field_names()).empty()) return false;
   SPILE_ASSIGN(const auto database, OpenWorkspace(job));
   SPILE_ASSIGN(const std::string keys, table.Relation({.columns = key}, *database, context));
