@@ -119,12 +119,21 @@ def test_a_cap_that_no_range_passes_stops_the_run(project, sandbox):
     assert "stops at 120" in project.run(code=1)["orders"]["error"]
 
 
-def serve_select(service, rows, *, cap=None, default=None):
-    """Runs the comparisons of a filter as a SELECT without ORDER BY does, and sorts afterwards."""
+def serve_select(
+    service, rows, *, cap=None, default=None, heeds="K L Plant", demands="", misread=list
+):
+    """Runs the comparisons of a filter as a SELECT without ORDER BY does, and sorts afterwards.
+
+    Of a list it takes the first value. `misread` changes the comparisons.
+    """
 
     def select(request):
-        tests = re.findall(r"(\w+) (\w\w) '(\w+)'", request.query.get("$filter", ""))
-        if default and all(column != default[0] for column, *_ in tests):
+        firsts = re.sub(r" or \w+ eq '\w+'", "", request.query.get("$filter", ""))
+        tests = misread([t for t in re.findall(r"(\w+) (\w\w) '(\w+)'", firsts) if t[0] in heeds])
+        named = {column for column, *_ in tests}
+        if not named.issuperset(demands.split()):
+            return []
+        if default and default[0] not in named:
             tests.append(default)
         return [r for r in rows if all(getattr(operator, op)(r[c], v) for c, op, v in tests)][:cap]
 
@@ -155,6 +164,94 @@ def test_a_service_that_has_a_default_for_a_column_gets_the_where(project, servi
     project.configure(service.url, {"S": {"where": "Plant = 'B'"}})
     project.run()
     assert [row["Plant"] for row in project.read("S")] == ["B"] * 30
+
+
+def documents(count, size=1):
+    """Documents of `size` items each, in plants A, B and C in turn."""
+    return [
+        {"K": f"{n // size:04}", "L": f"{n % size:02}", "Plant": "ABC"[n * 3 // count]}
+        for n in range(count)
+    ]
+
+
+def low_value(tests):
+    return [(c, "eq", v) for c, (_, v) in {c: (op, v) for c, op, v in reversed(tests)}.items()]
+
+
+@pytest.mark.parametrize(
+    ("table", "default", "plants"),
+    [
+        ({"where": "Plant >= 'A'"}, "C", "ABC"),
+        ({"where": "Plant >= 'C'"}, "A", "C"),
+        ({"where": "Plant < 'B'"}, "C", "A"),
+        ({"where": "Plant BETWEEN 'A' AND 'B'"}, "C", "AB"),
+        ({"where": "Plant IN ('A', 'B')", "key": []}, "A", "AB"),
+        ({"where": "L IN ('00', '01') AND Plant IN ('A', 'B')"}, "A", "AB"),
+    ],
+    ids=str,
+)
+def test_a_where_that_lifts_a_default_is_sent(project, service, table, default, plants):
+    serve_select(service, documents(66, 2), default=("Plant", "eq", default))
+    project.configure(service.url, {"S": table})
+    for _ in range(2):
+        project.run()
+        assert sorted(row["Plant"] for row in project.read("S")) == sorted(plants * 22)
+
+
+@pytest.mark.parametrize("where", ["Plant >= 'B'", "Plant BETWEEN 'A' AND 'B'"])
+def test_a_default_that_only_a_misread_range_lifts_stops_the_run(project, service, where):
+    serve_select(service, documents(66), default=("Plant", "eq", "A"), misread=low_value)
+    project.configure(service.url, {"S": {"where": where}})
+    assert "hides rows unless it is filtered by Plant" in project.run(code=1)["S"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "heeds"),
+    [(documents(336, 12), "K"), ([r | {"K": r["L"], "L": r["K"]} for r in documents(336, 2)], "L")],
+    ids=["long documents", "first column ignored"],
+)
+def test_a_cap_is_passed_by_whichever_key_column_is_heeded(project, service, rows, heeds):
+    serve_select(service, rows, cap=100, heeds=heeds)
+    project.configure(service.url, {"S": {}})
+    assert project.run()["S"]["inserted"] == 336
+
+
+@pytest.mark.parametrize(
+    "code", [{"heeds": "Plant"}, {"heeds": "K", "misread": low_value}], ids=["Plant", "K"]
+)
+def test_a_cap_that_another_filter_shows_stops_the_run(project, service, code):
+    serve_select(service, documents(333), cap=100, **code)
+    project.configure(service.url, {"S": {}})
+    error = project.run(code=1)["S"]["error"]
+    assert f"a filter on {code['heeds']} shows, but stops at 100" in error
+
+
+@pytest.mark.parametrize("heeds", ["", "Plant", "K L Plant"])
+def test_a_round_total_that_is_whole_is_copied(project, service, heeds):
+    serve_select(service, documents(100), heeds=heeds)
+    project.configure(service.url, {"S": {}})
+    assert ("exactly 100 rows" in project.spile("run").stderr) == ("K" not in heeds)
+    assert len(project.read("S")) == 100
+    assert len(service.requests) <= 25
+
+
+def test_a_filter_that_a_range_displaces_is_no_cap(project, service):
+    serve_select(service, documents(333), misread=lambda tests: tests[-1:])
+    project.configure(service.url, {"S": {"where": "Plant = 'B'"}})
+    assert project.run()["S"]["inserted"] == 111
+
+
+def test_two_lists_that_the_service_demands_are_both_split(project, service):
+    serve_select(service, documents(66, 2), demands="L Plant")
+    where = "Plant IN ('A', 'B') AND L IN ('99', '00', '01')"
+    project.configure(service.url, {"S": {"where": where}})
+    assert project.run()["S"]["inserted"] == 44
+
+
+def test_a_demanded_range_that_is_run_as_its_empty_low_value_stops(project, service):
+    serve_select(service, documents(66), demands="Plant", misread=low_value)
+    project.configure(service.url, {"S": {"where": "Plant BETWEEN '0' AND 'C'"}})
+    assert "cannot be shown" in project.run(code=1)["S"]["error"]
 
 
 @pytest.mark.parametrize("values", [1, 2])
@@ -224,6 +321,25 @@ def test_a_service_that_loses_rows_when_it_sorts_is_read_unsorted(project, servi
     service.serve(edmx({"K": "String"}), answer, count)
     project.configure(service.url, {"S": {}})
     assert project.run()["S"]["inserted"] == 115
+
+
+def test_two_sorted_reads_that_lose_rows_do_not_make_up_a_count(project, service):
+    reads = 0
+
+    def answer(request):
+        nonlocal reads
+        skip, top = int(request.query.get("$skip", 0)), int(request.query.get("$top", 115))
+        found = [{"K": f"{n:03}"} for n in range(115)]
+        if "$orderby" in request.query:
+            reads += skip == 0 and top > 1000 and "$filter" not in request.query
+            # Each read loses the first row and nine others, and has one that is new.
+            found = [*found[1 : 9 * reads], *found[9 * reads + 9 :], {"K": f"9{reads}"}]
+        return page(found[skip : skip + top])
+
+    service.serve(edmx({"K": 'String sap:filterable="false"'}), answer, 115)
+    project.configure(service.url, {"S": {}})
+    project.run()
+    assert "000" in {row["K"] for row in project.read("S")}
 
 
 def test_a_proof_on_too_few_rows_is_not_remembered(project):

@@ -94,7 +94,7 @@ class Object final : public SourceObject {
     };
     const auto end = reader_.Read(scan, query, options, watch, context);
     const bool unfiltered = scan.With(filters.front()).Filter(scan.range).empty();
-    if (end && !any && (unfiltered || reader_.filters().found_nothing())) NoteEmpty(context);
+    if (end && !any && (unfiltered || reader_.filters().found_nothing())) NoteEmpty(query, context);
     // Services often serve what their metadata forbids, so the rules only explain a failure.
     const std::string unmet = UnmetRule(filters.front());
     if (unmet.empty() || (end && (any || !unfiltered))) return end;
@@ -271,11 +271,15 @@ class Object final : public SourceObject {
     return scan;
   }
 
-  void NoteEmpty(const Context& context) const {
-    context.progress->Note(
-        has_client_
-            ? "the service sent no rows; if it answers only when filtered, give it a `where`"
-            : Format("the service sent no rows. The source has {}", kNoClient));
+  void NoteEmpty(const Query& query, const Context& context) const {
+    if (!has_client_) {
+      context.progress->Note(Format("the service sent no rows. The source has {}", kNoClient));
+      return;
+    }
+    context.progress->Note(Format("the service sent no rows; if it answers only when filtered, {}",
+                                  query.where.MatchesAll()
+                                      ? "give it a `where`"
+                                      : "name the values that it needs with = or IN"));
   }
 
   Result<ReadEnd> ReadFeed(Query query, const ReadOptions& options, const PageSink& sink,
@@ -320,7 +324,7 @@ class Object final : public SourceObject {
       return sink(std::move(page));
     };
     const auto end = ReadChanges(feed, *query.changes, options, without_markers, context);
-    if (end && !any && !has_client_) NoteEmpty(context);
+    if (end && !any && !has_client_) NoteEmpty(query, context);
     return end;
   }
 

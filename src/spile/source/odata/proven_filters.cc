@@ -10,14 +10,7 @@ namespace {
 
 using Tests = std::vector<Condition>;
 
-/// Beyond this, reading everything is likely gentler than a read for each value.
-constexpr size_t kMostSplitValues = 100;
-
 std::string Demands(const std::string& column) { return "demands a filter on " + column; }
-
-bool CanSplit(const Condition& test) {
-  return IsList(test) && test.operands.size() <= kMostSplitValues;
-}
 
 /// Whether a condition is another along with its opposite, and so has no row to lose.
 bool IsContradiction(const Condition& condition) {
@@ -52,27 +45,48 @@ std::vector<Tests> LikelyDemands(const Tests& tests) {
   return groups;
 }
 
-}  // namespace
-
-std::vector<Tests> ProvenFilters::Choice::Variants() const {
-  if (!split) return {tests};
-  std::vector<Tests> variants;
-  for (const Condition& value : tests[*split].operands) {
-    Tests variant = tests;
-    variant[*split] = value;
-    if (!std::ranges::contains(variants, variant)) variants.push_back(std::move(variant));
-  }
-  return variants;
+Choice ValueByValue(Tests tests) {
+  Choice choice{std::move(tests)};
+  for (size_t i = 0; i < choice.tests.size(); ++i) choice.Split(i);
+  return choice;
 }
 
+std::unexpected<Error> UnprovenDemand(const Condition& condition) {
+  return Fail(ErrorKind::kData,
+              "the service answers only when filtered by {}, and cannot be shown to send all rows "
+              "that match {}; name the values with = or IN",
+              Join(spile::ColumnsOf(condition), " and "), ShapeOf(condition));
+}
+
+/// Fails if a service that has no row for `tests` has one at a bound of their ranges.
+Status CheckBoundsEmpty(const Tests& tests, ShapeProof& proof) {
+  for (const Condition& test : tests) {
+    const auto bound = AtBound(test);
+    if (!bound) continue;
+    Tests others = tests;
+    std::erase_if(others, [&](const Condition& other) { return other.column == test.column; });
+    for (const Tests& variant : ValueByValue(others).With({*bound}).Variants()) {
+      SPILE_ASSIGN(const Sample* sample, proof.SampleOf(AllOf(variant), Sample::kFewRows));
+      if (sample != nullptr &&
+          std::ranges::contains(Evaluate(AllOf(tests), sample->rows()), true)) {
+        return UnprovenDemand(AllOf(tests));
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
 ProvenFilters::ProvenFilters(const Resource& resource, bool c4c, RawQuery raw, Verdicts& verdicts,
-                             ScanFor scan_for)
+                             ScanFor scan_for, DefaultSelection::ReadAll read_all)
     : resource_(resource),
       c4c_(c4c),
       raw_(std::move(raw)),
       implied_(ImpliedBy(raw_.filter, resource, c4c)),
       verdicts_(verdicts),
-      scan_for_(std::move(scan_for)) {}
+      scan_for_(std::move(scan_for)),
+      read_all_(std::move(read_all)) {}
 
 Result<Names> ProvenFilters::For(const Condition& where, const Context& context) {
   const std::scoped_lock lock(mutex_);
@@ -84,7 +98,7 @@ Result<Names> ProvenFilters::For(const Condition& where, const Context& context)
   Condition all = where;
   if (!implied_.MatchesAll()) {
     SPILE_ASSIGN(const Choice same, Choose(implied_, "", context));
-    const bool sound = same.whole && !same.split;
+    const bool sound = same.whole && same.split.empty();
     if (!sound && IsAllImplied(raw_.filter, resource_, c4c_) && !raw_.IsWindow()) {
       raw.clear();
       all = AllOf({where, implied_});
@@ -104,12 +118,12 @@ Result<Names> ProvenFilters::For(const Condition& where, const Context& context)
   return filters;
 }
 
-Result<ProvenFilters::Choice> ProvenFilters::Choose(const Condition& where, const std::string& raw,
-                                                    const Context& context) {
+Result<Choice> ProvenFilters::Choose(const Condition& where, const std::string& raw,
+                                     const Context& context) {
   const Tests tests = Sendable(where, resource_, c4c_);
   // With nothing to prove, only a demand that is known calls for a look.
   if (tests.empty() && (!raw.empty() || CheckDemandsMet(tests))) return Choice{};
-  SPILE_ASSIGN(const Scan scan, scan_for_(spile::ColumnsOf(AllOf(tests))));
+  SPILE_ASSIGN(const Scan scan, scan_for_(spile::ColumnsOf(Wanted(tests))));
   std::optional<ShapeProof> proof(std::in_place, scan.With(raw), resource_, c4c_, verdicts_,
                                   context);
   SPILE_ASSIGN(const bool answers, AnswersUnasked(*proof, !raw.empty()));
@@ -129,14 +143,51 @@ Result<ProvenFilters::Choice> ProvenFilters::Choose(const Condition& where, cons
   const size_t demanded = choice.tests.size();
   for (const Condition& test : tests) {
     if (std::ranges::contains(choice.tests, test)) continue;
-    SPILE_ASSIGN(const bool sent, Admit(test, choice, demanded, !scan.layout.key.empty(), *proof));
-    choice.whole = choice.whole && sent;
-    if (!sent && verdicts_.Find(ShapeOf(test)) == Verdict::kWrong) {
+    SPILE_TRY(Admit(test, choice, demanded, !scan.layout.key.empty(), *proof));
+  }
+  SPILE_TRY(LiftDefaults(tests, raw, choice, *proof, context));
+  for (const Condition& test : tests) {
+    if (std::ranges::contains(choice.tests, test)) continue;
+    choice.whole = false;
+    if (verdicts_.Find(ShapeOf(test)) == Verdict::kWrong) {
       context.progress->Note(
           Format("the service does not run {} correctly, so more rows are read", ShapeOf(test)));
     }
   }
   return choice;
+}
+
+/// What a row must match, as far as probes can tell.
+Condition ProvenFilters::Wanted(Tests tests) const {
+  tests.append_range(Sendable(implied_, resource_, c4c_));
+  return AllOf(std::move(tests));
+}
+
+/// Adds to the choice those of `tests` without which the service would hide rows.
+Status ProvenFilters::LiftDefaults(const Tests& tests, const std::string& raw, Choice& choice,
+                                   ShapeProof& proof, const Context& context) {
+  const auto filter_for = [&](const Condition& condition) {
+    return AllFilters({raw, ToFilter(condition, resource_, c4c_).text});
+  };
+  for (const Condition& one : tests) {
+    const Names columns = spile::ColumnsOf(one);
+    const Names named = spile::ColumnsOf(AllOf(choice.tests));
+    if (std::ranges::all_of(columns, [&](const auto& name) { return Contains(named, name); })) {
+      continue;
+    }
+    Tests group = tests;
+    std::erase_if(group, [&](const Condition& test) { return spile::ColumnsOf(test) != columns; });
+    const std::string taken = "takes " + ShapeOf(AllOf(group));
+    if (one != group.front() || verdicts_.Find(taken) == Verdict::kWrong) continue;
+    SPILE_ASSIGN(const Sample* sample, proof.SampleOf({}, Sample::kFewRows));
+    if (sample == nullptr) break;
+    DefaultSelection selection(*sample, Wanted(tests), filter_for, read_all_, context);
+    SPILE_TRY(selection.Lift(group, choice));
+    if (!selection.refused()) continue;
+    SPILE_ASSIGN(const Verdict blamed, sample->Blame(context));
+    verdicts_.Set(taken, blamed);
+  }
+  return {};
 }
 
 /// Whether the service sends rows with no filter but the raw one.
@@ -150,15 +201,12 @@ Result<bool> ProvenFilters::AnswersUnasked(ShapeProof& proof, bool raw) {
 }
 
 /// The tests that make a silent service send rows. `answered` becomes the last that it took.
-Result<std::optional<ProvenFilters::Choice>> ProvenFilters::FindDemanded(const Tests& tests,
-                                                                         ShapeProof& proof,
-                                                                         Tests& answered) {
+Result<std::optional<Choice>> ProvenFilters::FindDemanded(const Tests& tests, ShapeProof& proof,
+                                                          Tests& answered) {
   SPILE_ASSIGN(const Sample* unasked, proof.SampleOf({}, Sample::kFewRows));
   if (unasked != nullptr) answered.clear();
   for (const Tests& group : LikelyDemands(tests)) {
-    Choice choice{group};
-    const auto list = std::ranges::find_if(group, CanSplit);
-    if (list != group.end()) choice.split = list - group.begin();
+    const Choice choice = ValueByValue(group);
     for (const Tests& variant : choice.Variants()) {
       const Condition condition = AllOf(variant);
       SPILE_ASSIGN(const Sample* sample, proof.SampleOf(condition, Sample::kFewRows));
@@ -170,12 +218,10 @@ Result<std::optional<ProvenFilters::Choice>> ProvenFilters::FindDemanded(const T
       if (IsEquality(condition)) return choice;
       SPILE_ASSIGN(const Verdict verdict, proof.Prove(condition));
       if (LosesNothing(verdict)) return choice;
-      return Fail(ErrorKind::kData,
-                  "the service answers only when filtered by {}, and cannot be shown to send all "
-                  "rows that match {}; name the values with = or IN",
-                  Join(columns, " and "), ShapeOf(condition));
+      return UnprovenDemand(condition);
     }
   }
+  SPILE_TRY(CheckBoundsEmpty(tests, proof));
   return std::nullopt;
 }
 
@@ -190,18 +236,19 @@ Status ProvenFilters::CheckDemandsMet(const Tests& tests) const {
   }
   if (demanded.empty()) return {};
   return Fail(ErrorKind::kUsage,
-              "{} answers only when filtered by {}, so it needs such a `where`, and cannot be the "
-              "`parent` of a watermark",
+              "{} answers only when filtered by {}, so it cannot be read whole; have the service "
+              "changed, or copy it on its own with such a `where`",
               resource_.name, Join(demanded, " or "));
 }
 
 /// Adds `test` to the choice, whole or value by value, if the service runs it along with the rest.
 /// The first `demanded` tests are part of every request of the proof.
-Result<bool> ProvenFilters::Admit(const Condition& test, Choice& choice, size_t demanded,
-                                  bool keyed, ShapeProof& proof) {
+Status ProvenFilters::Admit(const Condition& test, Choice& choice, size_t demanded, bool keyed,
+                            ShapeProof& proof) {
   const auto holds = [&](const Choice& wider, const Condition& added) -> Result<bool> {
     // Reads of single values would overlap if the service sent more than it is asked for.
-    const Verdict least = wider.split >= demanded ? Verdict::kExact : Verdict::kLoose;
+    const bool splits = wider.split.lower_bound(demanded) != wider.split.end();
+    const Verdict least = splits ? Verdict::kExact : Verdict::kLoose;
     for (const Condition& part : Conjuncts(added)) {
       SPILE_ASSIGN(const Verdict alone, proof.Prove(part));
       if (alone < least) return false;
@@ -211,15 +258,13 @@ Result<bool> ProvenFilters::Admit(const Condition& test, Choice& choice, size_t 
     SPILE_ASSIGN(const Verdict verdict, proof.ProveTogether(together));
     return verdict >= least;
   };
-  Choice wider = choice;
-  wider.tests.push_back(test);
+  Choice wider = choice.With({test});
   SPILE_ASSIGN(bool admitted, holds(wider, test));
-  if (!admitted && keyed && !choice.split && CanSplit(test)) {
-    wider.split = choice.tests.size();
+  if (!admitted && keyed && choice.split.empty() && wider.Split(choice.tests.size())) {
     SPILE_ASSIGN(admitted, holds(wider, test.operands.front()));
   }
   if (admitted) choice = std::move(wider);
-  return admitted;
+  return {};
 }
 
 bool ProvenFilters::AreExact(const Condition& where) const {

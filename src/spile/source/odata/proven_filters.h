@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "spile/source/odata/default_selection.h"
 #include "spile/source/odata/raw_query.h"
 #include "spile/source/odata/shape_proof.h"
 
@@ -20,7 +21,7 @@ class ProvenFilters {
 
   /// `resource` says what may be tried. It and `verdicts` must outlive this.
   ProvenFilters(const Resource& resource, bool c4c, RawQuery raw, Verdicts& verdicts,
-                ScanFor scan_for);
+                ScanFor scan_for, DefaultSelection::ReadAll read_all);
 
   /// Filters that share no row, and together match at least the rows of `where` and the raw query.
   Result<Names> For(const Condition& where, const Context& context);
@@ -35,23 +36,16 @@ class ProvenFilters {
   bool found_nothing() const { return found_nothing_; }
 
  private:
-  /// Tests to send. At most one is a list whose values are sent one by one.
-  struct Choice {
-    std::vector<Condition> tests;
-    std::optional<size_t> split;
-    bool whole = true;  ///< No test was left out.
-
-    /// The tests, with each value in turn.
-    std::vector<std::vector<Condition>> Variants() const;
-  };
-
   Result<Choice> Choose(const Condition& where, const std::string& raw, const Context& context);
   Result<bool> AnswersUnasked(ShapeProof& proof, bool raw);
   Result<std::optional<Choice>> FindDemanded(const std::vector<Condition>& tests, ShapeProof& proof,
                                              std::vector<Condition>& answered);
+  Condition Wanted(std::vector<Condition> tests) const;
+  Status LiftDefaults(const std::vector<Condition>& tests, const std::string& raw, Choice& choice,
+                      ShapeProof& proof, const Context& context);
   Status CheckDemandsMet(const std::vector<Condition>& tests) const;
-  static Result<bool> Admit(const Condition& test, Choice& choice, size_t demanded, bool keyed,
-                            ShapeProof& proof);
+  static Status Admit(const Condition& test, Choice& choice, size_t demanded, bool keyed,
+                      ShapeProof& proof);
 
   const Resource& resource_;
   bool c4c_;
@@ -59,6 +53,7 @@ class ProvenFilters {
   Condition implied_;
   Verdicts& verdicts_;
   ScanFor scan_for_;
+  DefaultSelection::ReadAll read_all_;
   std::mutex mutex_;
   std::map<std::string, Names> chosen_;  ///< So that a read and its count agree.
   std::atomic<bool> found_nothing_ = false;

@@ -2,7 +2,9 @@
 
 #include "spile/source/odata/changes.h"
 #include "spile/source/odata/filter.h"
+#include "spile/source/odata/hidden_rows.h"
 #include "spile/source/odata/pager.h"
+#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
@@ -29,6 +31,22 @@ Names Boundable(Names key, const Resource& resource) {
   return key;
 }
 
+/// After so many shortfalls, a read does without sorting.
+constexpr int kUnsortedPass = 2;
+
+/// Whether the sorted rows end before their count does. It is tried twice, as rows come and go.
+Result<bool> SortingLosesRows(const Scan& keys, const Context& context) {
+  if (keys.order.empty() || !keys.resource().countable || !keys.resource().pageable) return false;
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    SPILE_ASSIGN(const auto count, keys.Count(context));
+    if (count.value_or(0) == 0) return false;
+    const auto last = keys.KeyAt(keys.range, *count - 1, context);
+    if (!last && !Declined(last.error())) return std::unexpected(last.error());
+    if (!last || *last) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 ProvenReader::ProvenReader(const Resource& resource, const Resource& unconverted, const Names& key,
@@ -39,8 +57,9 @@ ProvenReader::ProvenReader(const Resource& resource, const Resource& unconverted
       raw_(std::move(raw)),
       verdicts_(verdicts),
       probe_(std::move(probe)),
-      filters_(tried_, c4c, raw_, verdicts, probe_),
-      cap_(trusted_ ? Names() : Boundable(key, AsTried(unconverted, c4c)), verdicts) {}
+      filters_(tried_, c4c, raw_, verdicts, probe_, std::bind_front(&ProvenReader::ReadAll, this)),
+      cap_(trusted_ ? Names() : Boundable(key, AsTried(unconverted, c4c)), verdicts),
+      search_columns_(SearchColumns(resource, tried_, key)) {}
 
 Result<Names> ProvenReader::FiltersFor(const Condition& where, const Context& context) {
   if (!trusted_) return filters_.For(where, context);
@@ -93,15 +112,65 @@ Result<RowCap::Parts> ProvenReader::Divide(const std::string& filter, std::optio
                                            const Context& context) {
   SPILE_ASSIGN(const Scan keys, probe_({}));
   SPILE_ASSIGN(RowCap::Parts parts, cap_.Divide(keys.With(filter), count, context));
+  if (parts.untested && count) SPILE_TRY(CheckRoundTotal(filter, *count, context));
   if (parts.filters.size() == 1 || !raw_.IsWindow()) return parts;
   return Fail(ErrorKind::kData,
               "the service caps its rows, so it cannot run the $top or $skip of `query`; without "
               "them spile reads past the cap");
 }
 
+/// Where ranges of keys tell nothing, a round total is the only sign of a cap.
+Status ProvenReader::CheckRoundTotal(const std::string& filter, int64_t rows,
+                                     const Context& context) {
+  const std::scoped_lock lock(mutex_);
+  if (trusted_ || !IsTypicalCap(rows) || searched_.contains({filter, rows})) return {};
+  SPILE_ASSIGN(const Scan scan, probe_(search_columns_));
+  SPILE_ASSIGN(const auto column, FindHiddenRows(scan.With(filter), rows, search_columns_, tried_,
+                                                 c4c_, verdicts_, context));
+  if (column) {
+    return Fail(
+        ErrorKind::kData,
+        "the service has more rows, as a filter on {} shows, but stops at {}, as with UP TO "
+        "{} ROWS in its code, and runs no ranges of keys that would reach them; have the "
+        "limit lifted, or copy fewer rows at a time with `where`",
+        *column, Grouped(rows), rows);
+  }
+  searched_.emplace(filter, rows);
+  context.progress->Note(
+      Format("the service has exactly {} rows, and runs no filter that would show whether it stops "
+             "there, as with UP TO {} ROWS in its code; compare that number with SAP",
+             Grouped(rows), rows));
+  return {};
+}
+
+Status ProvenReader::ReadAll(const Scan& scan, const PageSink& sink, const Context& context) {
+  std::optional<int64_t> count;
+  if (scan.resource().countable) {
+    SPILE_ASSIGN(count, scan.Count(context));
+  }
+  if (count) SPILE_TRY(Divide(scan.filter, count, context));
+  for (const int shortfalls : {0, kUnsortedPass}) {
+    const ReadOptions options{.shortfalls = shortfalls, .counted = count.has_value()};
+    SPILE_TRY(ReadUnder({scan.filter}, scan, {}, options, sink, context));
+  }
+  return {};
+}
+
 Result<ReadEnd> ProvenReader::Read(Scan scan, const Query& query, ReadOptions options,
                                    const PageSink& sink, const Context& context) {
   SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
+  if (options.shortfalls == 1 && options.checkpoint.empty() && !trusted_) {
+    // Two passes that lose rows could make up the count of a table that is changing.
+    SPILE_ASSIGN(const bool loses,
+                 SortingLosesRows(scan.With(filters.front()).KeysOnly(), context));
+    if (loses) options.shortfalls = kUnsortedPass;
+  }
+  return ReadUnder(filters, std::move(scan), query, std::move(options), sink, context);
+}
+
+Result<ReadEnd> ProvenReader::ReadUnder(const Names& filters, Scan scan, const Query& query,
+                                        ReadOptions options, const PageSink& sink,
+                                        const Context& context) {
   const bool from_start = options.checkpoint.empty() && scan.range.IsWhole();
   if (scan.by_key && !query.limit && !trusted_) {
     SPILE_ASSIGN(const Scan keys, probe_({}));
@@ -112,12 +181,14 @@ Result<ReadEnd> ProvenReader::Read(Scan scan, const Query& query, ReadOptions op
   // Counting finds a cap. Without a count, pages by key get past it.
   const bool may_be_capped = cap_.found() || !(options.counted || counts_ || scan.by_key);
   Names parts;
+  bool untested = false;
   std::optional<int64_t> at_least;
   for (const std::string& filter : filters) {
     RowCap::Parts divided{{filter}};
     if (may_be_capped && from_start && !query.limit && !raw_.top) {
       SPILE_ASSIGN(divided, Divide(filter, std::nullopt, context));
     }
+    untested = divided.untested;
     parts.append_range(divided.filters);
     if (divided.rows) at_least = at_least.value_or(0) + *divided.rows;
   }
@@ -125,7 +196,11 @@ Result<ReadEnd> ProvenReader::Read(Scan scan, const Query& query, ReadOptions op
     ShapeProof::Witness(*page.rows, verdicts_);
     return sink(std::move(page));
   };
-  if (parts.size() == 1) return ReadPages(scan.With(parts.front()), options, witness, context);
+  if (parts.size() == 1) {
+    SPILE_ASSIGN(const ReadEnd end, ReadPages(scan.With(parts.front()), options, witness, context));
+    if (untested) SPILE_TRY(CheckRoundTotal(parts.front(), end.at_least, context));
+    return end;
+  }
   if (!query.order.empty() || !options.checkpoint.empty()) {
     return Fail(
         ErrorKind::kRefused,

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
+#include <set>
 
 #include "spile/source/odata/proven_filters.h"
 #include "spile/source/odata/row_cap.h"
@@ -32,6 +34,10 @@ class ProvenReader {
                        const Context& context);
 
  private:
+  Result<ReadEnd> ReadUnder(const Names& filters, Scan scan, const Query& query,
+                            ReadOptions options, const PageSink& sink, const Context& context);
+  Status ReadAll(const Scan& scan, const PageSink& sink, const Context& context);
+  Status CheckRoundTotal(const std::string& filter, int64_t rows, const Context& context);
   Result<bool> RunsRanges(const Names& filters, const Context& context);
   Result<RowCap::Parts> Divide(const std::string& filter, std::optional<int64_t> count,
                                const Context& context);
@@ -44,7 +50,10 @@ class ProvenReader {
   ProvenFilters::ScanFor probe_;
   ProvenFilters filters_;
   RowCap cap_;
-  std::atomic<bool> counts_ = false;  ///< The service has given a count.
+  Names search_columns_;
+  std::mutex mutex_;
+  std::set<std::pair<std::string, int64_t>> searched_;  ///< Filters, with their round totals.
+  std::atomic<bool> counts_ = false;                    ///< The service has given a count.
 };
 
 }  // namespace spile::odata

@@ -26,6 +26,11 @@ Result<const Sample*> RangeProof::Witnesses() {
   return sample_ && sample_->size() > 0 ? &*sample_ : nullptr;
 }
 
+Status RangeProof::TakeMoreWitnesses() {
+  SPILE_ASSIGN(sample_, Sample::Take(scan_, Sample::kManyRows, context_));
+  return {};
+}
+
 Result<Verdict> RangeProof::Settle(std::string_view shape, const Names& columns,
                                    const Proof& prove) {
   if (verdicts_.Find(kAnyRange) == Verdict::kWrong) return Verdict::kWrong;

@@ -31,6 +31,8 @@ class RangeProof {
   /// Null if there are no rows to be had.
   Result<const Sample*> Witnesses();
 
+  Status TakeMoreWitnesses();
+
  private:
   using Proof = std::function<Result<Verdict>(const Sample&)>;
 

@@ -20,17 +20,17 @@ constexpr const char* kCountsRanges = "counts of ranges";
 
 constexpr const char* kUncapped = "no cap on the whole set";
 
-std::optional<std::string> FirstVarying(const Sample& sample, const Names& columns) {
-  for (const std::string& column : columns) {
-    if (sample.rows().GetColumnByName(column)->null_count() > 0) continue;
-    if (FirstOther(sample.rows(), {column})) return column;
-  }
-  return std::nullopt;
+Names Varying(const Sample& sample, Names columns) {
+  std::erase_if(columns, [&](const std::string& column) {
+    return sample.rows().GetColumnByName(column)->null_count() > 0 ||
+           !FirstOther(sample.rows(), {column});
+  });
+  return columns;
 }
 
-/// Whether the rows on either side of a value outnumber `count`, as they must if that is a cap.
-Result<bool> PartsExceed(const Sample& sample, const std::string& column, int64_t count,
-                         const Context& context) {
+/// By how many the rows on either side of a value outnumber `count`, as they must if that is a cap.
+Result<int64_t> Surplus(const Sample& sample, const std::string& column, int64_t count,
+                        const Context& context) {
   const Scan& scan = sample.scan();
   const KeyColumns values(sample.rows(), {column});
   const auto measure = [&](const KeyRange& range) {
@@ -49,10 +49,10 @@ Result<bool> PartsExceed(const Sample& sample, const std::string& column, int64_
     SPILE_ASSIGN(const int64_t below, measure({.up_to = bound}));
     parts += below;
   }
-  if (parts <= count) return false;
+  if (parts <= count) return parts - count;
   // A count that moves is no cap.
   SPILE_ASSIGN(const int64_t again, Measure(scan, context));
-  return again == count;
+  return again == count ? parts - count : 0;
 }
 
 /// Whether some range brings a row that a read of everything, before and after it, does not.
@@ -69,11 +69,9 @@ Result<bool> RangesBringMore(const Sample& sample, const std::string& column, co
     auto part = TakeCensus(scan.With(scan.Filter(range, {column})), most, context);
     if (!part && Declined(part.error())) continue;
     if (!part) return std::unexpected(part.error());
-    std::erase_if(part->keys, [&](uint64_t key) { return all.keys.contains(key); });
-    if (part->keys.empty()) continue;
-    SPILE_ASSIGN(const Census again, TakeCensus(scan, most, context));
-    return std::ssize(again.keys) == most &&
-           !std::ranges::all_of(part->keys, [&](uint64_t key) { return again.keys.contains(key); });
+    const std::string test = RangeFilter(range, {column}, scan.resource());
+    SPILE_ASSIGN(const bool hidden, AreHidden(part->keys, scan, all, test, context));
+    if (hidden) return true;
   }
   return false;
 }
@@ -108,43 +106,66 @@ Result<RowCap::Parts> RowCap::Divide(const Scan& scan, std::optional<int64_t> co
   // Should a cap come since the whole set was counted, pages by key get past it meanwhile.
   const bool safe =
       !scan.filter.empty() && scan.by_key && verdicts_.Find(kUncapped) == Verdict::kExact;
-  if (columns_.empty() || safe || (count && *count < std::max(known.most, kLeastCap))) {
+  if (safe || (count && *count < std::max(known.most, kLeastCap))) {
     return Parts{{scan.filter}, count};
   }
+  if (columns_.empty()) return Parts{{scan.filter}, count, true};
   const bool examined = count == known.most && scan.filter == known.filter;
-  if (known.finding == Finding::kNothing ? !examined : count > known.most) {
+  if (known.finding <= Finding::kUntested ? !examined : count > known.most) {
     SPILE_ASSIGN(known, Examine(scan, count, context));
     known.filter = scan.filter;
   }
   const int64_t cap = known.most;
   const Finding finding = known.finding;
   lock.unlock();
-  if (finding == Finding::kNothing) return Parts{{scan.filter}, count};
+  if (finding <= Finding::kUntested) {
+    return Parts{{scan.filter}, count, finding == Finding::kUntested};
+  }
   found_ = true;
   verdicts_.Set(kUncapped, Verdict::kWrong);
   if (finding == Finding::kCapsCounts) return Parts{{scan.filter}};
   return Bisect(scan, cap, context);
 }
 
+/// A column of the key that varies among the witnesses, and on which the service heeds a bound.
+Result<std::optional<std::string>> RowCap::FindHeeded(RangeProof& ranges) const {
+  SPILE_ASSIGN(const Sample* sample, ranges.Witnesses());
+  if (sample == nullptr) return std::nullopt;
+  for (const std::string& column : Varying(*sample, columns_)) {
+    SPILE_ASSIGN(const bool heeded, ranges.Heeds(column));
+    if (heeded) return column;
+  }
+  return std::nullopt;
+}
+
 Result<RowCap::Knowledge> RowCap::Examine(const Scan& scan, std::optional<int64_t> count,
                                           const Context& context) {
   const Knowledge nothing{count.value_or(0)};
-  if (verdicts_.Find(kCountsRanges) == Verdict::kWrong) return nothing;
+  const Knowledge untested{nothing.most, Finding::kUntested};
+  const std::string counts_ranges =
+      Format("{}{}", kCountsRanges, scan.filter.empty() ? "" : ", with a filter");
+  if (verdicts_.Find(counts_ranges) == Verdict::kWrong) return untested;
   RangeProof ranges(scan, verdicts_, context);
+  SPILE_ASSIGN(auto column, FindHeeded(ranges));
   SPILE_ASSIGN(const Sample* sample, ranges.Witnesses());
-  const auto column = sample == nullptr ? std::nullopt : FirstVarying(*sample, columns_);
-  if (!column) return nothing;
-  SPILE_ASSIGN(const bool heeded, ranges.Heeds(*column));
-  if (!heeded) return nothing;
+  if (!column && sample != nullptr && sample->size() == Sample::kFewRows &&
+      Varying(*sample, columns_) != columns_) {
+    // The first rows may all be items of one document.
+    SPILE_TRY(ranges.TakeMoreWitnesses());
+    SPILE_ASSIGN(column, FindHeeded(ranges));
+    SPILE_ASSIGN(sample, ranges.Witnesses());
+  }
+  if (!column) return untested;
   if (count) {
-    const auto suspect = PartsExceed(*sample, *column, *count, context);
-    if (suspect == false && scan.filter.empty()) verdicts_.Set(kUncapped, Verdict::kExact);
-    if (suspect ? !*suspect : Declined(suspect.error())) return nothing;
+    const auto surplus = Surplus(*sample, *column, *count, context);
+    if (surplus == 0 && scan.filter.empty()) verdicts_.Set(kUncapped, Verdict::kExact);
+    if (surplus == 0) return nothing;
+    if (surplus ? *surplus < 0 : Declined(surplus.error())) return untested;
     // The service may have changed since it was proven.
     ranges.Doubt();
     SPILE_ASSIGN(const bool still, ranges.Heeds(*column));
-    if (!still) return nothing;
-    if (!suspect) return std::unexpected(suspect.error());
+    if (!still) return untested;
+    if (!surplus) return std::unexpected(surplus.error());
   }
   SPILE_ASSIGN(const Census all, TakeCensus(sample->scan(), count.value_or(INT64_MAX), context));
   const int64_t rows = std::ssize(all.keys);
@@ -152,8 +173,9 @@ Result<RowCap::Knowledge> RowCap::Examine(const Scan& scan, std::optional<int64_
   if (rows < kLeastCap) return nothing;
   SPILE_ASSIGN(const bool capped, RangesBringMore(*sample, *column, all, context));
   if (capped) return Knowledge{count.value_or(rows), Finding::kCapsRows};
-  if (count) verdicts_.Set(kCountsRanges, Verdict::kWrong);
-  return nothing;
+  if (!count) return nothing;
+  verdicts_.Set(counts_ranges, Verdict::kWrong);
+  return untested;
 }
 
 /// Cuts ranges in two until each has fewer rows than the cap, whichever rows that lets through.
@@ -173,11 +195,17 @@ Result<RowCap::Parts> RowCap::Bisect(const Scan& scan, int64_t cap, const Contex
       continue;
     }
     SPILE_ASSIGN(const auto sample, Sample::Take(part, cap, context));
-    const auto column = sample ? FirstVarying(*sample, columns_) : std::nullopt;
-    if (!column || !tried.insert(part.filter).second) return Capped(cap);
-    SPILE_ASSIGN(const Verdict verdict, RangeProof(*sample, verdicts_, context).Between({*column}));
-    const auto pivot = PivotOf(*sample, *column, ranges[*column]);
-    if (verdict != Verdict::kExact || !pivot) {
+    const Names varying = sample ? Varying(*sample, columns_) : Names();
+    if (varying.empty() || !tried.insert(part.filter).second) return Capped(cap);
+    auto column = varying.begin();
+    for (; column != varying.end(); ++column) {
+      SPILE_ASSIGN(const Verdict verdict,
+                   RangeProof(*sample, verdicts_, context).Between({*column}));
+      if (verdict == Verdict::kExact) break;
+    }
+    const auto pivot =
+        column == varying.end() ? std::nullopt : PivotOf(*sample, *column, ranges[*column]);
+    if (!pivot) {
       // Each page by key is a query of its own, which gets past the cap as well.
       if (scan.by_key) return Parts{{scan.filter}};
       return Capped(cap);

@@ -17,6 +17,7 @@ class RowCap {
   struct Parts {
     Names filters;
     std::optional<int64_t> rows;  ///< Nothing if the service cannot count them.
+    bool untested = false;        ///< Ranges of keys could neither show a cap nor rule one out.
   };
 
   /// `columns` are those of the key that may be tried in a range.
@@ -29,7 +30,7 @@ class RowCap {
   bool found() const { return found_; }
 
  private:
-  enum class Finding { kNothing, kCapsCounts, kCapsRows };
+  enum class Finding { kNothing, kUntested, kCapsCounts, kCapsRows };
 
   /// What is known of the requests with a filter, or of those without.
   struct Knowledge {
@@ -39,6 +40,7 @@ class RowCap {
   };
 
   Result<Knowledge> Examine(const Scan& scan, std::optional<int64_t> count, const Context& context);
+  Result<std::optional<std::string>> FindHeeded(RangeProof& ranges) const;
   Result<Parts> Bisect(const Scan& scan, int64_t cap, const Context& context);
 
   Names columns_;

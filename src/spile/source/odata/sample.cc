@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spile/source/odata/filter.h"
 #include "spile/source/odata/link_chain.h"
 #include "spile/source/odata/pager.h"
 #include "spile/source/refusal.h"
@@ -74,20 +75,37 @@ Result<Verdict> Sample::Blame(const Context& context) const {
   return WholeRows(*again) == WholeRows(*rows_) ? Verdict::kWrong : Verdict::kUnproven;
 }
 
+Fingerprints IdentitiesOf(const arrow::RecordBatch& rows, const Scan& scan) {
+  return scan.layout.key.empty() ? WholeRows(rows) : FingerprintsOf(rows, scan.layout.key);
+}
+
 Result<Census> TakeCensus(Scan scan, int64_t most, const Context& context) {
   scan.by_key = false;
   Census census;
   const PageSink enter = [&](const Page& page) -> Result<bool> {
-    const Names& key = scan.layout.key;
-    for (const uint64_t print :
-         key.empty() ? WholeRows(*page.rows) : FingerprintsOf(*page.rows, key)) {
-      census.keys.insert(print);
-    }
+    census.keys.insert_range(IdentitiesOf(*page.rows, scan));
     if (page.rows->num_rows() > 0) census.last_page = page.rows;
     return std::ssize(census.keys) <= most;
   };
   SPILE_TRY(ReadPages(scan, {.counted = true}, enter, context));
   return census;
+}
+
+Result<bool> AreHidden(RowSet brought, const Scan& scan, const Census& all, const std::string& test,
+                       const Context& context) {
+  std::erase_if(brought, [&](uint64_t key) { return all.keys.contains(key); });
+  if (brought.empty()) return false;
+  const int64_t most = std::ssize(all.keys);
+  if (!scan.filter.empty()) {
+    // A service that runs one side of an AND brings rows from outside the filter, in one order.
+    SPILE_ASSIGN(const Census swapped,
+                 TakeCensus(scan.With(AllFilters({test, scan.filter})), most, context));
+    std::erase_if(brought, [&](uint64_t key) { return !swapped.keys.contains(key); });
+    if (brought.empty()) return false;
+  }
+  SPILE_ASSIGN(const Census again, TakeCensus(scan, most, context));
+  return std::ssize(again.keys) == most &&
+         !std::ranges::all_of(brought, [&](uint64_t key) { return again.keys.contains(key); });
 }
 
 Result<int64_t> Measure(const Scan& scan, const Context& context) {

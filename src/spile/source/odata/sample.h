@@ -16,6 +16,7 @@ using RowSet = std::unordered_set<uint64_t>;
 class Sample {
  public:
   static constexpr int64_t kFewRows = 10;
+  static constexpr int64_t kManyRows = 1000;
 
   /// Nothing if the service refuses, or a row does not fit its columns.
   static Result<std::optional<Sample>> Take(Scan scan, int64_t size, const Context& context);
@@ -43,6 +44,9 @@ class Sample {
   Batch rows_;
 };
 
+/// A hash of each row's key, or of the whole row where `scan` has no key.
+Fingerprints IdentitiesOf(const arrow::RecordBatch& rows, const Scan& scan);
+
 /// What a read of a scan gave.
 struct Census {
   RowSet keys;  ///< Or whole rows, where there is no key.
@@ -51,6 +55,11 @@ struct Census {
 
 /// Reads a scan until it ends, or more than `most` rows have come.
 Result<Census> TakeCensus(Scan scan, int64_t most, const Context& context);
+
+/// Whether `scan` hides one of the rows that adding `test` to its filter brought. `all` is what it
+/// gave before that.
+Result<bool> AreHidden(RowSet brought, const Scan& scan, const Census& all, const std::string& test,
+                       const Context& context);
 
 /// The service's count of a scan's rows; without one, they are read.
 Result<int64_t> Measure(const Scan& scan, const Context& context);

@@ -62,13 +62,12 @@ Result<Verdict> ShapeProof::Settle(const Condition& condition, bool thorough) {
 }
 
 Result<Verdict> ShapeProof::HoldTrials(const Condition& condition, bool thorough) {
-  constexpr int64_t kManyRows = 1000;
   std::vector<bool> exposed;
   Verdict verdict = Verdict::kExact;
   // Where the first rows are all alike, those that the service finds for the condition may differ.
   for (const auto& [within, size] : {std::pair{Condition{}, Sample::kFewRows},
-                                     {Condition{}, kManyRows},
-                                     {condition, kManyRows}}) {
+                                     {Condition{}, Sample::kManyRows},
+                                     {condition, Sample::kManyRows}}) {
     SPILE_ASSIGN(const Sample* sample, SampleOf(within, size));
     if (sample == nullptr) continue;
     while (const auto trial = NextTrial(condition, sample->rows(), exposed)) {

@@ -147,6 +147,12 @@ bool IsList(const Condition& condition) {
          });
 }
 
+std::optional<Condition> AtBound(Condition test) {
+  if (test.op != Op::kGreaterEqual && test.op != Op::kLessEqual) return std::nullopt;
+  test.op = Op::kEqual;
+  return test;
+}
+
 std::string ShapeOf(const Condition& condition) {
   if (IsList(condition)) {
     return Format("(any of {}: {})", ProvenLength(condition), ShapeOf(condition.operands.front()));

@@ -14,6 +14,9 @@ bool IsEquality(const Condition& condition);
 /// Whether it is an OR of equalities on the same columns.
 bool IsList(const Condition& condition);
 
+/// The equality that a `>=` or `<=` includes.
+std::optional<Condition> AtBound(Condition test);
+
 /// A condition without its constants, such as `Plant = ? AND Day >= ?`. A service's code treats all
 /// conditions of one shape alike.
 std::string ShapeOf(const Condition& condition);
