@@ -80,7 +80,7 @@ def test_a_cap_that_cannot_be_passed_fails(project, service, rows, count):
 
 @pytest.mark.parametrize("deleted_each_time", [1, 15, 60])
 def test_offsets_survive_deletes_behind_the_reader(project, service, deleted_each_time):
-    rows = rows_of(f"{n:04}" for n in range(1000))
+    rows = rows_of(f"{n:04}" for n in range(1010))
 
     def answer(request):
         reply = page(window(rows, request))
@@ -91,7 +91,7 @@ def test_offsets_survive_deletes_behind_the_reader(project, service, deleted_eac
     service.serve(edmx(UNFILTERABLE_KEY), answer, count=lambda request: len(rows))
     project.configure(service.url, {"S": {}}, page_size=100)
     project.run()
-    assert keys(project) == [f"{n:04}" for n in range(1000)]
+    assert keys(project) == [f"{n:04}" for n in range(1010)]
 
 
 def serve_links(service, rows, *, counted, after_page=lambda number: None, **first_load):

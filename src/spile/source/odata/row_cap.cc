@@ -140,8 +140,8 @@ Result<std::optional<std::string>> RowCap::FindHeeded(RangeProof& ranges) const 
 
 Result<RowCap::Knowledge> RowCap::Examine(const Scan& scan, std::optional<int64_t> count,
                                           const Context& context) {
-  const Knowledge nothing{count.value_or(0)};
-  const Knowledge untested{nothing.most, Finding::kUntested};
+  Knowledge nothing{count.value_or(0)};
+  Knowledge untested{nothing.most, Finding::kUntested};
   const std::string counts_ranges =
       Format("{}{}", kCountsRanges, scan.filter.empty() ? "" : ", with a filter");
   if (verdicts_.Find(counts_ranges) == Verdict::kWrong) return untested;

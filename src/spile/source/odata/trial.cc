@@ -51,6 +51,7 @@ std::vector<Condition> Narrowings(const Condition& condition) {
 /// Gives conditions other constants, drawn from a sample.
 class TrialMaker {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same sample is to give the same trials.
   TrialMaker(const arrow::RecordBatch& sample, const Names& columns) : sample_(sample) {
     for (const std::string& column : columns) {
       std::set<std::string> seen;
