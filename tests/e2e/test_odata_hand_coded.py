@@ -342,6 +342,18 @@ def test_two_sorted_reads_that_lose_rows_do_not_make_up_a_count(project, service
     assert "000" in {row["K"] for row in project.read("S")}
 
 
+def test_a_set_that_lost_rows_by_sorting_is_read_unsorted_from_then_on(project, sandbox):
+    sandbox.faults(sort_loses=7)
+    project.configure(sandbox.url, {"orders": orders(watermark="LastChangeDateTime")})
+    project.run()
+    sandbox.change(update=20)
+    sandbox.reset_stats()
+    project.run()
+    reads = [line for line in sandbox.stats()["recent"] if "top=5000" in line]
+    assert reads and not any("orderby" in line for line in reads)
+    assert_mirrors(project.read("orders"), sandbox)
+
+
 def test_a_proof_on_too_few_rows_is_not_remembered(project):
     with Sandbox(orders=1) as sandbox:
         sandbox.faults(run_as={"ge": "eq"}, only_of_or="first")

@@ -158,6 +158,8 @@ Driver DuckDbDriver(const DatabaseOptions& options) {
                                 : Format("{}/{}-{}", options.spill_folder, getpid(), RandomUuid());
   DriverOptions settings = {{"autoinstall_known_extensions", "false"},
                             {"autoload_known_extensions", "false"},
+                            // Its files are all local, and that cache grows to the memory limit.
+                            {"enable_external_file_cache", "false"},
                             {"temp_directory", spill}};
   if (!options.memory_limit.empty()) settings.emplace_back("memory_limit", options.memory_limit);
   if (options.threads > 0) settings.emplace_back("threads", std::to_string(options.threads));

@@ -33,6 +33,7 @@ Names Boundable(Names key, const Resource& resource) {
 
 /// After so many shortfalls, a read does without sorting.
 constexpr int kUnsortedPass = 2;
+constexpr char kSortedReads[] = "sorted reads";
 
 /// Whether the sorted rows end before their count does. It is tried twice, as rows come and go.
 Result<bool> SortingLosesRows(const Scan& keys, const Context& context) {
@@ -159,11 +160,15 @@ Status ProvenReader::ReadAll(const Scan& scan, const PageSink& sink, const Conte
 Result<ReadEnd> ProvenReader::Read(Scan scan, const Query& query, ReadOptions options,
                                    const PageSink& sink, const Context& context) {
   SPILE_ASSIGN(const Names filters, FiltersFor(query.where, context));
+  // In a table that is changing, new rows can make up the count of a pass that loses some. So what
+  // one shortfall shows of sorting holds for later passes and runs.
   if (options.shortfalls == 1 && options.checkpoint.empty() && !trusted_) {
-    // Two passes that lose rows could make up the count of a table that is changing.
     SPILE_ASSIGN(const bool loses,
                  SortingLosesRows(scan.With(filters.front()).KeysOnly(), context));
-    if (loses) options.shortfalls = kUnsortedPass;
+    if (loses) verdicts_.Set(kSortedReads, Verdict::kWrong);
+  }
+  if (query.order.empty() && verdicts_.Find(kSortedReads) == Verdict::kWrong) {
+    options.shortfalls = kUnsortedPass;
   }
   return ReadUnder(filters, std::move(scan), query, std::move(options), sink, context);
 }
