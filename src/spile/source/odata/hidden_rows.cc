@@ -1,6 +1,7 @@
 #include "spile/source/odata/hidden_rows.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <arrow/array/array_base.h>
 #include <arrow/type.h>
@@ -15,9 +16,10 @@ namespace {
 
 /// The text with the number at its end raised by one, if it has one with room for that.
 std::optional<std::string> Successor(std::string text) {
-  for (size_t i = text.size(); i-- > 0 && text[i] >= '0' && text[i] <= '9';) {
-    if (text[i]++ != '9') return text;
-    text[i] = '0';
+  for (char& digit : text | std::views::reverse) {
+    if (!IsDigit(digit)) break;
+    if (digit++ != '9') return text;
+    digit = '0';
   }
   return std::nullopt;
 }

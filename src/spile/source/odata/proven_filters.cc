@@ -206,7 +206,7 @@ Result<std::optional<Choice>> ProvenFilters::FindDemanded(const Tests& tests, Sh
   SPILE_ASSIGN(const Sample* unasked, proof.SampleOf({}, Sample::kFewRows));
   if (unasked != nullptr) answered.clear();
   for (const Tests& group : LikelyDemands(tests)) {
-    const Choice choice = ValueByValue(group);
+    Choice choice = ValueByValue(group);
     for (const Tests& variant : choice.Variants()) {
       const Condition condition = AllOf(variant);
       SPILE_ASSIGN(const Sample* sample, proof.SampleOf(condition, Sample::kFewRows));

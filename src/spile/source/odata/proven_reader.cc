@@ -202,7 +202,7 @@ Result<ReadEnd> ProvenReader::ReadUnder(const Names& filters, Scan scan, const Q
     return sink(std::move(page));
   };
   if (parts.size() == 1) {
-    SPILE_ASSIGN(const ReadEnd end, ReadPages(scan.With(parts.front()), options, witness, context));
+    SPILE_ASSIGN(ReadEnd end, ReadPages(scan.With(parts.front()), options, witness, context));
     if (untested) SPILE_TRY(CheckRoundTotal(parts.front(), end.at_least, context));
     return end;
   }
