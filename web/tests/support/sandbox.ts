@@ -20,6 +20,7 @@ export class Sandbox {
   async control(path: string, body?: object) {
     const response = await fetch(`${this.program.url}/sandbox/${path}`, {
       method: body ? "POST" : "GET",
+      headers: { Connection: "close" },
       body: JSON.stringify(body),
     });
     if (!response.ok) throw new Error(await response.text());

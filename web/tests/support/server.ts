@@ -26,7 +26,12 @@ export class Server {
   async api(path: string, body?: object, method = body ? "POST" : "GET") {
     const response = await fetch(`${this.origin}/api/${path}`, {
       method,
-      headers: { Authorization: `Bearer ${this.token}`, "Content-Type": "application/json" },
+      headers: {
+        Authorization: `Bearer ${this.token}`,
+        "Content-Type": "application/json",
+        // The server may close an idle connection just as it is used again.
+        Connection: "close",
+      },
       body: JSON.stringify(body),
     });
     if (!response.ok) throw new Error(await response.text());

@@ -120,23 +120,39 @@ Result<std::optional<std::string>> FindHiddenRows(const Scan& scan, int64_t rows
   if (columns.empty() || verdicts.Find(kSearches) == Verdict::kWrong) return std::nullopt;
   SPILE_ASSIGN(const auto sample, Sample::Take(scan, Sample::kFewRows, context));
   if (!sample) return std::nullopt;
+  const auto ask = [&](const std::string& filter) -> Result<Batch> {
+    SPILE_ASSIGN(Batch first, sample->Ask(filter, context));
+    if (first) return first;
+    SPILE_ASSIGN(const Verdict blamed, sample->Blame(context));
+    verdicts.Set(kSearches, blamed);
+    return first;
+  };
   Census all;
-  SPILE_ASSIGN(const Batch known, ReadKnown(sample->scan(), rows, all, context));
-  if (!known) return std::nullopt;
+  Batch known;
   int searches = 0;
   for (const std::string& column : columns) {
     const bool is_key = Contains(scan.layout.key, column);
+    // Many rows are only worth reading for a column whose filters the service does not ignore.
+    if (!known && rows > Sample::kManyRows) {
+      const auto tests = Searches(sample->rows(), column, is_key);
+      if (tests.empty()) continue;
+      if (++searches > most_searches) return std::nullopt;
+      SPILE_ASSIGN(const Batch first,
+                   ask(AllFilters({scan.filter, ToFilter(tests.front(), tried, c4c).text})));
+      if (!first) return std::nullopt;
+      if (std::ranges::contains(Evaluate(tests.front(), *first), false)) continue;
+    }
+    if (!known) {
+      SPILE_ASSIGN(known, ReadKnown(sample->scan(), rows, all, context));
+      if (!known) return std::nullopt;
+    }
     for (const Condition& test : Searches(*known, column, is_key)) {
       const std::string text = ToFilter(test, tried, c4c).text;
       if (text.empty()) continue;
       if (++searches > most_searches) return std::nullopt;
       const Scan narrower = sample->scan().With(AllFilters({scan.filter, text}));
-      SPILE_ASSIGN(const Batch first, sample->Ask(narrower.filter, context));
-      if (!first) {
-        SPILE_ASSIGN(const Verdict blamed, sample->Blame(context));
-        verdicts.Set(kSearches, blamed);
-        return std::nullopt;
-      }
+      SPILE_ASSIGN(const Batch first, ask(narrower.filter));
+      if (!first) return std::nullopt;
       if (std::ranges::contains(Evaluate(test, *first), false)) break;
       if (first->num_rows() == 0) continue;
       RowSet brought(std::from_range, IdentitiesOf(*first, scan));
