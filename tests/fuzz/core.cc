@@ -83,16 +83,16 @@ Micros PlainInstant(std::string text) {
 }
 
 bool Time(std::string_view input) {
-  constexpr auto kValid = Moment::State::kValid;
+  constexpr auto kValid = ParsedTime::State::kValid;
   const std::string text(Trim(input));
-  const Moment iso = ParseTimestamp(text);
+  const ParsedTime iso = ParseTimestamp(text);
   if (iso.state == kValid) {
     Require(iso.micros == PlainInstant(text));
     Require(iso.micros == ParseTimestamp(FormatTimestamp(iso.micros)).micros);
   }
-  const Moment stamp = ParseStamp(text);
+  const ParsedTime stamp = ParseStamp(text);
   if (stamp.state == kValid) Require(stamp.micros == PlainInstant(text));
-  const Moment time = ParseTimeOfDay(text);
+  const ParsedTime time = ParseTimeOfDay(text);
   if (time.state == kValid) {
     Require(time.micros == PlainInstant("1970-01-01T" + text));
     Require(time.micros == ParseTimeOfDay(FormatTimeOfDay(time.micros)).micros);
@@ -146,7 +146,7 @@ bool Sql(std::string_view input) {
 }
 
 bool Schedule(std::string_view input) {
-  const Moment start = ParseTimestamp(TakeLine(input));
+  const ParsedTime start = ParseTimestamp(TakeLine(input));
   schedule::Schedule schedule;
   if (start.micros <= 0 || start.micros > 200 * 365 * kDay || !schedule.Add(input)) return false;
   const Micros next = schedule.After(start.micros).value();

@@ -1,9 +1,9 @@
 #include "spile/project/project.h"
 
+#include "spile/importer/expression.h"
+#include "spile/importer/filter.h"
 #include "spile/model/sheet/mapping.h"
 #include "spile/project/files.h"
-#include "spile/project/import/expression.h"
-#include "spile/project/import/filter.h"
 #include "spile/project/references.h"
 #include "spile/project/yaml_writer.h"
 #include "target.h"

@@ -1,13 +1,13 @@
 #include <arrow/type.h>
 
-#include "spile/copy/position.h"
-#include "spile/copy/read_plan.h"
 #include "spile/delta/checkpoint.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/protocol.h"
 #include "spile/delta/statistics.h"
+#include "spile/read/read_plan.h"
 #include "spile/source/ariba/cursor.h"
 #include "spile/stage/stage.h"
+#include "spile/table/position.h"
 #include "target.h"
 
 namespace spile::fuzz {

@@ -6,9 +6,9 @@
 #include <arrow/record_batch.h>
 
 #include "spile/catalog/catalog.h"
-#include "spile/copy/lookup.h"
 #include "spile/core/column_builder.h"
 #include "spile/project/model_reader.h"
+#include "spile/read/lookup.h"
 #include "spile/sql/parse.h"
 
 namespace spile::app {
@@ -29,15 +29,14 @@ class RescuedHider {
       : description_(description), sink_(sink) {}
 
   Status Write(const Batch& batch) {
-    constexpr int64_t kMostHeld = 10'000;
+    constexpr int64_t kMaxHeld = 10'000;
     held_.push_back(batch);
     rows_ += batch->num_rows();
     if (!show_) {
       const auto rescued = batch->GetColumnByName(kRescuedColumn);
       const bool used = rescued != nullptr && rescued->null_count() < rescued->length();
-      // A metered source rescues more than dates.
-      const bool possible = description_.abilities.metered || HasDates(*batch);
-      if (used || !possible || rows_ > kMostHeld) show_ = used || possible;
+      const bool possible = description_.capabilities.rescues_any_value || HasDates(*batch);
+      if (used || !possible || rows_ > kMaxHeld) show_ = used || possible;
     }
     return show_ ? Flush() : Status();
   }

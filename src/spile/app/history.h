@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "spile/core/clock.h"
-#include "spile/reconcile/sync.h"
+#include "spile/sync/run.h"
 
 // Past runs, in `history.jsonl` in a state folder. A run appends one line as it starts and another
 // as it ends. Any number of processes may do so at once, and a torn line harms no other. A

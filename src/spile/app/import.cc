@@ -12,7 +12,7 @@ namespace {
 std::string FreshImportFile(const std::string& folder, const std::string& export_path) {
   const std::string absolute = project::AbsolutePath(".", export_path);
   const std::string last = absolute.substr(absolute.rfind('/') + 1);
-  std::string name = project::Mangle(last.substr(0, last.find('.'))).substr(0, 100);
+  std::string name = project::SanitizeName(last.substr(0, last.find('.'))).substr(0, 100);
   if (name.empty()) name = "imported";
   std::string file = Format("spile.d/{}.yaml", name);
   for (int n = 2; project::Exists(folder + "/" + file); ++n) {
@@ -38,8 +38,9 @@ Result<Imported> Import(const importer::Request& request, const std::string& fol
       texts.empty() ? project::kProjectFile : FreshImportFile(folder, request.paths.front());
   texts[file] = imported.yaml;
   if (const auto joined = project::Project::Load(folder, "", texts); !joined) {
-    return Within(Format("nothing was written, since with {} the project would not load", file),
-                  joined.error());
+    return WithContext(
+        Format("nothing was written, since with {} the project would not load", file),
+        joined.error());
   }
   imported.path = project::AbsolutePath(folder, file);
   if (!dry_run) SPILE_TRY(project::CreateProjectFile(folder, file, imported.yaml));

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "spile/project/import/import.h"
+#include "spile/importer/import.h"
 
 namespace spile::app {
 

@@ -22,7 +22,7 @@ Status CheckNoNewReference(const model::Definition& saved, const model::Definiti
   for (const std::string& text : after) {
     if (Contains(before, text)) continue;
     return Fail(ErrorKind::kUsage, "a value with ${{...}} can be added only in the file itself: {}",
-                Excerpt(text));
+                Abbreviate(text));
   }
   return {};
 }
@@ -37,11 +37,11 @@ Status CheckLoads(const project::Project& project, const project::Texts& added) 
 
 /// Fails unless the model may be written to its own file.
 Status CheckSavable(const project::Project& project, const std::string& name, bool replace) {
-  if (name.empty() || project::Mangle(name) != name) {
+  if (name.empty() || project::SanitizeName(name) != name) {
     return Fail(ErrorKind::kUsage,
                 "a model's name holds only letters, digits and _, and does not "
                 "begin with _; '{}' will not do",
-                Excerpt(name));
+                Abbreviate(name));
   }
   const std::string file = OwnFile(name);
   const project::Node* saved = project.Section("models").Child(name);
@@ -94,7 +94,7 @@ Result<HeldTables> FindTables(const project::Project& project, const Names& want
   HeldTables held;
   for (const auto& [job, bindings] : by_job) {
     if (named.empty() ? bindings.size() > held.bindings.size()
-                      : EqualsIgnoringCase(job, project::Mangle(named))) {
+                      : EqualsIgnoringCase(job, project::SanitizeName(named))) {
       held = {job, bindings};
     }
   }
@@ -149,7 +149,7 @@ Result<model::Definition> FindModel(const Workspace& workspace, std::string_view
 }
 
 Result<model::Definition> ParseModel(const std::string& name, std::string_view text) {
-  SPILE_ASSIGN(project::Node node, project::ParseYaml(text, Excerpt(name)));
+  SPILE_ASSIGN(project::Node node, project::ParseYaml(text, Abbreviate(name)));
   node.key = name;
   return ReadModel(node, "", project::Pass::kCheck);
 }

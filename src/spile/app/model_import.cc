@@ -17,7 +17,8 @@ using project::TextNode;
 /// For each of `wanted`, a name that a project takes, that is not `taken`, and that no other gets.
 /// Those that are such names already come first.
 std::map<std::string, std::string> DistinctNames(Names wanted, std::set<std::string> taken) {
-  std::ranges::stable_partition(wanted, [](const auto& it) { return project::Mangle(it) == it; });
+  std::ranges::stable_partition(wanted,
+                                [](const auto& it) { return project::SanitizeName(it) == it; });
   std::map<std::string, std::string> names;
   for (const std::string& name : wanted) {
     const std::string tidy = project::TidyName(name, "table");
@@ -61,7 +62,7 @@ Names TameSheet(std::vector<model::TableSpec>& tables, Names& notes) {
     if (name != table.name) {
       notes.push_back(
           Format("{} is called {}, since a table's name holds only A to Z, digits and _",
-                 Excerpt(table.name), name));
+                 Abbreviate(table.name), name));
     }
     table.name = name;
     AddMissing(sources, Names{table.from});
@@ -135,11 +136,11 @@ Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& r
       draft.notes.push_back(
           Format("nothing holds {} yet; add it under the model's `inputs`, or to "
                  "a job and import again",
-                 Excerpt(table)));
+                 Abbreviate(table)));
     } else {
       draft.notes.push_back(
-          Format("add {} to the tables of {}{}", Excerpt(table), held.job,
-                 name == project::Mangle(table) ? "" : ", as the `object` of " + name));
+          Format("add {} to the tables of {}{}", Abbreviate(table), held.job,
+                 name == project::SanitizeName(table) ? "" : ", as the `object` of " + name));
     }
   }
   PointAtSources(definition.tables, held.bindings);

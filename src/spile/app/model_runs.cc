@@ -4,10 +4,10 @@
 #include <map>
 
 #include "spile/app/history.h"
-#include "spile/copy/table_state.h"
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/model_reader.h"
+#include "spile/table/state_folder.h"
 
 namespace spile::app {
 namespace {
@@ -185,7 +185,7 @@ Result<Selection> SelectTables(const project::Project& project, const Names& sel
       const auto near = Nearest(selector, known);
       if (!near) return std::unexpected(copied.error());
       return Fail(ErrorKind::kUsage, "the project has nothing called '{}'; did you mean {}?",
-                  Excerpt(selector), *near);
+                  Abbreviate(selector), *near);
     }
     selection.job_selectors.push_back(selector);
   }
@@ -239,19 +239,19 @@ Result<TableJob> ModelJob(Workspace& workspace, const TableName& table) {
   return job;
 }
 
-Result<Standing> ModelStanding(Workspace& workspace, const TableName& table,
-                               const Context& context) {
+Result<TableState> ModelState(Workspace& workspace, const TableName& table,
+                              const Context& context) {
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(table));
   SPILE_ASSIGN(const auto stored, destination->Open(table, context));
   SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(stored->position()));
-  Standing standing{.version = stored->version(), .rows = stored->rows()};
-  if (!record) return standing;
-  standing.read_at = record->built_at;
+  TableState state{.version = stored->version(), .rows = stored->rows()};
+  if (!record) return state;
+  state.read_at = record->built_at;
   for (const auto& [name, version] : record->inputs) {
-    standing.marks[name] =
+    state.bookmarks[name] =
         version.number ? Format("version {}", *version.number) : "files " + version.fingerprint;
   }
-  return standing;
+  return state;
 }
 
 Result<std::string> WhyStale(ModelSessions& sessions, const TableName& table,

@@ -5,7 +5,7 @@
 
 #include "spile/app/model_sessions.h"
 #include "spile/app/run.h"
-#include "spile/copy/position_commands.h"
+#include "spile/sync/position_commands.h"
 
 // The models' share in the work of run.h and status.h.
 namespace spile::app {
@@ -42,8 +42,7 @@ void PreviewBuilds(Workspace& workspace, const Selection& selection, const RunOp
 Result<TableJob> ModelJob(Workspace& workspace, const TableName& table);
 
 /// Its marks are the versions of the inputs that it was built from.
-Result<Standing> ModelStanding(Workspace& workspace, const TableName& table,
-                               const Context& context);
+Result<TableState> ModelState(Workspace& workspace, const TableName& table, const Context& context);
 
 /// How a table's definition or inputs have changed since it was built; empty if they have not.
 Result<std::string> WhyStale(ModelSessions& sessions, const TableName& table,

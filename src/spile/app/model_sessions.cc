@@ -1,10 +1,10 @@
 #include "spile/app/model_sessions.h"
 
-#include "spile/copy/position.h"
 #include "spile/destination/delta/delta_table.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/destination_reader.h"
 #include "spile/project/model_reader.h"
+#include "spile/table/position.h"
 
 namespace spile::app {
 namespace {

@@ -50,8 +50,8 @@ class Suggester {
     for (const model::TableSpec& table : other.tables) {
       for (const model::ColumnSpec& column : table.columns) {
         const int likeness = Likeness(column_, column.name);
-        if (likeness < kLeast || (except != nullptr && other.name == session_.model().name &&
-                                  table.name == except->name)) {
+        if (likeness < kMin || (except != nullptr && other.name == session_.model().name &&
+                                table.name == except->name)) {
           continue;
         }
         const Names origins = OriginsOf(session_, table, column, context_);
@@ -65,11 +65,11 @@ class Suggester {
   }
 
   std::vector<FieldSuggestion> Best() {
-    constexpr size_t kMost = 5;
+    constexpr size_t kMax = 5;
     std::ranges::stable_sort(offers_, std::greater(), &Offer::score);
     std::vector<FieldSuggestion> best;
     for (const Offer& offer : offers_) {
-      if (best.size() == kMost) break;
+      if (best.size() == kMax) break;
       FieldSuggestion suggestion = SuggestionOf(offer);
       if (!std::ranges::contains(best, suggestion.value, &FieldSuggestion::value)) {
         best.push_back(std::move(suggestion));
@@ -79,7 +79,7 @@ class Suggester {
   }
 
  private:
-  static constexpr int kLeast = 40;
+  static constexpr int kMin = 40;
 
   struct Readable {
     std::string alias;
@@ -100,12 +100,12 @@ class Suggester {
     sources_.push_back({alias, model::AliasOf(*name), *schema});
     const Names fields = (*schema)->field_names();
     for (const std::string& field : fields) {
-      if (const int likeness = Likeness(column_, field); likeness >= kLeast) {
+      if (const int likeness = Likeness(column_, field); likeness >= kMin) {
         offers_.push_back({likeness, alias, field, "it has a like name"});
       }
     }
     if (const auto near = Nearest(column_, fields)) {
-      offers_.push_back({kLeast, alias, *near, "it has a like name"});
+      offers_.push_back({kMin, alias, *near, "it has a like name"});
     }
   }
 

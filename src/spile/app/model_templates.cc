@@ -50,7 +50,7 @@ Result<std::string> ChooseSource(const project::Project& project, const std::str
 Result<model::Bindings> AddJob(const project::Project& project, const TemplateFile& chosen,
                                const TemplateRequest& request, Drafted& drafted) {
   SPILE_ASSIGN(const std::string source, ChooseSource(project, request.source));
-  const std::string job = project::Mangle(request.job.empty() ? chosen.job : request.job);
+  const std::string job = project::SanitizeName(request.job.empty() ? chosen.job : request.job);
   if (project.Section("jobs").Child(job) != nullptr || EqualsIgnoringCase(job, request.name) ||
       project::Exists(project.folder() + "/" + OwnFile(job))) {
     return Fail(ErrorKind::kUsage,
@@ -67,7 +67,7 @@ Result<model::Bindings> AddJob(const project::Project& project, const TemplateFi
   drafted.draft.new_job = job;
   model::Bindings bindings;
   for (const std::string& table : chosen.copy.Keys()) {
-    bindings[Lower(table)] = job + "." + project::Mangle(table);
+    bindings[Lower(table)] = job + "." + project::SanitizeName(table);
   }
   return bindings;
 }
@@ -104,7 +104,7 @@ Result<Drafted> DraftTemplate(const project::Project& project, const TemplateReq
 }  // namespace
 
 Result<std::vector<TemplateFile>> ReadTemplates(const project::Project& project) {
-  constexpr size_t kMostMebibytes = 2;
+  constexpr size_t kMaxMebibytes = 2;
   const std::map<std::string, std::string_view> built_in = {
 #include "built_in_templates.inc"
   };
@@ -117,7 +117,7 @@ Result<std::vector<TemplateFile>> ReadTemplates(const project::Project& project)
     if (!entry.ends_with(".yaml") && !entry.ends_with(".yml")) continue;
     const std::string name = entry.substr(0, entry.rfind('.'));
     const std::string file = "templates/" + entry;
-    const auto text = project::ReadFile(project.folder() + "/" + file, kMostMebibytes);
+    const auto text = project::ReadFile(project.folder() + "/" + file, kMaxMebibytes);
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, file, *text));
   }

@@ -34,13 +34,13 @@ Result<ModelView> OpenModel(Workspace& workspace, const model::Definition& given
   const model::Definition& model = view.session->model();
   for (const model::TableSpec& spec : model.tables) {
     if (Named(model.tables, spec.name) != &spec) {
-      return Fail(ErrorKind::kUsage, "two tables are called {}", Excerpt(spec.name));
+      return Fail(ErrorKind::kUsage, "two tables are called {}", Abbreviate(spec.name));
     }
     if (table.empty() || EqualsIgnoringCase(spec.name, table)) view.tables.push_back(&spec);
   }
   if (table.empty() || !view.tables.empty()) return view;
-  return Fail(ErrorKind::kUsage, "the model {} has no table '{}'{}", Excerpt(model.name),
-              Excerpt(table), DidYouMean(table, NamesIn(model.tables)));
+  return Fail(ErrorKind::kUsage, "the model {} has no table '{}'{}", Abbreviate(model.name),
+              Abbreviate(table), DidYouMean(table, NamesIn(model.tables)));
 }
 
 Result<ModelView> OpenOneTable(Workspace& workspace, const model::Definition& definition,

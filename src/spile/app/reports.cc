@@ -65,7 +65,7 @@ Json::Members DescriptionJson(const Description& object, const Json& watermarks)
           {"key", object.key},
           {"columns", columns},
           {"watermarks", watermarks},
-          {"changes", object.abilities.changes},
+          {"changes", object.capabilities.changes},
           {"notes", object.notes}};
 }
 

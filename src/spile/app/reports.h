@@ -2,8 +2,8 @@
 
 #include "spile/app/explore.h"
 #include "spile/app/json.h"
-#include "spile/reconcile/sync.h"
 #include "spile/reconcile/verify.h"
+#include "spile/sync/run.h"
 
 // Results as JSON, the same on the command line and in the API.
 namespace spile::app {

@@ -7,8 +7,9 @@
 #include "spile/app/history.h"
 #include "spile/app/model_runs.h"
 #include "spile/app/table_loop.h"
-#include "spile/copy/position_commands.h"
 #include "spile/http/url.h"
+#include "spile/strategy/chooser.h"
+#include "spile/sync/position_commands.h"
 
 namespace spile::app {
 namespace {
@@ -33,7 +34,7 @@ std::map<std::string, std::vector<TableJob>> Followers(Workspace& workspace) {
   std::map<std::string, std::vector<TableJob>> followers;
   const project::Project& project = workspace.project();
   for (const TableName& table : project.Tables()) {
-    if (project.Table(table).value_or(TableSettings()).mode != Mode::kChanges) continue;
+    if (!ChooseStrategy(project.Table(table).value_or(TableSettings())).subscribes) continue;
     auto job = workspace.Job(table);
     const auto system = SystemOf(project, table);
     if (job && system) followers[*system].push_back(*std::move(job));
@@ -50,7 +51,7 @@ Result<std::map<TableName, Error>> CheckSubscriptions(Workspace& workspace,
   std::map<TableName, Error> unknown;
   std::set<TableName> running;
   for (const TableJob& job : jobs) {
-    if (job.settings.mode == Mode::kChanges) running.insert(job.settings.name);
+    if (ChooseStrategy(job.settings).subscribes) running.insert(job.settings.name);
   }
   if (running.empty()) return unknown;
   const auto runs = [&](const TableJob& job) { return running.contains(job.settings.name); };

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "spile/app/workspace.h"
-#include "spile/reconcile/sync.h"
 #include "spile/reconcile/verify.h"
+#include "spile/sync/preview.h"
+#include "spile/sync/run.h"
 
 // Work on several tables at once. Each function fails as a whole only for a fault of the project or
 // the selectors, before any row is read; otherwise every table has an outcome of its own.

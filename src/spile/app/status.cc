@@ -5,7 +5,8 @@
 #include <set>
 
 #include "spile/app/model_runs.h"
-#include "spile/copy/lost_files.h"
+#include "spile/strategy/chooser.h"
+#include "spile/table/lost_files.h"
 
 namespace spile::app {
 namespace {
@@ -40,28 +41,27 @@ Result<RecentByTable> RecentRuns(const std::string& state_folder,
 
 /// A run that finds nothing new may commit nothing, so the history can know better than the table,
 /// but only while the table is as that run left it.
-std::optional<Micros> AsOf(const Standing& standing, const std::optional<PastRun>& last_ok) {
-  if (!standing.version || !last_ok) return standing.read_at;
-  if (standing.read_at && last_ok->report.version != standing.version) return standing.read_at;
-  return std::max(standing.read_at.value_or(0), last_ok->started);
+std::optional<Micros> AsOf(const TableState& state, const std::optional<PastRun>& last_ok) {
+  if (!state.version || !last_ok) return state.read_at;
+  if (state.read_at && last_ok->report.version != state.version) return state.read_at;
+  return std::max(state.read_at.value_or(0), last_ok->started);
 }
 
-Status ReadStanding(Workspace& workspace, TableStatus& status, const Context& context) {
+Status ReadState(Workspace& workspace, TableStatus& status, const Context& context) {
   if (status.of_model) {
-    SPILE_ASSIGN(status.standing, ModelStanding(workspace, status.table, context));
+    SPILE_ASSIGN(status.state, ModelState(workspace, status.table, context));
     return {};
   }
   SPILE_ASSIGN(const TableJob job, workspace.LocalJob(status.table));
-  status.seeks_deletes = job.settings.mode == Mode::kIncremental &&
-                         job.settings.write == Write::kMerge &&
-                         job.settings.deletes != Deletes::kKeep;
-  SPILE_ASSIGN(status.standing, ShowPosition(job, context));
+  status.seeks_deletes = !job.settings.KeepsHistory() && ChooseStrategy(job.settings).deletes !=
+                                                             StrategyKind::DeleteDetection::kInRead;
+  SPILE_ASSIGN(status.state, ShowPosition(job, context));
   return {};
 }
 
 Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Context& context) {
   // A run delivers its files only after it has committed.
-  if (!status.standing.version || status.running) return {};
+  if (!status.state.version || status.running) return {};
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(status.table));
   if (!destination->HoldsFiles()) return {};
   SPILE_ASSIGN(const auto table, destination->Open(status.table, context));
@@ -73,7 +73,7 @@ Names Problems(const TableStatus& status, const Status& read, std::optional<Micr
   Names problems;
   if (!read) {
     problems.push_back(Redact(read.error().message));
-  } else if (!status.standing.version) {
+  } else if (!status.state.version) {
     problems.emplace_back(status.of_model ? "never built" : "never copied");
   } else if (max_age && !status.as_of) {
     problems.emplace_back("its age is unknown");
@@ -103,13 +103,13 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
                        .of_model = std::ranges::contains(selection.modelled, table),
                        .last_run = runs.last,
                        .running = runs.running};
-    const Status read = ReadStanding(workspace, status, context).and_then([&] {
+    const Status read = ReadState(workspace, status, context).and_then([&] {
       return CheckTableFiles(workspace, status, context);
     });
     SPILE_TRY(context.Check());
-    status.as_of = AsOf(status.standing, runs.last_ok);
+    status.as_of = AsOf(status.state, runs.last_ok);
     status.problems = Problems(status, read, max_age);
-    if (status.of_model && status.standing.version) {
+    if (status.of_model && status.state.version) {
       const auto why = WhyStale(sessions, table, context);
       SPILE_TRY(context.Check());
       if (!why) status.problems.push_back(Redact(why.error().message));
@@ -143,14 +143,15 @@ Result<TableName> OneTable(const Workspace& workspace, const std::string& select
   return Fail(ErrorKind::kUsage, "name one table, such as {}", selection.modelled[0].ToString());
 }
 
-Result<Standing> PositionOf(Workspace& workspace, const TableName& table, const Context& context) {
-  if (IsModelTable(workspace.project(), table)) return ModelStanding(workspace, table, context);
+Result<TableState> PositionOf(Workspace& workspace, const TableName& table,
+                              const Context& context) {
+  if (IsModelTable(workspace.project(), table)) return ModelState(workspace, table, context);
   SPILE_ASSIGN(const TableJob job, workspace.LocalJob(table));
   return ShowPosition(job, context);
 }
 
-Result<Standing> MovePosition(Workspace& workspace, const TableName& table,
-                              const std::optional<std::string>& value, const Context& context) {
+Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
+                                const std::optional<std::string>& value, const Context& context) {
   if (IsModelTable(workspace.project(), table)) {
     return Fail(ErrorKind::kUsage,
                 "a model's table has no position to move; `spile run {} --full` "

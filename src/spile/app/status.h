@@ -6,14 +6,14 @@
 
 #include "spile/app/history.h"
 #include "spile/app/workspace.h"
-#include "spile/copy/position_commands.h"
+#include "spile/sync/position_commands.h"
 
 // How tables stand. Only moving a position contacts a source.
 namespace spile::app {
 
 struct TableStatus {
   TableName table;
-  Standing standing;
+  TableState state;
   bool of_model = false;  ///< Its marks then are the versions of the inputs that it was built from.
 
   /// Whether runs have to look for vanished rows, as those that read past a watermark do.
@@ -38,10 +38,10 @@ Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& s
 /// The one table of a job or model that `selector` names.
 Result<TableName> OneTable(const Workspace& workspace, const std::string& selector);
 
-Result<Standing> PositionOf(Workspace& workspace, const TableName& table, const Context& context);
+Result<TableState> PositionOf(Workspace& workspace, const TableName& table, const Context& context);
 
 /// Sets a table's position or, with no value, forgets it.
-Result<Standing> MovePosition(Workspace& workspace, const TableName& table,
-                              const std::optional<std::string>& value, const Context& context);
+Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
+                                const std::optional<std::string>& value, const Context& context);
 
 }  // namespace spile::app

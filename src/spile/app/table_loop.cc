@@ -11,7 +11,7 @@ Result<std::vector<TableJob>> JobsOf(Workspace& workspace, const Selection& sele
 }
 
 size_t TablesAtOnce(const std::vector<TableJob>& jobs) {
-  constexpr size_t kMost = 8;
+  constexpr size_t kMax = 8;
   std::set<const Source*> sources;
   size_t connections = 0;
   for (const TableJob& job : jobs) {
@@ -19,7 +19,7 @@ size_t TablesAtOnce(const std::vector<TableJob>& jobs) {
       connections += job.source->Connections();
     }
   }
-  return std::clamp<size_t>(connections, 1, kMost);
+  return std::clamp<size_t>(connections, 1, kMax);
 }
 
 }  // namespace spile::app

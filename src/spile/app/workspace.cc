@@ -2,6 +2,7 @@
 
 #include "spile/app/guarded_destination.h"
 #include "spile/project/destination_reader.h"
+#include "spile/strategy/chooser.h"
 
 namespace spile::app {
 namespace {
@@ -16,13 +17,11 @@ Result<std::shared_ptr<Destination>> Connect(const project::DestinationSettings&
 }
 
 Status CheckWriteMethod(const TableJob& job) {
-  const TableSettings& table = job.settings;
-  const bool replaces = table.mode == Mode::kFull && table.deletes != Deletes::kKeep;
-  if (replaces || table.write == Write::kAppend || job.destination->Merges()) return {};
+  if (!NeedsMerge(job.settings) || job.destination->Merges()) return {};
   return Fail(ErrorKind::kUsage,
               "{} needs a merge, which a folder of Parquet or CSV files cannot do; give it `write: "
               "append`, copy it in full each time, or use a Delta or database destination",
-              table.name.ToString());
+              job.settings.name.ToString());
 }
 
 }  // namespace

@@ -108,7 +108,7 @@ class Views {
     if (!confined && reference.schema.empty()) return {};
     const std::string name =
         reference.schema + (reference.schema.empty() ? "" : ".") + reference.name;
-    return Fail(ErrorKind::kUsage, "there is no table {}{}", Excerpt(name),
+    return Fail(ErrorKind::kUsage, "there is no table {}{}", Abbreviate(name),
                 DidYouMean(name, known));
   }
 
@@ -175,19 +175,19 @@ class Views {
 
   /// Nothing if the table does not exist.
   Result<std::optional<std::string>> Relation(const Entry& entry) {
-    constexpr int kMostTries = 4;
+    constexpr int kMaxTries = 4;
     SPILE_ASSIGN(const auto destination, entry.place());
     for (int tries = 1;; ++tries) {
       const auto table = destination->Open(entry.name, context_);
-      if (!table) return Within(entry.name.ToString(), table.error());
+      if (!table) return WithContext(entry.name.ToString(), table.error());
       if (!(*table)->version()) return std::nullopt;
       folders_.push_back((*table)->Staging()->Locate(""));
       auto relation =
           (*table)->Relation(ScanFor(needs_, entry.name, *(*table)->schema()), database_, context_);
       if (relation) return *std::move(relation);
       // A database keeps no snapshot that a run has since replaced.
-      if (relation.error().kind != ErrorKind::kConflict || tries == kMostTries) {
-        return Within(entry.name.ToString(), relation.error());
+      if (relation.error().kind != ErrorKind::kConflict || tries == kMaxTries) {
+        return WithContext(entry.name.ToString(), relation.error());
       }
     }
   }

@@ -34,7 +34,7 @@ Status RefuseLeftovers(const CLI::App& app, const std::string& usage) {
     if (word.starts_with('-')) {
       for (const CLI::Option* option : app.get_options()) known.push_back(option->get_name());
       const std::string name = word.substr(0, word.find('='));
-      return Fail(ErrorKind::kUsage, "`{}` has no option {}{}", usage, Excerpt(name),
+      return Fail(ErrorKind::kUsage, "`{}` has no option {}{}", usage, Abbreviate(name),
                   DidYouMean(name, known));
     }
     for (const CLI::App* command : app.get_subcommands(nullptr))
@@ -42,10 +42,10 @@ Status RefuseLeftovers(const CLI::App& app, const std::string& usage) {
     if (known.empty()) {
       return Fail(ErrorKind::kUsage,
                   "`{}` does not expect '{}'; text with spaces needs quotes around it", usage,
-                  Excerpt(word));
+                  Abbreviate(word));
     }
     const std::string advice = DidYouMean(word, known);
-    return Fail(ErrorKind::kUsage, "`{}` has no command '{}'{}", usage, Excerpt(word),
+    return Fail(ErrorKind::kUsage, "`{}` has no command '{}'{}", usage, Abbreviate(word),
                 advice.empty() ? "; it has " + Join(known, ", ") : advice);
   }
   return {};

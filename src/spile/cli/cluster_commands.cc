@@ -9,7 +9,7 @@ Result<int64_t> CountFrom(const Call& call, const std::string& parameter) {
   const auto count = ParseInteger(call.One(parameter));
   if (count >= 1) return *count;
   return Fail(ErrorKind::kUsage, "{} takes a number from 1 up, not '{}'", parameter,
-              Excerpt(call.One(parameter)));
+              Abbreviate(call.One(parameter)));
 }
 
 std::string PlanPath(const Call& call, const app::Workspace& workspace) {
@@ -27,7 +27,7 @@ Result<app::PlanFile> ReadPlanFile(const Call& call) {
   SPILE_ASSIGN(app::PlanFile plan, app::PlanFile::Read(path));
   if (call.Has("--profile") && call.One("--profile") != plan.profile) {
     return Fail(ErrorKind::kUsage, "the plan {} is not of the profile '{}'", path,
-                Excerpt(call.One("--profile")));
+                Abbreviate(call.One("--profile")));
   }
   if (call.Has("--project") || !call.Has("--plan")) plan.folder = call.ProjectFolder();
   return plan;
@@ -45,8 +45,8 @@ void PrintPlanned(const app::Planned& planned) {
   for (const auto& [table, load, duration] : planned.outcomes) {
     if (!load) continue;
     if (load->why_alone.empty()) {
-      rows.push_back({table.ToString(), load->rows.transform(Grouped).value_or(""),
-                      Grouped(load->slices), Grouped(std::ssize(load->unread)), "workers"});
+      rows.push_back({table.ToString(), load->rows.transform(FormatCount).value_or(""),
+                      FormatCount(load->slices), FormatCount(std::ssize(load->unread)), "workers"});
     } else {
       rows.push_back({table.ToString(), "", "", "", "commit: " + load->why_alone});
     }
@@ -97,7 +97,7 @@ Result<int> WorkCommand(const Call& call) {
     std::vector<Cells> rows;
     for (const auto& [table, report, duration] : outcomes) {
       if (!report) continue;
-      rows.push_back({table.ToString(), Grouped(report->slices), Grouped(report->rows),
+      rows.push_back({table.ToString(), FormatCount(report->slices), FormatCount(report->rows),
                       FormatDuration(duration)});
     }
     constexpr auto kCount = Heading::Kind::kNumber;

@@ -17,7 +17,7 @@ Result<RowStyle> StyleOf(const Arguments& arguments) {
   const std::string usual = arguments.Has("--json") ? "json" : "table";
   const std::string format = arguments.Has("--format") ? Lower(arguments.One("--format")) : usual;
   if (!Contains(formats, format)) {
-    return Fail(ErrorKind::kUsage, "--format is table, csv or json, not '{}'{}", Excerpt(format),
+    return Fail(ErrorKind::kUsage, "--format is table, csv or json, not '{}'{}", Abbreviate(format),
                 DidYouMean(format, formats));
   }
   if (arguments.Has("--json") && format != "json") {
@@ -91,7 +91,7 @@ Result<std::optional<Micros>> Call::Duration(const std::string& option) const {
   if (!Has(option)) return std::nullopt;
   if (const auto duration = ParseDuration(One(option))) return duration;
   return Fail(ErrorKind::kUsage, "{} takes a duration such as 90m, 26h or 7d, not '{}'", option,
-              Excerpt(One(option)));
+              Abbreviate(One(option)));
 }
 
 int Main(const Names& words) {

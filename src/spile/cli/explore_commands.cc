@@ -17,7 +17,7 @@ Result<app::Parameters> ParametersOf(const Call& call) {
     if (equals == std::string::npos || equals == 0 ||
         !parameters.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
       return Fail(ErrorKind::kUsage, "--param takes NAME=VALUE, once for each name, not '{}'",
-                  Excerpt(pair));
+                  Abbreviate(pair));
     }
   }
   return parameters;
@@ -68,7 +68,7 @@ void PrintDescription(const app::ObjectReport& report) {
   PrintLine(report.watermarks.empty() ? "No column can serve as a watermark."
                                       : "Usable watermarks:");
   for (const std::string& watermark : report.watermarks) PrintLine("  " + watermark);
-  if (object.abilities.changes) PrintLine("It offers `mode: changes`.");
+  if (object.capabilities.changes) PrintLine("It offers `mode: changes`.");
   for (const std::string& note : object.notes) PrintLine("Note: " + note);
 }
 

@@ -20,7 +20,7 @@ bool IsLostCopy(const Entry& entry) {
 }
 
 Result<importer::Request> ImportRequest(const Call& call) {
-  constexpr size_t kMostMebibytes = 4;
+  constexpr size_t kMaxMebibytes = 4;
   importer::Request request{call.All("PATH")};
   request.paths.append_range(call.All("MORE"));
   for (const std::string& pair : call.All("--param")) {
@@ -32,7 +32,7 @@ Result<importer::Request> ImportRequest(const Call& call) {
     const size_t equals = pair.find('=');
     if (equals == std::string::npos) return Fail(ErrorKind::kUsage, "--param-file takes NAME=FILE");
     const std::string file = pair.substr(equals + 1);
-    const auto text = project::ReadFile(file, kMostMebibytes);
+    const auto text = project::ReadFile(file, kMaxMebibytes);
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     request.arguments[pair.substr(0, equals)] = Trim(*text);
   }
@@ -109,7 +109,8 @@ Result<int> ImportCommand(const Call& call) {
     if (any && dry_run) Print("\n" + imported.yaml);
   }
   if (lost > 0)
-    Say(Format("{} not translated.", lost == 1 ? "1 copy was" : Grouped(lost) + " copies were"));
+    Say(Format("{} not translated.",
+               lost == 1 ? "1 copy was" : FormatCount(lost) + " copies were"));
   if (!any) Say("There is nothing to write.");
   return lost > 0 || !any ? kExitFailed : kExitDone;
 }

@@ -143,10 +143,10 @@ Result<int> ModelCheckCommand(const Call& call) {
 }
 
 Result<int> ModelPreviewCommand(const Call& call) {
-  constexpr int64_t kMostRows = 100'000;
+  constexpr int64_t kMaxRows = 100'000;
   const auto limit = call.Has("--limit") ? ParseInteger(call.One("--limit")) : 10;
-  if (!limit || *limit < 0 || *limit > kMostRows) {
-    return Fail(ErrorKind::kUsage, "--limit takes a number from 0 to {}", kMostRows);
+  if (!limit || *limit < 0 || *limit > kMaxRows) {
+    return Fail(ErrorKind::kUsage, "--limit takes a number from 0 to {}", kMaxRows);
   }
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   SPILE_ASSIGN(const auto parts, SelectModels(workspace, {call.One("TABLE")}));

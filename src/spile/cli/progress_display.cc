@@ -49,9 +49,10 @@ void ProgressDisplay::Task::Note(std::string_view message) {
 std::string ProgressDisplay::Task::Describe() const {
   Names parts;
   if (expected > 0) {
-    parts.push_back(Format("{} of {} rows", Grouped(rows), Grouped(std::max(rows, expected))));
+    parts.push_back(
+        Format("{} of {} rows", FormatCount(rows), FormatCount(std::max(rows, expected))));
   } else if (rows > 0) {
-    parts.push_back(Grouped(rows) + " rows");
+    parts.push_back(FormatCount(rows) + " rows");
   }
   if (!step.empty()) parts.push_back(step);
   return Join(parts, ", ");

@@ -17,12 +17,12 @@ namespace {
 constexpr size_t kRowsForWidths = 1000;
 
 /// One long value should not push every other line's columns off the screen.
-constexpr size_t kMostPadding = 80;
+constexpr size_t kMaxPadding = 80;
 
 /// The columns that text takes on a terminal, as `std::format` reckons them when it pads.
 size_t Width(std::string_view text) {
   if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return text.size();
-  const size_t room = std::min(text.size(), kMostPadding);
+  const size_t room = std::min(text.size(), kMaxPadding);
   return room - (Format("{:<{}}", text, room).size() - text.size());
 }
 
@@ -102,7 +102,7 @@ void RowWriter::WriteHeld() {
     for (size_t index = 0; index < headings_.size(); ++index) {
       size_t width = 0;
       for (const Names& texts : held_) width = std::max(width, Width(texts[index]));
-      widths_.push_back(std::min(width, kMostPadding));
+      widths_.push_back(std::min(width, kMaxPadding));
       rule.emplace_back(widths_.back(), '-');
     }
     held_.insert(held_.begin() + 1, std::move(rule));

@@ -33,9 +33,10 @@ void PrintReports(const app::Outcomes<SyncReport>& outcomes) {
   std::vector<Cells> rows;
   for (const auto& [table, report, duration] : outcomes) {
     if (report) {
-      rows.push_back({table.ToString(), app::kOk, report->how, Grouped(report->read),
-                      Grouped(report->inserted), Grouped(report->updated), Grouped(report->deleted),
-                      Grouped(report->rescued), FormatDuration(duration)});
+      rows.push_back({table.ToString(), app::kOk, report->how, FormatCount(report->read),
+                      FormatCount(report->inserted), FormatCount(report->updated),
+                      FormatCount(report->deleted), FormatCount(report->rescued),
+                      FormatDuration(duration)});
     } else {
       rows.push_back({table.ToString(), app::StatusOf(report.error())});
       rows.back().resize(headings.size());
@@ -70,13 +71,14 @@ void PrintPreview(const TableName& table, const SyncPreview& preview) {
                    Redact(preview.object), preview.interface));
   if (!preview.from.empty()) PrintLine("  from     " + Redact(preview.from));
   if (!preview.why.empty()) PrintLine("  because  " + preview.why);
-  PrintLine("  rows     " + preview.rows.transform(Grouped).value_or("unknown"));
+  PrintLine("  rows     " + preview.rows.transform(FormatCount).value_or("unknown"));
   if (const auto& cost = preview.cost) {
-    PrintLine(Format("  needs    {} job{} over {} day{}", Grouped(cost->jobs),
-                     cost->jobs == 1 ? "" : "s", Grouped(cost->days), cost->days == 1 ? "" : "s"));
+    PrintLine(Format("  needs    {} job{} over {} day{}", FormatCount(cost->jobs),
+                     cost->jobs == 1 ? "" : "s", FormatCount(cost->days),
+                     cost->days == 1 ? "" : "s"));
   }
   if (preview.resumed_rows > 0) {
-    PrintLine(Format("  resumes  after {} staged rows", Grouped(preview.resumed_rows)));
+    PrintLine(Format("  resumes  after {} staged rows", FormatCount(preview.resumed_rows)));
   }
   for (const std::string& change : preview.schema_changes) PrintLine("  schema   " + change);
 }
@@ -104,8 +106,9 @@ void PrintMaintenance(const app::Outcomes<Maintenance>& outcomes) {
   std::vector<Cells> rows;
   for (const auto& [table, done, duration] : outcomes) {
     if (!done) continue;
-    rows.push_back({table.ToString(), Grouped(done->files_compacted), Grouped(done->files_written),
-                    Grouped(done->files_removed), Grouped(done->bytes_freed)});
+    rows.push_back({table.ToString(), FormatCount(done->files_compacted),
+                    FormatCount(done->files_written), FormatCount(done->files_removed),
+                    FormatCount(done->bytes_freed)});
   }
   PrintRows({{"table"},
              {"files compacted", kNumber},

@@ -10,7 +10,7 @@ Result<int> CompletionCommand(const Call& call) {
   const auto script = scripts.find(call.One("SHELL"));
   if (script == scripts.end()) {
     return Fail(ErrorKind::kUsage, "the shell is bash, zsh or fish, not '{}'",
-                Excerpt(call.One("SHELL")));
+                Abbreviate(call.One("SHELL")));
   }
   Print(script->second);
   return kExitDone;

@@ -3,8 +3,8 @@
 #include "spile/app/status.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
-#include "spile/copy/position.h"
 #include "spile/core/calendar.h"
+#include "spile/table/position.h"
 
 namespace spile::cli {
 namespace {
@@ -33,13 +33,13 @@ Cell LastStatus(const app::TableStatus& status) {
 void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowStyle& style) {
   std::vector<Cells> rows;
   for (const app::TableStatus& status : statuses) {
-    const Standing& standing = status.standing;
-    rows.push_back(
-        {status.table.ToString(), standing.version.transform(Digits),
-         standing.version ? Digits(standing.rows) : Cell(), status.as_of.transform(ToTheSecond),
-         LastStatus(status), status.running ? "true" : "false",
-         standing.deletes_checked_at.transform(ToTheSecond), Digits(standing.unfinished_rows),
-         Listed(standing.awaiting_backfill, ", "), Listed(status.problems, "; ")});
+    const TableState& state = status.state;
+    rows.push_back({status.table.ToString(), state.version.transform(Digits),
+                    state.version ? Digits(state.rows) : Cell(),
+                    status.as_of.transform(ToTheSecond), LastStatus(status),
+                    status.running ? "true" : "false",
+                    state.deletes_checked_at.transform(ToTheSecond), Digits(state.unfinished_rows),
+                    Listed(state.awaiting_backfill, ", "), Listed(status.problems, "; ")});
   }
   PrintRows({{"table"},
              {"version", kFigure},
@@ -54,27 +54,27 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
             rows, style);
 }
 
-Names Remarks(const Standing& standing) {
+Names Remarks(const TableState& state) {
   Names remarks;
-  if (standing.unfinished_rows > 0) {
+  if (state.unfinished_rows > 0) {
     remarks.push_back(Format("an unfinished load has {} rows; the next run resumes it",
-                             Grouped(standing.unfinished_rows)));
+                             FormatCount(state.unfinished_rows)));
   }
-  if (standing.behind && standing.marks.contains(kChangesMark)) {
+  if (state.behind && state.bookmarks.contains(kChangesBookmark)) {
     remarks.push_back(Format("the load has reached {}; the next run goes on from there",
-                             standing.marks.at(kChangesMark)));
+                             state.bookmarks.at(kChangesBookmark)));
   }
-  if (standing.cut_at) {
+  if (state.cut_at) {
     remarks.push_back(Format("it is no whole copy: `max_rows` ended the read at {} rows",
-                             Grouped(*standing.cut_at)));
+                             FormatCount(*state.cut_at)));
   }
-  if (standing.metered) {
+  if (state.costs_quota) {
     remarks.emplace_back("to spare the quota, deletes are looked for only by `spile run --full`");
   }
-  if (!standing.awaiting_backfill.empty()) {
-    remarks.push_back((standing.metered ? "new fields are not filled in for old rows until "
-                                        : "new columns await ") +
-                      ("`spile run --backfill`: " + Join(standing.awaiting_backfill, ", ")));
+  if (!state.awaiting_backfill.empty()) {
+    remarks.push_back((state.costs_quota ? "new fields are not filled in for old rows until "
+                                         : "new columns await ") +
+                      ("`spile run --backfill`: " + Join(state.awaiting_backfill, ", ")));
   }
   return remarks;
 }
@@ -83,14 +83,13 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
   std::vector<Cells> rows;
   Names remarks;
   for (const app::TableStatus& status : statuses) {
-    const Standing& standing = status.standing;
+    const TableState& state = status.state;
     const std::string name = status.table.ToString();
-    rows.push_back({name, standing.version ? Grouped(standing.rows) : Cell(),
-                    standing.version.transform(Digits), status.as_of.transform(Ago),
-                    status.running ? app::kRunning : LastStatus(status),
-                    standing.deletes_checked_at.transform(Ago).value_or(
-                        status.seeks_deletes ? "never" : "-")});
-    for (const Names& list : {status.problems, Remarks(standing)}) {
+    rows.push_back(
+        {name, state.version ? FormatCount(state.rows) : Cell(), state.version.transform(Digits),
+         status.as_of.transform(Ago), status.running ? app::kRunning : LastStatus(status),
+         state.deletes_checked_at.transform(Ago).value_or(status.seeks_deletes ? "never" : "-")});
+    for (const Names& list : {status.problems, Remarks(state)}) {
       for (const std::string& remark : list) remarks.push_back(name + ": " + remark);
     }
   }
@@ -118,27 +117,26 @@ Cells HistoryRow(const app::PastRun& run) {
   return row;
 }
 
-Json StandingJson(const TableName& table, const Standing& standing) {
-  return Json::Object(
-      {{"table", table.ToString()},
-       {"version", standing.version},
-       {"rows", standing.rows},
-       {"marks", Json::Object({standing.marks.begin(), standing.marks.end()})},
-       {"read_at", standing.read_at.transform(FormatTimestamp)},
-       {"deletes_checked_at", standing.deletes_checked_at.transform(FormatTimestamp)},
-       {"awaiting_backfill", standing.awaiting_backfill},
-       {"unfinished_rows", standing.unfinished_rows},
-       {"cut_at", standing.cut_at}});
+Json StateJson(const TableName& table, const TableState& state) {
+  return Json::Object({{"table", table.ToString()},
+                       {"version", state.version},
+                       {"rows", state.rows},
+                       {"marks", Json::Object({state.bookmarks.begin(), state.bookmarks.end()})},
+                       {"read_at", state.read_at.transform(FormatTimestamp)},
+                       {"deletes_checked_at", state.deletes_checked_at.transform(FormatTimestamp)},
+                       {"awaiting_backfill", state.awaiting_backfill},
+                       {"unfinished_rows", state.unfinished_rows},
+                       {"cut_at", state.cut_at}});
 }
 
-void PrintStanding(const TableName& table, const Standing& standing) {
-  PrintLine(table.ToString() + (standing.version ? Format(": {} rows at version {}",
-                                                          Grouped(standing.rows), *standing.version)
-                                                 : ": never copied"));
-  for (const auto& [name, mark] : standing.marks) PrintLine(Format("  {}: {}", name, mark));
-  if (standing.marks.empty()) PrintLine("  no position: the next run reads everything");
-  if (standing.read_at) PrintLine("  read at " + ToTheSecond(*standing.read_at));
-  for (const std::string& remark : Remarks(standing)) PrintLine("  " + remark);
+void PrintState(const TableName& table, const TableState& state) {
+  PrintLine(table.ToString() + (state.version ? Format(": {} rows at version {}",
+                                                       FormatCount(state.rows), *state.version)
+                                              : ": never copied"));
+  for (const auto& [name, mark] : state.bookmarks) PrintLine(Format("  {}: {}", name, mark));
+  if (state.bookmarks.empty()) PrintLine("  no position: the next run reads everything");
+  if (state.read_at) PrintLine("  read at " + ToTheSecond(*state.read_at));
+  for (const std::string& remark : Remarks(state)) PrintLine("  " + remark);
 }
 
 }  // namespace
@@ -180,13 +178,13 @@ Result<int> PositionCommand(const Call& call) {
   ProgressDisplay display(/*bars=*/false);
   const Context context{call.stop, &display.Begin(table)};
   const Cell value = call.Has("VALUE") ? call.One("VALUE") : Cell();
-  SPILE_ASSIGN(const Standing standing, call.command == "position show"
-                                            ? app::PositionOf(workspace, table, context)
-                                            : app::MovePosition(workspace, table, value, context));
+  SPILE_ASSIGN(const TableState state, call.command == "position show"
+                                           ? app::PositionOf(workspace, table, context)
+                                           : app::MovePosition(workspace, table, value, context));
   if (call.json()) {
-    PrintJson(StandingJson(table, standing));
+    PrintJson(StateJson(table, state));
   } else {
-    PrintStanding(table, standing);
+    PrintState(table, state);
   }
   return kExitDone;
 }

@@ -26,26 +26,27 @@ Result<VerifyOptions> OptionsOf(const Call& call) {
   }
   if (call.Has("--where")) {
     auto where = sql::ParseCondition(call.One("--where"));
-    if (!where) return Within("--where", where.error());
+    if (!where) return WithContext("--where", where.error());
     options.where = *std::move(where);
   }
   return options;
 }
 
 void PrintDifferences(const Verification& found) {
-  constexpr size_t kMostShown = 20;
+  constexpr size_t kMaxShown = 20;
   const int64_t all = found.missing + found.extra + found.changed;
   if (all == 0) return;
-  PrintLine(Format("  {} missing from the copy, {} extra, {} changed", Grouped(found.missing),
-                   Grouped(found.extra), Grouped(found.changed)));
+  PrintLine(Format("  {} missing from the copy, {} extra, {} changed", FormatCount(found.missing),
+                   FormatCount(found.extra), FormatCount(found.changed)));
   const auto shown =
-      std::span(found.differences).first(std::min(kMostShown, found.differences.size()));
+      std::span(found.differences).first(std::min(kMaxShown, found.differences.size()));
   for (const auto& [kind, key, columns] : shown) {
     PrintLine(Format("  {:<8} {}{}{}", app::NameOf(kind), DescribeKey(found.key, key),
                      columns.empty() ? "" : ": ", Join(columns, ", ")));
   }
   if (all > std::ssize(shown)) {
-    PrintLine(Format("  and {} more; --json names up to 1,000", Grouped(all - std::ssize(shown))));
+    PrintLine(
+        Format("  and {} more; --json names up to 1,000", FormatCount(all - std::ssize(shown))));
   }
 }
 
@@ -70,7 +71,7 @@ void PrintVerification(const TableName& table, const Verification& found,
   const char* compared = options.rows ? "values" : options.sum.empty() ? "counts" : "totals";
   PrintLine(Format("{}: {} {} at version {}; {} rows in the source, {} in the copy",
                    table.ToString(), compared, found.agrees ? "agree" : "DIFFER", found.version,
-                   Grouped(found.source_rows), Grouped(found.copy_rows)));
+                   FormatCount(found.source_rows), FormatCount(found.copy_rows)));
   if (!options.where.MatchesAll()) PrintLine("  where " + ToSql(options.where));
   PrintDifferences(found);
   if (found.repaired_version)

@@ -6,20 +6,13 @@
 
 #include <sys/utsname.h>
 
-#include "spile/copy/load_plan.h"
-#include "spile/copy/table_state.h"
 #include "spile/core/parallel.h"
+#include "spile/strategy/chooser.h"
+#include "spile/sync/saved_load.h"
+#include "spile/table/state_folder.h"
 
 namespace spile::cluster {
 namespace {
-
-std::vector<SliceTask> TasksOf(const Projection& projection, const ReadPlan& plan) {
-  std::vector<SliceTask> tasks;
-  for (size_t index = 0; index < plan.selections.size(); ++index) {
-    tasks.append_range(SliceTasks(projection, plan, index));
-  }
-  return tasks;
-}
 
 /// Names the state folder, whose lock on a table lets one process at a time commit.
 Result<std::string> Committer(const TableJob& job) {
@@ -33,24 +26,20 @@ Result<std::string> Committer(const TableJob& job) {
   return Format("{} {} {}", id, machine.nodename, job.state_folder);
 }
 
-Result<std::string> WhyAlone(const TableJob& job, const Intent& intent) {
-  if (intent.projection.metered()) return "its source rations reads";
-  if (intent.changes) return "a feed has one reader";
-  const Stage own = LoadStage(job, *intent.table);
-  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, own));
-  if (!unfinished) return "";
-  for (const SliceTask& task : TasksOf(intent.projection, *unfinished)) {
-    SPILE_ASSIGN(const Manifest manifest, own.Peek(task.name));
-    if (!manifest.mark.done) return "";
-  }
-  return "an unfinished load holds all of its rows";
+Result<std::string> WhyAlone(const PreparedRun& run, const Context& context) {
+  if (run.costs_quota()) return "its source rations reads";
+  if (run.changes) return "a feed has one reader";
+  const Stage own = LoadStage(run.job, *run.table);
+  SPILE_ASSIGN(const auto unfinished, Resumable(run, own, context));
+  SPILE_ASSIGN(const bool read, unfinished ? IsRead(run, *unfinished, own) : false);
+  return read ? "an unfinished load holds all of its rows" : "";
 }
 
-Result<ReadPlan> BeginShared(const TableJob& job, const Intent& intent, const SharedStage& shared,
+Result<ReadPlan> BeginShared(const PreparedRun& run, const SharedStage& shared,
                              const Context& context) {
-  SPILE_ASSIGN(const auto unfinished, Resumable(job, intent, shared.stage()));
+  SPILE_ASSIGN(const auto unfinished, Resumable(run, shared.stage(), context));
   if (unfinished) {
-    SPILE_ASSIGN(const std::string committer, Committer(job));
+    SPILE_ASSIGN(const std::string committer, Committer(run.job));
     SPILE_ASSIGN(const bool taken, shared.ClaimedByOther(IdOf(*unfinished), committer));
     if (!taken) {
       context.progress->Note("resuming an unfinished plan");
@@ -58,7 +47,7 @@ Result<ReadPlan> BeginShared(const TableJob& job, const Intent& intent, const Sh
     }
   }
   SPILE_TRY(shared.Abandon());
-  SPILE_ASSIGN(ReadPlan plan, PlanLoad(job, intent, context));
+  SPILE_ASSIGN(ReadPlan plan, PlanLoad(run, context));
   SPILE_TRY(shared.stage().SavePlan(plan.ToJson()));
   return plan;
 }
@@ -73,9 +62,9 @@ Result<std::vector<Manifest>> Winners(const SharedStage& shared, LoadId load,
 }
 
 /// Moves a load that has been read from the shared stage to the table's own.
-Result<ReadPlan> Adopt(const TableJob& job, const Intent& intent, const SharedStage& shared,
-                       LoadId load, const Context& context) {
-  SPILE_ASSIGN(const auto plan, Resumable(job, intent, shared.stage()));
+Result<ReadPlan> Adopt(const PreparedRun& run, const SharedStage& shared, LoadId load,
+                       const Context& context) {
+  SPILE_ASSIGN(const auto plan, Resumable(run, shared.stage(), context));
   if (!plan || IdOf(*plan) != load) {
     return Fail(
         ErrorKind::kConflict,
@@ -83,20 +72,21 @@ Result<ReadPlan> Adopt(const TableJob& job, const Intent& intent, const SharedSt
         "changed, or a load in `mode: full` has paused for 12 hours; nothing was committed, so "
         "plan again");
   }
-  const std::vector<SliceTask> tasks = TasksOf(intent.projection, *plan);
+  const std::vector<SliceTask> tasks = SliceTasks(run.projection, *plan);
   SPILE_ASSIGN(std::vector<Manifest> winners, Winners(shared, load, tasks));
-  const auto unread = std::ranges::count_if(winners, [](const auto& m) { return !m.mark.done; });
+  const auto unread =
+      std::ranges::count_if(winners, [](const auto& m) { return !m.progress.done; });
   if (unread > 0) {
     return Fail(ErrorKind::kTryLater,
                 "{} of its {} slices have not been read; commit again when every `spile work` has "
                 "succeeded",
                 unread, tasks.size());
   }
-  SPILE_ASSIGN(const std::string committer, Committer(job));
+  SPILE_ASSIGN(const std::string committer, Committer(run.job));
   SPILE_TRY(shared.Claim(load, committer));
 
-  SPILE_TRY(AbandonLoad(job, *intent.table));
-  const Stage own = LoadStage(job, *intent.table);
+  SPILE_TRY(AbandonLoad(run.job, *run.table));
+  const Stage own = LoadStage(run.job, *run.table);
   Storage& staging = *shared.stage().parts();
   SPILE_ASSIGN(std::vector<Part> spare, shared.PartsOf(load));
   std::set<std::string> adopted;
@@ -123,24 +113,24 @@ Result<SharedStage> OpenSharedStage(Destination& host, const TableName& table,
 }
 
 Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
-                              const std::string& deal, const Context& context) {
+                              const std::string& assignment_id, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const Intent intent, Decide(job, options, context));
-  SPILE_ASSIGN(const std::string why_alone, WhyAlone(job, intent));
+  SPILE_ASSIGN(const PreparedRun run, Prepare(job, options, context));
+  SPILE_ASSIGN(const std::string why_alone, WhyAlone(run, context));
   if (!why_alone.empty()) return SharedLoad{.why_alone = why_alone};
   SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
-  SPILE_ASSIGN(const ReadPlan plan, BeginShared(job, intent, shared, context));
-  SPILE_TRY(shared.Admit(deal));
+  SPILE_ASSIGN(const ReadPlan plan, BeginShared(run, shared, context));
+  SPILE_TRY(shared.Admit(assignment_id));
 
   SharedLoad load{.id = IdOf(plan), .rows = 0};
-  SPILE_ASSIGN(const auto winners, Winners(shared, load.id, TasksOf(intent.projection, plan)));
+  SPILE_ASSIGN(const auto winners, Winners(shared, load.id, SliceTasks(run.projection, plan)));
   for (const Manifest& winner : winners) {
-    if (!winner.mark.done) load.unread.push_back(load.slices);
+    if (!winner.progress.done) load.unread.push_back(load.slices);
     ++load.slices;
   }
-  for (const Selection& selection : plan.selections) {
+  for (const PlannedQuery& planned : plan.queries) {
     load.rows =
-        load.rows && selection.count ? std::optional(*load.rows + *selection.count) : std::nullopt;
+        load.rows && planned.count ? std::optional(*load.rows + *planned.count) : std::nullopt;
   }
   return load;
 }
@@ -149,14 +139,14 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
                                 const std::vector<int64_t>& slices, const Context& context,
                                 const std::shared_ptr<SourceObject>& open) {
   SPILE_ASSIGN(const ReadPlan plan, shared.Plan(load));
-  SPILE_ASSIGN(const bool stale, PausedTooLong(job.settings, shared.stage()));
+  SPILE_ASSIGN(const bool stale, PausedTooLong(job.settings, shared.stage(), context));
   if (stale) {
     return Fail(ErrorKind::kConflict,
                 "in `mode: full`, a load may not pause for 12 hours; plan again");
   }
-  SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context, open));
+  SPILE_ASSIGN(Projection projection, OpenProjection(job.settings, *job.source, context, open));
   SPILE_ASSIGN(projection, AsPlanned(job, std::move(projection), plan));
-  const std::vector<SliceTask> tasks = TasksOf(projection, plan);
+  const std::vector<SliceTask> tasks = SliceTasks(projection, plan);
   SPILE_ASSIGN(const Names manifests, shared.stage().Slices());
 
   std::atomic<int64_t> slices_read = 0;
@@ -167,10 +157,10 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
     SliceTask task = tasks[number];
     const std::string slice = task.name;
     SPILE_ASSIGN(const Manifest winner, shared.Winner(load, slice));
-    if (winner.mark.done) return {};
+    if (winner.progress.done) return {};
     SPILE_ASSIGN(SharedStage::Attempt attempt, shared.Begin(load, slice, manifests));
     task.name = attempt.name;
-    if (!attempt.manifest.mark.done) {
+    if (!attempt.manifest.progress.done) {
       SPILE_TRY(ReadSlice(projection, task, shared.stage(), attempt.manifest, own));
     }
     SPILE_TRY(shared.Plan(load));
@@ -186,19 +176,19 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
 Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, Destination& host,
                                 LoadId load, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const Intent intent, Decide(job, options, context));
-  if (intent.position.read_at == load) {
+  SPILE_ASSIGN(const PreparedRun run, Prepare(job, options, context));
+  if (run.position.read_at == load) {
     context.progress->Note("this plan has been committed already");
-    return SyncReport{.how = intent.How(), .version = intent.table->version().value_or(0)};
+    return SyncReport{.how = run.How(), .version = run.table->version().value_or(0)};
   }
-  for (const std::string& change : intent.schema_changes) context.progress->Note(change);
+  for (const std::string& change : run.schema_changes) context.progress->Note(change);
   SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
-  SPILE_ASSIGN(auto plan, Resumable(job, intent, LoadStage(job, *intent.table)));
+  SPILE_ASSIGN(auto plan, Resumable(run, LoadStage(job, *run.table), context));
   if (!plan || IdOf(*plan) != load) {
-    SPILE_ASSIGN(plan, Adopt(job, intent, shared, load, context));
+    SPILE_ASSIGN(plan, Adopt(run, shared, load, context));
   }
   if (shared.Plan(load)) SPILE_TRY(shared.stage().Forget());
-  auto report = FinishLoad(job, options, intent, *plan, context);
+  auto report = FinishLoad(run, *plan, /*reconciled=*/false, context);
   if (!report && report.error().kind == ErrorKind::kData) {
     report.error().message += ". What the workers read is discarded, so begin with `spile plan`";
   }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "spile/cluster/shared_stage.h"
-#include "spile/copy/run_options.h"
-#include "spile/reconcile/sync.h"
+#include "spile/sync/run.h"
+#include "spile/table/run_options.h"
 
 // The three steps of one table's run, for separate processes. `host` is the destination in whose
 // folder for the table the load is staged: the table's own, or another that is made of files.
@@ -23,9 +23,9 @@ struct SharedLoad {
 };
 
 /// Carries on the table's shared load if it still holds, and otherwise plans one, for the
-/// workers of `deal`. Reads no rows.
+/// workers of `assignment_id`. Reads no rows.
 Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
-                              const std::string& deal, const Context& context);
+                              const std::string& assignment_id, const Context& context);
 
 struct WorkReport {
   int64_t slices = 0;  ///< That this attempt read.
@@ -33,7 +33,7 @@ struct WorkReport {
 };
 
 /// Reads those of `slices` that no attempt has finished. Needs no destination of `job`. `open` is
-/// as for `Project`.
+/// as for `OpenProjection`.
 Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, LoadId load,
                                 const std::vector<int64_t>& slices, const Context& context,
                                 const std::shared_ptr<SourceObject>& open = nullptr);

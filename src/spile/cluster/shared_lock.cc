@@ -60,7 +60,8 @@ Status SharedLock::Hold(const Context& context,
       if (!held) stop.request_stop();
     }
   });
-  Status done = still_wanted().and_then([&] { return work({stop.get_token(), context.progress}); });
+  Status done = still_wanted().and_then(
+      [&] { return work({stop.get_token(), context.progress, context.clock}); });
   heart = {};
   std::ignore = renew(kReleased);
   return held ? done : held;

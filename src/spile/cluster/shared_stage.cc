@@ -3,15 +3,15 @@
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 
-#include "spile/copy/position.h"
 #include "spile/core/arrow_result.h"
 #include "spile/core/parallel.h"
+#include "spile/table/position.h"
 
 namespace spile::cluster {
 namespace {
 
 constexpr char kRecordsFolder[] = "_spile_work";
-constexpr char kDealFile[] = "deal";
+constexpr char kAssignmentFile[] = "deal";
 constexpr char kBarred[] = "logon rejected";
 
 // Names carry the load, so that a straggler of an earlier one cannot be taken for a present worker.
@@ -52,13 +52,15 @@ Result<ReadPlan> SharedStage::Plan(LoadId load) const {
               records_->Locate(""));
 }
 
-Status SharedStage::Admit(const std::string& deal) const { return records_->Put(kDealFile, deal); }
+Status SharedStage::Admit(const std::string& assignment_id) const {
+  return records_->Put(kAssignmentFile, assignment_id);
+}
 
 Status SharedStage::Bar() const { return Admit(kBarred); }
 
-Status SharedStage::CheckAdmitted(const std::string& deal) const {
-  const auto admitted = records_->Read(kDealFile);
-  if (admitted == deal) return {};
+Status SharedStage::CheckAdmitted(const std::string& assignment_id) const {
+  const auto admitted = records_->Read(kAssignmentFile);
+  if (admitted == assignment_id) return {};
   if (admitted == kBarred) {
     return Fail(ErrorKind::kLogonRejected,
                 "a worker's logon was rejected, and another try could lock the user; correct the "
@@ -80,7 +82,7 @@ Result<SharedStage::Attempt> SharedStage::Begin(LoadId load, const std::string& 
   for (const std::string& name : manifests) {
     if (!name.starts_with(prefix)) continue;
     SPILE_ASSIGN(const Manifest earlier, stage_.Peek(name));
-    const bool of_use = earlier.mark.done || !earlier.mark.checkpoint.empty();
+    const bool of_use = earlier.progress.done || !earlier.progress.checkpoint.empty();
     if (of_use && earlier.Rows() > attempt.manifest.Rows()) attempt.manifest = earlier;
   }
   if (attempt.manifest.parts.empty()) return attempt;

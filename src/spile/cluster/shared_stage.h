@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "spile/copy/read_plan.h"
+#include "spile/read/read_plan.h"
 
 namespace spile::cluster {
 
@@ -26,15 +26,15 @@ class SharedStage {
   /// Fails with `kConflict` once the load has ended, or another has replaced it.
   Result<ReadPlan> Plan(LoadId load) const;
 
-  /// Admits the workers of one `deal` of the slices, and no others, whose shares would add to
-  /// theirs.
-  Status Admit(const std::string& deal) const;
+  /// Admits the workers of one `assignment_id` of the slices, and no others, whose shares would add
+  /// to theirs.
+  Status Admit(const std::string& assignment_id) const;
 
   /// Admits nobody until the next deal, because a worker's logon was rejected.
   Status Bar() const;
 
-  /// Fails, saying why, unless `deal` is admitted.
-  Status CheckAdmitted(const std::string& deal) const;
+  /// Fails, saying why, unless `assignment_id` is admitted.
+  Status CheckAdmitted(const std::string& assignment_id) const;
 
   /// The manifest of the attempt that won a slice; not done if none has.
   Result<Manifest> Winner(LoadId load, const std::string& slice) const;

@@ -3,8 +3,8 @@
 #include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
-#include "spile/commit/plan.h"
 #include "spile/commit/schema_change.h"
+#include "spile/commit/write_mode.h"
 #include "spile/core/calendar.h"
 
 namespace spile {
@@ -59,15 +59,15 @@ struct SavedRows {
 };
 
 /// Appends the rows of `relation` that the table lacks, judging by `columns`.
-Result<Plan> PlanMissingRows(const std::string& relation, const Names& key, const Names& columns,
-                             const Rows& rows) {
+Result<WritePlan> PlanMissingRows(const std::string& relation, const Names& key,
+                                  const Names& columns, const Rows& rows) {
   SPILE_ASSIGN(const std::string near, rows.StoredWithKeys(key, relation));
   sql::TemporaryTable held(rows.database());
   SPILE_TRY(held.Fill(Format("SELECT {} AS _spile_hash FROM {}", rows.Hash(columns), near),
                       rows.context()));
   std::string missing = Format("(FROM {} ANTI JOIN {} ON {} = _spile_hash)", relation, held.name(),
                                rows.Hash(columns));
-  Plan plan{Commit::Kind::kAppend};
+  WritePlan plan{Commit::Kind::kAppend};
   if (rows.renaming().Changes()) {
     SPILE_ASSIGN(const std::string stored, rows.Stored());
     missing = Format("(FROM {} UNION ALL BY NAME FROM {})", stored, missing);
@@ -101,7 +101,8 @@ Status SaveVanished(const std::string& vanished, const Load& load, const Rows& o
     if (wanted.contains(column)) sources[column] = wanted[column];
   }
   const Names compared = arrow::Schema(saved.fields).field_names();
-  saved.Add(arrow::field(kDeletedAtColumn, TimestampType()), Quote(FormatTimestamp(Now())));
+  saved.Add(arrow::field(kDeletedAtColumn, TimestampType()),
+            Quote(FormatTimestamp(old.context().clock->Now())));
   // It keeps columns that a full load has since dropped from its table.
   for (const auto& field : renaming.schema ? renaming.schema->fields() : arrow::FieldVector()) {
     if (!FindField(arrow::Schema(saved.fields), field->name())) saved.Add(field, "NULL");
@@ -109,9 +110,9 @@ Status SaveVanished(const std::string& vanished, const Load& load, const Rows& o
   SPILE_ASSIGN(const SchemaChange change,
                ChangeSchema(renaming.schema, arrow::schema(saved.fields)));
   const Rows rows(*table, change.schema, old.database(), old.context(), renaming);
-  SPILE_ASSIGN(const Plan plan,
+  SPILE_ASSIGN(const WritePlan plan,
                PlanMissingRows(saved.Select(*change.schema, vanished), saved.key, compared, rows));
-  SPILE_TRY(CarryOut(plan, rows, saved.key, RecordOf(sources), {}));
+  SPILE_TRY(CommitPlan(plan, rows, saved.key, RecordOf(sources), {}));
   return {};
 }
 

@@ -12,11 +12,11 @@ namespace {
 Result<std::optional<std::string>> FindAmongParts(Storage& storage, const std::vector<Part>& parts,
                                                   const Names& key, sql::Database& database,
                                                   const Context& context) {
-  constexpr int64_t kMostPasses = 16;
+  constexpr int64_t kMaxPasses = 16;
   if (parts.empty() || key.empty()) return std::nullopt;
   SPILE_ASSIGN(const Names paths, LocalColumns(storage, parts, key, context));
   const std::string rows = sql::ScanParquet(paths);
-  const int64_t passes = std::min(RowsOf(parts) / kRowsPerPart + 1, kMostPasses);
+  const int64_t passes = std::min(RowsOf(parts) / kRowsPerPart + 1, kMaxPasses);
   for (int64_t pass = 0; pass < passes; ++pass) {
     const std::string share =
         Format("(FROM {} WHERE hash({}) % {} = {})", rows, sql::Identifiers(key), passes, pass);

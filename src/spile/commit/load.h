@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,17 +30,28 @@ struct StoredRows {
   Names unfilled;  ///< Columns of the load whose values some stored rows lack.
 };
 
+class WriteMode;
+
+namespace write_modes {
+
+extern const WriteMode* const kReplace;
+
+/// Replaces rows and schema, but treats vanished keys as a merge does.
+extern const WriteMode* const kRebuild;
+
+/// Merges by key. Of several rows for a key, the last wins.
+extern const WriteMode* const kMerge;
+
+/// Appends each row that differs from its key's newest. Ignores deletes.
+extern const WriteMode* const kAppendVersions;
+
+extern const WriteMode* const kAppend;
+
+}  // namespace write_modes
+
 /// Staged rows, and what they mean for a table.
 struct Load {
-  enum class Method {
-    kReplace,
-    kRebuild,         ///< Replaces rows and schema, but treats vanished keys as a merge does.
-    kMerge,           ///< By key. Of several rows for a key, the last wins.
-    kAppendVersions,  ///< Appends each row that differs from its key's newest. Ignores deletes.
-    kAppend,
-  };
-
-  Method method = Method::kReplace;
+  const WriteMode* mode = write_modes::kReplace;
   Schema schema;  ///< Of the parts, less `kDeleteColumn`.
   Names key;
 
@@ -65,9 +75,6 @@ struct Load {
   Deletes deletes = Deletes::kMove;
   bool allow_mass_delete = false;
   std::optional<std::string> position;
-
-  /// Runs once every guard has passed, just before the commit, which its failure prevents.
-  std::function<Status()> before_commit;
 };
 
 struct Applied {
@@ -76,17 +83,5 @@ struct Applied {
   int64_t deleted = 0;
   int64_t version = 0;
 };
-
-/// Commits a load and its position to `table`, which `destination` opened as `name`, unless that
-/// would change neither. On success the parts are used up; on failure they are left as they were.
-///
-/// Fails with `kData`, before writing, if the table would lose a column's values, or more than a
-/// tenth of its rows (and over 100), or all of them.
-Result<Applied> Apply(const Load& load, Destination& destination, const TableName& name,
-                      Table& table, sql::Database& database, const Context& context);
-
-/// A parenthesised SELECT of staged rows, matching the columns of different parts by name. There
-/// must be at least one part.
-Result<std::string> PartsRelation(Storage& storage, const std::vector<Part>& parts);
 
 }  // namespace spile

@@ -1,7 +1,6 @@
 #include "spile/commit/rows.h"
 
 #include <algorithm>
-#include <functional>
 
 #include <arrow/type.h>
 
@@ -68,7 +67,7 @@ Result<std::string> Rows::Staged(const std::vector<Part>& parts) const {
   Names columns;
   for (const std::string& name : schema_->field_names()) columns.push_back(sql::Identifier(name));
   for (const Part& part : parts) {
-    SPILE_ASSIGN(const Schema own, PartSchema(*table_.Staging(), part));
+    SPILE_ASSIGN(const Schema own, SchemaOfPart(part));
     for (const auto& field : own->fields()) {
       const auto wanted = FindField(*schema_, field->name());
       if (!wanted || wanted->type()->Equals(field->type())) continue;
@@ -87,7 +86,7 @@ Result<std::string> Rows::Staged(const std::vector<Part>& parts) const {
 Result<size_t> Rows::PartsWith(const char* column, const std::vector<Part>& parts) const {
   size_t count = 0;
   for (const Part& part : parts) {
-    SPILE_ASSIGN(const Schema schema, PartSchema(*table_.Staging(), part));
+    SPILE_ASSIGN(const Schema schema, SchemaOfPart(part));
     if (schema->GetFieldByName(column)) ++count;
   }
   return count;
@@ -150,21 +149,28 @@ Result<std::vector<Part>> Rows::Stage(const std::string& relation, const Names& 
   return series.Take();
 }
 
+Result<Schema> Rows::SchemaOfPart(const Part& part) const {
+  Schema& schema = part_schemas_[part.path];
+  if (!schema) {
+    SPILE_ASSIGN(schema, PartSchema(*table_.Staging(), part));
+  }
+  return schema;
+}
+
 Schema Rows::SchemaWithDeletes() const {
   arrow::FieldVector fields = schema_->fields();
   fields.push_back(arrow::field(kDeleteColumn, arrow::boolean()));
   return arrow::schema(std::move(fields));
 }
 
-std::string Upserts(const std::string& staged) {
-  return Format("(FROM {} WHERE NOT {})", staged, kDeleteColumn);
+Result<std::string> PartsRelation(Storage& storage, const std::vector<Part>& parts) {
+  return LocalCopies(storage, parts).transform([](const Names& paths) {
+    return sql::ScanParquet(paths);
+  });
 }
 
-Names Except(Names names, const Names& others) {
-  std::erase_if(names, [&](const std::string& name) {
-    return std::ranges::any_of(others, std::bind_front(EqualsIgnoringCase, name));
-  });
-  return names;
+std::string Upserts(const std::string& staged) {
+  return Format("(FROM {} WHERE NOT {})", staged, kDeleteColumn);
 }
 
 }  // namespace spile

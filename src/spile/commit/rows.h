@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,11 @@ class Rows {
   const Context& context() const { return context_; }
 
   const Renaming& renaming() const { return renaming_; }
+
+  /// The same table, seen in another schema.
+  Rows WithSchema(Schema schema) const {
+    return {table_, std::move(schema), database_, context_, renaming_};
+  }
 
   /// The table's rows in the new schema, or as much of them as `scan` needs, which has no `where`.
   Result<std::string> Stored(const Scan& scan = {}) const;
@@ -57,6 +63,7 @@ class Rows {
                                   bool deletes = false) const;
 
  private:
+  Result<Schema> SchemaOfPart(const Part& part) const;
   Schema SchemaWithDeletes() const;
 
   Table& table_;
@@ -64,12 +71,14 @@ class Rows {
   sql::Database& database_;
   const Context& context_;
   Renaming renaming_;
+  mutable std::map<std::string, Schema> part_schemas_;  ///< By path, so a footer is read once.
 };
 
-/// The rows of a staged relation that are no deletes.
-std::string Upserts(const std::string& staged);
+/// A parenthesised SELECT of staged rows, matching the columns of different parts by name. There
+/// must be at least one part.
+Result<std::string> PartsRelation(Storage& storage, const std::vector<Part>& parts);
 
-/// `names`, less those of `others`.
-Names Except(Names names, const Names& others);
+/// The rows of a staged relation that are not deletes.
+std::string Upserts(const std::string& staged);
 
 }  // namespace spile

@@ -28,14 +28,12 @@ std::string Comparable(const arrow::Field& field, const arrow::DataType& other) 
 
 }  // namespace
 
-Result<int64_t> FindVanished(const Load& load, const Rows& old, const Rows& rows,
-                             const VanishedSink& sink) {
-  const int64_t before = old.table().rows();
+Result<int64_t> FindVanished(const Load& load, const Rows& rows, Vanished& vanished) {
+  const Rows old = rows.WithSchema(vanished.schema);
   const Names key = SharedKey(load, old.renaming());
   if (key.empty()) {
-    SPILE_TRY(CheckLoss(load, before, before));
-    SPILE_TRY(old.Stored().and_then(sink));
-    return before;
+    SPILE_ASSIGN(vanished.rows, old.Stored());
+    return old.table().rows();
   }
   bool unique = key == StoredKey(load, old.renaming());
   Names ours;
@@ -57,20 +55,22 @@ Result<int64_t> FindVanished(const Load& load, const Rows& old, const Rows& rows
   }
   SPILE_ASSIGN(const std::string stored, old.Stored({.columns = identity}));
   SPILE_ASSIGN(const std::string staged, rows.Staged(load.parts));
-  sql::TemporaryTable leaving(old.database());
-  SPILE_TRY(leaving.Fill(Format("FROM {} ANTI JOIN (SELECT {} FROM {}) ON {}", stored,
-                                Join(theirs, ", "), Upserts(staged), Join(same, " AND ")),
-                         old.context()));
-  SPILE_ASSIGN(const int64_t lost, old.Count(leaving.name()));
-  SPILE_TRY(CheckLoss(load, lost, before));
+  const auto leaving = std::make_shared<sql::TemporaryTable>(old.database());
+  vanished.scratch = leaving;
+  SPILE_TRY(leaving->Fill(Format("FROM {} ANTI JOIN (SELECT {} FROM {}) ON {}", stored,
+                                 Join(theirs, ", "), Upserts(staged), Join(same, " AND ")),
+                          old.context()));
+  SPILE_ASSIGN(const int64_t lost, old.Count(leaving->name()));
   if (!unique) {
     SPILE_TRY(old.database().Execute(
         Format("INSERT INTO {} FROM {} QUALIFY count(*) OVER (PARTITION BY {} {}) > 1",
-               leaving.name(), stored, Join(ours, ", "), newest_first),
+               leaving->name(), stored, Join(ours, ", "), newest_first),
         old.context()));
   }
-  SPILE_ASSIGN(const int64_t count, old.Count(leaving.name()));
-  if (count > 0) SPILE_TRY(old.StoredWithKeys(identity, leaving.name()).and_then(sink));
+  SPILE_ASSIGN(const int64_t count, old.Count(leaving->name()));
+  if (count > 0) {
+    SPILE_ASSIGN(vanished.rows, old.StoredWithKeys(identity, leaving->name()));
+  }
   return lost;
 }
 

@@ -8,7 +8,7 @@
 namespace spile {
 namespace {
 
-using State = Moment::State;
+using State = ParsedTime::State;
 
 /// Takes fixed-width numbers and separators off the front of a text, remembering any mismatch.
 class Scanner {
@@ -98,7 +98,7 @@ Micros ScanOffset(Scanner& in) {
   return east ? offset : -offset;
 }
 
-Moment Combine(int year, int month, int day, const Time& time, Micros offset) {
+ParsedTime Combine(int year, int month, int day, const Time& time, Micros offset) {
   if (year == 0 && month == 0 && day == 0 && time.Total() == 0) return {State::kUnset};
   const auto days = DaysOf(year, month, day);
   if (!days || !time.Exists()) return {State::kImpossible};
@@ -118,7 +118,7 @@ std::optional<int32_t> DaysOf(int year, int month, int day) {
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-Moment ParseTimestamp(std::string_view text) {
+ParsedTime ParseTimestamp(std::string_view text) {
   text = Trim(text);
   if (text.empty()) return {State::kUnset};
   Scanner in(text);
@@ -129,10 +129,10 @@ Moment ParseTimestamp(std::string_view text) {
   const int day = in.Number(2);
   const Time time = in.Skip("Tt ") ? ScanTime(in) : Time{};
   const Micros offset = ScanOffset(in);
-  return in.Finished() ? Combine(year, month, day, time, offset) : Moment{};
+  return in.Finished() ? Combine(year, month, day, time, offset) : ParsedTime{};
 }
 
-Moment ParseStamp(std::string_view text) {
+ParsedTime ParseStamp(std::string_view text) {
   text = Trim(text);
   if (text.find_first_not_of("0.") == std::string_view::npos) return {State::kUnset};
   Scanner in(text);
@@ -144,10 +144,10 @@ Moment ParseStamp(std::string_view text) {
     time = {.hour = in.Number(2), .minute = in.Number(2), .second = in.Number(2)};
     time.fraction = in.Fraction(time.cut);
   }
-  return in.Finished() ? Combine(year, month, day, time, 0) : Moment{};
+  return in.Finished() ? Combine(year, month, day, time, 0) : ParsedTime{};
 }
 
-Moment ParseTimeOfDay(std::string_view text) {
+ParsedTime ParseTimeOfDay(std::string_view text) {
   text = Trim(text);
   if (text.empty()) return {State::kUnset};
   Scanner in(text);

@@ -22,7 +22,7 @@ inline int32_t DayOf(Micros instant) {
 }
 
 /// A date or time as a source wrote it.
-struct Moment {
+struct ParsedTime {
   enum class State {
     kValid,
     kUnset,       ///< Blank or all zeros: SAP's "no date".
@@ -36,13 +36,13 @@ struct Moment {
 
 /// Reads ISO 8601: a date, then perhaps `T` or a blank with a time, then perhaps `Z` or an offset.
 /// A time without an offset is taken as UTC.
-Moment ParseTimestamp(std::string_view text);
+ParsedTime ParseTimestamp(std::string_view text);
 
 /// Reads SAP's `YYYYMMDD[hhmmss[.fffffff]]`.
-Moment ParseStamp(std::string_view text);
+ParsedTime ParseStamp(std::string_view text);
 
 /// Reads `hh:mm[:ss[.f]]` as the time since midnight, up to and including 24:00:00.
-Moment ParseTimeOfDay(std::string_view text);
+ParsedTime ParseTimeOfDay(std::string_view text);
 
 /// `YYYY-MM-DD`.
 std::string FormatDate(int32_t days);

@@ -160,7 +160,7 @@ Int128 KeyColumns::Hash(int64_t row) const {
 std::string DescribeKey(const Names& names, const Key& key) {
   Names parts;
   for (size_t i = 0; i < names.size(); ++i) {
-    parts.push_back(names[i] + "=" + Excerpt(key[i].value_or("null")));
+    parts.push_back(names[i] + "=" + Abbreviate(key[i].value_or("null")));
   }
   return Join(parts, ", ");
 }

@@ -5,7 +5,7 @@
 
 namespace spile {
 
-/// Hears of each step of a check that worked.
+/// Is called for each step of a check that passed.
 using CheckSink = std::function<void(std::string_view step, std::string_view detail)>;
 
 }  // namespace spile

@@ -29,14 +29,14 @@ Micros Ticks() { return Read<std::chrono::steady_clock>(); }
 
 std::optional<Micros> ParseDuration(std::string_view text) {
   if (text == "0") return 0;
-  constexpr Micros kLongest = 36'500 * kDay;
+  constexpr Micros kMax = 36'500 * kDay;
   Micros total = 0;
   do {
     const auto* digits_end = std::ranges::find_if_not(text, IsDigit);
     const auto* unit_end = std::find_if(digits_end, text.end(), IsDigit);
     const auto count = ParseInteger({text.begin(), digits_end});
     const auto* unit = std::ranges::find(kUnits, Trim({digits_end, unit_end}), &Unit::name);
-    if (!count || unit == kUnits.end() || *count > (kLongest - total) / unit->length) {
+    if (!count || unit == kUnits.end() || *count > (kMax - total) / unit->length) {
       return std::nullopt;
     }
     total += *count * unit->length;

@@ -39,7 +39,7 @@ Result<Type> ParseDecimalType(std::string_view arguments) {
       *scale < 0 || *scale > *precision) {
     return Fail(ErrorKind::kUsage,
                 "decimal({}) needs a precision from 1 to 38 and a scale no larger than that",
-                Excerpt(arguments));
+                Abbreviate(arguments));
   }
   return arrow::decimal128(static_cast<int>(*precision), static_cast<int>(*scale));
 }
@@ -60,7 +60,7 @@ Result<Type> ParseType(std::string_view text) {
     known.push_back(names.front());
   }
   return Fail(ErrorKind::kUsage, "unknown type '{}'; the types are {} and decimal(P,S)",
-              Excerpt(text), Join(known, ", "));
+              Abbreviate(text), Join(known, ", "));
 }
 
 std::string TypeName(const arrow::DataType& type) {
@@ -106,7 +106,7 @@ Result<const Column*> FindColumn(std::span<const Column> columns, std::string_vi
         columns, [&](const Column& column) { return EqualsIgnoringCase(column.name, name); });
   }
   if (found != columns.end()) return &*found;
-  return Fail(ErrorKind::kUsage, "there is no column {}{}", Excerpt(name),
+  return Fail(ErrorKind::kUsage, "there is no column {}{}", Abbreviate(name),
               DidYouMean(name, NamesOf(columns)));
 }
 

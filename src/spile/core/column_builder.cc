@@ -115,8 +115,8 @@ bool ColumnBuilder::AppendText(std::string_view text) {
       return bytes.has_value();
     }
     default: {
-      const Moment moment = ParseTimestamp(text);
-      return moment.state == Moment::State::kValid && AppendInstant(moment.micros);
+      const ParsedTime moment = ParseTimestamp(text);
+      return moment.state == ParsedTime::State::kValid && AppendInstant(moment.micros);
     }
   }
 }

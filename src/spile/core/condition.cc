@@ -61,8 +61,8 @@ std::optional<std::string> CanonicalConstant(const Column& column, const std::st
     return std::nullopt;
   }
   if (column.time_of_day || type.id() == arrow::Type::TIMESTAMP) {
-    const Moment moment = column.time_of_day ? ParseTimeOfDay(value) : ParseTimestamp(value);
-    if (moment.state != Moment::State::kValid || moment.cut) return std::nullopt;
+    const ParsedTime moment = column.time_of_day ? ParseTimeOfDay(value) : ParseTimestamp(value);
+    if (moment.state != ParsedTime::State::kValid || moment.cut) return std::nullopt;
     return column.time_of_day ? FormatTimeOfDay(moment.micros) : FormatTimestamp(moment.micros);
   }
   ColumnBuilder builder(column.type);
@@ -87,7 +87,7 @@ Status BindLeaf(Condition& leaf, std::span<const Column> columns) {
   }
   const auto constant = CanonicalConstant(*column, leaf.value);
   if (!constant) {
-    return Fail(ErrorKind::kUsage, "'{}' is no {}, which {} is", Excerpt(leaf.value),
+    return Fail(ErrorKind::kUsage, "'{}' is no {}, which {} is", Abbreviate(leaf.value),
                 column->time_of_day ? "time of day" : TypeName(*column->type), column->name);
   }
   leaf.value = *constant;

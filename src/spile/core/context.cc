@@ -10,6 +10,11 @@ Progress& Progress::None() {
   return none;
 }
 
+const Clock& Clock::System() {
+  static const Clock system;
+  return system;
+}
+
 Status Context::Check() const {
   if (stop.stop_requested()) return Fail(ErrorKind::kInterrupted, "interrupted");
   return {};

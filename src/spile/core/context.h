@@ -9,7 +9,7 @@
 
 namespace spile {
 
-/// Hears how one piece of work is going, from any thread. This base ignores everything.
+/// Receives progress reports on one piece of work, from any thread. This base ignores them.
 class Progress {
  public:
   virtual ~Progress() = default;
@@ -27,10 +27,21 @@ class Progress {
   virtual void Note(std::string_view /*message*/) {}
 };
 
+/// Tells the time of this machine. Tests replace it.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+
+  static const Clock& System();
+
+  virtual Micros Now() const { return spile::Now(); }
+};
+
 /// Accompanies every call that may take long.
 struct Context {
   std::stop_token stop;
   Progress* progress = &Progress::None();
+  const Clock* clock = &Clock::System();
 
   /// Fails with `kInterrupted` once a stop is requested.
   Status Check() const;

@@ -19,6 +19,7 @@ enum class ErrorKind {
   kTooLarge,        ///< The reply timed out or passed its size limit; less might succeed.
   kMalformed,       ///< A reply or a stored file cannot be parsed.
   kData,            ///< Going on would lose or alter data.
+  kMassDelete,      ///< The table would lose too many rows at once; nothing was changed.
   kStorage,         ///< A file or database operation failed.
   kConflict,        ///< Another writer came first; nothing was committed.
   kOutcomeUnknown,  ///< A commit may or may not have happened: delete nothing.
@@ -27,16 +28,37 @@ enum class ErrorKind {
   kInterrupted,
 };
 
+/// What spile itself can do about an error, if asked. Defined in `core/remedy.h`.
+enum class Remedy : uint8_t;
+
 struct Error {
   ErrorKind kind;
   std::string message;  ///< Names the cause and, where there is one, the fix.
 
   /// For `kTryLater`: how many microseconds the other side asked to be left alone, if it said.
   std::optional<int64_t> wait;
+
+  Remedy remedy{};
 };
 
+/// A value or an error. Dropping one does not compile.
 template <typename T>
-using Result = std::expected<T, Error>;
+class [[nodiscard]] Result : public std::expected<T, Error> {
+ public:
+  using std::expected<T, Error>::expected;
+  Result(std::expected<T, Error> outcome) : std::expected<T, Error>(std::move(outcome)) {}
+
+  /// As for `std::expected`, which would refuse a `next` that returns a `Result`.
+  template <typename Self, typename Next>
+  auto and_then(this Self&& self, Next&& next) {  // NOLINT(readability-identifier-naming)
+    if constexpr (std::is_void_v<T>) {
+      return self ? next() : std::unexpected(self.error());
+    } else {
+      return self ? next(*std::forward<Self>(self)) : std::unexpected(self.error());
+    }
+  }
+};
+
 using Status = Result<void>;
 
 std::string FormatArguments(std::string_view pattern, std::format_args arguments);
@@ -53,8 +75,15 @@ std::unexpected<Error> Fail(ErrorKind kind, std::format_string<Args...> pattern,
   return std::unexpected(Error{kind, Format(pattern, std::forward<Args>(arguments)...)});
 }
 
-/// Says where `error` happened, keeping all else.
-std::unexpected<Error> Within(std::string_view place, const Error& error);
+template <typename... Args>
+std::unexpected<Error> Fail(ErrorKind kind, Remedy remedy, std::format_string<Args...> pattern,
+                            Args&&... arguments) {
+  return std::unexpected(
+      Error{kind, Format(pattern, std::forward<Args>(arguments)...), std::nullopt, remedy});
+}
+
+/// Puts `place` before the message of `error`.
+std::unexpected<Error> WithContext(std::string_view place, const Error& error);
 
 }  // namespace spile
 

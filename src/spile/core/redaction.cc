@@ -14,9 +14,9 @@
 namespace spile {
 namespace {
 
-constexpr int kMostLayers = 4;
-constexpr size_t kShortestWithinWords = 6;
-constexpr size_t kShortestCutSecret = 12;
+constexpr int kMaxLayers = 4;
+constexpr size_t kMinWithinWords = 6;
+constexpr size_t kMinCutSecret = 12;
 
 /// What the first `size` bytes of a text stand for.
 struct Unescaped {
@@ -86,7 +86,7 @@ struct Layer {
 std::vector<Layer> LayersOf(Layer first) {
   std::vector<Layer> layers;
   layers.push_back(std::move(first));
-  while (layers.size() <= kMostLayers) {
+  while (layers.size() <= kMaxLayers) {
     const Layer& outer = layers.back();
     Layer inner{.guessed = outer.guessed};
     for (size_t at = 0; at < outer.text.size();) {
@@ -118,7 +118,7 @@ Layer FromBase64(const Layer& outer, size_t skip) {
   for (size_t begin = 0, end = 0; (begin = text.find_first_of(digits, end)) != std::string::npos;) {
     end = std::min(text.find_first_not_of(digits, begin), text.size());
     begin += skip;
-    if (end < begin + kShortestKey) continue;
+    if (end < begin + kMinKey) continue;
     std::string run = ReplaceAll(ReplaceAll(text.substr(begin, end - begin), "-", "+"), "_", "/");
     run.resize((run.size() + 3) / 4 * 4, 'A');
     std::vector<unsigned char> bytes(run.size());
@@ -152,11 +152,11 @@ void FindForm(const Layer& layer, std::string_view form, std::string_view label,
               std::vector<Hit>& hits) {
   // Servers cut their messages. But a URL begins as other URLs do.
   const bool may_be_cut = label == kStars && !form.contains("://");
-  const std::string_view start = may_be_cut ? form.substr(0, kShortestCutSecret) : form;
+  const std::string_view start = may_be_cut ? form.substr(0, kMinCutSecret) : form;
   const std::string_view text = layer.text;
   for (size_t at = text.find(start); at != std::string_view::npos; at = text.find(start, at + 1)) {
     const size_t end = std::ranges::mismatch(text.substr(at), form).in1 - text.begin();
-    if (form.size() < kShortestWithinWords && (layer.guessed || !IsWordAt(text, at, end))) continue;
+    if (form.size() < kMinWithinWords && (layer.guessed || !IsWordAt(text, at, end))) continue;
     hits.push_back({layer.Origin(at), layer.Origin(end), label});
   }
 }

@@ -10,7 +10,7 @@ inline constexpr char kStars[] = "***";
 
 /// A shorter value that is not known to be a secret is a setting, such as a client or a language,
 /// and hiding it would garble ordinary words and numbers.
-inline constexpr size_t kShortestKey = 8;
+inline constexpr size_t kMinKey = 8;
 
 /// Finds values in foreign text: in any letter case, in Base64, and under layers of URL, JSON, XML
 /// and SQL escapes. It finds a very short value only as a word, and a long secret even if cut

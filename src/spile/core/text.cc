@@ -80,6 +80,14 @@ void AddMissing(Names& names, std::span<const std::string> more) {
   }
 }
 
+Names Except(Names names, const Names& others) {
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::any_of(others,
+                               [&](const auto& other) { return EqualsIgnoringCase(name, other); });
+  });
+  return names;
+}
+
 std::string Lower(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), LowerLetter);
@@ -94,10 +102,10 @@ std::string Quote(std::string_view text, char mark) {
   return mark + ReplaceAll(text, {&mark, 1}, std::string(2, mark)) + mark;
 }
 
-std::string Excerpt(std::string_view text, size_t limit) {
+std::string Abbreviate(std::string_view text, size_t limit) {
   // Secrets go first, since the cut may fall within one.
-  constexpr size_t kLongestSecret = 1 << 14;
-  const std::string redacted = Redact(Trim(text).substr(0, limit + kLongestSecret));
+  constexpr size_t kMaxSecret = 1 << 14;
+  const std::string redacted = Redact(Trim(text).substr(0, limit + kMaxSecret));
   std::string excerpt;
   for (const char c : EscapeSurrogates(redacted.substr(0, limit + 8))) {
     const auto byte = static_cast<unsigned char>(c);
@@ -134,7 +142,7 @@ std::string DidYouMean(std::string_view word, std::span<const std::string> candi
   return nearest ? "; did you mean " + *nearest + "?" : "";
 }
 
-std::string Grouped(int64_t number) {
+std::string FormatCount(int64_t number) {
   std::string digits = std::to_string(number);
   for (auto at = std::ssize(digits) - 3; at > (number < 0 ? 1 : 0); at -= 3) digits.insert(at, ",");
   return digits;

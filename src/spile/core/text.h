@@ -22,6 +22,9 @@ bool Contains(std::span<const std::string> names, std::string_view name);
 /// Appends those of `more` that `names` lacks.
 void AddMissing(Names& names, std::span<const std::string> more);
 
+/// `names`, less those of `others` in any letter case.
+Names Except(Names names, const Names& others);
+
 /// Folds ASCII letters only.
 std::string Lower(std::string_view text);
 bool EqualsIgnoringCase(std::string_view left, std::string_view right);
@@ -30,7 +33,7 @@ bool EqualsIgnoringCase(std::string_view left, std::string_view right);
 std::string Quote(std::string_view text, char mark = '\'');
 
 /// Makes foreign text fit for a message: one line, no control characters, about `limit` bytes.
-std::string Excerpt(std::string_view text, size_t limit = 120);
+std::string Abbreviate(std::string_view text, size_t limit = 120);
 
 /// Matches a user's search, ignoring case: with `*` or `?` the whole text, otherwise any part.
 bool MatchesSearch(std::string_view pattern, std::string_view text);
@@ -42,7 +45,7 @@ std::optional<std::string> Nearest(std::string_view word, std::span<const std::s
 std::string DidYouMean(std::string_view word, std::span<const std::string> candidates);
 
 /// 1234567 as "1,234,567".
-std::string Grouped(int64_t number);
+std::string FormatCount(int64_t number);
 
 /// The integer that all of `text` spells.
 std::optional<int64_t> ParseInteger(std::string_view text);

@@ -21,10 +21,10 @@ const Json* Member(const Json& object, const char* name) {
 template <typename T>
 T As(const Json& value) {
   if constexpr (std::is_signed_v<T>) {
-    constexpr auto kMost = static_cast<uint64_t>(std::numeric_limits<T>::max());
+    constexpr auto kMax = static_cast<uint64_t>(std::numeric_limits<T>::max());
     const bool fits = value.is_number_unsigned()
-                          ? value.get<uint64_t>() <= kMost
-                          : std::abs(value.get<double>()) < static_cast<double>(kMost);
+                          ? value.get<uint64_t>() <= kMax
+                          : std::abs(value.get<double>()) < static_cast<double>(kMax);
     if (!fits) {
       throw std::out_of_range(Format("the number {} is out of range", value.dump()));
     }
@@ -185,7 +185,7 @@ Status ReadAction(const Json& record, Actions& actions) try {
   }
   return {};
 } catch (const std::exception& error) {
-  return Fail(ErrorKind::kMalformed, "{}", Excerpt(error.what()));
+  return Fail(ErrorKind::kMalformed, "{}", Abbreviate(error.what()));
 }
 
 void ForEachAction(const Actions& actions, const std::function<void(const Json&)>& sink) {
@@ -231,7 +231,7 @@ Result<std::string> FormatCommit(const Actions& actions) try {
   ForEachAction(actions, [&](const Json& record) { text.append(record.dump()).push_back('\n'); });
   return text;
 } catch (const Json::exception& error) {
-  return Fail(ErrorKind::kData, "cannot write the commit: {}", Excerpt(error.what()));
+  return Fail(ErrorKind::kData, "cannot write the commit: {}", Abbreviate(error.what()));
 }
 
 }  // namespace spile::delta

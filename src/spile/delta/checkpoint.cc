@@ -136,7 +136,7 @@ Status ReadCheckpoint(Storage& storage, const std::string& path, Actions& action
     SPILE_ASSIGN(const auto records, FromArrow(batch->ToStructArray()));
     for (int64_t row = 0; row < records->length(); ++row) {
       const Status status = ReadAction(JsonOf(*records, row), actions);
-      if (!status) return Within("cannot read " + storage.Locate(path), status.error());
+      if (!status) return WithContext("cannot read " + storage.Locate(path), status.error());
     }
     return {};
   });
@@ -153,7 +153,7 @@ Status WriteCheckpoint(Storage& storage, int64_t version, const Actions& state) 
   return storage.Put(Format("{}/_last_checkpoint", kLogFolder),
                      Format(R"({{"version":{},"size":{}}})", version, rows.size()));
 } catch (const std::exception& error) {
-  return Fail(ErrorKind::kStorage, "{}", Excerpt(error.what()));
+  return Fail(ErrorKind::kStorage, "{}", Abbreviate(error.what()));
 }
 
 }  // namespace spile::delta

@@ -75,7 +75,8 @@ Result<LogListing> ListLog(Storage& storage) {
 Result<Actions> ReadCommit(Storage& storage, int64_t version) {
   SPILE_ASSIGN(const std::string text, storage.Read(LogPath(version)));
   auto actions = ParseCommit(text);
-  if (!actions) return Within("cannot read " + storage.Locate(LogPath(version)), actions.error());
+  if (!actions)
+    return WithContext("cannot read " + storage.Locate(LogPath(version)), actions.error());
   return actions;
 }
 
@@ -91,7 +92,7 @@ Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actio
                   "another writer changed {} first, in version {} ({}); nothing was committed, so "
                   "run again",
                   storage.Locate(""), version,
-                  winner->info ? Excerpt(winner->info->operation) : "an unnamed operation");
+                  winner->info ? Abbreviate(winner->info->operation) : "an unnamed operation");
     }
   }
 }

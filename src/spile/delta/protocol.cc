@@ -8,7 +8,7 @@ namespace {
 Names Unknown(const Names& features, const Names& known) {
   Names unknown;
   for (const std::string& feature : features) {
-    if (!Contains(known, feature)) unknown.push_back(Excerpt(feature));
+    if (!Contains(known, feature)) unknown.push_back(Abbreviate(feature));
   }
   return unknown;
 }
@@ -34,10 +34,10 @@ Status CheckReadable(const Snapshot& table) {
     obstacles.push_back(Format("reader version {}", table.protocol.reader));
   }
   if (const std::string mode = ColumnMapping(table); mode != "none" && mode != "name") {
-    obstacles.push_back("columnMapping by " + Excerpt(mode));
+    obstacles.push_back("columnMapping by " + Abbreviate(mode));
   }
   if (table.metadata.provider != "parquet") {
-    obstacles.push_back(Excerpt(table.metadata.provider) + " files");
+    obstacles.push_back(Abbreviate(table.metadata.provider) + " files");
   }
   if (std::ranges::any_of(table.files, LiesOutside)) {
     obstacles.emplace_back("files outside its folder, as in a shallow clone");
@@ -63,7 +63,7 @@ Status CheckWritable(const Snapshot& table) {
     if (on && name == "delta.appendonly") obstacles.emplace_back("appendOnly");
     if (on && name == "delta.enablechangedatafeed") obstacles.emplace_back("changeDataFeed");
     if (name.starts_with("delta.constraints.")) {
-      obstacles.push_back(Format("checkConstraints ({})", Excerpt(key)));
+      obstacles.push_back(Format("checkConstraints ({})", Abbreviate(key)));
     }
   }
   if (obstacles.empty()) return {};

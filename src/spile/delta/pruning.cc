@@ -88,8 +88,8 @@ ColumnRange AroundConstant(const Condition& leaf, const arrow::DataType& type) {
     if (!number) return {};
     return {number->value, number->value + (number->exact ? 0 : 1)};
   }
-  const Moment moment = ParseTimestamp(leaf.value);
-  if (moment.state != Moment::State::kValid) return {};
+  const ParsedTime moment = ParseTimestamp(leaf.value);
+  if (moment.state != ParsedTime::State::kValid) return {};
   const Int128 value = type.id() == arrow::Type::DATE32 ? DayOf(moment.micros) : moment.micros;
   return {value, value};
 }

@@ -33,7 +33,7 @@ Result<Type> PlainType(const std::string& name) {
   if (name.starts_with("decimal(")) {
     if (auto type = ParseType(name)) return type;
   }
-  return Fail(ErrorKind::kRefused, "spile cannot read columns of the type {}", Excerpt(name));
+  return Fail(ErrorKind::kRefused, "spile cannot read columns of the type {}", Abbreviate(name));
 }
 
 /// Reads a type, and notes on the way what its fields demand of writers.
@@ -66,7 +66,7 @@ struct TypeReader {
     for (const auto& [key, feature] : {std::pair{"delta.invariants", "invariants"},
                                        {"delta.generationExpression", "generatedColumns"},
                                        {"delta.identity.start", "identityColumns"}}) {
-      if (metadata.contains(key)) duties.push_back(Format("{} (on {})", feature, Excerpt(name)));
+      if (metadata.contains(key)) duties.push_back(Format("{} (on {})", feature, Abbreviate(name)));
     }
     return physical ? metadata.at("delta.columnMapping.physicalName").get<std::string>() : name;
   }
@@ -125,7 +125,7 @@ Result<Columns> ParseColumns(const std::string& text, bool mapped) try {
   }
   return columns;
 } catch (const OrderedJson::exception& error) {
-  return Fail(ErrorKind::kMalformed, "its schema is malformed: {}", Excerpt(error.what()));
+  return Fail(ErrorKind::kMalformed, "its schema is malformed: {}", Abbreviate(error.what()));
 }
 
 Result<std::string> FormatColumns(const arrow::Schema& schema, const std::string& previous) try {
@@ -146,7 +146,7 @@ Result<std::string> FormatColumns(const arrow::Schema& schema, const std::string
   }
   return OrderedJson{{"type", "struct"}, {"fields", fields}}.dump();
 } catch (const OrderedJson::exception& error) {
-  return Fail(ErrorKind::kData, "cannot write the schema: {}", Excerpt(error.what()));
+  return Fail(ErrorKind::kData, "cannot write the schema: {}", Abbreviate(error.what()));
 }
 
 Columns ColumnsNamed(const Columns& columns, const Names& names) {

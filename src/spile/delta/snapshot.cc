@@ -144,7 +144,7 @@ Result<Columns> ReadColumns(const Snapshot& table) {
   for (const std::string& name : table.metadata.partition_columns) {
     if (columns.schema->GetFieldByName(name)) continue;
     return Fail(ErrorKind::kMalformed, "it is partitioned by {}, which its schema lacks",
-                Excerpt(name));
+                Abbreviate(name));
   }
   return columns;
 }
@@ -185,7 +185,7 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
   table.domains = replay.domains.Take();
   SPILE_TRY(CheckReadable(table));
   auto columns = ReadColumns(table);
-  if (!columns) return Within(table.storage->Locate(""), columns.error());
+  if (!columns) return WithContext(table.storage->Locate(""), columns.error());
   table.columns = *std::move(columns);
   for (DataFile& file : table.files) SPILE_TRY(CountRows(*table.storage, file));
   return table;
@@ -224,7 +224,7 @@ Result<std::optional<Micros>> DeclaredRetention(const Metadata& metadata) {
       {"second", kSecond}, {"minute", kMinute},
       {"hour", kHour},     {"day", kDay},
       {"week", 7 * kDay}};
-  constexpr int64_t kLongest = 1000 * 365 * kDay;
+  constexpr int64_t kMax = 1000 * 365 * kDay;
   const std::string name = "delta.deletedFileRetentionDuration";
   const auto text = metadata.Property(name);
   if (!text) return std::nullopt;
@@ -235,11 +235,11 @@ Result<std::optional<Micros>> DeclaredRetention(const Metadata& metadata) {
     const auto count = ParseInteger(words[0]);
     const auto unit = units.find(words[1]);
     if (count && *count >= 0 && unit != units.end()) {
-      return std::min(*count, kLongest / unit->second) * unit->second;
+      return std::min(*count, kMax / unit->second) * unit->second;
     }
   }
   return Fail(ErrorKind::kRefused, "the table property {} is '{}', not like 'interval 7 days'",
-              name, Excerpt(*text));
+              name, Abbreviate(*text));
 }
 
 }  // namespace spile::delta

@@ -92,8 +92,8 @@ std::optional<Bound> ParseBound(const arrow::DataType& type, const Json& value, 
   const auto& text = value.get_ref<const std::string&>();
   // A maximum may be a mere prefix, and no byte of UTF-8 is as high as this one.
   if (type.id() == Id::STRING) return end == End::kMax ? text + '\xFF' : text;
-  const Moment moment = ParseTimestamp(text);
-  if (moment.state != Moment::State::kValid) return std::nullopt;
+  const ParsedTime moment = ParseTimestamp(text);
+  if (moment.state != ParsedTime::State::kValid) return std::nullopt;
   if (type.id() == Id::DATE32) return Int128{DayOf(moment.micros)};
   if (type.id() != Id::TIMESTAMP) return std::nullopt;
   // Spark drops the seconds of old local offsets, and the microseconds of everything.
@@ -108,8 +108,8 @@ const Json& Entry(const Json& object, const std::string& name) {
 
 std::optional<int64_t> CountOf(const Json& value) {
   // No file has so many rows, and sums of such counts could overflow.
-  constexpr uint64_t kMostRows = uint64_t{1} << 40;
-  if (!value.is_number_unsigned() || value.get<uint64_t>() > kMostRows) return std::nullopt;
+  constexpr uint64_t kMaxRows = uint64_t{1} << 40;
+  if (!value.is_number_unsigned() || value.get<uint64_t>() > kMaxRows) return std::nullopt;
   return value.get<int64_t>();
 }
 

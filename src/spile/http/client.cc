@@ -14,7 +14,7 @@ namespace spile::http {
 namespace {
 
 constexpr int kMaxRedirects = 5;
-constexpr Micros kShortestPoll = 200 * kMillisecond;
+constexpr Micros kMinPoll = 200 * kMillisecond;
 constexpr std::string_view kSignOnAdvice =
     "; to bypass single sign-on, set `params: {saml2: disabled}`";
 
@@ -134,7 +134,7 @@ class CurlClient final : public Client {
   Status Wait(const Pause& pause, const Context& context) const {
     const Micros left = pause.until - Ticks();
     if (left <= 0) return {};
-    if (left > kLongestPause) {
+    if (left > kMaxPause) {
       return TryAgainIn(left, Format("{} from {}", pause.cause, settings_.name));
     }
     const Micros shown = left < kSecond ? left : left + kSecond / 2;
@@ -212,7 +212,7 @@ class CurlClient final : public Client {
       return Fail(ErrorKind::kUnavailable, "{} still answers HTTP 202 after the timeout of {}",
                   settings_.name, FormatDuration(settings_.timeout));
     }
-    call.pause = {Ticks() + std::max(*pending, kShortestPoll), "HTTP 202"};
+    call.pause = {Ticks() + std::max(*pending, kMinPoll), "HTTP 202"};
     return kAgain;
   }
 
@@ -221,7 +221,7 @@ class CurlClient final : public Client {
       return Fail(
           ErrorKind::kRefused,
           "{} redirects to {}, where spile sends nothing; if that is the system, put it in url",
-          settings_.name, Excerpt(Redact(to.origin)));
+          settings_.name, Abbreviate(Redact(to.origin)));
     }
     if (++call.redirects > kMaxRedirects) {
       return Fail(ErrorKind::kRefused, "{} redirects more than {} times", settings_.name,
@@ -261,11 +261,12 @@ class CurlClient final : public Client {
   std::string Refusal(const Exchange& exchange) const {
     const Response& response = exchange.response;
     if (const auto to = ParseUrl(exchange.redirect)) {
-      return Format("it redirects to a logon at {}{}", Excerpt(Redact(to->origin)), kSignOnAdvice);
+      return Format("it redirects to a logon at {}{}", Abbreviate(Redact(to->origin)),
+                    kSignOnAdvice);
     }
     if (response.status != 401) return Format("it answers with a logon page{}", kSignOnAdvice);
     const std::string words = ServerWords(exchange, explain_);
-    return words.empty() ? "HTTP 401" : Format("HTTP 401 ({})", Excerpt(words));
+    return words.empty() ? "HTTP 401" : Format("HTTP 401 ({})", Abbreviate(words));
   }
 
   static std::string Describe(const Exchange& exchange, std::string_view peer,
@@ -324,7 +325,7 @@ Result<std::shared_ptr<Client>> MakeClient(Settings settings, Explainer explain)
 Result<std::shared_ptr<Client>> Client::Make(Settings settings, Explainer explain) {
   const std::string place = "source " + settings.name;
   auto client = MakeClient(std::move(settings), std::move(explain));
-  if (!client) return Within(place, client.error());
+  if (!client) return WithContext(place, client.error());
   return client;
 }
 

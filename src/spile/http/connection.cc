@@ -25,7 +25,7 @@ Result<List> HeaderList(const Fields& headers) {
   for (const auto& [name, value] : headers) {
     const std::string line = value.empty() ? name + ";" : name + ": " + value;
     if (line.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos) {
-      return Fail(ErrorKind::kUsage, "the header {} must not hold a line break", Excerpt(name));
+      return Fail(ErrorKind::kUsage, "the header {} must not hold a line break", Abbreviate(name));
     }
     curl_slist_append(list.get(), line.c_str());
   }
@@ -114,7 +114,7 @@ Result<Exchange> Connection::Perform(const Request& request, Names& cookies,
                                      const Context& context) {
   const auto unfit = [](unsigned char c) { return c <= ' ' || c == '#'; };
   if (!request.target.starts_with('/') || std::ranges::any_of(request.target, unfit)) {
-    return Fail(ErrorKind::kUsage, "'{}' is no encoded path", Excerpt(Redact(request.target)));
+    return Fail(ErrorKind::kUsage, "'{}' is no encoded path", Abbreviate(Redact(request.target)));
   }
   SPILE_ASSIGN(const List headers, HeaderList(request.headers));
   Set(CURLOPT_HTTPHEADER, headers.get());
@@ -177,7 +177,7 @@ Result<Exchange> Connection::Transfer(const std::string& target, const Context& 
 
 void Connection::Diagnose(CURLcode code) {
   const std::string said =
-      Excerpt(Redact(error_[0] != '\0' ? error_.data() : curl_easy_strerror(code)), 250);
+      Abbreviate(Redact(error_[0] != '\0' ? error_.data() : curl_easy_strerror(code)), 250);
   const auto blame = [&](Fault fault, std::string_view what, std::string_view fix) {
     exchange_.fault = fault;
     exchange_.detail = Format("{} ({}){}{}", what, said, fix.empty() ? "" : "; ", fix);
@@ -263,7 +263,8 @@ bool Connection::OnBody(std::string_view bytes) {
 bool Connection::Admit(int64_t size) {
   if (size <= max_bytes_) return true;
   exchange_.fault = Fault::kTooLarge;
-  exchange_.detail = Format("the reply is larger than the limit of {} bytes", Grouped(max_bytes_));
+  exchange_.detail =
+      Format("the reply is larger than the limit of {} bytes", FormatCount(max_bytes_));
   return false;
 }
 

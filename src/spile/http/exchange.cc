@@ -10,7 +10,7 @@
 namespace spile::http {
 namespace {
 
-constexpr size_t kLongestExplanation = 1 << 20;
+constexpr size_t kMaxExplanation = 1 << 20;
 
 template <size_t kCount>
 bool HoldsAny(std::string_view text, const std::array<const char*, kCount>& words) {
@@ -40,9 +40,9 @@ Names SegmentsOf(std::string_view path) {
 std::string HideSecrets(std::string_view text, const Names& cookie_values) {
   Redactor cookies;
   for (const std::string& value : cookie_values) {
-    if (value.size() >= kShortestKey) cookies.Add(value);
+    if (value.size() >= kMinKey) cookies.Add(value);
   }
-  return cookies.Apply(Redact(text.substr(0, kLongestExplanation)));
+  return cookies.Apply(Redact(text.substr(0, kMaxExplanation)));
 }
 
 }  // namespace
@@ -89,13 +89,13 @@ std::optional<Micros> DateOf(const Response& response) {
 }
 
 std::optional<Micros> RetryAfter(const Response& response) {
-  constexpr Micros kLongest = 365 * kDay;
+  constexpr Micros kMax = 365 * kDay;
   const std::string_view text = response.Header("Retry-After");
   if (const auto seconds = ParseInteger(text)) {
-    return std::clamp<int64_t>(*seconds, 0, kLongest / kSecond) * kSecond;
+    return std::clamp<int64_t>(*seconds, 0, kMax / kSecond) * kSecond;
   }
   return ParseHttpDate(text).transform([&](Micros instant) {
-    return std::clamp<Micros>(instant - DateOf(response).value_or(Now()), 0, kLongest);
+    return std::clamp<Micros>(instant - DateOf(response).value_or(Now()), 0, kMax);
   });
 }
 
@@ -109,7 +109,7 @@ std::string ServerWords(const Exchange& exchange, const Explainer& explain) {
     const bool plain = Lower(response.Header("Content-Type")).starts_with("text/plain");
     words = PageTitle(response).value_or(plain ? response.body : "");
   }
-  return Excerpt(HideSecrets(words, exchange.cookie_values), 600);
+  return Abbreviate(HideSecrets(words, exchange.cookie_values), 600);
 }
 
 }  // namespace spile::http

@@ -47,9 +47,9 @@ Result<Exchange> OAuth::Fetch(const Context& context) {
                 transport_.url().origin);
   }
   // Without a stated lifetime, a 401 tells when it is over.
-  constexpr int64_t kLongest = kDay / kSecond;
+  constexpr int64_t kMax = kDay / kSecond;
   const auto seconds = ParseInteger(FieldOf(exchange.response, "expires_in"));
-  const Micros lifetime = std::clamp<int64_t>(seconds.value_or(kLongest), 1, kLongest) * kSecond;
+  const Micros lifetime = std::clamp<int64_t>(seconds.value_or(kMax), 1, kMax) * kSecond;
   const std::scoped_lock lock(mutex_);
   authorization_ = "Bearer " + token.Reveal();
   renew_at_ = asked + lifetime - std::min(kMinute, lifetime / 2);

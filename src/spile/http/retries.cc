@@ -7,7 +7,7 @@ namespace spile::http {
 namespace {
 
 constexpr Micros kFirstBackoff = 200 * kMillisecond;
-constexpr Micros kLongestBackoff = kMinute;
+constexpr Micros kMaxBackoff = kMinute;
 
 /// A plain 500 is mostly an ABAP dump, and a timeout leaves SAP working. Both tend to repeat.
 constexpr int kMaxCostlyTries = 3;
@@ -59,7 +59,7 @@ Result<Micros> Retries::After(const Failure& failure) {
   if (const auto kind = FinalKind(failure)) return std::unexpected(Error{*kind, failure.message});
   const Exchange& exchange = failure.exchange;
   const auto asked = RetryAfter(exchange.response);
-  if (asked > kLongestPause) return TryAgainIn(*asked, failure.message);
+  if (asked > kMaxPause) return TryAgainIn(*asked, failure.message);
   ++failures_;
   const bool costly =
       (exchange.response.status == 500 && !asked) || exchange.fault == Fault::kTimeout;
@@ -71,7 +71,7 @@ Result<Micros> Retries::After(const Failure& failure) {
     return Fail(ErrorKind::kUnavailable, "{}{}", failure.message,
                 failures_ > 1 ? Format(" (tried {} times)", failures_) : "");
   }
-  return Jittered(std::min(kFirstBackoff << std::min(failures_ - 1, 20), kLongestBackoff));
+  return Jittered(std::min(kFirstBackoff << std::min(failures_ - 1, 20), kMaxBackoff));
 }
 
 }  // namespace spile::http

@@ -8,7 +8,7 @@
 namespace spile::http {
 
 /// A longer `Retry-After` is not waited out.
-inline constexpr Micros kLongestPause = 15 * kMinute;
+inline constexpr Micros kMaxPause = 15 * kMinute;
 
 std::unexpected<Error> TryAgainIn(Micros wait, std::string_view cause);
 

@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
@@ -18,7 +19,7 @@ Result<BuildRecord> RecordOf(Session& session, const TableSpec& table, const Con
   BuildRecord record{.definition = DefinitionFingerprint(table), .built_at = Now()};
   for (const std::string& name : NeedsOf(session.model(), table, session.known())) {
     const auto input = session.Source(name, context);
-    if (!input) return Within(name, input.error());
+    if (!input) return WithContext(name, input.error());
     record.inputs[name] = (*input)->version();
   }
   return record;
@@ -158,8 +159,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   record.varies = query.varies();
   // A new filter may well mean fewer rows.
   const bool redefined = !last || last->definition != record.definition;
-  Load load{.method = Load::Method::kReplace,
-            .schema = query.schema(),
+  Load load{.schema = query.schema(),
             .allow_mass_delete = options.allow_mass_delete || redefined,
             .position = record.ToJson()};
   for (const std::string& key : table.key) load.key.push_back(Named(table.columns, key)->name);

@@ -80,9 +80,9 @@ class JoinCheck {
 
   /// SAP puts a table's key first, so its first fields are those that tell rows apart.
   Result<Names> FieldsThatDiffer() const {
-    constexpr size_t kMostFields = 6;
+    constexpr size_t kMaxFields = 6;
     Names fields = source_.schema->field_names();
-    fields.resize(std::min(fields.size(), kMostFields));
+    fields.resize(std::min(fields.size(), kMaxFields));
     SPILE_TRY(query_.session().View(source_.name, fields, query_.context()));
     Names tests;
     for (const std::string& field : fields) {
@@ -187,12 +187,12 @@ const TableSpec* ParentOf(const Query& query, const Relationship& relationship,
   const std::vector<TableSpec>& tables = query.session().model().tables;
   const TableSpec* parent = Named(tables, relationship.table);
   if (parent == nullptr) {
-    return reject("the model has no table " + Excerpt(relationship.table),
+    return reject("the model has no table " + Abbreviate(relationship.table),
                   guess(relationship.table, NamesIn(tables)));
   }
   for (const std::string& name : relationship.columns) {
     if (Named(query.table().columns, name) != nullptr) continue;
-    return reject(Excerpt(name) + " is not among the columns",
+    return reject(Abbreviate(name) + " is not among the columns",
                   guess(name, NamesIn(query.table().columns)));
   }
   if (parent->key.empty()) return reject(parent->name + " has no key", "give it one");
@@ -211,7 +211,7 @@ Status CheckRelationship(const Query& query, const std::string& rows,
   const bool own = &parent == &query.table();
   const Schema schema = query.schema();
   const auto theirs = own ? schema : session.Columns(name, query.context());
-  if (!theirs && theirs.error().kind != ErrorKind::kUsage) return Within(name, theirs.error());
+  if (!theirs && theirs.error().kind != ErrorKind::kUsage) return WithContext(name, theirs.error());
   // Otherwise one of the two tables has a problem, which is reported in its own place.
   if (!theirs || !HasAll(**theirs, parent.key) || !HasAll(*schema, relationship.columns)) return {};
   Names key;
@@ -250,7 +250,7 @@ Status CheckRelationship(const Query& query, const std::string& rows,
 
 std::string CountOf(const std::optional<std::string>& count, std::string_view noun) {
   const int64_t number = count.and_then(ParseInteger).value_or(0);
-  return Format("{} {}{}", Grouped(number), noun,
+  return Format("{} {}{}", FormatCount(number), noun,
                 number == 1            ? ""
                 : noun.ends_with("ch") ? "es"
                                        : "s");

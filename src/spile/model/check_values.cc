@@ -13,7 +13,7 @@ const Names kTextKeys = {"adrnr", "addrnumber", "aufnr", "belnr", "bukrs", "char
                          "saknr", "vbeln",      "vgbel", "vkorg", "vstel", "werks"};
 const Names kMoneyWords = {"amount", "price", "netwr", "mwsbk", "dmbtr", "wrbtr", "kwert"};
 
-std::string Shown(const std::string& sql) { return Excerpt(ReplaceAll(sql, "\"", "")); }
+std::string Shown(const std::string& sql) { return Abbreviate(ReplaceAll(sql, "\"", "")); }
 
 std::string Shown(const SqlType& type) {
   return type.Stored() ? TypeName(*type.Stored()) : type.name();
@@ -28,7 +28,7 @@ bool SoundsLikeMoney(const ColumnSpec& column) {
 Result<std::string> DoubleIn(const Query& query, const QueryColumn& column) {
   using enum SqlType::Family;
   const Conversion& conversion = column.conversion;
-  const std::string value = Excerpt(column.spec->value);
+  const std::string value = Abbreviate(column.spec->value);
   const bool money = SoundsLikeMoney(*column.spec);
   if (conversion.to.family() == kFloat && conversion.from.family() == kDecimal) {
     return Format("the decimal {} would be stored as a double", value);
@@ -159,7 +159,7 @@ class CastCheck {
   void ReportSpoilt(const std::vector<sql::Row>& rows, bool lost, Findings& findings) const {
     Names examples;
     for (const sql::Row& row : rows) {
-      examples.push_back(Quoted(row[1]) + (lost ? "" : " to " + Excerpt(row[2].value_or(""))));
+      examples.push_back(Quoted(row[1]) + (lost ? "" : " to " + Abbreviate(row[2].value_or(""))));
     }
     const bool text = conversion_.from.family() == SqlType::Family::kText;
     const char* const change = text ? "round or alter" : "round";
@@ -194,8 +194,8 @@ class CastCheck {
   }
 
   static std::string Quoted(const std::optional<std::string>& value) {
-    constexpr size_t kLongest = 40;
-    return Quote(Excerpt(value.value_or(""), kLongest));
+    constexpr size_t kMax = 40;
+    return Quote(Abbreviate(value.value_or(""), kMax));
   }
 
   const Query& query_;

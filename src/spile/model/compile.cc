@@ -56,7 +56,7 @@ class QueryCompiler {
   Status AddSource(const Spot& spot, const std::string& name, const std::string& alias,
                    const JoinSpec* join) {
     if (SourceCalled(alias) != nullptr) {
-      findings_.Add(spot, "definition", Format("two sources are called {}", Excerpt(alias)),
+      findings_.Add(spot, "definition", Format("two sources are called {}", Abbreviate(alias)),
                     "give the join another name");
     }
     QuerySource& source = sources_.emplace_back(join, alias);
@@ -79,10 +79,10 @@ class QueryCompiler {
   }
 
   void AddUnreadable(const Spot& spot, const std::string& name, const Error& error) {
-    constexpr size_t kLongest = 400;
+    constexpr size_t kMax = 400;
     const bool awaited = error.kind == ErrorKind::kNotFound && name.contains('.');
     findings_.Add(spot, "source",
-                  Format("{} cannot be read: {}", name, Excerpt(error.message, kLongest)),
+                  Format("{} cannot be read: {}", name, Abbreviate(error.message, kMax)),
                   awaited ? Format("run `spile run {}`", name) : "mend that first");
   }
 
@@ -109,29 +109,29 @@ class QueryCompiler {
       }
     }
     if (owner == nullptr && path.size() > 1) {
-      findings_.Add(spot, "field", Format("no source up to here is called {}", Excerpt(path[0])),
+      findings_.Add(spot, "field", Format("no source up to here is called {}", Abbreviate(path[0])),
                     Format("write one of {}, or add it under `joins`", Join(aliases, ", ")));
       return;
     }
     const std::string& name = path[owner != nullptr ? 1 : 0];
-    std::string fix = "the fields are " + Excerpt(Join(fields, ", "));
+    std::string fix = "the fields are " + Abbreviate(Join(fields, ", "));
     if (!header.empty()) {
       fix += Format(", from {}; if that is a title, give the input its `header_line`", header);
     }
-    if (owner == nullptr) fix += Format(R"(; as text, it is written "'{}'")", Excerpt(name));
+    if (owner == nullptr) fix += Format(R"(; as text, it is written "'{}'")", Abbreviate(name));
     if (const auto near = Nearest(name, fields)) fix = Format("did you mean {}?", *near);
     if (fields.size() == 1 && fields[0].find_first_of(",;|\t") != std::string::npos) {
       fix = Format(
           "it was read as the one column '{}'; set the input's `delimiter`, and any row "
           "that does not fit will be named",
-          Excerpt(fields[0]));
+          Abbreviate(fields[0]));
     }
     if (const auto others = query_.Candidates({name}, sources_.size()); !others.empty()) {
       fix = Format("did you mean {}.{}?", sources_[others[0].source].alias, others[0].name);
     }
     findings_.Add(spot, "field",
                   Format("{} has no field {}",
-                         owner != nullptr ? owner->alias : Join(aliases, " or "), Excerpt(name)),
+                         owner != nullptr ? owner->alias : Join(aliases, " or "), Abbreviate(name)),
                   fix);
   }
 
@@ -296,7 +296,8 @@ class QueryCompiler {
     for (const std::string& name : table_.key) {
       if (Named(table_.columns, name) != nullptr) continue;
       const auto near = Nearest(name, NamesIn(table_.columns));
-      findings_.Add(table_, "key", Format("the key's {} is not among the columns", Excerpt(name)),
+      findings_.Add(table_, "key",
+                    Format("the key's {} is not among the columns", Abbreviate(name)),
                     near ? Format("did you mean {}?", *near) : "add it under `columns`");
     }
   }
@@ -338,13 +339,13 @@ class QueryCompiler {
     if (!found) return findings_.AddRefusal(spec, found.error()).transform([] { return false; });
     if (!column.type) column.type = found->Stored();
     if (!column.type) {
-      findings_.Add(spec, "cast", Format("a column cannot hold {}", Excerpt(found->name())),
+      findings_.Add(spec, "cast", Format("a column cannot hold {}", Abbreviate(found->name())),
                     "take one part of it, or set `type: string`");
       return false;
     }
     column.conversion = {*found, SqlType(*column.type)};
     if (column.conversion.IsPossible() || column.expression.fields.empty()) return true;
-    const std::string value = Excerpt(spec.value);
+    const std::string value = Abbreviate(spec.value);
     findings_.Add(
         spec, "cast",
         Format("{} is of type {}, which cannot become {}", value, TypeName(*found->Stored()),

@@ -58,7 +58,7 @@ Status CsvInput::Load(const std::string& path, const std::string& name, sql::Dat
     const auto found = std::ranges::find(own, Lower(column), Lower);
     if (found == own.end()) {
       return Fail(ErrorKind::kUsage, "the header in {} lacks {}, which is in {}",
-                  layout.header.Place(), Excerpt(column), header_place_);
+                  layout.header.Place(), Abbreviate(column), header_place_);
     }
     order.push_back(static_cast<int>(found - own.begin()));
   }
@@ -98,7 +98,7 @@ Status CsvInput::RequireClearPoints(const std::string& column, sql::Database& da
                              context));
   if (unclear.empty()) return {};
   return Fail(ErrorKind::kData, "{} holds '{}', whose point may group thousands or begin decimals",
-              column, Excerpt(unclear[0][0].value_or("")));
+              column, Abbreviate(unclear[0][0].value_or("")));
 }
 
 }  // namespace spile::model

@@ -39,7 +39,7 @@ Result<std::string> ResolveSource(std::string_view name, const Names& known) {
       advice = Format("; did you mean {}?", candidate);
     }
   }
-  return Fail(ErrorKind::kUsage, "there is no table or input {}{}", Excerpt(name), advice);
+  return Fail(ErrorKind::kUsage, "there is no table or input {}{}", Abbreviate(name), advice);
 }
 
 std::vector<NamedSource> NamedSources(const TableSpec& table, const Names& known) {

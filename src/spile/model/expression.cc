@@ -120,11 +120,11 @@ class TermCollector {
     }
     const std::string function = Lower(node.value("function_name", ""));
     if (const std::string owner = node.value("schema", ""); !owner.empty() && owner != "main") {
-      return Fail(ErrorKind::kUsage, "write {}(...) with nothing before it", Excerpt(function));
+      return Fail(ErrorKind::kUsage, "write {}(...) with nothing before it", Abbreviate(function));
     }
     const auto begins = [&](const std::string& prefix) { return function.starts_with(prefix); };
     if (Contains(kBarredFunctions, function) || std::ranges::any_of(kBarredPrefixes, begins)) {
-      return Fail(ErrorKind::kUsage, "a model cannot use the function {}", Excerpt(function));
+      return Fail(ErrorKind::kUsage, "a model cannot use the function {}", Abbreviate(function));
     }
     expression_.varies = expression_.varies || Contains(kVaryingFunctions, function);
     return {};
@@ -276,7 +276,7 @@ Result<Expression> ParseExpression(std::string_view text, sql::Database& databas
   if (text.empty()) return Fail(ErrorKind::kUsage, "the expression is empty");
   if (text.size() > kMaxExpressionBytes) {
     return Fail(ErrorKind::kUsage, "an expression may be at most {} bytes long",
-                Grouped(kMaxExpressionBytes));
+                FormatCount(kMaxExpressionBytes));
   }
   Expression expression{.sql = Format("{}{}", text, text.contains("--") ? "\n" : "")};
   // Bare, it cannot close a parenthesis that it did not open; enclosed, it cannot add a clause.
@@ -285,7 +285,7 @@ Result<Expression> ParseExpression(std::string_view text, sql::Database& databas
   SPILE_TRY(TermCollector(std::move(tree), database, expression).Collect());
   return expression;
 } catch (const Tree::exception& error) {
-  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Excerpt(error.what()));
+  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
 }
 
 }  // namespace spile::model

@@ -40,12 +40,12 @@ class Findings {
 
   /// Records that DuckDB refused the user's SQL. Any other failure is passed on.
   Status AddRefusal(const Spot& spot, const Error& error) {
-    constexpr size_t kLongest = 400;
+    constexpr size_t kMax = 400;
     if (error.kind != ErrorKind::kUsage) return std::unexpected(error);
     // What follows quotes SQL that the user did not write.
     const std::string& text = error.message;
     const size_t end = std::min(text.find("\nLINE "), text.find("Candidate functions"));
-    Add(spot, "expression", Excerpt(Trim(text.substr(0, end)), kLongest),
+    Add(spot, "expression", Abbreviate(Trim(text.substr(0, end)), kMax),
         "correct the SQL, which is DuckDB's");
     return {};
   }

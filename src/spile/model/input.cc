@@ -58,7 +58,7 @@ Result<std::string> ScanExactly(const Names& paths, sql::Database& database,
                              context));
   if (mixed.empty()) return sql::ScanParquet(paths);
   return Fail(ErrorKind::kData, "its files give {} decimal types that no one type holds",
-              Excerpt(mixed[0][0].value_or("")));
+              Abbreviate(mixed[0][0].value_or("")));
 }
 
 class PlainFiles final : public Input {
@@ -179,7 +179,7 @@ class PlainFiles final : public Input {
       SPILE_TRY(context.Check());
       SPILE_ASSIGN(const std::string path, storage_->LocalCopy(file.path));
       const Status loaded = csv.Load(path, file.path, database, context);
-      if (!loaded) return Within(file.path, loaded.error());
+      if (!loaded) return WithContext(file.path, loaded.error());
     }
     return csv_.emplace(std::move(csv)).table();
   }

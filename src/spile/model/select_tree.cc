@@ -8,7 +8,7 @@ Result<Tree> SelectTree(const std::string& select, sql::Database& database) {
   Tree tree = Tree::parse(rows.at(0).at(0).value_or(""));
   const std::string error = tree.value("error_message", "");
   if (!error.empty() && !error.starts_with("Only SELECT")) {
-    return Fail(ErrorKind::kUsage, "{}", Excerpt(error));
+    return Fail(ErrorKind::kUsage, "{}", Abbreviate(error));
   }
   if (!error.empty() || tree.at("statements").size() != 1 ||
       tree["statements"][0].at("node").value("select_list", Tree()).size() != 1) {

@@ -68,7 +68,7 @@ Result<std::vector<Names>> UnscaledIn(const Expression& expression,
   SPILE_ASSIGN(const Tree tree, SelectTree(Format("SELECT ({})", expression.sql), database));
   return FactorsOf(tree.at("statements").at(0).at("node").at("select_list"), is_stored_amount);
 } catch (const Tree::exception& error) {
-  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Excerpt(error.what()));
+  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
 }
 
 }  // namespace spile::model

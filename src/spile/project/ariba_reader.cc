@@ -15,8 +15,8 @@ const Names kAribaKeys = {"type",          "url",     "token_url", "realm",
 std::optional<Micros> ReadInstant(const Node* node, bool to_its_end, Reader& reader) {
   const auto text = reader.Text(node);
   if (!text) return std::nullopt;
-  const Moment moment = ParseTimestamp(Trim(*text));
-  if (moment.state != Moment::State::kValid || moment.micros < 0) {
+  const ParsedTime moment = ParseTimestamp(Trim(*text));
+  if (moment.state != ParsedTime::State::kValid || moment.micros < 0) {
     reader.RejectValue(*node, "it takes a time from 1970 on, such as 2021-12-01T00:00:00Z");
     return std::nullopt;
   }
@@ -36,7 +36,7 @@ ariba::Settings ReadAribaSource(const Node& source, Reader& reader) {
   if (api == "procurement") settings.reporting = ariba::Reporting::kProcurement;
   if (api == "sourcing") settings.reporting = ariba::Reporting::kSourcing;
   settings.window = reader.Duration(source.Find("window")).value_or(settings.window);
-  if (settings.window < kHour || settings.window > ariba::kLongestWindow) {
+  if (settings.window < kHour || settings.window > ariba::kMaxWindow) {
     reader.RejectValue(*source.Find("window"), "it must be from 1h to 365d");
   }
   return settings;

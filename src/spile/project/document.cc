@@ -37,7 +37,7 @@ Status AddDefinitions(Node& document, const Node& root) {
     for (const Node& definition : more->children) {
       if (const Node* first = section.Child(definition.key)) {
         return FailAt(definition, Format("'{}' is defined twice under {}; the first is at {}",
-                                         Excerpt(definition.key), section.key, first->Place()));
+                                         Abbreviate(definition.key), section.key, first->Place()));
       }
     }
     section.children.insert(section.children.end(), more->children.begin(), more->children.end());
@@ -67,7 +67,7 @@ Status CheckProfile(const std::string& folder, const std::string& profile) {
   SPILE_ASSIGN(const Names profiles, ProfilesIn(folder));
   if (Contains(profiles, profile)) return {};
   return Fail(ErrorKind::kUsage, "there is no profile '{}', which would be the file {}{}",
-              Excerpt(profile), Excerpt(ProfileFile(profile)), DidYouMean(profile, profiles));
+              Abbreviate(profile), Abbreviate(ProfileFile(profile)), DidYouMean(profile, profiles));
 }
 
 }  // namespace

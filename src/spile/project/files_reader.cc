@@ -4,7 +4,7 @@ namespace spile::project {
 namespace {
 
 /// What a number, date or line is written with cannot also stand between values.
-char ReadMark(const Node* node, char usual, Reader& reader) {
+char SliceProgress(const Node* node, char usual, Reader& reader) {
   auto text = reader.Text(node);
   if (!text) return usual;
   if (*text == "\\t" || *text == "tab") text = "\t";
@@ -17,9 +17,9 @@ char ReadMark(const Node* node, char usual, Reader& reader) {
 
 files::Csv ReadCsv(const Node& destination, Reader& reader) {
   files::Csv csv;
-  csv.delimiter = ReadMark(destination.Find("delimiter"), csv.delimiter, reader);
-  csv.quote = ReadMark(destination.Find("quote"), csv.quote, reader);
-  csv.escape = ReadMark(destination.Find("escape"), csv.quote, reader);
+  csv.delimiter = SliceProgress(destination.Find("delimiter"), csv.delimiter, reader);
+  csv.quote = SliceProgress(destination.Find("quote"), csv.quote, reader);
+  csv.escape = SliceProgress(destination.Find("escape"), csv.quote, reader);
   csv.header = reader.Boolean(destination.Find("header")).value_or(csv.header);
   csv.crlf = reader.Choice(destination.Find("line_end"), {"lf", "crlf"}) == "crlf";
   csv.escape_formulas = reader.Boolean(destination.Find("escape_formulas")).value_or(false);

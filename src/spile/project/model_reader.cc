@@ -52,16 +52,16 @@ class ModelReader {
       word = Lower(word);
       if (Contains(choices, word)) continue;
       reader_.Reject(*map.Find("allow"), Format("'allow' takes {} here, not '{}'",
-                                                Join(choices, " and "), Excerpt(word)));
+                                                Join(choices, " and "), Abbreviate(word)));
     }
     return allowed;
   }
 
   void CheckName(const Node& node) {
-    if (!node.key.empty() && Mangle(node.key) == node.key) return;
+    if (!node.key.empty() && SanitizeName(node.key) == node.key) return;
     reader_.Reject(node, Format("the name '{}' may hold only letters, digits and _, and cannot "
                                 "begin with _",
-                                Excerpt(node.key)));
+                                Abbreviate(node.key)));
   }
 
   const std::vector<Node>& Distinct(const Node* map) {
@@ -195,7 +195,7 @@ Status CheckModelNode(const Project& project, const Node& node) {
   for (const char* section : {"jobs", "models"}) {
     for (const Node& other : project.Section(section).children) {
       const bool itself = section == std::string_view("models") && other.key == node.key;
-      if (itself || !EqualsIgnoringCase(Mangle(other.key), node.key)) continue;
+      if (itself || !EqualsIgnoringCase(SanitizeName(other.key), node.key)) continue;
       return FailAt(node, Format("the name '{}' is taken under {}, at {}; choose another", node.key,
                                  section, other.Place()));
     }

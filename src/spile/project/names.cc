@@ -5,7 +5,7 @@
 namespace spile::project {
 
 std::string TidyName(std::string_view wanted, std::string_view fallback) {
-  const std::string name = Mangle(wanted).substr(0, 100);
+  const std::string name = SanitizeName(wanted).substr(0, 100);
   return name.empty() ? std::string(fallback) : name;
 }
 

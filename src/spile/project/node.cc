@@ -102,7 +102,7 @@ class Builder final : public YAML::EventHandler {
     if (depth > kMaxDepth) Stop(line, Format("nested deeper than the limit of {}", kMaxDepth));
     if (++values_ > kMaxValues || bytes_ > kMaxTextMebibytes << 20) {
       Stop(line, Format("with its aliases, the file passes the limit of {} values or {} MiB",
-                        Grouped(kMaxValues), kMaxTextMebibytes));
+                        FormatCount(kMaxValues), kMaxTextMebibytes));
     }
     for (const Node& child : node.children) Count(child, depth + 1, line);
   }
@@ -194,8 +194,8 @@ std::string Node::Place() const { return Format("{}:{}", file, line); }
 bool Node::KeyHoldsValue() const { return EndOfKey(*this) != std::string::npos; }
 
 std::string Node::ShownKey() const {
-  if (!after_secret.empty()) return Format("what follows '{}'", Excerpt(after_secret));
-  return Quote(Excerpt(key.substr(0, EndOfKey(*this))));
+  if (!after_secret.empty()) return Format("what follows '{}'", Abbreviate(after_secret));
+  return Quote(Abbreviate(key.substr(0, EndOfKey(*this))));
 }
 
 const Node* Node::Child(std::string_view name) const {

@@ -14,9 +14,9 @@ constexpr char kDefaultLake[] = "lake";
 
 bool Selects(std::string_view selector, const TableName& name) {
   const size_t dot = selector.find('.');
-  return EqualsIgnoringCase(Mangle(selector.substr(0, dot)), name.job) &&
+  return EqualsIgnoringCase(SanitizeName(selector.substr(0, dot)), name.job) &&
          (dot == std::string_view::npos ||
-          EqualsIgnoringCase(Mangle(selector.substr(dot + 1)), name.table));
+          EqualsIgnoringCase(SanitizeName(selector.substr(dot + 1)), name.table));
 }
 
 std::string NothingSelected(const std::string& selector, const std::vector<TableName>& tables) {
@@ -33,12 +33,12 @@ std::string NothingSelected(const std::string& selector, const std::vector<Table
 }  // namespace
 
 std::string NoSuch(std::string_view what, std::string_view name, const Names& known) {
-  constexpr size_t kMostListed = 10;
+  constexpr size_t kMaxListed = 10;
   std::string advice = DidYouMean(name, known);
-  if (advice.empty() && !known.empty() && known.size() <= kMostListed) {
+  if (advice.empty() && !known.empty() && known.size() <= kMaxListed) {
     advice = "; it has " + Join(known, ", ");
   }
-  return Format("the project has no {} '{}'{}", what, Excerpt(name), advice);
+  return Format("the project has no {} '{}'{}", what, Abbreviate(name), advice);
 }
 
 Result<Project> Project::Load(const std::string& folder, const std::string& profile) {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "spile/copy/table_settings.h"
 #include "spile/project/document.h"
 #include "spile/project/source_reader.h"
 #include "spile/project/table_reader.h"
+#include "spile/table/table_settings.h"
 
 namespace spile::project {
 

@@ -112,7 +112,7 @@ std::optional<std::string> Reader::Choice(const Node* node, const Names& choices
   if (Contains(choices, choice)) return choice;
   // More than a word may be a logon, as in `auth: Bearer TOKEN`.
   const bool is_word = choice.find_first_of(" :=") == std::string::npos;
-  RejectValue(*node, Format("{} is not one of {}{}", is_word ? Quote(Excerpt(*text)) : "it",
+  RejectValue(*node, Format("{} is not one of {}{}", is_word ? Quote(Abbreviate(*text)) : "it",
                             Join(choices, ", "), DidYouMean(choice, choices)));
   return std::nullopt;
 }
@@ -123,7 +123,7 @@ std::optional<bool> Reader::Boolean(const Node* node) {
   const std::string word = Lower(Trim(*text));
   if (word == "true" || word == "yes") return true;
   if (word == "false" || word == "no") return false;
-  RejectValue(*node, Format("'{}' is neither true nor false", Excerpt(*text)));
+  RejectValue(*node, Format("'{}' is neither true nor false", Abbreviate(*text)));
   return std::nullopt;
 }
 
@@ -133,7 +133,7 @@ std::optional<int64_t> Reader::Integer(const Node* node, int64_t least, int64_t 
   const auto number = ParseInteger(ReplaceAll(Trim(*text), "_", ""));
   if (number && *number >= least && *number <= most) return number;
   RejectValue(*node,
-              Format("'{}' is not a whole number from {} to {}", Excerpt(*text), least, most));
+              Format("'{}' is not a whole number from {} to {}", Abbreviate(*text), least, most));
   return std::nullopt;
 }
 
@@ -142,7 +142,8 @@ std::optional<Micros> Reader::Duration(const Node* node) {
   if (!text) return std::nullopt;
   const auto duration = ParseDuration(Trim(*text));
   if (!duration) {
-    RejectValue(*node, Format("'{}' is not a duration such as 90s, 15m, 2h or 7d", Excerpt(*text)));
+    RejectValue(*node,
+                Format("'{}' is not a duration such as 90s, 15m, 2h or 7d", Abbreviate(*text)));
   }
   return duration;
 }
@@ -159,7 +160,7 @@ std::optional<Names> Reader::List(const Node* node) {
     for (const std::string& part : Split(text.value_or(""), ',')) {
       names.emplace_back(Trim(part));
       if (!seen.insert(Lower(names.back())).second) {
-        RejectValue(item, Excerpt(part) + " is listed twice");
+        RejectValue(item, Abbreviate(part) + " is listed twice");
       }
     }
   };

@@ -104,7 +104,7 @@ Result<std::string> ResolveReferences(std::string_view text, const std::string& 
     auto value = kind == "env" ? FromEnvironment(name) : FromFile(folder, name);
     if (!value || shown == Shown::kAsValue) return value;
     for (const std::string& piece : PiecesOf(*value)) {
-      if (piece.size() < kShortestKey || piece == "localhost" || piece == "127.0.0.1") continue;
+      if (piece.size() < kMinKey || piece == "localhost" || piece == "127.0.0.1") continue;
       HideAs(piece, Format("${{{}:{}}}", kind, name));
     }
     return value;

@@ -88,10 +88,10 @@ std::vector<SecretPart> SecretPartsOf(std::string_view map, std::string_view key
 }
 
 void HideSecretParts(std::string_view map, std::string_view key, std::string_view text) {
-  constexpr size_t kShortestPassword = 4;
+  constexpr size_t kMinPassword = 4;
   if (Contains(kColumnMaps, map)) return;
   for (const auto& [name, value, certain] : SecretPartsOf(map, key, text)) {
-    if (name.empty() || value.size() >= (certain ? kShortestPassword : kShortestKey)) {
+    if (name.empty() || value.size() >= (certain ? kMinPassword : kMinKey)) {
       HideAs(value, kStars);
     } else if (!value.empty()) {
       HideAs(Format("{}={}", name, value), Format("{}={}", name, kStars));

@@ -44,9 +44,9 @@ Secret ReadWebhook(const Node* node, Reader& reader) {
   }
   if (!url || !reader.in_use()) return {};
   // The key is often a part of the path, which a reply may name alone.
-  constexpr size_t kShortestKeyInPath = 12;
+  constexpr size_t kMinKeyInPath = 12;
   for (const std::string& part : Split(url->path, '/')) {
-    if (part.size() >= kShortestKeyInPath) HideAs(part, kStars);
+    if (part.size() >= kMinKeyInPath) HideAs(part, kStars);
   }
   return Secret(std::string(Trim(*text)));
 }

@@ -12,7 +12,7 @@
 namespace spile::project {
 namespace {
 
-constexpr int kMostConnections = 64;
+constexpr int kMaxConnections = 64;
 const Names kKeys = {"type",          "url",       "client",    "language",  "params",
                      "auth",          "user",      "password",  "token_url", "client_id",
                      "client_secret", "scope",     "cert_file", "key_file",  "key_password",
@@ -32,9 +32,9 @@ std::string ReadUrl(const Node* node, Reader& reader) {
 Micros ReadTimeOfDay(const Node* node, Micros usual, Reader& reader) {
   const auto text = reader.Text(node);
   if (!text) return usual;
-  const Moment time =
+  const ParsedTime time =
       ParseTimeOfDay((Trim(*text).find(':') == 1 ? "0" : "") + std::string(Trim(*text)));
-  if (time.state == Moment::State::kValid) return time.micros;
+  if (time.state == ParsedTime::State::kValid) return time.micros;
   reader.RejectValue(*node, "it takes a time of day, such as 07:00");
   return usual;
 }
@@ -45,7 +45,7 @@ schedule::Timetable::Window ReadWindow(Node node, Reader& reader) {
   const auto days =
       schedule::ParseWeekdays(Join(reader.List(node.Find("days")).value_or(Names{"*"}), ","));
   if (!days) reader.RejectValue(*node.Find("days"), days.error().message);
-  const auto connections = reader.Integer(reader.Require(node, "connections"), 1, kMostConnections);
+  const auto connections = reader.Integer(reader.Require(node, "connections"), 1, kMaxConnections);
   return {days.value_or(0), ReadTimeOfDay(node.Find("from"), 0, reader),
           ReadTimeOfDay(node.Find("to"), kDay, reader), static_cast<int>(connections.value_or(1))};
 }
@@ -56,7 +56,7 @@ schedule::Timetable ReadLimits(const Node& source, Reader& reader) {
   if (limits == nullptr) return timetable;
   reader.Expect(*limits, {"connections", "timetable", "timezone"});
   timetable.usual = static_cast<int>(
-      reader.Integer(limits->Find("connections"), 1, kMostConnections).value_or(timetable.usual));
+      reader.Integer(limits->Find("connections"), 1, kMaxConnections).value_or(timetable.usual));
   const Node* windows = limits->Find("timetable");
   if (windows == nullptr) return timetable;
   if (windows->kind != Node::Kind::kList) {
@@ -82,7 +82,7 @@ void Restrict(http::Settings& http, schedule::Timetable timetable) {
   if (timetable.windows.empty()) return;
   http.connections_at = [before = std::move(http.connections_at),
                          own = std::move(timetable)](Micros now) {
-    return std::min(before ? before(now) : kMostConnections, own.At(now));
+    return std::min(before ? before(now) : kMaxConnections, own.At(now));
   };
 }
 

@@ -149,7 +149,7 @@ class AccessReader {
     if (auth != nullptr && !reader_.Text(auth)) return false;
     if (given + (access_.platform ? 1 : 0) != 1) {
       reader_.Reject(map_, Format("{} needs exactly one logon: {}, or `auth: platform`",
-                                  Quote(Excerpt(map_.key)), advice));
+                                  Quote(Abbreviate(map_.key)), advice));
     }
     return !access_.platform;
   }

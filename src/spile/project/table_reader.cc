@@ -42,10 +42,10 @@ class TakenNames {
 };
 
 std::string ReadName(const Node& node, Reader& reader) {
-  std::string name = Mangle(node.key);
+  std::string name = SanitizeName(node.key);
   if (name.empty() || name.size() > kMaxNameLength) {
     reader.Reject(node, Format("the name '{}' needs a letter or digit, and at most {} characters",
-                               Excerpt(node.key), kMaxNameLength));
+                               Abbreviate(node.key), kMaxNameLength));
   }
   return name;
 }
@@ -225,7 +225,7 @@ class TableReader {
   }
 
   const TableEntry* FindParent(const std::string& name, const Node& node) {
-    const std::string mangled = Mangle(name);
+    const std::string mangled = SanitizeName(name);
     Names siblings;
     for (const TableEntry& other : tables_) {
       if (EqualsIgnoringCase(other.name.ToString(), name)) return &other;
@@ -233,8 +233,8 @@ class TableReader {
       if (EqualsIgnoringCase(other.name.table, mangled)) return &other;
       siblings.push_back(other.name.table);
     }
-    reader_.RejectValue(node, Format("the job {} has no table {}{}", entry_.name.job, Excerpt(name),
-                                     DidYouMean(name, siblings)));
+    reader_.RejectValue(node, Format("the job {} has no table {}{}", entry_.name.job,
+                                     Abbreviate(name), DidYouMean(name, siblings)));
     return nullptr;
   }
 
@@ -279,7 +279,8 @@ class TableReader {
       const auto name = reader_.Text(&column);
       if (!name) continue;
       if (name->empty() || !taken.insert(Lower(*name)).second) {
-        reader_.RejectValue(column, Format("the new name '{}' is empty or taken", Excerpt(*name)));
+        reader_.RejectValue(column,
+                            Format("the new name '{}' is empty or taken", Abbreviate(*name)));
       }
       rename[column.key] = *name;
     }
@@ -295,7 +296,7 @@ class TableReader {
 
 }  // namespace
 
-std::string Mangle(std::string_view name) {
+std::string SanitizeName(std::string_view name) {
   std::string mangled;
   for (const unsigned char c : name) {
     const bool continues_character = (c & 0xC0) == 0x80;
@@ -317,10 +318,10 @@ Result<std::vector<TableEntry>> ListTables(const Node& jobs, const Node& sources
     reader.Expect(job, kJobKeys, {"defaults", "tables"});
     if (const Node* defaults = job.Find("defaults")) ExpectTableKeys(*defaults, nullptr, reader);
     const std::string job_name = ReadName(job, reader);
-    taken.Take(job_name, "the job " + Excerpt(job.key), job, reader);
+    taken.Take(job_name, "the job " + Abbreviate(job.key), job, reader);
     for (const Node& table : reader.Entries(reader.Require(job, "tables"))) {
       const TableName name{job_name, ReadName(table, reader)};
-      const std::string written = Excerpt(table.key);
+      const std::string written = Abbreviate(table.key);
       taken.Take(name.ToString(), "the table " + written, table, reader);
       taken.Take(name.Deleted().ToString(), "the deleted rows of " + written, table, reader);
       entries.push_back({name, &job, &table, &sources});

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "spile/copy/table_settings.h"
 #include "spile/project/reader.h"
+#include "spile/table/table_settings.h"
 
 namespace spile::project {
 
@@ -20,7 +20,7 @@ struct TableEntry {
 
 /// The name in the lake of a job or table: anything but letters, digits and `_` becomes `_`, and
 /// leading underscores go.
-std::string Mangle(std::string_view name);
+std::string SanitizeName(std::string_view name);
 
 /// The tables of the map `jobs`, in order. Fails if two would share a name, in any letter case.
 Result<std::vector<TableEntry>> ListTables(const Node& jobs, const Node& sources,

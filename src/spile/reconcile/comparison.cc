@@ -8,8 +8,8 @@
 namespace spile {
 namespace {
 
-constexpr size_t kMostDifferences = 1000;
-constexpr size_t kMostGroups = 100'000;
+constexpr size_t kMaxDifferences = 1000;
+constexpr size_t kMaxGroups = 100'000;
 
 /// The rows of both sides in the same types, with `_spile_source` and `_spile_since`.
 std::string BothSides(const Comparison& comparison, const std::string& restriction = "") {
@@ -62,7 +62,7 @@ Status NameOutdated(const Comparison& comparison, Verification& verification,
   const Names& values = comparison.values;
   const std::string first =
       Format("SEMI JOIN (FROM outdated ORDER BY {} LIMIT {}) o ON {}", sql::Identifiers(key),
-             kMostDifferences, sql::SameValues("s", "o", key));
+             kMaxDifferences, sql::SameValues("s", "o", key));
   Names texts = {"_spile_source"};
   // As text, since to SQL -0.0 equals 0.0.
   for (const std::string& column : values) texts.push_back(sql::Identifier(column) + "::VARCHAR");
@@ -135,7 +135,7 @@ Status Comparison::FindDifferences(Verification& verification, const Context& co
           : Extra();
   SPILE_ASSIGN(verification.extra, count(extra));
   SPILE_ASSIGN(auto rows, database.Rows(Format("FROM ({}) ORDER BY ALL LIMIT {}", extra,
-                                               kMostDifferences - verification.differences.size()),
+                                               kMaxDifferences - verification.differences.size()),
                                         context));
   for (Key& row : rows) {
     verification.differences.push_back({Difference::Kind::kExtra, std::move(row)});
@@ -161,11 +161,11 @@ Result<std::vector<Total>> Comparison::Totals(const Names& sum, const Names& by,
       database.Rows(Format("SELECT {0} FROM (SELECT {1}, true AS _spile_source FROM {2} UNION "
                            "ALL SELECT {1}, false FROM {3}) {4} LIMIT {5}",
                            Join(results, ", "), sql::Identifiers(needed), source, copy, grouping,
-                           kMostGroups + 1),
+                           kMaxGroups + 1),
                     context));
-  if (rows.size() > kMostGroups) {
+  if (rows.size() > kMaxGroups) {
     return Fail(ErrorKind::kUsage, "--by makes over {} groups; narrow it with --where",
-                Grouped(kMostGroups));
+                FormatCount(kMaxGroups));
   }
   std::vector<Total> totals;
   for (const sql::Row& row : rows) {

@@ -2,7 +2,7 @@
 
 #include <arrow/type.h>
 
-#include "spile/copy/position.h"
+#include "spile/table/position.h"
 
 namespace spile {
 

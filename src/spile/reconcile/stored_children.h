@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "spile/copy/children.h"
 #include "spile/reconcile/comparison.h"
+#include "spile/table/children.h"
 
 namespace spile {
 

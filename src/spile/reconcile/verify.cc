@@ -4,17 +4,18 @@
 
 #include <arrow/type.h>
 
-#include "spile/commit/rows.h"
-#include "spile/copy/drift.h"
-#include "spile/copy/lost_files.h"
-#include "spile/copy/origin.h"
-#include "spile/copy/staged_read.h"
-#include "spile/copy/table_state.h"
+#include "spile/commit/pending_write.h"
 #include "spile/core/credentials.h"
+#include "spile/read/staged_read.h"
 #include "spile/reconcile/comparison.h"
-#include "spile/reconcile/mends.h"
+#include "spile/reconcile/corrections.h"
 #include "spile/reconcile/stored_children.h"
 #include "spile/sql/parquet_scan.h"
+#include "spile/strategy/chooser.h"
+#include "spile/table/drift.h"
+#include "spile/table/lost_files.h"
+#include "spile/table/source_identity.h"
+#include "spile/table/state_folder.h"
 
 namespace spile {
 namespace {
@@ -22,7 +23,7 @@ namespace {
 class Verifier {
  public:
   Verifier(const TableJob& job, const VerifyOptions& options, Table& table, Projection projection,
-           sql::Database& database, const Context& context)
+           Position position, sql::Database& database, const Context& context)
       : job_(job),
         options_(options),
         table_(table),
@@ -31,7 +32,9 @@ class Verifier {
         context_(context),
         appends_(job.settings.write == Write::kAppend),
         keeps_history_(job.settings.KeepsHistory()),
-        every_value_(options.rows || options.repair) {}
+        every_value_(options.rows || options.repair),
+        costs_quota_(projection_.capabilities().costs_quota),
+        position_(std::move(position)) {}
 
   /// A `damaged` table is repaired even if its rows agree.
   Result<Verification> Run(bool damaged) {
@@ -47,13 +50,9 @@ class Verifier {
  private:
   /// Values of two meanings could agree by chance, and a repair would mix them.
   Status CheckSettings() {
-    SPILE_ASSIGN(const auto stored, Position::FromJson(table_.position()));
-    position_ = stored.value_or(Position{});
     SPILE_ASSIGN(const Drift drift, FindDrift(job_, projection_, table_, position_, context_));
     sources_ = drift.before.sources;
-    if (drift.changes.empty()) return {};
-    return Fail(ErrorKind::kData, "{}; undo that, or reload it with `spile run --full {}`",
-                Join(drift.changes, "; "), job_.settings.name.ToString());
+    return drift.changes.empty() ? Status() : drift.Refuse(job_.settings.name);
   }
 
   Result<Verification> CountOrCompare() {
@@ -61,22 +60,22 @@ class Verifier {
                         .key = projection_.NamesOf(projection_.key())};
     SPILE_ASSIGN(result.copy_rows, database_.Integer("SELECT count(*) FROM " + copy_, context_));
     if (!every_value_ && sum_.empty() && !keeps_history_ &&
-        read_.object->RunsExactly(read_.where)) {
+        read_.object->CanPushDownExactly(read_.where)) {
       SPILE_ASSIGN(const auto count, read_.object->Count(read_.QueryFor(), context_));
       // Under a condition, a count that differs may only mean that the source ignores it.
       // Counting may also have shown that it does not run the condition.
-      if (count && read_.object->RunsExactly(read_.where) &&
-          (*count == result.copy_rows || read_.where.MatchesAll() || read_.metered())) {
+      if (count && read_.object->CanPushDownExactly(read_.where) &&
+          (*count == result.copy_rows || read_.where.MatchesAll() || costs_quota_)) {
         result.source_rows = *count;
         result.agrees = *count == result.copy_rows;
         return result;
       }
     }
-    if (read_.metered() && !options_.spend_quota) return RefuseToSpend();
+    if (costs_quota_ && !options_.spend_quota) return RefuseToSpend();
     SPILE_ASSIGN(const FileLock lock, LockTable(job_, "verify"));
     const Stage stage = ScratchStage(job_, "verify");
     const Status compared = Compare(stage, result);
-    if (compared || !read_.metered()) SPILE_TRY(stage.Discard());
+    if (compared || !costs_quota_) SPILE_TRY(stage.Discard());
     SPILE_TRY(compared);
     return result;
   }
@@ -87,12 +86,12 @@ class Verifier {
     return Fail(ErrorKind::kUsage,
                 "this comparison reads all {} rows again, which takes {} of the source's jobs; add "
                 "--spend-quota to allow that",
-                Grouped(cost.rows), cost.jobs);
+                FormatCount(cost.rows), cost.jobs);
   }
 
   Result<Names> Resolve(std::string_view option, const Names& names) const {
     const auto columns = SelectColumns(projection_.TableColumns(), names);
-    if (!columns) return Within(option, columns.error());
+    if (!columns) return WithContext(option, columns.error());
     for (const Column& column : *columns) {
       if (option != "--sum" || IsExactNumber(*column.type)) continue;
       return Fail(ErrorKind::kUsage, "--sum: {} is {}, which has no exact sum", column.name,
@@ -130,7 +129,11 @@ class Verifier {
   }
 
   Status CheckRepairable() const {
-    if (projection_.metered()) {
+    if (position_.cut_at || job_.settings.max_rows) {
+      return Fail(ErrorKind::kUsage,
+                  "--repair does not heed `max_rows`; `spile run` reloads this table");
+    }
+    if (costs_quota_) {
       return Fail(ErrorKind::kUsage,
                   "--repair would spend as much quota as `spile run --full`; use that");
     }
@@ -147,8 +150,8 @@ class Verifier {
     }
     // A repair stores the position again, and so vouches for all rows.
     std::string stale;
-    if (!position_.origin.object.empty()) {
-      stale = WhyElsewhere(position_.origin, OriginOf(job_, projection_));
+    if (!position_.source.object.empty()) {
+      stale = WhySourceChanged(position_.source, IdentityOf(job_, projection_));
     }
     if (table_.overwritten() && !options_.where.MatchesAll()) {
       stale = "another program has overwritten it, beyond what --where could mend";
@@ -169,7 +172,7 @@ class Verifier {
     }
     if (options_.repair) SPILE_TRY(CheckRepairable());
     const auto where = Bind(options_.where, projection_.TableColumns());
-    if (!where) return Within("--where", where.error());
+    if (!where) return WithContext("--where", where.error());
     Names needed;
     for (const Names* names : {&sum_, &by_}) {
       for (const std::string& name : *names) needed.push_back(SourceName(name));
@@ -195,7 +198,7 @@ class Verifier {
 
   Status Compare(const Stage& stage, Verification& result) {
     // Only rows that cost quota are carried over from an earlier try, while the table is the same.
-    const std::string definition = read_.metered()
+    const std::string definition = costs_quota_
                                        ? Format("{}\n{}\n{}", result.version, ToSql(read_.where),
                                                 read_.TableSchema()->ToString())
                                        : RandomUuid();
@@ -209,7 +212,7 @@ class Verifier {
       SPILE_ASSIGN(comparison.source, PartsRelation(*stage.parts(), staged.parts));
     }
     result.source_rows = staged.rows;
-    if (read_.metered() && !result.key.empty()) {
+    if (read_.capabilities().serial_slices && !result.key.empty()) {
       SPILE_ASSIGN(const Names paths, LocalCopies(*stage.parts(), staged.parts));
       comparison.source = Format("(FROM {0} WHERE {1} IN (SELECT max({1}) FROM {0} GROUP BY {2}))",
                                  sql::ScanParquet(paths, *read_.TableSchema(), staged.rows),
@@ -242,20 +245,20 @@ class Verifier {
 
   Result<int64_t> Repair(const Comparison& comparison, const Staged& staged) {
     context_.progress->Step("repairing");
-    Mends mends(projection_, table_.Staging());
-    SPILE_TRY(mends.Upsert(database_, comparison.Outdated(), context_));
+    Corrections corrections(projection_, table_.Staging());
+    SPILE_TRY(corrections.Upsert(database_, comparison.Outdated(), context_));
     if (!keeps_history_ && options_.where.MatchesAll() && staged.gapless) {
-      SPILE_TRY(mends.Delete(database_, comparison.Extra(), context_));
+      SPILE_TRY(corrections.Delete(database_, comparison.Extra(), context_));
     } else if (!keeps_history_) {
       // Such a row may only have left the rows that were read.
       SPILE_ASSIGN(const auto keys, database_.Rows(comparison.Extra(), context_));
-      SPILE_TRY(mends.Refetch(keys, context_));
+      SPILE_TRY(corrections.Refetch(keys, context_));
     }
     const Load load{
-        .method = appends_ ? Load::Method::kAppendVersions : Load::Method::kMerge,
+        .mode = appends_ ? write_modes::kAppendVersions : write_modes::kMerge,
         .schema = projection_.TableSchema(),
         .key = comparison.key,
-        .parts = mends.parts(),
+        .parts = corrections.parts(),
         .sources = sources_,
         .stored = {.sources = sources_,
                    .retired = Except(position_.retired, projection_.TableSchema()->field_names())},
@@ -264,7 +267,7 @@ class Verifier {
         .position = table_.position()};
     const auto applied =
         Apply(load, *job_.destination, job_.settings.name, table_, database_, context_);
-    if (applied || applied.error().kind == ErrorKind::kOutcomeUnknown) mends.Release();
+    corrections.ReleaseAfter(applied);
     return applied.transform([](const Applied& done) { return done.version; });
   }
 
@@ -277,9 +280,10 @@ class Verifier {
   bool appends_;
   bool keeps_history_;
   bool every_value_;
-  bool damaged_ = false;
-
+  bool costs_quota_;
   Position position_;
+
+  bool damaged_ = false;
   ColumnSources sources_;
   StoredChildren children_;
   Projection read_;  ///< As much of `projection_` as this verification needs.
@@ -300,28 +304,26 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
   if (!table->version()) {
     return Fail(ErrorKind::kNotFound, "it has not been copied yet; use `spile run` first");
   }
-  const auto position = Position::FromJson(table->position()).value_or(std::nullopt);
-  const bool cut = position && position->cut_at;
-  if (options.repair && (cut || job.settings.max_rows)) {
-    return Fail(ErrorKind::kUsage,
-                "--repair does not heed `max_rows`; `spile run` reloads this table");
-  }
-  if (cut) {
+  SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
+  const Position position = stored.value_or(Position{});
+  if (position.cut_at && !options.repair) {
     context.progress->Note(
         Format("`max_rows` ended its read at {} rows, so the rest count as missing; --where "
                "compares a part",
-               Grouped(*position->cut_at)));
+               FormatCount(*position.cut_at)));
   }
-  SPILE_ASSIGN(Projection projection, Project(job.settings, *job.source, context));
-  SPILE_ASSIGN(const auto database, OpenWorkspace(job, projection.columns.size()));
+  SPILE_ASSIGN(Projection projection, OpenProjection(job.settings, *job.source, context));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, projection.columns.size()));
   if (options.repair) SPILE_TRY(table->CheckWritable());
   // Only a repair of all rows brings back what a lost file held.
-  const bool mends = options.repair && options.where.MatchesAll() && !projection.metered();
-  SPILE_ASSIGN(const bool damaged, mends ? table->Salvage(context) : false);
-  SPILE_TRY(mends ? DropLostFiles(*job.destination, job.settings.name.Deleted(), *database, context)
-                  : CheckFiles(*job.destination, job.settings.name, *table, context));
-  return Verifier(job, options, *table, std::move(projection), *database, context)
-      .Run(damaged || (mends && !table->CheckDelivered()));
+  const bool restores =
+      options.repair && options.where.MatchesAll() && !projection.capabilities().costs_quota;
+  SPILE_ASSIGN(const bool damaged, restores ? table->Salvage(context) : false);
+  SPILE_TRY(restores
+                ? DropLostFiles(*job.destination, job.settings.name.Deleted(), *database, context)
+                : CheckFiles(*job.destination, job.settings.name, *table, context));
+  return Verifier(job, options, *table, std::move(projection), position, *database, context)
+      .Run(damaged || (restores && !table->CheckDelivered()));
 }
 
 }  // namespace spile

@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "spile/copy/table_settings.h"
+#include "spile/table/table_settings.h"
 
 namespace spile {
 
 /// Columns go by their names in the table.
 struct VerifyOptions {
   bool rows = false;    ///< Compares every value.
-  bool repair = false;  ///< Mends the keys that differ; implies `rows`.
+  bool repair = false;  ///< Corrects the keys that differ; implies `rows`.
   bool allow_mass_delete = false;
-  bool spend_quota = false;  ///< Without it, a metered source is only asked for counts.
+  bool spend_quota = false;  ///< Without it, a source with a quota is only asked for counts.
   Condition where;           ///< Not yet bound.
   Names sum;
   Names by;

@@ -27,7 +27,7 @@ Result<int64_t> ParseValue(std::string_view text, const Field& field) {
   if (!text.empty() && name != names.end()) return field.least + (name - names.begin());
   const auto number = ParseInteger(text);
   if (number && *number >= field.least && *number <= field.most) return *number;
-  return Fail(ErrorKind::kUsage, "'{}' is not {} ({} to {}{}{})", Excerpt(text), field.what,
+  return Fail(ErrorKind::kUsage, "'{}' is not {} ({} to {}{}{})", Abbreviate(text), field.what,
               field.least, field.most, *field.names ? ", or " : "", field.names);
 }
 
@@ -38,7 +38,7 @@ Status AddRange(std::string_view text, const Field& field, Choices& choices) {
   const int64_t step = stepped ? ParseInteger(text.substr(slash + 1)).value_or(0) : 1;
   if (step < 1 || step > field.most) {
     return Fail(ErrorKind::kUsage, "the step of '{}' must be from 1 to {}; or write `every 90m`",
-                Excerpt(text), field.most);
+                Abbreviate(text), field.most);
   }
   const std::string_view range = text.substr(0, slash);
   int64_t first = field.least;
@@ -53,7 +53,8 @@ Status AddRange(std::string_view text, const Field& field, Choices& choices) {
     }
   }
   if (&field == &kWeekdays && last == 0 && first > 0) last = 7;  // As in `sat-sun`.
-  if (first > last) return Fail(ErrorKind::kUsage, "the range '{}' runs backwards", Excerpt(text));
+  if (first > last)
+    return Fail(ErrorKind::kUsage, "the range '{}' runs backwards", Abbreviate(text));
   for (int64_t value = first; value <= last; value += step) choices.set(value);
   return {};
 }
@@ -99,8 +100,8 @@ bool Cron::MatchesDay(int32_t day) const {
 
 std::optional<Micros> Cron::Find(Micros wall) const {
   // Any date falls on any day of the week within 40 years.
-  constexpr int32_t kLongestWaitDays = 41 * 366;
-  for (int32_t day = DayOf(wall); day <= DayOf(wall) + kLongestWaitDays; ++day) {
+  constexpr int32_t kMaxWaitDays = 41 * 366;
+  for (int32_t day = DayOf(wall); day <= DayOf(wall) + kMaxWaitDays; ++day) {
     if (!MatchesDay(day)) continue;
     for (int minute = 0; minute < 24 * 60; ++minute) {
       const Micros time = day * kDay + minute * kMinute;

@@ -27,7 +27,7 @@ Micros NextMultiple(Micros time, Micros interval) { return (time / interval + 1)
 
 Status CheckZone(std::string_view zone) {
   if (WallClock(0, zone)) return {};
-  return Fail(ErrorKind::kUsage, "'{}' is not a time zone such as Europe/Berlin", Excerpt(zone));
+  return Fail(ErrorKind::kUsage, "'{}' is not a time zone such as Europe/Berlin", Abbreviate(zone));
 }
 
 Status Schedule::Add(std::string_view text) {
@@ -49,7 +49,7 @@ Status Schedule::Add(std::string_view text) {
     rule.interval = ParseDuration(words[1]).value_or(0);
     if (rule.interval < kSecond || rule.interval > 366 * kDay) {
       return Fail(ErrorKind::kUsage, "'{}' is not an interval from 1s to 366d, such as 15m",
-                  Excerpt(words[1]));
+                  Abbreviate(words[1]));
     }
   } else {
     SPILE_ASSIGN(rule.cron, Cron::Parse(std::span(words).first<5>()));

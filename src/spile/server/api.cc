@@ -17,7 +17,8 @@ constexpr Micros kRemoteTime = 10 * kMinute;
 constexpr Micros kTimeToLogOn = 10 * kSecond;
 
 std::unexpected<Error> NoRoute(const Request& request) {
-  return Fail(ErrorKind::kNotFound, "the API has no {} {}", request.method, Excerpt(request.path));
+  return Fail(ErrorKind::kNotFound, "the API has no {} {}", request.method,
+              Abbreviate(request.path));
 }
 
 Result<Json> PreviewSchedule(const Request& request) {

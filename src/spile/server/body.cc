@@ -25,7 +25,8 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
   bool key(std::string& name) override {
     key_ = name;
     if (name.contains('\0')) return Refuse("holds a NUL");
-    return open_.back().keys.insert(name).second || Refuse(Format("has '{}' twice", Excerpt(name)));
+    return open_.back().keys.insert(name).second ||
+           Refuse(Format("has '{}' twice", Abbreviate(name)));
   }
 
   // The parser's own words would repeat the text, which may be a password.
@@ -86,7 +87,7 @@ Result<Body> Body::Parse(std::string_view text, const Names& members) {
   }
   for (const std::string& name : body.root_.Keys()) {
     if (Contains(members, name)) continue;
-    return Fail(ErrorKind::kUsage, "unknown member '{}'{}", Excerpt(name),
+    return Fail(ErrorKind::kUsage, "unknown member '{}'{}", Abbreviate(name),
                 DidYouMean(name, members));
   }
   return body;
@@ -125,7 +126,7 @@ Result<Names> Body::List(std::string_view name) const {
 Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t most) {
   const int64_t count = ParseInteger(text).value_or(0);
   if (count >= 1 && count <= most) return count;
-  return Fail(ErrorKind::kUsage, "'{}' is a whole number from 1 to {}", name, Grouped(most));
+  return Fail(ErrorKind::kUsage, "'{}' is a whole number from 1 to {}", name, FormatCount(most));
 }
 
 Json ToJson(const Node& node) {

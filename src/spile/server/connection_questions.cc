@@ -1,6 +1,6 @@
 #include "spile/app/explore.h"
 #include "spile/app/reports.h"
-#include "spile/copy/lookup.h"
+#include "spile/read/lookup.h"
 #include "spile/server/questions.h"
 #include "spile/server/rows.h"
 #include "spile/sql/parse.h"
@@ -22,15 +22,15 @@ Result<Json> TestConnection(const Inquiry& inquiry) {
 }
 
 Result<Json> SearchSource(const Inquiry& inquiry) {
-  constexpr size_t kMost = 500;
+  constexpr size_t kMax = 500;
   SPILE_ASSIGN(const std::string pattern, inquiry.body.Text("pattern", ""));
   SPILE_ASSIGN(const auto found,
                app::ListObjects(inquiry.workspace, inquiry.name, pattern, inquiry.context));
   const Json objects =
-      Json::Array(std::span(found).first(std::min(kMost, found.size())), [](const Listing& item) {
+      Json::Array(std::span(found).first(std::min(kMax, found.size())), [](const Listing& item) {
         return Json::Object({{"name", item.name}, {"kind", item.kind}, {"label", item.label}});
       });
-  return Json::Object({{"objects", objects}, {"truncated", found.size() > kMost}});
+  return Json::Object({{"objects", objects}, {"truncated", found.size() > kMax}});
 }
 
 Result<std::shared_ptr<SourceObject>> OpenObject(const Inquiry& inquiry) {
@@ -75,7 +75,7 @@ Result<Json> DescribeSourceObject(const Inquiry& inquiry) {
   const Description& description = object->description();
   Json::Members members =
       app::DescriptionJson(description, Json::Array(UsableWatermarks(description), WatermarkJson));
-  members.emplace_back("metered", description.abilities.metered);
+  members.emplace_back("metered", description.capabilities.costs_quota);
   members.emplace_back("parents", Json::Array(description.parents, ParentJson));
   return Json::Object(members);
 }

@@ -46,7 +46,8 @@ class Shelf {
   Result<const Node*> Find(const std::string& name) const {
     const auto found = std::ranges::find(all(), name, &Node::key);
     if (found != all().end()) return &*found;
-    return Fail(ErrorKind::kNotFound, "the project has no '{}' among its {}", Excerpt(name), kind_);
+    return Fail(ErrorKind::kNotFound, "the project has no '{}' among its {}", Abbreviate(name),
+                kind_);
   }
 
   /// A profile may lay its own secrets over a connection, and they would follow a change of host.
@@ -143,7 +144,8 @@ Status CheckNoTableMoves(const project::Project& before, const project::Project&
     for (const Node& job : before.Section(section).children) {
       const Node* tables = job.Find("tables");
       if (tables == nullptr || tables->children.empty()) continue;
-      const TableName table{project::Mangle(job.key), project::Mangle(tables->children[0].key)};
+      const TableName table{project::SanitizeName(job.key),
+                            project::SanitizeName(tables->children[0].key)};
       if (before.DestinationOf(table).value_or("") == after.DestinationOf(table).value_or(""))
         continue;
       return FailAt(job, Format("this would move {}; give it a 'destination' first", job.key));
@@ -209,7 +211,7 @@ Result<Editor::Draft> Editor::Prepare(const std::string& kind, const std::string
   const Node* before = shelf.Find(name).value_or(nullptr);
   if (intent == Intent::kReplace) SPILE_TRY(shelf.Find(name));
   if (before != nullptr ? intent == Intent::kAdd : texts.contains(draft.file)) {
-    return Fail(ErrorKind::kConflict, "the name '{}' is taken", Excerpt(name));
+    return Fail(ErrorKind::kConflict, "the name '{}' is taken", Abbreviate(name));
   }
   SPILE_TRY(before ? shelf.CheckEditable(*before, texts) : shelf.CheckNoProfileHas(name));
   SPILE_TRY(CheckName(name));
@@ -273,7 +275,7 @@ Status Editor::Remove(const std::string& kind, const std::string& name) {
   texts.erase(definition->file);
   if (const auto rest = app::Edition::Load(shelf.folder(), shelf.project().profile(), texts);
       !rest) {
-    return Within(Format("without '{}'", name), rest.error());
+    return WithContext(Format("without '{}'", name), rest.error());
   }
   const auto files = LocalStorage(shelf.folder());
   SPILE_TRY(files->Remove(definition->file));

@@ -12,7 +12,7 @@ namespace spile::server {
 namespace {
 
 Result<std::string> TokenOf(const Options& options) {
-  constexpr size_t kShortest = 16;
+  constexpr size_t kMin = 16;
   if (!options.token) {
     std::string bytes(24, '\0');
     if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), 24) != 1) {
@@ -22,11 +22,11 @@ Result<std::string> TokenOf(const Options& options) {
   }
   std::string token(Trim(*options.token));
   const auto printable = [](char c) { return c > ' ' && c <= '~'; };
-  if (token.size() >= kShortest && std::ranges::all_of(token, printable)) return token;
+  if (token.size() >= kMin && std::ranges::all_of(token, printable)) return token;
   return Fail(ErrorKind::kUsage,
               "SPILE_TOKEN needs at least {} ASCII characters, and no blank; `openssl rand -hex "
               "24` makes one",
-              kShortest);
+              kMin);
 }
 
 Result<std::string> PublicOrigin(const Options& options) {

@@ -93,7 +93,7 @@ Status CheckTakesNoneOver(const app::Edition& before, const app::Edition& after,
   return Fail(ErrorKind::kData,
               "tables of this name were kept when they left the project, and runs could overwrite "
               "them: {}; choose another name, or take them over",
-              Excerpt(Join(affected, ", ")));
+              Abbreviate(Join(affected, ", ")));
 }
 
 }  // namespace spile::server

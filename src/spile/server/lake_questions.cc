@@ -51,7 +51,7 @@ Result<Json> SchemaTree(const Inquiry& inquiry) {
   std::set<std::string> jobs;
   for (const std::string_view section : {"jobs", "models"}) {
     for (const Node& job : project.Section(section).children) {
-      jobs.insert(Lower(project::Mangle(job.key)));
+      jobs.insert(Lower(project::SanitizeName(job.key)));
     }
   }
   std::map<TableName, Json> tables;

@@ -103,7 +103,7 @@ Result<Json> BindTemplate(const Inquiry& inquiry) {
   // Only a name, in case a path should ever serve as one.
   const app::ModelTemplate* chosen = model::Named(templates, inquiry.name);
   if (chosen == nullptr) {
-    return Fail(ErrorKind::kNotFound, "there is no template '{}'", Excerpt(inquiry.name));
+    return Fail(ErrorKind::kNotFound, "there is no template '{}'", Abbreviate(inquiry.name));
   }
   app::TemplateRequest request{.template_name = chosen->name};
   SPILE_ASSIGN(request.name, inquiry.body.Text("name", request.name));

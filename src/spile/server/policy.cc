@@ -99,9 +99,9 @@ Status CheckConnection(const Node& definition, const std::string& folder) {
     } else if (!IsSecretKey(entry.key)) {
       const std::string advice = DidYouMean(entry.key, kKnownKeys);
       if (!advice.empty())
-        return Fail(ErrorKind::kRefused, "the console does not accept '{}'{}", Excerpt(entry.key),
-                    advice);
-      return OnlyInFiles(Format("'{}'", Excerpt(entry.key)));
+        return Fail(ErrorKind::kRefused, "the console does not accept '{}'{}",
+                    Abbreviate(entry.key), advice);
+      return OnlyInFiles(Format("'{}'", Abbreviate(entry.key)));
     } else if (entry.text.contains("${env:") || entry.text.contains("${file:")) {
       // It would be taken as the password itself, and a wrong one can lock the user.
       return OnlyInFiles("a ${...} reference");
@@ -115,7 +115,7 @@ Status CheckConnection(const Node& definition, const std::string& folder) {
   }
   const std::string auth = Lower(Trim(ValueOf(definition, "auth")));
   if (!Contains(Names{"", "basic", "oauth", "keys"}, auth)) {
-    return OnlyInFiles(Format("`auth: {}`", Excerpt(auth)));
+    return OnlyInFiles(Format("`auth: {}`", Abbreviate(auth)));
   }
   const std::string type = Lower(Trim(ValueOf(definition, "type")));
   if (type == "postgres" || type == "snowflake") return CheckDatabase(definition);

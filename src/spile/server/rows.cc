@@ -18,7 +18,7 @@ Json SchemaJson(const arrow::Schema& schema) {
 
 Result<Json::Members> TakeRows(int64_t limit,
                                const std::function<Status(const BatchSink&)>& produce) {
-  constexpr size_t kMostBytes = size_t{16} << 20;
+  constexpr size_t kMaxBytes = size_t{16} << 20;
   Json columns = Names();
   std::vector<Json> rows;
   size_t bytes = 0;
@@ -26,7 +26,7 @@ Result<Json::Members> TakeRows(int64_t limit,
   const Status produced = produce([&](const Batch& batch) -> Status {
     columns = SchemaJson(*batch->schema());
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      truncated = std::ssize(rows) == limit || bytes > kMostBytes;
+      truncated = std::ssize(rows) == limit || bytes > kMaxBytes;
       if (truncated) return Fail(ErrorKind::kInterrupted, "enough rows");
       rows.push_back(Json::Array(batch->columns(),
                                  [&](const auto& column) { return Json(CellText(*column, row)); }));

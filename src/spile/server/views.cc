@@ -40,10 +40,10 @@ Json TableJson(const app::Overview::Job& job, const app::Overview::Table& table)
                        {"kind", KindOf(job)},
                        {"state", NameOf(table.freshness)},
                        {"running", table.running},
-                       {"rows", status.standing.version ? Json(status.standing.rows) : Json()},
+                       {"rows", status.state.version ? Json(status.state.rows) : Json()},
                        {"as_of", TimeJson(status.as_of)},
-                       {"unfinished_rows", status.standing.unfinished_rows},
-                       {"cut_at", status.standing.cut_at},
+                       {"unfinished_rows", status.state.unfinished_rows},
+                       {"cut_at", status.state.cut_at},
                        {"last_run", status.last_run.transform(PastRunJson)},
                        {"next_run", NextJson(job)},
                        {"problems", status.problems}});

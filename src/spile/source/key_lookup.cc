@@ -7,12 +7,12 @@
 
 namespace spile {
 
-std::vector<Condition> ValueConditions(const Abilities& abilities, const Names& columns,
+std::vector<Condition> ValueConditions(const Capabilities& capabilities, const Names& columns,
                                        std::span<const Key> values) {
-  constexpr size_t kMostComparisons = 40;
+  constexpr size_t kMaxComparisons = 40;
   const size_t width = std::max<size_t>(columns.size(), 1);
   const size_t step =
-      width > 1 && !abilities.mixed_or ? 1 : std::max<size_t>(1, kMostComparisons / width);
+      width > 1 && !capabilities.mixed_or ? 1 : std::max<size_t>(1, kMaxComparisons / width);
   std::vector<Condition> conditions;
   for (size_t start = 0; start < values.size(); start += step) {
     std::vector<Condition> choices;
@@ -48,7 +48,7 @@ Status ReadSurely(SourceObject& object, const Query& query, const PageSink& sink
       return {};
   }
   return Fail(ErrorKind::kData, "the source has {} rows for a lookup, but {} reads gave only {}",
-              Grouped(at_least), kPasses, Grouped(std::ssize(keys)));
+              FormatCount(at_least), kPasses, FormatCount(std::ssize(keys)));
 }
 
 }  // namespace
@@ -67,10 +67,10 @@ Status ReadByValues(SourceObject& object, const Query& query, const Names& colum
     SPILE_ASSIGN(Batch rows, KeepRows(page.rows, keep));
     return sink({std::move(rows)});
   };
-  const auto choices = ValueConditions(object.description().abilities, columns, values);
+  const auto choices = ValueConditions(object.description().capabilities, columns, values);
   for (const Condition& choice : choices) {
     // Where the condition does no good, one read of everything serves for all the values.
-    const bool last = ignored || (choices.size() > 1 && !object.Runs(choice));
+    const bool last = ignored || (choices.size() > 1 && !object.CanPushDown(choice));
     Query part = query;
     if (!last) part.where = AllOf({choice, query.where});
     SPILE_TRY(ReadSurely(object, part, keep_wanted, context));

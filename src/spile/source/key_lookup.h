@@ -12,7 +12,7 @@ Status ReadByValues(SourceObject& object, const Query& query, const Names& colum
                     std::span<const Key> values, const PageSink& sink, const Context& context);
 
 /// Conditions that together match `values`, each small enough for one request.
-std::vector<Condition> ValueConditions(const Abilities& abilities, const Names& columns,
+std::vector<Condition> ValueConditions(const Capabilities& capabilities, const Names& columns,
                                        std::span<const Key> values);
 
 }  // namespace spile

@@ -41,7 +41,7 @@ struct ObjectSettings {
   bool flatten = false;
 };
 
-struct Abilities {
+struct Capabilities {
   bool count = false;
   bool key_ranges = false;  ///< Reads and counts honour `Query::range`.
   bool first_rows = false;  ///< The first few rows in some order cost little.
@@ -50,11 +50,14 @@ struct Abilities {
   bool window = false;      ///< Raw options fix which rows are read, so no condition can be added.
   bool mixed_or = true;     ///< An OR may span different columns.
 
-  /// Reads spend a quota, so nothing is read that the user did not ask for, and nothing fetched is
-  /// thrown away. The source checks its own totals and keeps its own position: `changes` then says
-  /// whether that position sees updates, though never deletes. Slices are read one by one, in
-  /// order, and a key's last row wins.
-  bool metered = false;
+  bool digests = false;  ///< Reads honour `ReadOptions::digest_rows` and `known_digest`.
+
+  /// Reads spend a quota. Nothing is read unasked, and fetched rows outlive a failed run.
+  bool costs_quota = false;
+
+  bool serial_slices = false;      ///< Slices must be read in order, and a key's last row wins.
+  bool checks_totals = false;      ///< A read checks its own total, so it needs no count.
+  bool rescues_any_value = false;  ///< `_rescued` may hold other values than impossible dates.
 };
 
 /// An object whose rows own another's, as a document's header owns its items.
@@ -70,7 +73,7 @@ struct Description {
   std::string interface;  ///< Such as "OData v2".
   std::vector<Column> columns;
   Names key;
-  Abilities abilities;
+  Capabilities capabilities;
 
   Names chosen;       ///< The columns that raw options select; empty for all.
   Condition implied;  ///< What raw options promise of every row, as far as that can be told.
@@ -103,7 +106,7 @@ struct Changes {
   /// Yields the feed's records as rows, markers and all, rather than as upserts and deletes.
   bool as_log = false;
 
-  // For planning the read of a metered source.
+  // For a source that keeps its own cursor.
   std::optional<Micros> overlap;  ///< How far before `since` to begin.
   bool stepwise = false;          ///< The plan may cover only a first step: see `Slice::more`.
 };
@@ -124,6 +127,12 @@ struct Slice {
   bool more = false;   ///< Changes remain after this slice, for a plan from its position.
 };
 
+/// The source's own hash of rows that follow each other in key order, as it sends them.
+struct RowDigest {
+  int64_t rows = 0;
+  std::string hash;
+};
+
 struct Page {
   /// The query's columns, `_rescued` and, in changes, `kDeleteColumn`. May be empty. Rows may
   /// repeat those of earlier pages, but outside of changes a key stands only once in a page.
@@ -132,8 +141,10 @@ struct Page {
   /// Passing this to `Read` continues after this page. Empty if the read would have to start over.
   std::string checkpoint;
 
-  /// The checkpoint was paid for, so the sink returns only once it would survive a crash.
+  /// The checkpoint cost quota, so the sink must make it durable before it returns.
   bool durable = false;
+
+  std::vector<RowDigest> digests;  ///< If asked for: of all `rows`, block by block.
 };
 
 /// What reading a query would take of a quota.
@@ -155,6 +166,11 @@ struct ReadOptions {
   /// Whether the engine has a count to check the read against. If not, a source may spend a request
   /// on `ReadEnd::at_least`.
   bool counted = false;
+
+  int64_t digest_rows = 0;  ///< Asks for `Page::digests`, of at most so many rows each.
+
+  /// If the slice's rows still have this digest, the source may answer `ReadEnd::unchanged`.
+  std::optional<RowDigest> known_digest;
 };
 
 struct ReadEnd {
@@ -163,6 +179,7 @@ struct ReadEnd {
 
   int64_t at_least = 0;                 ///< The replies showed that the slice has this many rows.
   std::optional<std::string> position;  ///< After reading changes: where the next read begins.
+  bool unchanged = false;               ///< The known digest holds, so no page was sent.
 };
 
 /// One table, view or function of a source. Every method may be called from several threads.
@@ -173,15 +190,17 @@ class SourceObject {
   virtual const Description& description() const = 0;
 
   /// Whether the source runs all of `condition` itself, so that a count heeds it.
-  virtual bool Runs(const Condition& condition) const = 0;
+  virtual bool CanPushDown(const Condition& condition) const = 0;
 
   /// Whether, besides, it matches no row that the copied values do not, so that its count is ours.
-  virtual bool RunsExactly(const Condition& condition) const { return Runs(condition); }
+  virtual bool CanPushDownExactly(const Condition& condition) const {
+    return CanPushDown(condition);
+  }
 
   /// How many distinct rows `Read` would yield now; nothing if the source cannot tell.
   virtual Result<std::optional<int64_t>> Count(const Query& query, const Context& context) = 0;
 
-  /// Nothing unless the source is metered. Spends no job.
+  /// Nothing unless reads cost quota. Spends no job.
   virtual Result<std::optional<Cost>> Estimate(const Query& /*query*/, const Context& /*context*/) {
     return std::nullopt;
   }
@@ -213,6 +232,10 @@ class Source {
 
   /// Tells this system and client from any other, without a secret.
   virtual std::string Identity() const = 0;
+
+  /// The name that the system gives itself, with the client, such as "PRD/100". It outlives a
+  /// change of address. Empty if the system does not tell. Known once an object is open.
+  virtual std::string SystemId() const { return ""; }
 
   /// How many requests it may serve at once.
   virtual int Connections() const = 0;

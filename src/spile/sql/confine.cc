@@ -10,7 +10,7 @@ Status RequireOnlyTables(const QueryInputs& inputs) {
     if (Contains(harmless, function)) continue;
     return Fail(ErrorKind::kUsage,
                 "{}() cannot be used here, where SQL reads only the project's tables",
-                Excerpt(function));
+                Abbreviate(function));
   }
   return {};
 }

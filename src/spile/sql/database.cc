@@ -40,7 +40,7 @@ class DuckDb final : public Database {
     if (rows.size() == 1 && rows[0].size() == 1) {
       if (const auto integer = rows[0][0].and_then(ParseInteger)) return *integer;
     }
-    return Fail(ErrorKind::kUsage, "{} did not return one integer", Excerpt(statement));
+    return Fail(ErrorKind::kUsage, "{} did not return one integer", Abbreviate(statement));
   }
 
   Status Append(std::string_view table, const Batch& batch, const Context& context) override {

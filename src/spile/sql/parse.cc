@@ -93,7 +93,7 @@ Status ReadOrder(const Node& orders, Select& select) {
   for (const Node& order : orders) {
     if (Text(order, "null_order") != "ORDER_DEFAULT") return NotInLookup("NULLS FIRST or LAST");
     auto column = ColumnOf(order.at("expression"));
-    if (!column) return Within("ORDER BY", column.error());
+    if (!column) return WithContext("ORDER BY", column.error());
     select.order.emplace_back(*std::move(column), Text(order, "type") == "DESCENDING");
   }
   return {};

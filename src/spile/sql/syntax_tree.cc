@@ -71,9 +71,9 @@ std::optional<Constant> Cast(const std::string& text, const Node& type) {
     const auto number = ParseScaled(text, *scale);
     if (number && number->exact) return Constant{FormatScaled(number->value, *scale), true};
   } else if (Contains(Names{"DATE", "TIME", "TIMESTAMP", "TIMESTAMP WITH TIME ZONE"}, id)) {
-    const Moment moment = id == "TIME" ? ParseTimeOfDay(text) : ParseTimestamp(text);
+    const ParsedTime moment = id == "TIME" ? ParseTimeOfDay(text) : ParseTimestamp(text);
     const bool whole = id != "DATE" || moment.micros % kDay == 0;
-    if (moment.state == Moment::State::kValid && whole) return Constant{text};
+    if (moment.state == ParsedTime::State::kValid && whole) return Constant{text};
   }
   return std::nullopt;
 }
@@ -163,14 +163,14 @@ Result<Condition> MatchOf(const Node& call) {
 Status VisitTree(std::string_view prefix, std::string_view text,
                  const std::function<Status(const Node&)>& read) {
   if (text.size() > kMaxSqlBytes) {
-    return Fail(ErrorKind::kUsage, "SQL may be at most {} bytes long", Grouped(kMaxSqlBytes));
+    return Fail(ErrorKind::kUsage, "SQL may be at most {} bytes long", FormatCount(kMaxSqlBytes));
   }
   SPILE_ASSIGN(const std::string json, Serialize(std::string(prefix).append(text)));
   try {
     const Node tree = Node::parse(json);
     const bool failed = tree.at("error").get<bool>();
     if (failed && !Text(tree, "error_message").starts_with("Only SELECT")) {
-      return Fail(ErrorKind::kUsage, "{}", Excerpt(Text(tree, "error_message"), 300));
+      return Fail(ErrorKind::kUsage, "{}", Abbreviate(Text(tree, "error_message"), 300));
     }
     if (failed || tree.at("statements").size() != 1) {
       return Fail(ErrorKind::kUsage, "expected one {}, and no other statement",
@@ -181,7 +181,7 @@ Status VisitTree(std::string_view prefix, std::string_view text,
     // DuckDB writes such a number as a word that JSON lacks.
     return Fail(ErrorKind::kUsage, "a number is too large for a double");
   } catch (const Node::exception& error) {
-    return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Excerpt(error.what()));
+    return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
   }
 }
 
@@ -205,10 +205,10 @@ std::string Describe(const Node& expression) {
   const std::string kind = Text(expression, "class");
   const std::string type = Text(expression, "type");
   if (kind == "COLUMN_REF") {
-    return "the name " + Excerpt(Join(expression.at("column_names").get<Names>(), "."));
+    return "the name " + Abbreviate(Join(expression.at("column_names").get<Names>(), "."));
   }
   if (kind == "FUNCTION" || kind == "WINDOW") {
-    const std::string name = Excerpt(Text(expression, "function_name"));
+    const std::string name = Abbreviate(Text(expression, "function_name"));
     if (name.ends_with("~~*") || name.ends_with("ilike_escape")) return "ILIKE";
     return (expression.value("is_operator", false) ? "the operator " : "the function ") + name;
   }
@@ -234,7 +234,7 @@ Result<Constant> ConstantOf(const Node& expression) {
   }
   SPILE_ASSIGN(const Constant constant, ConstantOf(expression.at("child")));
   if (auto cast = Cast(constant.text, expression.at("cast_type"))) return *std::move(cast);
-  return Fail(ErrorKind::kUsage, "'{}' cannot be cast exactly to {}", Excerpt(constant.text),
+  return Fail(ErrorKind::kUsage, "'{}' cannot be cast exactly to {}", Abbreviate(constant.text),
               Text(expression.at("cast_type"), "id"));
 }
 

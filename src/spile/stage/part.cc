@@ -59,7 +59,7 @@ Status CheckColumnNames(const arrow::Schema& schema) {
       return Fail(ErrorKind::kData,
                   "a column cannot be called '{}': Delta Lake forbids empty names, blanks and "
                   ",;{{}}()= in them; give it another name with `rename`",
-                  Excerpt(name));
+                  Abbreviate(name));
     }
     if (Lower(name).starts_with("_spile_")) {
       return Fail(ErrorKind::kData, "the column name {} is reserved; change it with `rename`",
@@ -69,7 +69,7 @@ Status CheckColumnNames(const arrow::Schema& schema) {
       return Fail(ErrorKind::kData,
                   "two columns are called {}, ignoring letter case; give one another name with "
                   "`rename`",
-                  Excerpt(name));
+                  Abbreviate(name));
     }
   }
   return {};
@@ -108,7 +108,7 @@ Result<Batch> Conform(const Batch& batch, const Schema& schema) {
         FromArrow(own ? CastColumn(batch->GetColumnByName(own->name()), field->type())
                       : arrow::MakeArrayOfNull(field->type(), batch->num_rows()),
                   ErrorKind::kData);
-    if (!column) return Within("column " + field->name(), column.error());
+    if (!column) return WithContext("column " + field->name(), column.error());
     fields.push_back(field->WithType((*column)->type()));
     columns.push_back(*column);
   }

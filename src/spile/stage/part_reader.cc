@@ -29,7 +29,8 @@ enum class Reading { kFooter, kRows, kEncodedRows };
 
 std::unexpected<Error> Unreadable(const Storage& storage, const std::string& path,
                                   std::string_view why) {
-  return Fail(ErrorKind::kMalformed, "cannot read {}: {}", storage.Locate(path), Excerpt(why, 200));
+  return Fail(ErrorKind::kMalformed, "cannot read {}: {}", storage.Locate(path),
+              Abbreviate(why, 200));
 }
 
 /// Whether every page of a column refers to a dictionary.

@@ -32,10 +32,10 @@ SliceWriter::SliceWriter(const Stage& stage, std::string slice, Manifest& manife
 
 SliceWriter::~SliceWriter() { std::ignore = Close(); }
 
-Status SliceWriter::Push(Batch rows, ReadMark mark) {
+Status SliceWriter::Push(Batch rows, SliceProgress progress) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return queue_.size() < kQueueLength || !outcome_; });
-  queue_.push_back({std::move(rows), std::move(mark)});
+  queue_.push_back({std::move(rows), std::move(progress)});
   changed_.notify_all();
   return outcome_;
 }
@@ -94,7 +94,7 @@ Status SliceWriter::Encode(const Item& item) {
     busy_ = 0;
   }
   if (item.rows && item.rows->num_rows() > 0) SPILE_TRY(Write(part_, stage_.parts(), item.rows));
-  unsaved_ = item.mark;
+  unsaved_ = item.progress;
   busy_ += Ticks() - start;
   return {};
 }
@@ -106,7 +106,7 @@ Status SliceWriter::Seal() {
     part_.reset();
     manifest_.parts.push_back(std::move(part));
   }
-  manifest_.mark = *std::exchange(unsaved_, std::nullopt);
+  manifest_.progress = *std::exchange(unsaved_, std::nullopt);
   SPILE_TRY(stage_.Save(slice_, manifest_));
   return Pack();
 }
@@ -116,7 +116,7 @@ Status SliceWriter::Pack() {
   auto first = parts.end();
   int64_t rows = 0;
   while (first != parts.begin() && first[-1].rows < kRowsPerPart / 2) rows += (--first)->rows;
-  if (parts.end() - first < 2 || (rows < kRowsPerPart && !manifest_.mark.done)) return {};
+  if (parts.end() - first < 2 || (rows < kRowsPerPart && !manifest_.progress.done)) return {};
 
   // A reader and a writer of a wide table take much memory, and slices tend to end together.
   static std::mutex one_at_a_time;

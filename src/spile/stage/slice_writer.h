@@ -21,7 +21,7 @@ class SliceWriter {
   ~SliceWriter();
 
   /// Queues rows, or null for none, with the mark that they reach. Waits while the queue is full.
-  Status Push(Batch rows, ReadMark mark);
+  Status Push(Batch rows, SliceProgress progress);
 
   /// Makes all that was pushed durable, and carries on.
   Status Flush();
@@ -32,7 +32,7 @@ class SliceWriter {
  private:
   struct Item {
     Batch rows;
-    ReadMark mark;
+    SliceProgress progress;
   };
 
   Status Work();
@@ -52,7 +52,7 @@ class SliceWriter {
   std::condition_variable changed_;
 
   std::unique_ptr<PartWriter> part_;
-  std::optional<ReadMark> unsaved_;
+  std::optional<SliceProgress> unsaved_;
   Micros unsaved_since_ = 0;
   Micros busy_ = 0;  ///< Spent encoding since then.
   std::jthread thread_;

@@ -19,12 +19,12 @@ std::string ManifestPath(std::string_view slice) {
 }
 
 std::string ManifestText(const Manifest& manifest) {
-  const ReadMark& mark = manifest.mark;
-  Json json = {{"version", kManifestVersion},   {"checkpoint", mark.checkpoint},
-               {"dropped", mark.dropped},       {"rescued", mark.rescued},
-               {"shortfalls", mark.shortfalls}, {"done", mark.done},
-               {"gapless", mark.gapless},       {"at_least", mark.at_least},
-               {"position", mark.position},     {"parts", Json::array()}};
+  const SliceProgress& progress = manifest.progress;
+  Json json = {{"version", kManifestVersion},       {"checkpoint", progress.checkpoint},
+               {"dropped", progress.dropped},       {"rescued", progress.rescued},
+               {"shortfalls", progress.shortfalls}, {"done", progress.done},
+               {"gapless", progress.gapless},       {"at_least", progress.at_least},
+               {"position", progress.position},     {"parts", Json::array()}};
   for (const Part& part : manifest.parts) {
     json["parts"].push_back({{"path", part.path}, {"rows", part.rows}, {"bytes", part.bytes}});
   }
@@ -50,10 +50,10 @@ Result<Manifest> Stage::Peek(std::string_view slice) const {
   try {
     const Json json = Json::parse(*text);
     if (json.at("version") != kManifestVersion) return Manifest{};
-    Manifest manifest{.mark = {json.at("checkpoint"), json.at("dropped"), json.at("rescued"),
-                               json.at("shortfalls"), json.at("done"), json.at("gapless"),
-                               json.at("at_least")}};
-    if (!json.at("position").is_null()) manifest.mark.position = json["position"];
+    Manifest manifest{.progress = {json.at("checkpoint"), json.at("dropped"), json.at("rescued"),
+                                   json.at("shortfalls"), json.at("done"), json.at("gapless"),
+                                   json.at("at_least")}};
+    if (!json.at("position").is_null()) manifest.progress.position = json["position"];
     for (const Json& part : json.at("parts")) {
       manifest.parts.push_back({part.at("path"), part.at("rows"), part.at("bytes")});
     }

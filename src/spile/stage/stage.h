@@ -11,7 +11,7 @@
 namespace spile {
 
 /// How far the read of a slice has come. It is saved with the rows that it covers.
-struct ReadMark {
+struct SliceProgress {
   std::string checkpoint;  ///< Empty if the read would have to start over.
   int64_t dropped = 0;     ///< Distinct rows that were read, but failed the condition.
   int64_t rescued = 0;
@@ -26,7 +26,7 @@ struct ReadMark {
 /// The durable state of one slice.
 struct Manifest {
   std::vector<Part> parts;
-  ReadMark mark;
+  SliceProgress progress;
 
   int64_t Rows() const;
 };

@@ -226,15 +226,15 @@ class AzureContainer final : public Bucket {
   } catch (const Azure::Core::RequestFailedException& error) {
     return RefusalOf(access_, static_cast<int>(error.StatusCode), error.ErrorCode, error.Message);
   } catch (const Azure::Core::Credentials::AuthenticationException& error) {
-    return {
-        ErrorKind::kRefused,
-        Format("Microsoft Entra gave no token ({}); check {}", Excerpt(Redact(error.what()), 400),
-               access_.platform ? "the platform's identity"
-                                : "tenant_id, client_id and client_secret")};
+    return {ErrorKind::kRefused,
+            Format("Microsoft Entra gave no token ({}); check {}",
+                   Abbreviate(Redact(error.what()), 400),
+                   access_.platform ? "the platform's identity"
+                                    : "tenant_id, client_id and client_secret")};
   } catch (const std::exception& error) {
     // A reply that cannot be read leaves it open what the request did.
     return {ErrorKind::kUnavailable,
-            Format("{} ({})", NotAStore(access_).message, Excerpt(Redact(error.what())))};
+            Format("{} ({})", NotAStore(access_).message, Abbreviate(Redact(error.what())))};
   }
 
   Result<std::string> Download(const std::string& key, const blobs::DownloadBlobOptions& options) {
@@ -293,7 +293,8 @@ class AzureContainer final : public Bucket {
 Result<std::unique_ptr<Bucket>> OpenAzureContainer(const StoreAccess& access) try {
   return std::make_unique<AzureContainer>(access);
 } catch (const std::exception& error) {
-  return Fail(ErrorKind::kUsage, "cannot use {}: {}", access.root, Excerpt(Redact(error.what())));
+  return Fail(ErrorKind::kUsage, "cannot use {}: {}", access.root,
+              Abbreviate(Redact(error.what())));
 }
 
 }  // namespace spile

@@ -28,8 +28,8 @@ std::string Permissions(const StoreAccess& access) {
 Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
                 std::string_view message) {
   const auto is = [&](const Names& codes) { return Contains(codes, code); };
-  const std::string reply = Excerpt(Redact(Format("HTTP {} {}", status, code)));
-  const std::string said = Excerpt(Redact(message.substr(0, message.find('\n'))), 200);
+  const std::string reply = Abbreviate(Redact(Format("HTTP {} {}", status, code)));
+  const std::string said = Abbreviate(Redact(message.substr(0, message.find('\n'))), 200);
   if (is({"NoSuchBucket", "ContainerNotFound", "FilesystemNotFound", "WorkspaceNotFound"})) {
     return {ErrorKind::kStorage,
             Format("{} has no {} called {}; create it, or correct `path`", access.endpoint,
@@ -86,7 +86,7 @@ Result<std::string> Confirmed(const StoreAccess& access, std::string etag) {
 }
 
 Error NoReplyFrom(std::string_view endpoint, std::string_view reason) {
-  const std::string said = Excerpt(Redact(reason), 240);
+  const std::string said = Abbreviate(Redact(reason), 240);
   if (Lower(reason).contains("certificate") || reason.contains("CA cert")) {
     return {ErrorKind::kRefused,
             Format("the certificate of {} is not trusted ({}); name its authority's certificate in "

@@ -41,7 +41,8 @@ class Remote {
           WaitToRetry(outcome || outcome.error().kind != ErrorKind::kUnavailable, tries);
       if (again.value_or(false)) continue;
       if (!again) outcome = std::unexpected(again.error());
-      if (!outcome) outcome = Within(Format("cannot {} {}", verb, Locate(key)), outcome.error());
+      if (!outcome)
+        outcome = WithContext(Format("cannot {} {}", verb, Locate(key)), outcome.error());
       return outcome;
     }
   }

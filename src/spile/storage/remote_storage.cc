@@ -15,7 +15,7 @@ namespace {
 
 /// What a store is asked to copy in one request, so that it answers before the timeout.
 constexpr int64_t kCopyBytes = 64 << 20;
-constexpr int64_t kMostParts = 10'000;
+constexpr int64_t kMaxParts = 10'000;
 
 class BucketFolder final : public RemoteStorage {
  public:
@@ -209,7 +209,7 @@ class BucketFolder final : public RemoteStorage {
   }
 
   Status CopyParts(const Object& source, Upload& upload) {
-    const int64_t each = std::max(kCopyBytes, source.bytes / kMostParts + 1);
+    const int64_t each = std::max(kCopyBytes, source.bytes / kMaxParts + 1);
     for (int64_t at = 0; at < source.bytes; at += each) {
       SPILE_ASSIGN(std::string part, remote_->Send("write", upload.key, [&](Bucket& bucket) {
         return bucket.CopyPart(upload, source, {at, std::min(each, source.bytes - at)});

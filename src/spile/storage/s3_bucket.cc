@@ -301,7 +301,7 @@ class S3Bucket final : public Bucket {
     if (status < 403 && region != error.GetResponseHeaders().end() &&
         region->second != access_.region) {
       return {ErrorKind::kStorage, Format("the bucket lies in another region; set `region: {}`",
-                                          Excerpt(region->second))};
+                                          Abbreviate(region->second))};
     }
     const std::string_view code = error.GetExceptionName();
     return RefusalOf(access_, status, status == 404 && code.empty() ? bare_404 : code,

@@ -4,7 +4,7 @@
 
 #include "core/outcomes.h"
 #include "core/scratch_folder.h"
-#include "spile/copy/position.h"
+#include "spile/table/position.h"
 
 namespace spile::cluster {
 namespace {
@@ -20,12 +20,12 @@ class SharedStageTest : public testing::Test {
   }
 
   /// An attempt that has staged one more part, whose content is `rows`.
-  SharedStage::Attempt Read(const std::string& rows, ReadMark mark) {
+  SharedStage::Attempt Read(const std::string& rows, SliceProgress progress) {
     auto attempt = Must(shared.Begin(kLoad, "a", Must(shared.stage().Slices())));
     const std::string path = rows + ".parquet";
     Must(staging->Put(path, rows));
     attempt.manifest.parts.push_back({path, 1, std::ssize(rows)});
-    attempt.manifest.mark = std::move(mark);
+    attempt.manifest.progress = std::move(progress);
     Must(shared.stage().Save(attempt.name, attempt.manifest));
     return attempt;
   }
@@ -38,18 +38,18 @@ class SharedStageTest : public testing::Test {
 TEST_F(SharedStageTest, TheFirstAttemptToFinishWins) {
   const auto slow = Read("slow", {.done = true});
   const auto quick = Read("quick", {.done = true});
-  EXPECT_FALSE(Must(shared.Winner(kLoad, "a")).mark.done);
+  EXPECT_FALSE(Must(shared.Winner(kLoad, "a")).progress.done);
   Must(shared.Finish(kLoad, "a", quick));
   Must(shared.Finish(kLoad, "a", slow));
   EXPECT_EQ(Must(shared.Winner(kLoad, "a")).parts.back().path, "quick.parquet");
-  EXPECT_FALSE(Must(shared.Winner(kLoad + 1, "a")).mark.done);
+  EXPECT_FALSE(Must(shared.Winner(kLoad + 1, "a")).progress.done);
 }
 
 TEST_F(SharedStageTest, AnAttemptGoesOnFromCopiesOfAnEarlierOne) {
   Read("first", {.checkpoint = "page 2"});
   const auto next = Must(shared.Begin(kLoad, "a", Must(shared.stage().Slices())));
   Must(staging->Remove("first.parquet"));
-  EXPECT_EQ(next.manifest.mark.checkpoint, "page 2");
+  EXPECT_EQ(next.manifest.progress.checkpoint, "page 2");
   EXPECT_EQ(Must(staging->Read(next.manifest.parts.at(0).path)), "first");
 }
 
@@ -57,7 +57,7 @@ TEST_F(SharedStageTest, AnAttemptStartsOverIfEarlierPartsHaveGone) {
   Read("first", {.checkpoint = "page 2"});
   Must(staging->Remove("first.parquet"));
   const auto next = Must(shared.Begin(kLoad, "a", Must(shared.stage().Slices())));
-  EXPECT_EQ(next.manifest.mark.checkpoint, "");
+  EXPECT_EQ(next.manifest.progress.checkpoint, "");
   EXPECT_EQ(next.manifest.Rows(), 0);
 }
 

@@ -5,13 +5,13 @@
 namespace spile {
 namespace {
 
-using enum Load::Method;
+using namespace write_modes;
 using testing::IsEmpty;
 
 const Names kBefore{"1|a", "2|a", "3|a"};
 const Names kAfter{"1|b", "3|a", "4|b"};
 
-Load Prepare(LoadedLake& lake, Load::Method method) {
+Load Prepare(LoadedLake& lake, const WriteMode* method) {
   lake.Do(lake.Make(kReplace, {kBefore}));
   const std::vector<Names> changes{{"1|b|false", "2|~|true", "3|a|false"}, {"4|b"}};
   Load load = lake.Make(method, method == kMerge ? changes : std::vector<Names>{kAfter});
@@ -29,7 +29,7 @@ Result<Applied> TryWith(LoadedLake& lake, const Load& load, const FaultyStorage:
 }
 
 TEST(Faults, AtAnyStepLeaveAWholeTableAndARerunFinishes) {
-  for (const auto method : {kReplace, kMerge}) {
+  for (const auto* const method : {kReplace, kMerge}) {
     for (int step = 0;; ++step) {
       SCOPED_TRACE(step);
       LoadedLake lake;

@@ -5,7 +5,7 @@
 namespace spile {
 namespace {
 
-using enum Load::Method;
+using namespace write_modes;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -85,9 +85,10 @@ TEST_F(Loading, SavedRowsAreRenamedOnceThoughTheReloadFails) {
   Do(Make(kMerge, {{"2|~|~|true"}}));
   Load load = Make(kRebuild, {{"1|b|a"}}, true);
   load.sources = {{"a", "b"}, {"b", "a"}};
-  load.before_commit = [] { return Fail(ErrorKind::kStorage, "no room"); };
-  EXPECT_TRUE(Fails(Try(load), ErrorKind::kStorage, "no room"));
-  load.before_commit = nullptr;
+  const auto table = Open();
+  const Context context;
+  const auto never_committed = PendingWrite::Plan(load, *table, SharedDatabase(), context);
+  ASSERT_TRUE(never_committed.value()->SaveDeleted(*destination, name));
   Do(load);
   EXPECT_THAT(Rows(name.Deleted(), "id, a, b"), ElementsAre("2|b|a"));
 }
@@ -108,9 +109,9 @@ TEST_F(Loading, AdoptsAFirstLoadAndAReloadThatChangesMostRows) {
 
 TEST_F(Loading, GuardsAgainstMassDeletes) {
   Do(Make(kReplace, {Numbered(0, 1100, "|a")}));
-  for (const auto method : {kReplace, kMerge}) {
+  for (const auto* const method : {kReplace, kMerge}) {
     const Load load = Make(method, {Numbered(111, 1100, "|a")}, true);
-    EXPECT_TRUE(Fails(Try(load), ErrorKind::kData, "lose 111 of its 1,100 rows"));
+    EXPECT_TRUE(Fails(Try(load), ErrorKind::kMassDelete, "lose 111 of its 1,100 rows"));
     EXPECT_THAT(Strays(), ElementsAre(load.parts[0].path));
     DiscardParts(*storage, load.parts);
   }
@@ -120,8 +121,8 @@ TEST_F(Loading, GuardsAgainstMassDeletes) {
   load.allow_mass_delete = true;
   EXPECT_EQ(Do(load), "+101 ~0 -889");
   EXPECT_EQ(Do(Make(kReplace, {{"1|a"}})), "+1 ~0 -100");
-  EXPECT_TRUE(Fails(Try(Make(kReplace, {})), ErrorKind::kData, "--allow-mass-delete"));
-  EXPECT_TRUE(Fails(Try(Make(kMerge, {{"1|~|true"}})), ErrorKind::kData, "lose all"));
+  EXPECT_TRUE(Fails(Try(Make(kReplace, {})), ErrorKind::kMassDelete, "--allow-mass-delete"));
+  EXPECT_TRUE(Fails(Try(Make(kMerge, {{"1|~|true"}})), ErrorKind::kMassDelete, "lose all"));
 }
 
 TEST_F(Loading, NamesAKeyThatIsNotUnique) {

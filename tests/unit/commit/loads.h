@@ -1,7 +1,7 @@
 #pragma once
 
 #include "destination/delta/lake.h"
-#include "spile/commit/load.h"
+#include "spile/commit/pending_write.h"
 
 namespace spile {
 
@@ -10,8 +10,8 @@ struct LoadedLake : Lake {
   std::string columns = "id integer; v string";
   Names key{"id"};
 
-  Load Make(Load::Method method, const std::vector<Names>& parts, bool whole = false) const {
-    Load load{.method = method, .schema = SchemaFrom(columns), .key = key, .whole = whole};
+  Load Make(const WriteMode* method, const std::vector<Names>& parts, bool whole = false) const {
+    Load load{.mode = method, .schema = SchemaFrom(columns), .key = key, .whole = whole};
     for (const Names& rows : parts) {
       const bool marked =
           !rows.empty() && (rows[0].ends_with("|true") || rows[0].ends_with("|false"));

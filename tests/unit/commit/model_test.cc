@@ -8,7 +8,7 @@
 namespace spile {
 namespace {
 
-using enum Load::Method;
+using namespace write_modes;
 
 struct Change {
   std::string key;
@@ -26,12 +26,12 @@ struct Model {
   std::set<std::string> saved;
 
   std::string Apply(const Load& load, const std::vector<Change>& changes) {
-    has_times = load.method == kAppendVersions;
+    has_times = load.mode == kAppendVersions;
     if (!has_times) newest.clear();
-    if (load.method == kMerge) return Merge(load, changes);
-    if (load.method == kAppendVersions) return AppendVersions(load, changes);
+    if (load.mode == kMerge) return Merge(load, changes);
+    if (load.mode == kAppendVersions) return AppendVersions(load, changes);
     const int64_t before = std::ssize(rows);
-    if (load.method == kReplace) rows.clear();
+    if (load.mode == kReplace) rows.clear();
     int inserted = 0;
     for (const Change& change : changes) {
       if (change.deletes) continue;
@@ -99,10 +99,10 @@ T OneOf(const std::vector<T>& choices) {
 }
 
 void ApplyRandomLoad(const LoadedLake& lake, Model& model) {
-  const auto method = model.KeysAreUnique() && !model.has_times
-                          ? OneOf<Load::Method>({kMerge, kMerge, kMerge, kMerge, kMerge, kReplace,
-                                                 kAppendVersions, kAppend})
-                          : OneOf<Load::Method>({kReplace, kAppendVersions});
+  const auto* const method = model.KeysAreUnique() && !model.has_times
+                                 ? OneOf<const WriteMode*>({kMerge, kMerge, kMerge, kMerge, kMerge,
+                                                            kReplace, kAppendVersions, kAppend})
+                                 : OneOf<const WriteMode*>({kReplace, kAppendVersions});
   const bool whole = method == kReplace || OneOf<int>({0, 0, 1}) == 1;
   std::vector<Change> changes;
   std::vector<Names> parts(OneOf<int>({0, 1, 2, 3}));

@@ -10,7 +10,7 @@
 namespace spile {
 namespace {
 
-using State = Moment::State;
+using State = ParsedTime::State;
 
 int64_t Between(int64_t least, int64_t most) {
   return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
@@ -98,7 +98,7 @@ TEST(Calendar, TellsUnsetFromImpossibleFromMalformed) {
 }
 
 TEST(Calendar, AppliesOffsetsAndCutsToMicroseconds) {
-  const Moment moment = ParseTimestamp("2024-01-01T00:30:00.1234567+05:30");
+  const ParsedTime moment = ParseTimestamp("2024-01-01T00:30:00.1234567+05:30");
   EXPECT_EQ(FormatTimestamp(moment.micros), "2023-12-31T19:00:00.123456Z");
   EXPECT_TRUE(moment.cut);
   EXPECT_FALSE(ParseStamp("20240101000000.1234560").cut);

@@ -48,9 +48,9 @@ TEST(Redactor, PrefersStarsToAnotherLabel) {
   EXPECT_EQ(redactor.Apply("open sesame at ERP.example"), "*** at ${env:HOST}");
 }
 
-TEST(Excerpt, DoesNotCutASecretInTwo) {
+TEST(Abbreviate, DoesNotCutASecretInTwo) {
   const Secret password("wordy-word");
-  EXPECT_EQ(Excerpt("it is wordy-word, they say", 12), "it is ***, t...");
+  EXPECT_EQ(Abbreviate("it is wordy-word, they say", 12), "it is ***, t...");
 }
 
 TEST(Credentials, AreToldFromFilters) {

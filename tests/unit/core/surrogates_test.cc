@@ -14,7 +14,7 @@ TEST(Surrogates, AreSpeltOutOnlyIfAlone) {
   EXPECT_FALSE(HasSurrogate(whole));
   const std::string halves = ToWtf8(std::u16string{0xDE00, u'힣', 0xD83D});
   EXPECT_EQ(EscapeSurrogates(halves), R"(\ude00힣\ud83d)");
-  EXPECT_EQ(Excerpt(halves), R"(\ude00힣\ud83d)");
+  EXPECT_EQ(Abbreviate(halves), R"(\ude00힣\ud83d)");
   EXPECT_FALSE(IsWtf8("\xED\xA0"));
 }
 

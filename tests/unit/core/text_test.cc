@@ -20,9 +20,9 @@ TEST(Text, SplittingAndHexRoundTrip) {
 }
 
 TEST(Text, AnExcerptIsOneLineOfWholeCharacters) {
-  EXPECT_EQ(Excerpt(" a\nb\x1B "), "a b ");
-  EXPECT_EQ(Excerpt("aüü", 2), "aü...");
-  EXPECT_LT(Excerpt(std::string(1000, '\x80'), 10).size(), 20);
+  EXPECT_EQ(Abbreviate(" a\nb\x1B "), "a b ");
+  EXPECT_EQ(Abbreviate("aüü", 2), "aü...");
+  EXPECT_LT(Abbreviate(std::string(1000, '\x80'), 10).size(), 20);
 }
 
 TEST(Text, SearchesAndSuggests) {
@@ -34,8 +34,8 @@ TEST(Text, SearchesAndSuggests) {
 }
 
 TEST(Text, FormatsAndReadsNumbers) {
-  EXPECT_EQ(Grouped(-123'456), "-123,456");
-  EXPECT_EQ(Grouped(1'234'567), "1,234,567");
+  EXPECT_EQ(FormatCount(-123'456), "-123,456");
+  EXPECT_EQ(FormatCount(1'234'567), "1,234,567");
   for (const char* text : {"", "1 ", "1.0", "9223372036854775808"})
     EXPECT_FALSE(ParseInteger(text));
 }

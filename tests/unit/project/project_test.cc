@@ -243,7 +243,9 @@ TEST_F(ProjectTest, RefusesAnOversizedFile) {
   EXPECT_TRUE(Refused(Load(std::string(3 << 20, '#')), "limit of 2 MiB"));
 }
 
-TEST(Mangle, GivesOneUnderscoreForACharacter) { EXPECT_EQ(Mangle("_/Aufträge 1"), "Auftr_ge_1"); }
+TEST(SanitizeName, GivesOneUnderscoreForACharacter) {
+  EXPECT_EQ(SanitizeName("_/Aufträge 1"), "Auftr_ge_1");
+}
 
 TEST(ParseYaml, ExpandsAliasesAndMerges) {
   const Node root = Must(ParseYaml("a: &x {p: 1, q: 2}\nb: {q: 3, <<: *x}\n---\n", "f"));
@@ -267,7 +269,7 @@ TEST(ParseYaml, RefusesWhatItCannotReadFaithfully) {
            {"a: {b: ${env:X}}", "put ${...} in quotes"},
            {"a: 1\nb: M\xFCller", "f:2: this is not UTF-8"},
            {",", "unexpected character"}}) {
-    EXPECT_TRUE(Refused(ParseYaml(text, "f"), words)) << Excerpt(text);
+    EXPECT_TRUE(Refused(ParseYaml(text, "f"), words)) << Abbreviate(text);
   }
 }
 

@@ -75,7 +75,7 @@ TEST(ParseCondition, RefusesTheRestByName) {
                                          {std::string("a = 1\0 OR b", 11), "NUL"},
                                          {"a = '\xFF'", "nicode"},
                                          {std::string(kMaxSqlBytes + 1, 'a'), "at most"}}) {
-    EXPECT_TRUE(Fails(ParseCondition(text), ErrorKind::kUsage, words)) << Excerpt(text);
+    EXPECT_TRUE(Fails(ParseCondition(text), ErrorKind::kUsage, words)) << Abbreviate(text);
   }
 }
 

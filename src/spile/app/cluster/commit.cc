@@ -17,8 +17,10 @@ Result<Outcomes<SyncReport>> CommitPlan(const PlanFile& plan, Observer& observer
   const Copier commit = [&](const TableJob& job, const RunOptions& options,
                             const Context& context) -> Result<SyncReport> {
     const auto table = std::ranges::find(plan.tables, job.settings.name, &PlannedTable::name);
-    if (table == plan.tables.end()) return Fail(ErrorKind::kData, "it is newer than the plan");
-    if (table->error) return Within("it could not be planned", *table->error);
+    if (table == plan.tables.end()) {
+      return Fail(ErrorKind::kData, "this table is not in the plan. Run `spile plan` again");
+    }
+    if (table->error) return WithContext("it could not be planned", *table->error);
     if (table->staging.empty()) return SyncTable(job, options, context);
     return cluster::CommitShared(job, options, *hosts.at(table->staging), table->load, context);
   };

@@ -2,7 +2,7 @@
 
 #include "spile/app/json.h"
 #include "spile/core/redaction.h"
-#include "spile/project/import/work.h"
+#include "spile/importer/work.h"
 #include "spile/project/references.h"
 #include "spile/project/secret_parts.h"
 
@@ -12,7 +12,7 @@ namespace {
 using project::Node;
 
 bool IsLikelySecret(const project::SecretPart& part) {
-  return part.certain || importer::SoundsSecret(part.name) || part.value.size() >= kShortestKey;
+  return part.certain || importer::SoundsSecret(part.name) || part.value.size() >= kMinKey;
 }
 
 /// Appends a value in YAML's flow style. Each entry keeps its line, which errors name.

@@ -113,7 +113,7 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
     const TableName& table = job.settings.name;
     SPILE_ASSIGN(stagings[table], OpenStaging(workspace, table, options.staging));
   }
-  Planned planned{{.deal = RandomUuid(),
+  Planned planned{{.assignment_id = RandomUuid(),
                    .folder = project.folder(),
                    .profile = project.profile(),
                    .selectors = selectors,
@@ -124,7 +124,7 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
                         const Context& context) -> Result<cluster::SharedLoad> {
     const auto& host = stagings.at(job.settings.name).destination;
     if (!host) return cluster::SharedLoad{.why_alone = "a database needs --staging"};
-    return cluster::PlanShared(job, options.run, *host, planned.file.deal, context);
+    return cluster::PlanShared(job, options.run, *host, planned.file.assignment_id, context);
   };
   planned.outcomes = ForEachTable<cluster::SharedLoad>(jobs, observer, stop, plan);
   SPILE_TRY(Context{stop}.Check());

@@ -48,7 +48,7 @@ int64_t PlanFile::Workers() const {
 Status PlanFile::Save(const std::string& path) const {
   nlohmann::ordered_json json = {{"format", kPlanFileFormat},
                                  {"workers", Workers()},
-                                 {"deal", deal},
+                                 {"deal", assignment_id},
                                  {"folder", folder},
                                  {"profile", profile},
                                  {"selectors", selectors},
@@ -74,7 +74,7 @@ Result<PlanFile> PlanFile::Read(const std::string& path) {
     if (json.at("format") != kPlanFileFormat) {
       return Fail(ErrorKind::kUsage, "another version of spile wrote the plan {}", path);
     }
-    PlanFile plan{.deal = json.at("deal"),
+    PlanFile plan{.assignment_id = json.at("deal"),
                   .folder = json.at("folder"),
                   .profile = json.at("profile"),
                   .options = {.full = json.at("full"), .backfill = json.at("backfill")}};

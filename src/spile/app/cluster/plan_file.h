@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "spile/cluster/shared_stage.h"
-#include "spile/copy/run_options.h"
 #include "spile/project/document.h"
+#include "spile/table/run_options.h"
 
 namespace spile::app {
 
@@ -24,7 +24,7 @@ struct PlannedTable {
 
 /// What `plan` hands to `work` and `commit`. It holds no secret.
 struct PlanFile {
-  std::string deal;  ///< Tells this division of the slices and limits from any other.
+  std::string assignment_id;  ///< Tells this division of the slices and limits from any other.
   std::string folder;
   std::string profile;
   project::Texts project;

@@ -50,7 +50,7 @@ class Worker {
     }
     if (jobs_.empty()) return outcomes_;
     SPILE_ASSIGN(const cluster::SharedStage meeting, MeetingPlace(plan, context));
-    const auto admitted = [&] { return meeting.CheckAdmitted(plan.deal); };
+    const auto admitted = [&] { return meeting.CheckAdmitted(plan.assignment_id); };
     // Two attempts at once would use the worker's share of the limits twice.
     const cluster::SharedLock seat{meeting.records(), Format("worker{}", number_), admitted};
     const cluster::SharedLock logon{meeting.records(), "logon", admitted};

@@ -12,7 +12,7 @@
 namespace spile::app {
 namespace {
 
-constexpr size_t kMostLetters = 100;
+constexpr size_t kMaxLetters = 100;
 constexpr char kAlertsFile[] = "alerts.jsonl";
 constexpr int64_t kAlertsFormat = 1;
 
@@ -164,7 +164,7 @@ void Alerts::Post(const std::string& event, const Findings& news) {
                     {"tables", Json::Array(news, [](const auto& finding) {
                        return Json::Object({{"table", finding.first}, {"problem", finding.second}});
                      })}});
-  if (letters_.size() == kMostLetters) letters_.pop_front();
+  if (letters_.size() == kMaxLetters) letters_.pop_front();
   letters_.push_back(body.text());
   posted_.notify_one();
 }

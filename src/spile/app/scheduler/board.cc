@@ -7,7 +7,7 @@
 namespace spile::app {
 namespace {
 
-constexpr size_t kMostLatest = 60;
+constexpr size_t kMaxLatest = 60;
 constexpr Micros kRereadUnreadable = 10 * kMinute;
 
 void Count(RecentRuns& recent, PastRun run) {
@@ -17,7 +17,7 @@ void Count(RecentRuns& recent, PastRun run) {
   hour.read += run.report.read;
   if (recent.hours.size() > RecentRuns::kHours) recent.hours.erase(recent.hours.begin());
   recent.latest.push_front(std::move(run));
-  if (recent.latest.size() > kMostLatest) recent.latest.pop_back();
+  if (recent.latest.size() > kMaxLatest) recent.latest.pop_back();
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ bool IsStale(Micros as_of, const schedule::Schedule& schedule, std::optional<Mic
 }
 
 bool IsUnreadable(const TableStatus& status) {
-  return !status.standing.version && !status.problems.empty() &&
+  return !status.state.version && !status.problems.empty() &&
          !status.problems.front().starts_with("never ");
 }
 

@@ -187,7 +187,7 @@ Frame WithStatus(Frame frame, const Status& status) {
     frame.resize(frame.size() + kStatusWords);
     return frame;
   }
-  const auto& [kind, message, wait] = status.error();
+  const auto& [kind, message, wait, remedy] = status.error();
   frame.insert(frame.end(), {std::to_string(std::to_underlying(kind)), Redact(message),
                              wait ? std::to_string(*wait) : ""});
   return frame;

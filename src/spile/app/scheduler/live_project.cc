@@ -8,12 +8,12 @@ namespace spile::app {
 namespace {
 
 ServedJob ReadJob(const project::Node& node, bool is_model, project::Reader& reader) {
-  ServedJob job{.name = project::Mangle(node.key),
+  ServedJob job{.name = project::SanitizeName(node.key),
                 .is_model = is_model,
                 .schedule = project::ReadSchedule(node.Find("schedule"), reader)};
   if (const project::Node* source = node.Find("source")) job.source = source->text;
   for (const project::Node& table : reader.Entries(node.Find("tables"))) {
-    job.tables.push_back(job.name + "." + project::Mangle(table.key));
+    job.tables.push_back(job.name + "." + project::SanitizeName(table.key));
   }
   return job;
 }
@@ -53,7 +53,7 @@ Result<std::shared_ptr<const Edition>> Edition::Load(const std::string& folder,
 Result<const ServedJob*> Edition::Job(std::string_view name) const {
   Names known;
   for (const ServedJob& job : jobs) {
-    if (EqualsIgnoringCase(job.name, project::Mangle(name))) return &job;
+    if (EqualsIgnoringCase(job.name, project::SanitizeName(name))) return &job;
     known.push_back(job.name);
   }
   return Fail(ErrorKind::kNotFound, "{}", project::NoSuch("job", name, known));

@@ -32,7 +32,7 @@ void AddTable(const Overview::Table& table, Exposition& out) {
   out.Add("table_failed", "Whether its last run failed, or it cannot be read.", label,
           table.freshness == Freshness::kFailed);
   out.Add("table_stale", "Whether it is older than it should be.", label, table.stale);
-  if (status.standing.version) out.Add("table_rows", "Its rows.", label, status.standing.rows);
+  if (status.state.version) out.Add("table_rows", "Its rows.", label, status.state.rows);
   if (status.as_of) {
     out.Add("table_as_of_timestamp_seconds", "When the last read that it reflects began.", label,
             *status.as_of / kSecond);

@@ -6,8 +6,8 @@
 namespace spile::app {
 namespace {
 
-constexpr size_t kMostEndedRuns = 100;
-constexpr size_t kMostNotes = 20;
+constexpr size_t kMaxEndedRuns = 100;
+constexpr size_t kMaxNotes = 20;
 
 const char* StateAfter(const Status& status) {
   if (status) return "ok";
@@ -28,7 +28,7 @@ void Hear(RunRecord& run, const Frame& frame) {
   } else if (what == "step") {
     table.step = frame[2];
   } else if (what == "note") {
-    if (table.notes.size() < kMostNotes) AddMissing(table.notes, std::span(frame).subspan(2));
+    if (table.notes.size() < kMaxNotes) AddMissing(table.notes, std::span(frame).subspan(2));
   } else if (what == "finish" && StatusEnding(frame) && table.step.empty() && table.rows == 0) {
     table.began.reset();  // It was only looked at, before the work.
   } else {
@@ -108,7 +108,7 @@ Result<RunRecord> Runs::Add(RunRequest request, const Names& tables) {
     }
   }
   entries_.remove_if(
-      [&](const Entry& entry) { return entry.record.ended && ended-- > kMostEndedRuns; });
+      [&](const Entry& entry) { return entry.record.ended && ended-- > kMaxEndedRuns; });
   RunRecord& run = entries_.emplace_back().record;
   run.id = RandomUuid();
   run.request = std::move(request);

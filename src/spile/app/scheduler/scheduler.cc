@@ -28,7 +28,7 @@ Freshness FreshnessOf(const TableStatus& status, bool stale) {
   if (IsUnreadable(status) || (last && (last->status == kFailed || last->status == kKilled))) {
     return Freshness::kFailed;
   }
-  if (!status.standing.version) return Freshness::kNever;
+  if (!status.state.version) return Freshness::kNever;
   return stale ? Freshness::kStale : Freshness::kFresh;
 }
 
@@ -52,9 +52,9 @@ void DeferModels(const Edition& edition, std::map<std::string, Status>& outcomes
   if (std::ranges::none_of(outcomes, may_pass)) return;
   for (auto& [table, status] : outcomes) {
     const auto job = edition.Job(ParseTableName(table).job);
-    if (job && (*job)->is_model && !status && status.error().kind == ErrorKind::kData) {
-      status.error().kind = ErrorKind::kUnavailable;
-    }
+    if (!job || !(*job)->is_model || status) continue;
+    ErrorKind& kind = status.error().kind;
+    if (kind == ErrorKind::kData || kind == ErrorKind::kMassDelete) kind = ErrorKind::kUnavailable;
   }
 }
 
@@ -157,7 +157,7 @@ Result<RunRecord> Scheduler::Run(RunRequest request) {
   }
   for (const std::string& table : request.tables) {
     if (Contains(allowed, table)) continue;
-    return Fail(ErrorKind::kUsage, "{} has no table '{}'{}", job->name, Excerpt(table),
+    return Fail(ErrorKind::kUsage, "{} has no table '{}'{}", job->name, Abbreviate(table),
                 DidYouMean(table, job->tables));
   }
   request.tables = TablesOf(*edition, request.tables);

@@ -6,21 +6,20 @@ namespace {
 std::string Word(std::optional<int64_t> number) { return number ? std::to_string(*number) : ""; }
 
 Frame EncodeTable(const TableStatus& status) {
-  Frame frame = {
-      status.table.ToString(),     Word(status.standing.version),
-      Word(status.standing.rows),  Word(status.standing.unfinished_rows),
-      Word(status.as_of),          status.last_run ? HistoryLine(0, *status.last_run) : "",
-      Word(status.standing.cut_at)};
+  Frame frame = {status.table.ToString(),  Word(status.state.version),
+                 Word(status.state.rows),  Word(status.state.unfinished_rows),
+                 Word(status.as_of),       status.last_run ? HistoryLine(0, *status.last_run) : "",
+                 Word(status.state.cut_at)};
   frame.append_range(status.problems);
   return frame;
 }
 
 TableStatus DecodeTable(const Frame& frame) {
   return {.table = ParseTableName(frame[0]),
-          .standing = {.version = ParseInteger(frame[1]),
-                       .rows = ParseInteger(frame[2]).value_or(0),
-                       .unfinished_rows = ParseInteger(frame[3]).value_or(0),
-                       .cut_at = ParseInteger(frame[6])},
+          .state = {.version = ParseInteger(frame[1]),
+                    .rows = ParseInteger(frame[2]).value_or(0),
+                    .unfinished_rows = ParseInteger(frame[3]).value_or(0),
+                    .cut_at = ParseInteger(frame[6])},
           .as_of = ParseInteger(frame[4]),
           .last_run =
               ParseHistoryLine(frame[5]).transform([](const auto& line) { return line.second; }),

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 /// Under a name of its own, the file cannot be mistaken for a job's schema.
 constexpr char kCatalog[] = "_spile_file";
 
-constexpr Micros kLongestWaitForOthers = 5 * kSecond;
+constexpr Micros kMaxWaitForOthers = 5 * kSecond;
 
 class DuckDbDialect final : public database::Dialect {
  public:
@@ -41,7 +41,7 @@ class DuckDbDialect final : public database::Dialect {
 };
 
 Error ExplainDuckDb(std::string_view said) {
-  const std::string message = Excerpt(Trim(said), 600);
+  const std::string message = Abbreviate(Trim(said), 600);
   if (message.contains("Could not set lock")) {
     return {
         ErrorKind::kTryLater,
@@ -100,7 +100,7 @@ class DuckDbEngine final : public database::Engine {
                                            context));
     const std::string attach = Format("ATTACH {} AS {} (TYPE duckdb{})", Quote(file), kCatalog,
                                       reads && !absent ? ", READ_ONLY" : "");
-    for (const Micros end = Ticks() + kLongestWaitForOthers;;) {
+    for (const Micros end = Ticks() + kMaxWaitForOthers;;) {
       const Status attached = session->Execute(attach, context);
       if (attached) return session;
       if (attached.error().kind != ErrorKind::kTryLater || Ticks() > end) {

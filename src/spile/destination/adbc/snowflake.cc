@@ -77,7 +77,7 @@ class SnowflakeDialect final : public database::Dialect {
 };
 
 Error ExplainSnowflake(std::string_view said) {
-  const std::string message = Excerpt(Redact(Trim(said)), 600);
+  const std::string message = Abbreviate(Redact(Trim(said)), 600);
   if (message.contains("dlopen") || message.contains("dlsym")) {
     return {ErrorKind::kUsage,
             Format("cannot load Snowflake's ADBC driver; install it, and give its path as "

@@ -74,12 +74,12 @@ class Warehouse final : public Destination {
 
   Status Check(const CheckSink& passed, const Context& context) override {
     const auto session = engine_->Connect(Access::kProbe, context);
-    if (!session) return Within("connect", session.error());
+    if (!session) return WithContext("connect", session.error());
     passed("connect", engine_->Identity());
     for (const std::string& job : placement_.jobs.empty() ? Names{"spile"} : placement_.jobs) {
       const std::string schema = SchemaOfJob(job);
       const Status checked = CheckSchema(**session, engine_->dialect(), schema, context);
-      if (!checked) return Within("write to the schema " + schema, checked.error());
+      if (!checked) return WithContext("write to the schema " + schema, checked.error());
       passed("write", Format("a trial table for the schema {} was filled and removed", schema));
     }
     return {};

@@ -23,7 +23,7 @@ Result<Document> TypeToJson(const arrow::DataType& type) {
   Document members = Document::array();
   for (const auto& field : type.fields()) {
     auto member = TypeToJson(*field->type());
-    if (!member) return Within("column " + field->name(), member.error());
+    if (!member) return WithContext("column " + field->name(), member.error());
     members.push_back(Document::array({field->name(), *std::move(member)}));
   }
   return members;

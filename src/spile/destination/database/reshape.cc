@@ -9,7 +9,7 @@
 namespace spile::database {
 namespace {
 
-constexpr size_t kMostIndexedColumns = 32;
+constexpr size_t kMaxIndexedColumns = 32;
 
 void NoteStoredName(const Dialect& dialect, const std::string& name, const Context& context) {
   if (EqualsIgnoringCase(dialect.Name(name), name)) return;
@@ -34,7 +34,7 @@ Status CheckShape(const Snapshot& snapshot, const Commit& commit) {
 
 std::string CreateIndex(const Snapshot& snapshot, const Names& key) {
   Names columns;
-  for (const std::string& name : key | std::views::take(kMostIndexedColumns)) {
+  for (const std::string& name : key | std::views::take(kMaxIndexedColumns)) {
     columns.push_back(snapshot.dialect().Identifier(name));
   }
   // Not unique, since a table of history repeats keys.

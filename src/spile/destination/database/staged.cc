@@ -53,7 +53,7 @@ Result<Staged> Staged::Load(Session& session, const Dialect& dialect,
                QueryNumber(session, "SELECT count(*) FROM " + staged.table_, context));
   if (arrived != sent) {
     return Fail(ErrorKind::kStorage, "{} took {} of {} rows; nothing was changed",
-                dialect.traits().product, Grouped(arrived), Grouped(sent));
+                dialect.traits().product, FormatCount(arrived), FormatCount(sent));
   }
   if (dialect.traits().indexes && !key.empty()) {
     Names joined;

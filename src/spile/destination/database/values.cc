@@ -94,7 +94,8 @@ Result<Array> MapTexts(const arrow::Array& column, const Function& function) {
 }
 
 std::unexpected<Error> Misfit(const Json& value, const arrow::DataType& type) {
-  return Fail(ErrorKind::kData, "{} is no {}", Excerpt(value.dump()), Excerpt(TypeName(type)));
+  return Fail(ErrorKind::kData, "{} is no {}", Abbreviate(value.dump()),
+              Abbreviate(TypeName(type)));
 }
 
 /// An array of `values`, whose leaves are all text or null.
@@ -146,7 +147,8 @@ Result<Array> ParseColumn(const arrow::Array& column, const Type& type, const Di
     std::string text = CellText(column, row).value_or("null");
     if (!dialect.traits().holds_nul) text = Unescape(text, kJsonNul);
     values.push_back(Json::parse(Respell(text, not_null, kJsonNul), nullptr, false));
-    if (values.back().is_discarded()) return Fail(ErrorKind::kData, "{} is no JSON", Excerpt(text));
+    if (values.back().is_discarded())
+      return Fail(ErrorKind::kData, "{} is no JSON", Abbreviate(text));
   }
   return FromJson(std::move(values), type);
 }

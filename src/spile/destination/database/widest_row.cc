@@ -13,7 +13,7 @@ namespace spile::database {
 namespace {
 
 // PostgreSQL keeps short values in the row, and a pointer to each of the others.
-constexpr int64_t kLongestInRow = 24;
+constexpr int64_t kMaxInRow = 24;
 constexpr int64_t kPointerBytes = 18;
 
 int64_t BytesInRow(const arrow::Array& column, int64_t row) {
@@ -23,7 +23,7 @@ int64_t BytesInRow(const arrow::Array& column, int64_t row) {
     return width < 0 ? kPointerBytes : std::max(width, 1);
   }
   const int64_t bytes = std::ssize(CellBytes(column, row)) + 1;
-  return bytes > kLongestInRow ? kPointerBytes : bytes;
+  return bytes > kMaxInRow ? kPointerBytes : bytes;
 }
 
 }  // namespace

@@ -107,9 +107,10 @@ Status Compact(const Snapshot& table, bool dry_run, Maintenance& report, const C
 }
 
 std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
-  return Format(
-      "the data file {}{} missing or damaged, with {} rows", storage.Locate(lost.front().Path()),
-      lost.size() > 1 ? Format(" and {} more are", lost.size() - 1) : " is", Grouped(RowsOf(lost)));
+  return Format("the data file {}{} missing or damaged, with {} rows",
+                storage.Locate(lost.front().Path()),
+                lost.size() > 1 ? Format(" and {} more are", lost.size() - 1) : " is",
+                FormatCount(RowsOf(lost)));
 }
 
 class DeltaTable final : public Table {
@@ -135,7 +136,8 @@ class DeltaTable final : public Table {
   Status CheckWritable() const override {
     SPILE_TRY(delta::CheckWritable(table_));
     if (!strangers_.empty()) {
-      return ForeignTable(*table_.storage, Format("files such as {}", Excerpt(strangers_.front())),
+      return ForeignTable(*table_.storage,
+                          Format("files such as {}", Abbreviate(strangers_.front())),
                           /*adoptable=*/false);
     }
     if (position_.ours || !table_.exists()) return {};

@@ -47,8 +47,8 @@ class FilesTable final : public Table {
 
   Status CheckWritable() const override {
     if (strangers_.empty()) return ledger_->CheckWritable();
-    return delta::ForeignTable(*Folder(), Format("files such as {}", Excerpt(strangers_.front())),
-                               CanAdopt());
+    return delta::ForeignTable(
+        *Folder(), Format("files such as {}", Abbreviate(strangers_.front())), CanAdopt());
   }
 
   bool Adopt() override { return CanAdopt() && !std::exchange(strangers_, {}).empty(); }

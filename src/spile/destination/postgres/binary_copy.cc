@@ -179,7 +179,7 @@ Status CopyDecoder::Read(std::string_view message) {
     const std::string_view cell = message.substr(0, *size);
     if (!AppendCell(column, cell)) {
       return Fail(ErrorKind::kData, "another program has stored {}, which is no {}",
-                  IsReadAsStored(*column.type()) ? "infinity" : Excerpt(cell),
+                  IsReadAsStored(*column.type()) ? "infinity" : Abbreviate(cell),
                   TypeName(*column.type()));
     }
     message.remove_prefix(*size);

@@ -12,13 +12,13 @@ using Reply = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
 constexpr int kOldestServer = 15;  // The first with MERGE.
 constexpr int kPollMilliseconds = 50;
-constexpr Micros kLongestConnect = 30 * kSecond;
-constexpr Micros kLongestCancel = 2 * kSecond;
+constexpr Micros kMaxConnect = 30 * kSecond;
+constexpr Micros kMaxCancel = 2 * kSecond;
 
 std::string OneLine(std::string_view message) {
   Names lines = Split(Trim(message), '\n');
   for (std::string& line : lines) line = Trim(line);
-  return Excerpt(Redact(Join(lines, " ")), 600);
+  return Abbreviate(Redact(Join(lines, " ")), 600);
 }
 
 bool Ready(int socket, int events) {
@@ -44,7 +44,7 @@ void Cancel(PGconn* connection) {
   const std::unique_ptr<PGcancelConn, decltype(&PQcancelFinish)> request(PQcancelCreate(connection),
                                                                          PQcancelFinish);
   if (PQcancelStart(request.get()) == 0) return;
-  Handshake(request.get(), PQcancelPoll, PQcancelSocket, kLongestCancel, {});
+  Handshake(request.get(), PQcancelPoll, PQcancelSocket, kMaxCancel, {});
 }
 
 std::unexpected<Error> NotConnected(PGconn* connection) {
@@ -110,14 +110,14 @@ Result<Connection> Connection::Open(const Settings& settings, const Context& con
   Handle handle(PQconnectStart(ConnectionString(settings).c_str()), PQfinish);
   PGconn* connection = handle.get();
   PQsetNoticeProcessor(connection, [](void*, const char*) {}, nullptr);
-  const auto state = Handshake(connection, PQconnectPoll, PQsocket, kLongestConnect, context);
+  const auto state = Handshake(connection, PQconnectPoll, PQsocket, kMaxConnect, context);
   SPILE_TRY(context.Check());
   if (state == PGRES_POLLING_FAILED) return NotConnected(connection);
   if (state != PGRES_POLLING_OK) {
     return Fail(ErrorKind::kUnavailable,
                 "PostgreSQL at {}, port {}, did not answer within {}; check `host`, `port` and the "
                 "firewall",
-                settings.host, settings.port, FormatDuration(kLongestConnect));
+                settings.host, settings.port, FormatDuration(kMaxConnect));
   }
   if (const int major = PQserverVersion(connection) / 10'000; major < kOldestServer) {
     return Fail(ErrorKind::kRefused, "spile needs PostgreSQL {} or later, not {}", kOldestServer,

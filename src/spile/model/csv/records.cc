@@ -8,7 +8,7 @@
 namespace spile::csv {
 namespace {
 
-constexpr size_t kLongestRecordMebibytes = 16;
+constexpr size_t kMaxRecordMebibytes = 16;
 constexpr size_t kHeadBytes = 32 << 10;
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 constexpr char kBackslashFix[] =
@@ -133,8 +133,8 @@ size_t Record::Reach() const {
 bool Record::IsRule() const { return IsRuleLine(text); }
 
 std::string Record::Place() const {
-  constexpr size_t kLongest = 50;
-  return Format("line {} ({})", line, Excerpt(text, kLongest));
+  constexpr size_t kMax = 50;
+  return Format("line {} ({})", line, Abbreviate(text, kMax));
 }
 
 Result<std::vector<Dialect>> DialectsOf(const std::string& path, const Dialect& given) {
@@ -180,10 +180,10 @@ Result<Record> RecordReader::Peek(const std::string& delimiter) {
       last_size_ = record->text.size();
       return *std::move(record);
     }
-    if (!last && bytes < kLongestRecordMebibytes << 20) continue;
+    if (!last && bytes < kMaxRecordMebibytes << 20) continue;
     return BadQuotes({file_.line(), std::string(FirstLine(text))},
                      last ? "opens a quote that is never closed"
-                          : Format("does not end within {} MiB", kLongestRecordMebibytes),
+                          : Format("does not end within {} MiB", kMaxRecordMebibytes),
                      dialect_.backslash);
   }
 }

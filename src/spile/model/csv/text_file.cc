@@ -41,7 +41,7 @@ Result<TextFile> TextFile::Open(const std::string& path, const std::string& enco
   const auto known = kEncodings.find(Lower(encoding));
   if (known == kEncodings.end()) {
     return Fail(ErrorKind::kUsage, "`encoding` takes {}, not '{}'", Join(Encodings(), ", "),
-                Excerpt(encoding));
+                Abbreviate(encoding));
   }
   TextFile file;
   file.encoding_ = known->first;

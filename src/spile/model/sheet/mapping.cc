@@ -109,13 +109,13 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
     if (Contains(Names{left_table, left_field, right_table, right_field}, "")) {
       return Fail(
           ErrorKind::kUsage, "the join {} lacks a table or a field",
-          Excerpt(Format("{}.{} = {}.{}", left_table, left_field, right_table, right_field)));
+          Abbreviate(Format("{}.{} = {}.{}", left_table, left_field, right_table, right_field)));
     }
   }
   std::vector<TableSpec> tables;
   std::map<std::string, Names> used;
   for (const MappingRow& row : sheet.mapping) {
-    const std::string title = Excerpt(row.table + "." + row.column);
+    const std::string title = Abbreviate(row.table + "." + row.column);
     if (Contains(Names{row.table, row.column, row.sap_table, row.sap_field}, "")) {
       notes.push_back(title + " is left out, because its row lacks a table, column or field");
       continue;
@@ -126,12 +126,12 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
     const std::string column = ColumnName(row.column);
     if (Named(table->columns, column) != nullptr) {
       return Fail(ErrorKind::kUsage, "the sheet maps {} twice{}; remove or rename one of the rows",
-                  Excerpt(row.table + "." + column),
+                  Abbreviate(row.table + "." + column),
                   column == row.column ? "" : ", once as " + title);
     }
     if (row.borrows_sap_table) {
       notes.push_back(Format("{} names no SAP table, so it reads {} as the row above does", title,
-                             Excerpt(row.sap_table)));
+                             Abbreviate(row.sap_table)));
     }
     table->columns.push_back({column, FieldInSql(SapName(row.sap_table), SapName(row.sap_field)),
                               Lower(row.type), row.description});
@@ -146,7 +146,7 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
     notes.push_back(
         Format("{} reads {} and {}, but no join connects them; give --joins, or add "
                "`joins` to the table",
-               Excerpt(table.name), Excerpt(table.from), Excerpt(Join(unreached, ", "))));
+               Abbreviate(table.name), Abbreviate(table.from), Abbreviate(Join(unreached, ", "))));
   }
   return tables;
 }

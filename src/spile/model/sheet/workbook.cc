@@ -15,7 +15,7 @@
 namespace spile::model {
 namespace {
 
-constexpr int64_t kMostUnzippedMebibytes = 64;
+constexpr int64_t kMaxUnzippedMebibytes = 64;
 constexpr char kSharedStrings[] = "xl/sharedStrings.xml";
 
 std::unexpected<Error> NoWorkbook() {
@@ -23,7 +23,7 @@ std::unexpected<Error> NoWorkbook() {
 }
 
 std::unexpected<Error> TooMuchText() {
-  return Fail(ErrorKind::kUsage, "unpacks to over {} MiB", kMostUnzippedMebibytes);
+  return Fail(ErrorKind::kUsage, "unpacks to over {} MiB", kMaxUnzippedMebibytes);
 }
 
 /// The worksheets and the shared strings, by their names in the archive.
@@ -32,7 +32,7 @@ Result<std::map<std::string, std::string>> UnzipSheets(const std::string& path) 
   const std::unique_ptr<void, decltype(release)> zip(mz_zip_reader_create());
   if (mz_zip_reader_open_file(zip.get(), path.c_str()) != MZ_OK) return NoWorkbook();
   std::map<std::string, std::string> members;
-  int64_t room = kMostUnzippedMebibytes << 20;
+  int64_t room = kMaxUnzippedMebibytes << 20;
   int32_t step = mz_zip_reader_goto_first_entry(zip.get());
   for (; step == MZ_OK; step = mz_zip_reader_goto_next_entry(zip.get())) {
     mz_zip_file* entry = nullptr;
@@ -144,7 +144,7 @@ Result<std::vector<Grid>> ReadWorkbook(const std::string& path) {
   SPILE_ASSIGN(auto members, UnzipSheets(path));
   Names shared;
   std::vector<Grid> grids;
-  int64_t room = kMostUnzippedMebibytes << 20;
+  int64_t room = kMaxUnzippedMebibytes << 20;
   for (auto& [name, text] : members) {  // The shared strings sort first.
     pugi::xml_document document;
     if (!document.load_buffer_inplace(text.data(), text.size(),

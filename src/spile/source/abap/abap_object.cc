@@ -15,10 +15,10 @@ namespace spile::abap {
 namespace {
 
 /// Keeps a page of a wide table about as large as one of an ordinary table.
-constexpr int64_t kMostCellsPerPage = 400'000;
+constexpr int64_t kMaxCellsPerPage = 400'000;
 
 /// The very first rows in some order may hold impossible dates, which say nothing.
-constexpr int64_t kLeastFirstRows = 20;
+constexpr int64_t kMinFirstRows = 20;
 
 /// The type that Data Factory's table connector gives a field; null where that is spile's own.
 Type DataFactoryType(const Field& field) {
@@ -35,12 +35,12 @@ Result<Description> Describe(const Definition& definition, const ObjectSettings&
   std::vector<Column>& columns = description.columns;
   for (const Field& field : definition.fields) columns.push_back({field.name});
   const auto key = SelectColumns(columns, settings.key.value_or(definition.Key()));
-  if (!key) return Within("key", key.error());
+  if (!key) return WithContext("key", key.error());
   description.key = NamesOf(*key);
   std::vector<Type> types(columns.size());
   for (const auto& [name, type] : settings.types) {
     const auto found = FindColumn(columns, name);
-    if (!found) return Within("types", found.error());
+    if (!found) return WithContext("types", found.error());
     types[*found - columns.data()] = type;
   }
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -78,18 +78,18 @@ class Object final : public SourceObject {
     }
     const bool able = reader_->CountsAndSorts();
     description_.interface = reader_->Name() + (settings.rfc ? " over RFC" : " over HTTP");
-    description_.abilities = {.count = true,
-                              .key_ranges = able && KeysAreStoredKeys(),
-                              .first_rows = able && !definition_.IsPooled()};
+    description_.capabilities = {.count = true,
+                                 .key_ranges = able && KeysAreStoredKeys(),
+                                 .first_rows = able && !definition_.IsPooled()};
   }
 
   const Description& description() const override { return description_; }
 
-  bool Runs(const Condition& condition) const override {
+  bool CanPushDown(const Condition& condition) const override {
     return ToPredicate(condition, target_).fit != Fit::kLoose;
   }
 
-  bool RunsExactly(const Condition& condition) const override {
+  bool CanPushDownExactly(const Condition& condition) const override {
     return ToPredicate(condition, target_).fit == Fit::kExact;
   }
 
@@ -190,16 +190,15 @@ class Object final : public SourceObject {
 
   Scan ScanOf(const Query& query, const KeyRange& range) const {
     const int64_t width = std::max<int64_t>(std::ssize(query.columns), 1);
-    const int64_t rows = std::clamp<int64_t>(kMostCellsPerPage / width, 1, page_size_);
-    return {
-        .definition = &definition_,
-        .where = ToPredicate(query.where, target_).condition,
-        .key = paging_key_,
-        .after = ToStored(range.after),
-        .up_to = ToStored(range.up_to),
-        .layout = LayoutOf(query.columns),
-        .page_rows = rows,
-        .first_page_rows = std::min(std::max(query.limit.value_or(rows), kLeastFirstRows), rows)};
+    const int64_t rows = std::clamp<int64_t>(kMaxCellsPerPage / width, 1, page_size_);
+    return {.definition = &definition_,
+            .where = ToPredicate(query.where, target_).condition,
+            .key = paging_key_,
+            .after = ToStored(range.after),
+            .up_to = ToStored(range.up_to),
+            .layout = LayoutOf(query.columns),
+            .page_rows = rows,
+            .first_page_rows = std::min(std::max(query.limit.value_or(rows), kMinFirstRows), rows)};
   }
 
   /// SAP sorts only one page. Whatever is wanted beyond that is read by key and sorted here.
@@ -210,7 +209,7 @@ class Object final : public SourceObject {
     const bool sortable = std::ranges::all_of(
         order, [&](const Ordering& by) { return ColumnFor(definition_.At(by.column)).sortable; });
     // Without a key, rows that come twice could not be told apart.
-    if (query.limit && description_.abilities.first_rows && !description_.key.empty() &&
+    if (query.limit && description_.capabilities.first_rows && !description_.key.empty() &&
         !order.empty() && sortable) {
       SPILE_ASSIGN(const auto first, reader_->First(scan, order, context));
       SPILE_ASSIGN(const bool wanted, first ? sink({first->rows}) : true);

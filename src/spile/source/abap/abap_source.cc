@@ -19,8 +19,8 @@ namespace {
 constexpr char kAddonPath[] = "/sap/bc/zspile";
 constexpr char kAddonFunction[] = "ZSPILE_CALL";
 constexpr char kSoapPath[] = "/sap/bc/soap/rfc";
-constexpr int kMostListed = 1000;
-constexpr size_t kLongestPattern = 60;
+constexpr int kMaxListed = 1000;
+constexpr size_t kMaxPattern = 60;
 
 Door HttpDoor(std::shared_ptr<http::Client> client, std::string path) {
   return [client = std::move(client), path = std::move(path)](const std::string& request,
@@ -92,28 +92,28 @@ class AbapSource final : public Source {
     if (client_) SPILE_TRY(client_->CheckRoute(passed, context));
     if (!client_) {
       const auto library = RfcLibrary::Load(settings_.rfc->library);
-      if (!library) return Within("library", library.error());
+      if (!library) return WithContext("library", library.error());
       passed("library", "loaded");
     }
     const std::string step = settings_.reader == ReaderKind::kAddon ? "add-on" : "function";
     const auto info = Greet(context);
     if (!info) {
       const ErrorKind kind = info.error().kind;
-      if (kind == ErrorKind::kLogonRejected) return Within("logon", info.error());
-      return Within(!client_ && kind == ErrorKind::kUnavailable ? "connection" : step,
-                    info.error());
+      if (kind == ErrorKind::kLogonRejected) return WithContext("logon", info.error());
+      return WithContext(!client_ && kind == ErrorKind::kUnavailable ? "connection" : step,
+                         info.error());
     }
     if (!client_) passed("connection", "RFC to " + address_);
     passed("logon", "accepted");
     passed(step, info->summary);
     if (settings_.reader == ReaderKind::kReadTable) {
       const auto described = reader_->Describe("DD02L", context);
-      if (!described) return Within("dictionary", described.error());
+      if (!described) return WithContext("dictionary", described.error());
       passed("dictionary", "readable");
     }
     if (push_) {
       if (const Status ready = push_->Prepare(context); !ready)
-        return Within("push", ready.error());
+        return WithContext("push", ready.error());
       passed("push", "a reply came by way of " + push_->Place());
     }
     const std::string zone = Timezone();
@@ -124,13 +124,13 @@ class AbapSource final : public Source {
 
   Result<std::vector<Listing>> List(std::string_view pattern, const Context& context) override {
     const std::string like = ToLike(pattern);
-    if (like.size() > kLongestPattern) return Fail(ErrorKind::kUsage, "the pattern is too long");
+    if (like.size() > kMaxPattern) return Fail(ErrorKind::kUsage, "the pattern is too long");
     SPILE_TRY(Greet(context));
-    SPILE_ASSIGN(auto listings, reader_->Search(like, kMostListed + 1, context));
-    if (listings.size() > kMostListed) {
-      listings.resize(kMostListed);
+    SPILE_ASSIGN(auto listings, reader_->Search(like, kMaxListed + 1, context));
+    if (listings.size() > kMaxListed) {
+      listings.resize(kMaxListed);
       context.progress->Note(
-          Format("only {} objects are shown; narrow the pattern", Grouped(kMostListed)));
+          Format("only {} objects are shown; narrow the pattern", FormatCount(kMaxListed)));
     }
     return listings;
   }

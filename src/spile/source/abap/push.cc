@@ -35,10 +35,10 @@ std::string ProjectMark(const std::string& state_folder) {
 
 /// `text` without the values of the URL's query, which a server in between may have echoed.
 std::string WithoutSignature(std::string text, const std::string& url) {
-  constexpr size_t kShortestSecret = 24;
+  constexpr size_t kMinSecret = 24;
   for (const std::string& field : Split(url.substr(url.find('?') + 1), '&')) {
     const std::string value = field.substr(field.find('=') + 1);
-    if (value.size() >= kShortestSecret) text = ReplaceAll(text, value, "***");
+    if (value.size() >= kMinSecret) text = ReplaceAll(text, value, "***");
   }
   return text;
 }
@@ -72,7 +72,7 @@ Status Push::Prepare(const Context& context) {
     return Fail(ErrorKind::kRefused,
                 "the add-on in this system cannot push ({}); install the one that came with this "
                 "spile, or remove `push`",
-                Excerpt(Redact(error[1])));
+                Abbreviate(Redact(error[1])));
   }
   prepared_ = true;
   return {};
@@ -131,7 +131,7 @@ Result<std::string> Push::Collect(const std::string& name, const std::string& re
     // The reader asks again for what is malformed, and so with a new signature.
     const bool passing = error[0] == "push_unavailable" || Ticks() - signed_at > kUploadLifetime;
     return Fail(passing ? ErrorKind::kMalformed : ErrorKind::kRefused, "SAP cannot push to {}: {}",
-                Place(), Excerpt(Redact(WithoutSignature(error[1], upload.url)), 600));
+                Place(), Abbreviate(Redact(WithoutSignature(error[1], upload.url)), 600));
   }
   const Names pushed = receipt.First("pushed", 1);
   if (pushed.empty()) return Fail(ErrorKind::kMalformed, "the add-on's reply names no upload");

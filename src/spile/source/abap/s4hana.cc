@@ -49,7 +49,7 @@ Status CheckAgainstS4hana(const std::string& name, SourceObject& object, Reader&
     return Fail(ErrorKind::kRefused,
                 "the add-on reads {} as the CDS entity {}, which lacks its client and may have "
                 "another key; install the add-on that came with this spile",
-                name, Excerpt(opened));
+                name, Abbreviate(opened));
   }
   const auto successor = kSuccessors.find(name);
   if (successor == kSuccessors.end()) return {};

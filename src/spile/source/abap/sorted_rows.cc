@@ -16,7 +16,7 @@
 namespace spile::abap {
 namespace {
 
-constexpr int64_t kMostCells = 20'000'000;
+constexpr int64_t kMaxCells = 20'000'000;
 
 }  // namespace
 
@@ -27,11 +27,11 @@ Result<Batch> ReadSorted(Reader& reader, const Scan& scan, const std::vector<Ord
   const RowSink collect = [&](Batch page, const std::optional<StoredKey>&) -> Result<bool> {
     cells += page->num_rows() * std::ssize(scan.layout.columns);
     pages.push_back(std::move(page));
-    if (cells <= kMostCells) return true;
+    if (cells <= kMaxCells) return true;
     return Fail(ErrorKind::kTooLarge,
                 "SAP cannot sort this read, and it has over {} cells; narrow it with WHERE or "
                 "fewer columns, or copy the table",
-                Grouped(kMostCells));
+                FormatCount(kMaxCells));
   };
   SPILE_TRY(reader.Read(scan, collect, context));
   SPILE_ASSIGN(const Batch rows, FromArrow(arrow::ConcatenateRecordBatches(pages)));

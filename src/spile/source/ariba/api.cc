@@ -40,7 +40,8 @@ bool IsRefusalOrGone(const http::Response& response) {
 }
 
 std::unexpected<Error> Unexpected(std::string_view what, const std::string& body) {
-  return Fail(ErrorKind::kMalformed, "Ariba's reply holds no {}: {}", what, Excerpt(Redact(body)));
+  return Fail(ErrorKind::kMalformed, "Ariba's reply holds no {}: {}", what,
+              Abbreviate(Redact(body)));
 }
 
 std::optional<int64_t> CountOf(const Json& json) {
@@ -132,7 +133,7 @@ Result<http::Response> Api::Send(Quota& quota, http::Request request, const Cont
 }
 
 std::unexpected<Error> Api::Refusal(const http::Response& response) const {
-  const std::string words = Excerpt(Redact(Explain(response)), 600);
+  const std::string words = Abbreviate(Redact(Explain(response)), 600);
   return Fail(response.status == 404 ? ErrorKind::kNotFound : ErrorKind::kRefused,
               "HTTP {} from {}{}{}", response.status, settings_.http.name,
               words.empty() ? "" : ": ", words);

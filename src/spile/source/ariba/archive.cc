@@ -126,7 +126,7 @@ Status Unzip(std::string_view archive, size_t most_bytes,
   SPILE_ASSIGN(const ZipMember member, FindMember(archive));
   if (member.size > most_bytes) {
     return Fail(ErrorKind::kTooLarge, "the archive unzips to more than the limit of {} MiB",
-                Grouped(static_cast<int64_t>(most_bytes >> 20)));
+                FormatCount(static_cast<int64_t>(most_bytes >> 20)));
   }
   size_t size = 0;
   uLong checksum = 0;

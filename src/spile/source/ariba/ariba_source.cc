@@ -24,14 +24,14 @@ class AribaSource final : public Source {
     SPILE_TRY(api_->client().CheckRoute(passed, context));
     const auto views = api_->Templates(context);
     if (!views && views.error().kind == ErrorKind::kLogonRejected) {
-      return Within("logon", views.error());
+      return WithContext("logon", views.error());
     }
     if (!views) {
       Error error = views.error();
       if (error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kNotFound) {
         error.message += "; check realm, api_key, api and environment";
       }
-      return Within("templates", error);
+      return WithContext("templates", error);
     }
     passed("logon", "accepted");
     passed("templates", Format("{} in realm {}", views->size(), api_->settings().realm));

@@ -20,7 +20,7 @@ using Kind = Shape::Kind;
 using Id = arrow::Type::type;
 
 static_assert(kRecordPadding >= simdjson::SIMDJSON_PADDING);
-constexpr size_t kMostUnknown = 20;
+constexpr size_t kMaxUnknown = 20;
 
 /// A batch ends with the record that brings its text to this size.
 constexpr size_t kBatchBytes = 32 << 20;
@@ -108,7 +108,7 @@ class Decoder {
                 "Ariba, or set `key: []` for a full load without one"
               : Format("which does not fit {}; set `types: {{{}: string}}`",
                        TypeName(*node.shape.leaf), node.Place());
-      fault_ = Format("the key {} holds '{}', {}", place, Excerpt(text), why);
+      fault_ = Format("the key {} holds '{}', {}", place, Abbreviate(text), why);
     }
     rescued_[std::move(place)] = EscapeSurrogates(text);
   }
@@ -175,7 +175,7 @@ class Decoder {
         previous = node.successors[previous] = at;
         if (node.members[at]->wanted) Value(*node.members[at], value, row);
       } else if (node.whole && value.type() != json::json_type::null) {
-        if (records_.unknown.size() < kMostUnknown && !Contains(records_.unknown, name)) {
+        if (records_.unknown.size() < kMaxUnknown && !Contains(records_.unknown, name)) {
           records_.unknown.emplace_back(name);
         }
         Rescue(node, RawText(value), name);
@@ -214,9 +214,10 @@ class Decoder {
     if (cells.id() == Id::STRING) return Text(node, text);
     if (text.empty()) return;
     if (cells.id() == Id::TIMESTAMP || cells.id() == Id::DATE32) {
-      const Moment moment = ParseTimestamp(text);
-      const bool valid = moment.state == Moment::State::kValid && !(moment.cut && node.key);
-      const bool unset = type == json::json_type::string && moment.state == Moment::State::kUnset;
+      const ParsedTime moment = ParseTimestamp(text);
+      const bool valid = moment.state == ParsedTime::State::kValid && !(moment.cut && node.key);
+      const bool unset =
+          type == json::json_type::string && moment.state == ParsedTime::State::kUnset;
       if (unset || (valid && moment.micros == 0 && (day || node.shape.kind == Kind::kDay))) return;
       if (valid && cells.AppendInstant(moment.micros)) return;
     } else if (cells.AppendText(text)) {
@@ -282,7 +283,7 @@ Result<Records> DecodePage(const std::string& body, const Layout& layout, const 
   auto document = parser.iterate(padded);
   std::string_view records;
   if (document["Records"].raw_json().get(records) != simdjson::SUCCESS) {
-    return Fail(ErrorKind::kMalformed, "Ariba's reply holds no records: {}", Excerpt(body));
+    return Fail(ErrorKind::kMalformed, "Ariba's reply holds no records: {}", Abbreviate(body));
   }
   Decoder decoder(layout, columns, 0);
   RecordSplitter splitter([&](std::string_view record) { return decoder.Decode(record); });

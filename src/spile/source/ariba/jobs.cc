@@ -15,7 +15,7 @@ namespace {
 // Status calls share their quota with downloads, which leaves about fifteen for each job.
 constexpr Micros kFirstPoll = kSecond;
 constexpr Micros kSlowestPoll = 2 * kMinute;
-constexpr Micros kLongestWait = 2 * kHour;
+constexpr Micros kMaxWait = 2 * kHour;
 
 class JobReader {
  public:
@@ -108,7 +108,7 @@ class JobReader {
 
   Status AskAgain(const Job& job) {
     const Error gone{ErrorKind::kNotFound,
-                     Format("Ariba no longer has the results of job {}", Excerpt(job.id))};
+                     Format("Ariba no longer has the results of job {}", Abbreviate(job.id))};
     SPILE_TRY(DropJob(gone));
     if (std::exchange(asked_again_, true)) return std::unexpected(gone);
     context_.progress->Note(gone.message + ", so that page is asked for again");
@@ -138,9 +138,9 @@ class JobReader {
     const Micros start = Ticks();
     for (Micros pause = kFirstPoll; job.state == Job::State::kRunning;
          pause = std::min(pause * 2, kSlowestPoll)) {
-      if (Ticks() - start > kLongestWait) {
+      if (Ticks() - start > kMaxWait) {
         return Fail(ErrorKind::kTryLater, "job {} is still {} after {}; the next run looks again",
-                    Excerpt(job.id), job.status, FormatDuration(kLongestWait));
+                    Abbreviate(job.id), job.status, FormatDuration(kMaxWait));
       }
       context_.progress->Step(Format("waiting for the job of page {}", cursor_.tokens.size() + 1));
       SPILE_TRY(context_.Sleep(pause));
@@ -149,7 +149,7 @@ class JobReader {
     context_.progress->Step("reading");
     if (job.state != Job::State::kFailed) return job;
     const Error failure{ErrorKind::kRefused,
-                        Format("job {} ended with {}{}", Excerpt(job.id), Excerpt(job.status),
+                        Format("job {} ended with {}{}", Abbreviate(job.id), Abbreviate(job.status),
                                job.status == "errorInvalidDateRange"
                                    ? "; give the source a shorter `window`, such as 31d"
                                    : "")};
@@ -170,7 +170,8 @@ class JobReader {
       const std::string& file = job.files[cursor_.page.files];
       auto records = ReadFile(job, file);
       if (!records)
-        return Blame(Format("file {} of job {}", Excerpt(file), Excerpt(job.id)), records.error());
+        return Blame(Format("file {} of job {}", Abbreviate(file), Abbreviate(job.id)),
+                     records.error());
       if (!*records) return false;
       rows = *records;
       ++cursor_.page.files;
@@ -203,8 +204,9 @@ class JobReader {
 
   Status Inspect(const Records& records) {
     for (const std::string& name : records.unknown) {
-      context_.progress->Note(Format(
-          "the template's schema lacks the field {}; its values are in _rescued", Excerpt(name)));
+      context_.progress->Note(
+          Format("the template's schema lacks the field {}; its values are in _rescued",
+                 Abbreviate(name)));
     }
     return CheckKeys(records);
   }
@@ -232,7 +234,7 @@ class JobReader {
 
   /// A bad file is downloaded again by the next run. If it is still bad, its job is given up.
   std::unexpected<Error> Blame(const std::string& place, const Error& error) {
-    auto failure = Within(place, error);
+    auto failure = WithContext(place, error);
     if (error.kind != ErrorKind::kMalformed && error.kind != ErrorKind::kTooLarge) return failure;
     const bool again = std::exchange(cursor_.page.failed_before, true);
     const Status noted = again ? DropJob(failure.error()) : Save();
@@ -243,14 +245,14 @@ class JobReader {
     if (cursor_.page.records != job.records) {
       const Error error{
           ErrorKind::kData,
-          Format("job {} announced {} records, but its files hold {}", Excerpt(job.id),
-                 Grouped(job.records), Grouped(cursor_.page.records))};
+          Format("job {} announced {} records, but its files hold {}", Abbreviate(job.id),
+                 FormatCount(job.records), FormatCount(cursor_.page.records))};
       SPILE_TRY(DropJob(error));
       return std::unexpected(error);
     }
     if (Contains(cursor_.tokens, job.next_token)) {
       return StartOver({ErrorKind::kData, Format("job {} repeats the page token {}",
-                                                 Excerpt(job.id), Excerpt(job.next_token))});
+                                                 Abbreviate(job.id), Abbreviate(job.next_token))});
     }
     cursor_.records += job.records;
     cursor_.total = std::min(cursor_.total.value_or(job.total), job.total);
@@ -259,9 +261,10 @@ class JobReader {
     asked_again_ = false;
     if (!cursor_.done) cursor_.tokens.push_back(job.next_token);
     if (!cursor_.done || cursor_.records >= cursor_.total) return {};
-    return StartOver({ErrorKind::kData,
-                      Format("Ariba announced {} records, but its pages end after {}, with job {}",
-                             Grouped(*cursor_.total), Grouped(cursor_.records), Excerpt(job.id))});
+    return StartOver(
+        {ErrorKind::kData,
+         Format("Ariba announced {} records, but its pages end after {}, with job {}",
+                FormatCount(*cursor_.total), FormatCount(cursor_.records), Abbreviate(job.id))});
   }
 
   const View& view_;

@@ -47,7 +47,7 @@ std::unexpected<Error> NoField(std::string_view setting, const std::string& name
                                const std::vector<Field>& fields) {
   Names names;
   for (const Field& field : fields) names.push_back(field.name);
-  return Fail(ErrorKind::kUsage, "{}: there is no column {}{}", setting, Excerpt(name),
+  return Fail(ErrorKind::kUsage, "{}: there is no column {}{}", setting, Abbreviate(name),
               DidYouMean(name, names));
 }
 

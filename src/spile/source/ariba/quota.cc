@@ -11,7 +11,7 @@ namespace spile::ariba {
 namespace {
 
 constexpr int kTooManyRequests = 429;
-constexpr int kMostRefusals = 8;
+constexpr int kMaxRefusals = 8;
 constexpr Micros kFirstBackoff = 100 * kMillisecond;
 
 constexpr std::array<Rest, 4> kPeriods = {
@@ -68,7 +68,7 @@ Status Quota::Wait(const Context& context) const {
 Result<http::Response> Quota::Spend(const std::function<Result<http::Response>()>& send,
                                     const Context& context) {
   const std::scoped_lock lock(mutex_);
-  for (int tries = 1; tries <= kMostRefusals; ++tries) {
+  for (int tries = 1; tries <= kMaxRefusals; ++tries) {
     SPILE_TRY(Wait(context));
     SPILE_ASSIGN(http::Response response, send());
     const bool refused = response.status == kTooManyRequests;
@@ -79,7 +79,7 @@ Result<http::Response> Quota::Spend(const std::function<Result<http::Response>()
   return Fail(ErrorKind::kTryLater,
               "Ariba answered {} {} in a row with HTTP 429; another program may be using up the "
               "limits, so try again later",
-              kMostRefusals, calls_);
+              kMaxRefusals, calls_);
 }
 
 }  // namespace spile::ariba

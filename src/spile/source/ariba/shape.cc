@@ -109,7 +109,7 @@ Result<Shape> ParseShape(std::string_view schema, TypeMapping mapping,
   SPILE_ASSIGN(Shape shape, ShapeReader(mapping, elements).Read("", ParseJson(schema), "", 0));
   if (shape.kind == Kind::kStruct) return shape;
   return Fail(ErrorKind::kMalformed, "Ariba's reply holds no JSON schema with fields: {}",
-              Excerpt(schema));
+              Abbreviate(schema));
 }
 
 }  // namespace spile::ariba

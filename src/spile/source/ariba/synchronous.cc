@@ -11,13 +11,13 @@
 namespace spile::ariba {
 namespace {
 
-constexpr int64_t kMostRecords = 1000;
+constexpr int64_t kMaxRecords = 1000;
 
 std::unexpected<Error> TooMany(const View& view) {
   return Fail(ErrorKind::kTooLarge,
               "a lookup reads at most {} of Ariba's records, and this one needs more; use LIMIT "
               "without ORDER BY{}, or copy the table and use `spile sql`",
-              Grouped(kMostRecords),
+              FormatCount(kMaxRecords),
               view.time ? Format(", or bound {} in WHERE", view.time->lower.field) : "");
 }
 
@@ -39,11 +39,12 @@ Status ReadPages(const View& view, const std::vector<std::optional<Window>>& win
   for (const auto& window : windows) {
     Names tokens = {""};
     do {
-      if (records >= kMostRecords) return TooMany(view);
+      if (records >= kMaxRecords) return TooMany(view);
       SPILE_ASSIGN(const RecordPage page,
                    view.api->Records(view.Select(window), tokens.back(), context));
       if (!page.next_token.empty() && Contains(tokens, page.next_token)) {
-        return Fail(ErrorKind::kData, "Ariba repeats the page token {}", Excerpt(page.next_token));
+        return Fail(ErrorKind::kData, "Ariba repeats the page token {}",
+                    Abbreviate(page.next_token));
       }
       tokens.push_back(page.next_token);
       SPILE_ASSIGN(const Records decoded, DecodePage(page.body, view.layout, columns));
@@ -68,7 +69,7 @@ Status ReadSynchronously(const View& view, const std::vector<std::optional<Windo
     for (const auto& window : windows) {
       SPILE_ASSIGN(const int64_t count, view.api->Count(view.Select(window), context));
       records += count;
-      if (records > kMostRecords) return TooMany(view);
+      if (records > kMaxRecords) return TooMany(view);
     }
   }
   if (query.order.empty()) return ReadPages(view, windows, query.columns, sink, context);

@@ -17,7 +17,7 @@ Names NotesOn(const View& view, const ViewTemplate& stored) {
   for (const Filter& filter : stored.filters) {
     if (filter.preset.empty() || (view.time && filter.field == view.time->lower.field)) continue;
     notes.push_back(Format("the template gives only records with {} {} {}", filter.field, filter.op,
-                           Excerpt(filter.preset)));
+                           Abbreviate(filter.preset)));
   }
   if (!view.layout.unselected_key.empty()) {
     notes.push_back(Format("it has no key, because the template does not select {}",
@@ -36,7 +36,7 @@ Result<ViewTemplate> FindTemplate(Api& api, const std::string& name, const Conte
   Names names;
   for (const ViewTemplate& other : views) names.push_back(other.name);
   if (Contains(names, name)) return view;
-  return Fail(ErrorKind::kNotFound, "the realm has no view template {}{}", Excerpt(name),
+  return Fail(ErrorKind::kNotFound, "the realm has no view template {}{}", Abbreviate(name),
               DidYouMean(name, names));
 }
 
@@ -79,9 +79,12 @@ Result<std::shared_ptr<SourceObject>> OpenView(std::shared_ptr<Api> api,
       .interface = analytical ? "Ariba Analytical Reporting" : "Ariba Operational Reporting",
       .columns = view.layout.columns,
       .key = view.layout.key,
-      .abilities = {.count = true,
-                    .changes = view.time && view.time->FollowsUpdates(),
-                    .metered = true},
+      .capabilities = {.count = true,
+                       .changes = view.time && view.time->FollowsUpdates(),
+                       .costs_quota = true,
+                       .serial_slices = true,
+                       .checks_totals = true,
+                       .rescues_any_value = true},
       .notes = NotesOn(view, stored)};
   return MakeViewObject(std::move(view), std::move(description), settings);
 }

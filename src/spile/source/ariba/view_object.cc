@@ -47,7 +47,7 @@ class ViewObject final : public SourceObject {
 
   const Description& description() const override { return description_; }
 
-  bool Runs(const Condition& condition) const override {
+  bool CanPushDown(const Condition& condition) const override {
     const std::vector<Condition> leaves = Conjuncts(condition);
     return leaves.empty() ||
            (Bounds(condition).has_value() &&
@@ -142,10 +142,10 @@ class ViewObject final : public SourceObject {
                   "Ariba gives records only by date, so the table needs `from`, such as `from: "
                   "2021-12-01T00:00:00Z`");
     }
-    const Moment since = ParseTimestamp(*changes->since);
-    if (since.state != Moment::State::kValid) {
+    const ParsedTime since = ParseTimestamp(*changes->since);
+    if (since.state != ParsedTime::State::kValid) {
       return Fail(ErrorKind::kUsage, "the position '{}' is no time such as 2024-05-01T00:00:00Z",
-                  Excerpt(*changes->since));
+                  Abbreviate(*changes->since));
     }
     const Micros overlap = changes->overlap.value_or(kDefaultOverlap);
     if (const Micros most = view_.api->settings().window / 2; overlap > most) {

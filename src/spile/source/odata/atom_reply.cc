@@ -96,7 +96,7 @@ Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& l
   } else if (name == After(layout.resource->name, '.')) {
     SPILE_TRY(ReadPlainXml(root, layout, builder));
   } else {
-    return Fail(ErrorKind::kMalformed, "the reply is <{}>, not an Atom feed", Excerpt(name));
+    return Fail(ErrorKind::kMalformed, "the reply is <{}>, not an Atom feed", Abbreviate(name));
   }
   SPILE_TRY(builder.Finish(reply));
   return reply;

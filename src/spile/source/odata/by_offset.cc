@@ -10,7 +10,7 @@ namespace spile::odata {
 
 Result<Ending> PageByOffset(Paging& paging, const nlohmann::json& from) {
   constexpr int64_t kSeamRows = 10;
-  constexpr int kMostMisses = 8;
+  constexpr int kMaxMisses = 8;
   const Scan& scan = paging.scan;
   Fingerprints previous = from.value("seam", Fingerprints());
   std::unordered_set<uint64_t> known(previous.begin(), previous.end());
@@ -26,7 +26,7 @@ Result<Ending> PageByOffset(Paging& paging, const nlohmann::json& from) {
     if (!reply) return std::unexpected(reply.error());
     Fingerprints current = FingerprintsOf(*reply->rows, scan.layout.key);
     if (start > 0 && back > 0 && (current.empty() || !known.contains(current.front()))) {
-      back = ++misses < kMostMisses ? back * 8 : offset;
+      back = ++misses < kMaxMisses ? back * 8 : offset;
       if (back >= offset) ++restarts;
       continue;
     }

@@ -29,9 +29,9 @@ std::string FolderOf(const std::string& root, const std::string& url) {
 
 Status ReadList(http::Client& client, std::string target,
                 const std::function<void(const Json&)>& visit, const Context& context) {
-  constexpr size_t kMostPages = 1000;
+  constexpr size_t kMaxPages = 1000;
   std::set<std::string> seen;
-  while (seen.size() < kMostPages && seen.insert(target).second) {
+  while (seen.size() < kMaxPages && seen.insert(target).second) {
     SPILE_ASSIGN(
         const http::Response response,
         client.Send({.target = target, .headers = {{"Accept", "application/json"}}}, context));
@@ -98,7 +98,7 @@ Result<std::vector<CatalogEntry>> ReadCatalogs(http::Client& client, const std::
                                        "ServiceGroups?$expand=DefaultSystem($expand=Services)",
                                    add_v4, context);
   if (IsFatal(v4)) return std::unexpected(v4.error());
-  if (!v2 && !v4) return Within("the service catalog cannot be read", v2.error());
+  if (!v2 && !v4) return WithContext("the service catalog cannot be read", v2.error());
   std::ranges::sort(entries, {}, &CatalogEntry::name);
   return entries;
 }

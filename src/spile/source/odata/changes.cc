@@ -195,7 +195,7 @@ class FeedReader {
                  scan_.endpoint->Count(scan_.layout, scan_.selected, scan_.filter, context_));
     if (count > rows_) {
       return Fail(ErrorKind::kData, "the load ended after {} of {} rows, without a delta link",
-                  Grouped(rows_), Grouped(*count));
+                  FormatCount(rows_), FormatCount(*count));
     }
     return ReadEnd{.position = token};
   }

@@ -9,8 +9,8 @@ namespace spile::odata {
 
 bool Choice::Split(size_t index) {
   // Beyond this, reading everything is likely gentler than a read for each value.
-  constexpr size_t kMostVariants = 100;
-  if (!IsList(tests[index]) || Variants().size() * tests[index].operands.size() > kMostVariants) {
+  constexpr size_t kMaxVariants = 100;
+  if (!IsList(tests[index]) || Variants().size() * tests[index].operands.size() > kMaxVariants) {
     return false;
   }
   split.insert(index);

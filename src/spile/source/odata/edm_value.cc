@@ -9,10 +9,10 @@ namespace spile::odata {
 namespace {
 
 using Id = arrow::Type::type;
-using State = Moment::State;
+using State = ParsedTime::State;
 
 /// ABAP counts the days before 1582-10-15 in the Julian calendar. Keeps the date that SAP shows.
-Moment FromJulian(Micros instant) {
+ParsedTime FromJulian(Micros instant) {
   constexpr int32_t kJulianDayOf1970 = 2'440'588;
   const int32_t day = DayOf(instant);
   const int32_t since_march_4801_bc = day + kJulianDayOf1970 + 32'082;
@@ -26,7 +26,7 @@ Moment FromJulian(Micros instant) {
 }
 
 /// Reads `MILLISECONDS[+MINUTES])/`.
-Moment ParseTicks(std::string_view text, bool& shifted) {
+ParsedTime ParseTicks(std::string_view text, bool& shifted) {
   constexpr Micros kGregorianReform = -141'427 * kDay;
   int64_t ticks = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), ticks);
@@ -43,11 +43,11 @@ Moment ParseTicks(std::string_view text, bool& shifted) {
   shifted = *minutes != 0;
   const Micros instant = ticks * kMillisecond - *minutes * kMinute;
   if (instant > kLastInstant) return {State::kImpossible};
-  return instant < kGregorianReform ? FromJulian(instant) : Moment{State::kValid, instant};
+  return instant < kGregorianReform ? FromJulian(instant) : ParsedTime{State::kValid, instant};
 }
 
 /// Reads v2's `PT13H05M09S`, and v4's `13:05:09`.
-Moment ParseTime(std::string_view text) {
+ParsedTime ParseTime(std::string_view text) {
   if (text.starts_with("P0D")) {
     text.remove_prefix(3);
   } else if (text.starts_with('P')) {
@@ -57,7 +57,7 @@ Moment ParseTime(std::string_view text) {
   }
   if (!text.starts_with('T') || text.size() == 1) return {};
   text.remove_prefix(1);
-  Moment time{State::kValid};
+  ParsedTime time{State::kValid};
   for (const auto& [letter, unit] : {std::pair{'H', kHour}, {'M', kMinute}, {'S', kSecond}}) {
     const size_t end = text.find(letter);
     if (end == std::string_view::npos) continue;
@@ -69,10 +69,10 @@ Moment ParseTime(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   if (!text.empty()) return {};
-  return time.micros > kDay ? Moment{State::kImpossible} : time;
+  return time.micros > kDay ? ParsedTime{State::kImpossible} : time;
 }
 
-Outcome AppendMoment(const Moment& moment, Edm edm, ColumnBuilder& column) {
+Outcome AppendMoment(const ParsedTime& moment, Edm edm, ColumnBuilder& column) {
   switch (moment.state) {
     case State::kMalformed:
       return Outcome::kUnfit;
@@ -102,9 +102,9 @@ Outcome AppendDateOrTime(std::string_view text, Edm edm, ColumnBuilder& column) 
   constexpr std::string_view kTicks = "/Date(";
   bool shifted = false;
   const bool ticks = text.starts_with(kTicks);
-  Moment moment = edm == Edm::kTime ? ParseTime(text)
-                  : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
-                                    : ParseTimestamp(text);
+  ParsedTime moment = edm == Edm::kTime ? ParseTime(text)
+                      : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
+                                        : ParseTimestamp(text);
   if (moment.state == State::kMalformed && IsInvalidDate(text)) moment.state = State::kImpossible;
   if (column.id() == Id::STRING && edm != Edm::kTime) {
     // Text was asked for, so nothing is cut or rescued; only ticks are made readable.
@@ -148,7 +148,7 @@ Outcome AppendValue(std::string_view text, Edm edm, ColumnBuilder& column) {
   }
   if (id == Id::BINARY) return AppendBase64(text, column);
   if (id == Id::TIMESTAMP || id == Id::DATE32) {
-    const Moment stamp = ParseStamp(text);
+    const ParsedTime stamp = ParseStamp(text);
     return AppendMoment(stamp.state == State::kMalformed ? ParseTimestamp(text) : stamp, edm,
                         column);
   }

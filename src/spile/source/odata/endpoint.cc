@@ -13,7 +13,7 @@ namespace spile::odata {
 namespace {
 
 /// A longer `$select` may pass a web server's limit on URLs, so every property is read instead.
-constexpr size_t kLongestSelect = 2000;
+constexpr size_t kMaxSelect = 2000;
 
 std::string WithQuery(std::string path, const http::Fields& fields) {
   char separator = '?';
@@ -52,7 +52,7 @@ std::string Endpoint::Target(const Resource& resource, const Names& selected,
                              const Options& options) const {
   http::Fields fields = fixed_;
   const std::string select = Join(selected, ",");
-  if (!select.empty() && (select.size() <= kLongestSelect || resource.aggregates)) {
+  if (!select.empty() && (select.size() <= kMaxSelect || resource.aggregates)) {
     fields.emplace_back("$select", select);
   }
   if (!options.filter.empty()) fields.emplace_back("$filter", options.filter);

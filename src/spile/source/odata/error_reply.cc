@@ -20,14 +20,14 @@ struct SapError {
   std::string timestamp;
 
   std::string ToString() const {
-    constexpr size_t kMostDetails = 2;
+    constexpr size_t kMaxDetails = 2;
     const auto clean = [](std::string_view text, size_t limit) {
-      return Excerpt(Redact(text), limit);
+      return Abbreviate(Redact(text), limit);
     };
     if (message.empty() && code.empty()) return "";
     Names messages = {clean(message, 240)};
     for (const std::string& detail : details) {
-      if (detail != message && !detail.empty() && messages.size() <= kMostDetails) {
+      if (detail != message && !detail.empty() && messages.size() <= kMaxDetails) {
         messages.push_back(clean(detail, 80));
       }
     }

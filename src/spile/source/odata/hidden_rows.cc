@@ -98,7 +98,7 @@ bool IsTypicalCap(int64_t rows) {
 }
 
 Names SearchColumns(const Resource& resource, const Resource& tried, const Names& key) {
-  constexpr size_t kMostColumns = 8;
+  constexpr size_t kMaxColumns = 8;
   Names columns;
   for (const Property& property : tried.properties) {
     if (CanBound(property) && !property.converted) columns.push_back(property.column.name);
@@ -106,7 +106,7 @@ Names SearchColumns(const Resource& resource, const Resource& tried, const Names
   std::ranges::stable_partition(columns, [&](const std::string& name) {
     return resource.Find(name)->column.filterable || Contains(key, name);
   });
-  columns.resize(std::min(columns.size(), kMostColumns));
+  columns.resize(std::min(columns.size(), kMaxColumns));
   return columns;
 }
 

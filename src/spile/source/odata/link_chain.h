@@ -21,11 +21,11 @@ class LinkChain {
  public:
   /// Fails if `reply`, a page of the chain, leads nowhere new.
   Status Advance(const Reply& reply) {
-    constexpr int kMostIdlePages = 100;
+    constexpr int kMaxIdlePages = 100;
     const bool idle = reply.rows->num_rows() == 0 || (previous_ && previous_->Equals(*reply.rows));
     idle_pages_ = idle ? idle_pages_ + 1 : 0;
     previous_ = reply.rows;
-    if (reply.next.empty() || (links_.insert(reply.next).second && idle_pages_ < kMostIdlePages)) {
+    if (reply.next.empty() || (links_.insert(reply.next).second && idle_pages_ < kMaxIdlePages)) {
       return {};
     }
     return Fail(ErrorKind::kData, "the service's next links go round in a circle");

@@ -77,7 +77,7 @@ class Document final : public Metadata {
       Names names;
       for (const auto& entry : entries_) names.push_back(entry.first);
       return Fail(ErrorKind::kUsage, "the service has no entity set or function {}{}",
-                  Excerpt(name), DidYouMean(name, names));
+                  Abbreviate(name), DidYouMean(name, names));
     }
     const Node entry = found->second;
     Resource resource{.name = found->first, .label = LabelOf(entry), .v4 = v4_};
@@ -226,10 +226,11 @@ class Document final : public Metadata {
     Nodes lineage;
     for (; !name.empty() || lineage.empty(); name = Attribute(lineage.front(), "BaseType")) {
       const Node type = Declared(name);
-      if (!type) return Fail(ErrorKind::kMalformed, "$metadata lacks the type {}", Excerpt(name));
+      if (!type)
+        return Fail(ErrorKind::kMalformed, "$metadata lacks the type {}", Abbreviate(name));
       if (lineage.size() == kMaxNesting) {
         return Fail(ErrorKind::kMalformed, "the type {} has over {} levels of inheritance",
-                    Excerpt(name), kMaxNesting);
+                    Abbreviate(name), kMaxNesting);
       }
       lineage.insert(lineage.begin(), type);
     }
@@ -316,7 +317,7 @@ class Document final : public Metadata {
             resource.properties, Split(Attribute(part, "Name"), '/'), &Property::path);
         if (property == resource.properties.end()) {
           return Fail(ErrorKind::kMalformed, "the key of {} names {}, which is no property",
-                      resource.name, Excerpt(Attribute(part, "Name")));
+                      resource.name, Abbreviate(Attribute(part, "Name")));
         }
         AddMissing(resource.key, {&property->column.name, 1});
       }

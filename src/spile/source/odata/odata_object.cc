@@ -16,7 +16,7 @@ namespace spile::odata {
 namespace {
 
 /// Keeps a page of a wide set about as large as one of an ordinary set.
-constexpr int64_t kMostCellsPerPage = 400'000;
+constexpr int64_t kMaxCellsPerPage = 400'000;
 constexpr int64_t kC4cPageSize = 1000;
 
 /// All that a verdict on a resource depends on. The URL's query may hold secrets.
@@ -48,7 +48,7 @@ class Object final : public SourceObject {
         has_client_(c4c_ || HasClient(settings)) {
     if (resource_.max_page_size > 0) page_size_ = std::min(page_size_, resource_.max_page_size);
     Describe(std::move(key));
-    if (resource_.tracks_changes && description_.abilities.change_log) {
+    if (resource_.tracks_changes && description_.capabilities.change_log) {
       description_.subscription =
           Format("{} {}{}", service_.path, settings.http.user, settings.http.client_id);
     }
@@ -56,16 +56,16 @@ class Object final : public SourceObject {
 
   const Description& description() const override { return description_; }
 
-  bool Runs(const Condition& condition) const override {
+  bool CanPushDown(const Condition& condition) const override {
     return ToFilter(condition, resource_, c4c_).whole && !reader_.filters().FailsAtList(condition);
   }
 
-  bool RunsExactly(const Condition& condition) const override {
-    return Runs(condition) && reader_.filters().AreExact(condition);
+  bool CanPushDownExactly(const Condition& condition) const override {
+    return CanPushDown(condition) && reader_.filters().AreExact(condition);
   }
 
   Result<std::optional<int64_t>> Count(const Query& query, const Context& context) override {
-    if (!description_.abilities.count) return Uncounted();
+    if (!description_.capabilities.count) return Uncounted();
     SPILE_ASSIGN(const Scan scan, ScanOf(KeysOnly(query)));
     SPILE_ASSIGN(const auto count, reader_.Count(scan, query.where, context));
     if (!count) return Uncounted();
@@ -75,7 +75,8 @@ class Object final : public SourceObject {
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
     SPILE_ASSIGN(const Scan scan, ScanOf(KeysOnly(query)));
-    if (wanted < 2 || !description_.abilities.key_ranges || !resource_.pageable || query.changes) {
+    if (wanted < 2 || !description_.capabilities.key_ranges || !resource_.pageable ||
+        query.changes) {
       return std::vector<Slice>{{query.range}};
     }
     return reader_.Split(scan, query.where, rows, wanted, context);
@@ -130,14 +131,14 @@ class Object final : public SourceObject {
                                    : ""),
         .columns = ColumnsOf(resource_.properties),
         .key = key,
-        .abilities = {.count = resource_.countable,
-                      .key_ranges = CanPageBy(key) && !window && raw_.order.empty(),
-                      .first_rows = resource_.pageable && !key.empty(),
-                      // Many services track changes without saying so.
-                      .changes = resource_.kind != Resource::Kind::kFunction,
-                      .change_log = odp,
-                      .window = window,
-                      .mixed_or = !c4c_},
+        .capabilities = {.count = resource_.countable,
+                         .key_ranges = CanPageBy(key) && !window && raw_.order.empty(),
+                         .first_rows = resource_.pageable && !key.empty(),
+                         // Many services track changes without saying so.
+                         .changes = resource_.kind != Resource::Kind::kFunction,
+                         .change_log = odp,
+                         .window = window,
+                         .mixed_or = !c4c_},
         .chosen = raw_.columns,
         .implied = ImpliedBy(raw_.filter, resource_, c4c_),
         .notes = resource_.notes,
@@ -230,7 +231,7 @@ class Object final : public SourceObject {
       ordered.push_back(column);
     }
     scan.user_order = Join(terms, ",");
-    const bool pages = resource_.pageable || description_.abilities.key_ranges;
+    const bool pages = resource_.pageable || description_.capabilities.key_ranges;
     for (const std::string& column : description_.key) {
       if (pages && resource_.Find(column)->column.sortable && !Contains(ordered, column)) {
         terms.push_back(PathOf(resource_, column));
@@ -253,7 +254,7 @@ class Object final : public SourceObject {
               .top = raw_.top};
     const auto width =
         std::ssize(scan.selected.empty() ? NamesOf(description_.columns) : query.columns);
-    scan.page_size = std::min(page_size_, kMostCellsPerPage / std::max<int64_t>(width, 1));
+    scan.page_size = std::min(page_size_, kMaxCellsPerPage / std::max<int64_t>(width, 1));
     scan.first_page_size = std::max<int64_t>(1, query.limit.value_or(scan.page_size));
     SPILE_TRY(AddOrder(query.order.empty() ? raw_.order : query.order, scan));
     return scan;
@@ -355,7 +356,7 @@ Result<std::shared_ptr<SourceObject>> OpenObject(std::shared_ptr<http::Client> c
   }
   SPILE_ASSIGN(RawQuery raw, ParseRawQuery(object.query, resource));
   const auto key = SelectColumns(ColumnsOf(resource.properties), object.key.value_or(resource.key));
-  if (!key) return Within("key", key.error());
+  if (!key) return WithContext("key", key.error());
   const auto connect = [&](Address address) -> Result<std::unique_ptr<Endpoint>> {
     if (resource.name.starts_with("TerminateDeltasFor")) {
       return Fail(ErrorKind::kUsage, "{} ends a subscription; `spile position reset` does that",

@@ -14,7 +14,7 @@
 namespace spile::odata {
 namespace {
 
-constexpr int64_t kMostMetadataBytes = int64_t{64} << 20;
+constexpr int64_t kMaxMetadataBytes = int64_t{64} << 20;
 
 std::string AsFolder(std::string path) {
   if (path.ends_with("$metadata")) path.erase(path.rfind('/'));
@@ -48,9 +48,9 @@ class ODataSource final : public Source {
     const std::string step = one_service ? "service" : "catalog";
     const auto found = one_service ? DescribeOwnService(context) : DescribeCatalog(context);
     if (!found && found.error().kind == ErrorKind::kLogonRejected) {
-      return Within("logon", found.error());
+      return WithContext("logon", found.error());
     }
-    if (!found) return Within(step, found.error());
+    if (!found) return WithContext(step, found.error());
     passed("logon", "accepted");
     if (!settings_.c4c && !HasClient(settings_)) passed("client", Format("there is {}", kNoClient));
     passed(step, *found);
@@ -82,7 +82,7 @@ class ODataSource final : public Source {
           ErrorKind::kUsage,
           "{0} is a system's root, so name the service: SERVICE.{1}, or a table's `service`; "
           "`spile list {0}` shows them",
-          settings_.http.name, Excerpt(object.name));
+          settings_.http.name, Abbreviate(object.name));
     }
     SPILE_ASSIGN(Service service, FindService(object.service, context));
     if (settings_.c4c && Lower(service.path).contains("analytics.svc")) {
@@ -90,7 +90,7 @@ class ODataSource final : public Source {
           ErrorKind::kUsage,
           "{} is an analytics data source, which aggregates and has no server paging; copy "
           "the collections of c4codataapi and join them in SQL, or read it as `type: odata`",
-          Excerpt(object.name));
+          Abbreviate(object.name));
     }
     return OpenObject(client_, settings_, std::move(service), object);
   }
@@ -119,7 +119,7 @@ class ODataSource final : public Source {
   Result<std::string> DescribeOwnService(const Context& context) {
     SPILE_ASSIGN(const Service service, FindService("", context));
     return Format("OData v{} with {} objects", service.metadata->v4() ? 4 : 2,
-                  Grouped(std::ssize(service.metadata->List())));
+                  FormatCount(std::ssize(service.metadata->List())));
   }
 
   Result<std::string> DescribeCatalog(const Context& context) {
@@ -164,12 +164,13 @@ class ODataSource final : public Source {
         client_
             ->Send({.target = path + "$metadata",
                     .headers = {{"Accept", "application/xml"}},
-                    .max_bytes = kMostMetadataBytes},
+                    .max_bytes = kMaxMetadataBytes},
                    context)
             .and_then([](const auto& reply) { return Metadata::Parse(reply.body); });
     if (metadata) return Service{name, path, *metadata};
     if (!MayBeUnknown(metadata.error())) return std::unexpected(metadata.error());
-    return Within(Format("the service at {} cannot be read", Excerpt(path)), metadata.error());
+    return WithContext(Format("the service at {} cannot be read", Abbreviate(path)),
+                       metadata.error());
   }
 
   Settings settings_;

@@ -21,7 +21,7 @@ Status Retype(const std::map<std::string, Type>& types, Resource& resource) {
   const std::vector<Column> columns = ColumnsOf(resource.properties);
   for (const auto& [name, type] : types) {
     const auto found = FindColumn(columns, name);
-    if (!found) return Within("types", found.error());
+    if (!found) return WithContext("types", found.error());
     Property& property = resource.properties[*found - columns.data()];
     Column& column = property.column;
     const auto is_moment = [](const Type& of) {
@@ -62,11 +62,11 @@ Result<Address> AddressOf(const Resource& resource,
   std::map<std::string, std::string> values;
   for (const auto& [name, value] : arguments) {
     if (!FindColumn(parameters, name)) {
-      return Fail(ErrorKind::kUsage, "{} has no parameter {}{}", resource.name, Excerpt(name),
+      return Fail(ErrorKind::kUsage, "{} has no parameter {}{}", resource.name, Abbreviate(name),
                   DidYouMean(name, NamesOf(parameters)));
     }
     const auto bound = Bind({Condition::Op::kEqual, name, value}, parameters);
-    if (!bound) return Within("parameters", bound.error());
+    if (!bound) return WithContext("parameters", bound.error());
     values[bound->column] = bound->value;
   }
   Address address{http::Encode(resource.name)};

@@ -134,13 +134,13 @@ Status ProvenReader::CheckRoundTotal(const std::string& filter, int64_t rows,
         "the service has more rows, as a filter on {} shows, but stops at {}, as with UP TO "
         "{} ROWS in its code, and runs no ranges of keys that would reach them; have the "
         "limit lifted, or copy fewer rows at a time with `where`",
-        *column, Grouped(rows), rows);
+        *column, FormatCount(rows), rows);
   }
   searched_.emplace(filter, rows);
   context.progress->Note(
       Format("the service has exactly {} rows, and runs no filter that would show whether it stops "
              "there, as with UP TO {} ROWS in its code; compare that number with SAP",
-             Grouped(rows), rows));
+             FormatCount(rows), rows));
   return {};
 }
 

@@ -17,14 +17,14 @@ Result<Names> ColumnsAt(std::string_view path, const Resource& resource) {
     }
   }
   if (!columns.empty()) return columns;
-  return Fail(ErrorKind::kUsage, "there is no property {}{}", Excerpt(path),
+  return Fail(ErrorKind::kUsage, "there is no property {}{}", Abbreviate(path),
               DidYouMean(path, known));
 }
 
 Result<int64_t> ParseRowCount(std::string_view text) {
   const auto number = ParseInteger(Trim(text));
   if (number && *number >= 0) return *number;
-  return Fail(ErrorKind::kUsage, "'{}' is no number of rows", Excerpt(text));
+  return Fail(ErrorKind::kUsage, "'{}' is no number of rows", Abbreviate(text));
 }
 
 Status AddOrdering(std::string_view term, const Resource& resource, RawQuery& query) {
@@ -32,7 +32,7 @@ Status AddOrdering(std::string_view term, const Resource& resource, RawQuery& qu
   const std::string direction = Lower(Trim(term.substr(blank)));
   SPILE_ASSIGN(const Names columns, ColumnsAt(term.substr(0, blank), resource));
   if (columns.size() > 1 || (!direction.empty() && direction != "asc" && direction != "desc")) {
-    return Fail(ErrorKind::kUsage, "cannot order by '{}'", Excerpt(term));
+    return Fail(ErrorKind::kUsage, "cannot order by '{}'", Abbreviate(term));
   }
   query.order.push_back({columns.front(), direction == "desc"});
   return {};
@@ -84,11 +84,11 @@ Result<RawQuery> ParseRawQuery(std::string_view text, const Resource& resource) 
                   "query: a part is not of the form OPTION=VALUE; within a value, write & as %26");
     }
     const std::string name(Trim(http::Decode(field.substr(0, equals))));
-    const std::string place = "query option " + Excerpt(name);
+    const std::string place = "query option " + Abbreviate(name);
     if (Contains(seen, Lower(name))) return Fail(ErrorKind::kUsage, "{} is given twice", place);
     seen.push_back(Lower(name));
     const Status added = AddOption(name, http::Decode(field.substr(equals + 1)), resource, query);
-    if (!added) return Within(place, added.error());
+    if (!added) return WithContext(place, added.error());
   }
   if (resource.kind == Resource::Kind::kFunction && (query.skip > 0 || !query.order.empty())) {
     return Fail(ErrorKind::kUsage, "query: a function takes neither $skip nor $orderby");

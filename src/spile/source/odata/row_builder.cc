@@ -41,12 +41,12 @@ void RowBuilder::SetWtf8(int column, std::string_view text) {
   if (!IsKey(column)) return;
   Blame(column, Format("holds '{}', with half a surrogate pair, and a key cannot be rescued; keep "
                        "its bytes with `types: {{{}: binary}}`",
-                       Excerpt(escaped), name));
+                       Abbreviate(escaped), name));
 }
 
 void RowBuilder::Reject(int column, std::string_view text) {
   if (Claim(column)) columns_[column].AppendNull();
-  Blame(column, Format("holds {}, which is no {}", Excerpt(text),
+  Blame(column, Format("holds {}, which is no {}", Abbreviate(text),
                        layout_.properties[column]->column.source_type));
 }
 
@@ -66,7 +66,7 @@ void RowBuilder::Handle(Outcome outcome, int column, std::string_view text) {
   const Column& described = layout_.properties[column]->column;
   const auto blame = [&](std::string_view why) {
     Blame(column, Format("holds '{}', {}; give it another type, such as `types: {{{}: string}}`",
-                         Excerpt(text), why, described.name));
+                         Abbreviate(text), why, described.name));
   };
   if (outcome == Outcome::kShifted) {
     shifted_ = true;

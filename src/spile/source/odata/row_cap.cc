@@ -13,7 +13,7 @@ namespace spile::odata {
 namespace {
 
 /// A set of a row or two is no sign of a cap.
-constexpr int64_t kLeastCap = 3;
+constexpr int64_t kMinCap = 3;
 
 /// Set to wrong where counts seem to show a cap that the rows do not.
 constexpr const char* kCountsRanges = "counts of ranges";
@@ -94,7 +94,7 @@ std::unexpected<Error> Capped(int64_t cap) {
               "the service has more rows, but stops at {}, as with UP TO {} ROWS in its code, and "
               "runs no ranges of keys that would reach them; have the limit lifted, or copy fewer "
               "rows at a time with `where`",
-              Grouped(cap), cap);
+              FormatCount(cap), cap);
 }
 
 }  // namespace
@@ -106,7 +106,7 @@ Result<RowCap::Parts> RowCap::Divide(const Scan& scan, std::optional<int64_t> co
   // Should a cap come since the whole set was counted, pages by key get past it meanwhile.
   const bool safe =
       !scan.filter.empty() && scan.by_key && verdicts_.Find(kUncapped) == Verdict::kExact;
-  if (safe || (count && *count < std::max(known.most, kLeastCap))) {
+  if (safe || (count && *count < std::max(known.most, kMinCap))) {
     return Parts{{scan.filter}, count};
   }
   if (columns_.empty()) return Parts{{scan.filter}, count, true};
@@ -170,7 +170,7 @@ Result<RowCap::Knowledge> RowCap::Examine(const Scan& scan, std::optional<int64_
   SPILE_ASSIGN(const Census all, TakeCensus(sample->scan(), count.value_or(INT64_MAX), context));
   const int64_t rows = std::ssize(all.keys);
   if (count && rows > *count) return Knowledge{*count, Finding::kCapsCounts};
-  if (rows < kLeastCap) return nothing;
+  if (rows < kMinCap) return nothing;
   SPILE_ASSIGN(const bool capped, RangesBringMore(*sample, *column, all, context));
   if (capped) return Knowledge{count.value_or(rows), Finding::kCapsRows};
   if (!count) return nothing;

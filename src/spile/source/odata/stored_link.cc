@@ -91,7 +91,7 @@ Result<std::string> RestoredLink(std::string_view stored, std::string_view first
     if (!value.contains(kDigestLead) || own.Find(name).value_or("").contains(kDigestLead)) continue;
     return Fail(ErrorKind::kData,
                 "the stored link was for another {}; reload with `spile run --full`",
-                Excerpt(name));
+                Abbreviate(name));
   }
   http::Fields credentials = http::ParseQuery(own.query);
   std::erase_if(credentials, [](const auto& field) { return !IsCredential(field.first); });

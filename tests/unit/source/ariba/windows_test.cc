@@ -24,8 +24,8 @@ RC_GTEST_PROP(Windows, HoldEveryEdgeAndAreNeverTooLong,
   const TimeFilter filter{{"from", "T", strict_from ? ">" : ">="},
                           {"to", "T", strict_to ? "<" : "<="}};
   const Micros first = 1'600'000'000 * kSecond;
-  const Micros span = *rc::gen::inRange(0, 5) * kLongestWindow + *rc::gen::inRange(0, 6) * kSecond;
-  const auto windows = filter.Cut({first, first + span}, kLongestWindow, keyed);
+  const Micros span = *rc::gen::inRange(0, 5) * kMaxWindow + *rc::gen::inRange(0, 6) * kSecond;
+  const auto windows = filter.Cut({first, first + span}, kMaxWindow, keyed);
   const auto matches = [&](Micros instant) {
     return std::ranges::count_if(windows,
                                  [&](const Window& w) { return Matches(filter, w, instant); });
@@ -33,7 +33,7 @@ RC_GTEST_PROP(Windows, HoldEveryEdgeAndAreNeverTooLong,
   for (const Window& window : windows) {
     const http::Fields values = filter.Values(window);
     RC_ASSERT(ParseTimestamp(values[1].second).micros - ParseTimestamp(values[0].second).micros <=
-              kLongestWindow);
+              kMaxWindow);
     for (const Micros edge : {window.first, window.last}) {
       RC_ASSERT((keyed ? matches(edge) >= 1 : matches(edge) == 1));
     }

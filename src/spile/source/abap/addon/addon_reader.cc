@@ -12,15 +12,15 @@
 namespace spile::abap {
 namespace {
 
-constexpr int64_t kMostRowsToBoundary = 10'000'000;
-constexpr size_t kLongestConstant = 255;
+constexpr int64_t kMaxRowsToBoundary = 10'000'000;
+constexpr size_t kMaxConstant = 255;
 
 /// From this release on, ABAP SQL applies a CDS entity's access control.
 constexpr int64_t kFirstGuardedRelease = 750;
 
 Error ErrorOf(const Names& error) {
   const std::string& kind = error[0];
-  const std::string message = Excerpt(Redact(error[1]), 600);
+  const std::string message = Abbreviate(Redact(error[1]), 600);
   if (kind == "unknown_object" || kind == "unknown_column") return {ErrorKind::kUsage, message};
   if (kind == "unreadable") {
     return {
@@ -99,14 +99,14 @@ class AddonReader final : public Reader {
   bool CountsAndSorts() const override { return true; }
 
   ConstantTest CanSend() const override {
-    return [](std::string_view constant) { return constant.size() <= kLongestConstant; };
+    return [](std::string_view constant) { return constant.size() <= kMaxConstant; };
   }
 
   Result<SystemInfo> Greet(const Context& context) override {
     SPILE_ASSIGN(Reply reply, Ask(Request("hello"), context));
-    const auto said = [&](const char* tag) { return Excerpt(Join(reply.First(tag), "")); };
-    const Moment clock = ParseStamp(said("clock"));
-    if (clock.state != Moment::State::kValid) return Unexpected("lacks the time");
+    const auto said = [&](const char* tag) { return Abbreviate(Join(reply.First(tag), "")); };
+    const ParsedTime clock = ParseStamp(said("clock"));
+    if (clock.state != ParsedTime::State::kValid) return Unexpected("lacks the time");
     release_ = ParseInteger(said("release")).value_or(kFirstGuardedRelease);
     SystemInfo info{.summary = Format("system {}, release {}", said("system"), said("release")),
                     .clock = clock.micros};
@@ -146,7 +146,7 @@ class AddonReader final : public Reader {
       return Fail(ErrorKind::kRefused,
                   "release {} does not apply a CDS view's access control, and the add-on does not "
                   "say that {} has none; install the add-on that came with this spile",
-                  release_.load(), Excerpt(definition.name));
+                  release_.load(), Abbreviate(definition.name));
     }
     if (const Names client = reply.First("client"); !client.empty()) {
       definition.client_field = client[0];
@@ -198,8 +198,8 @@ class AddonReader final : public Reader {
     Scan scan = whole;
     for (int64_t rows = scan.first_page_rows;; rows = std::min(rows * 10, scan.page_rows)) {
       auto reply = Ask(pages_, PageRequest(scan, rows), context);
-      constexpr int64_t kLeastRows = 10;
-      if (!reply && reply.error().kind == ErrorKind::kTooLarge && rows > kLeastRows) {
+      constexpr int64_t kMinRows = 10;
+      if (!reply && reply.error().kind == ErrorKind::kTooLarge && rows > kMinRows) {
         scan.page_rows = rows / 4;
         continue;
       }
@@ -216,7 +216,7 @@ class AddonReader final : public Reader {
   Result<std::optional<StoredKey>> Boundary(const Scan& scan, int64_t rows,
                                             const Context& context) const {
     Request request = Choose("boundary", scan);
-    request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMostRowsToBoundary))});
+    request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMaxRowsToBoundary))});
     auto reply = Ask(request, context);
     if (reply) return Continuation(*reply, scan);
     if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;

@@ -14,7 +14,7 @@ namespace {
 using Op = Condition::Op;
 
 constexpr char kVersion[] = "1";
-constexpr int64_t kMostBytes = int64_t{1} << 30;
+constexpr int64_t kMaxBytes = int64_t{1} << 30;
 constexpr int64_t kBestDeflateRatio = 1032;
 
 bool Inflate(std::string_view deflated, std::span<char> into) {
@@ -88,13 +88,13 @@ Result<Reply> Reply::Parse(std::string_view bytes) {
     return Fail(ErrorKind::kRefused,
                 "the add-on speaks version {} and spile version {}; install the add-on that came "
                 "with this spile",
-                Excerpt(header[1]), kVersion);
+                Abbreviate(header[1]), kVersion);
   }
   const auto damaged = [] {
     return Fail(ErrorKind::kMalformed, "the add-on's reply is damaged or cut short");
   };
   const int64_t size = ParseInteger(header[2]).value_or(0);
-  if (size <= 0 || size > std::min<int64_t>(kMostBytes, kBestDeflateRatio * std::ssize(bytes)))
+  if (size <= 0 || size > std::min<int64_t>(kMaxBytes, kBestDeflateRatio * std::ssize(bytes)))
     return damaged();
   Reply reply;
   reply.text_ = std::make_unique_for_overwrite<char[]>(size);

@@ -6,7 +6,7 @@ namespace spile::abap {
 
 std::string Failure::ToString() const {
   const bool both = !key.empty() && !message.contains(key);
-  return Excerpt(Redact(both ? key + (message.empty() ? "" : ": " + message) : message), 600);
+  return Abbreviate(Redact(both ? key + (message.empty() ? "" : ": " + message) : message), 600);
 }
 
 Error Failure::ToError(std::string_view function) const {

@@ -40,7 +40,7 @@ class RfcCaller final : public Caller {
       if (answer || answer.error().kind != ErrorKind::kUnavailable) return answer;
       // A way that has never worked is more likely misspelt than down.
       if (!reached_ || retries == logon_.retries) {
-        return Within("RFC to " + logon_.name + " failed", answer.error());
+        return WithContext("RFC to " + logon_.name + " failed", answer.error());
       }
       const Micros pause = std::min(kFirstBackoff << std::min(retries, 20), kMinute);
       context.progress->Step(Format("waiting {} after a failed connection", FormatDuration(pause)));

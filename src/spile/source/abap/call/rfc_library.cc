@@ -26,7 +26,7 @@ Result<RfcLibrary> RfcLibrary::Load(const std::string& path) {
                 "`via: rfc` needs SAP's NW RFC SDK, which cannot be loaded ({}). Download SAP NW "
                 "RFC SDK 7.50 from https://support.sap.com/en/product/connectors/nwrfcsdk.html, "
                 "set `library` to its lib/libsapnwrfc.so, and add that folder to LD_LIBRARY_PATH",
-                Excerpt(dlerror(), 400));
+                Abbreviate(dlerror(), 400));
   }
   loaded = true;
   RfcLibrary library{};

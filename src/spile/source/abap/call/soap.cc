@@ -67,7 +67,7 @@ Result<std::string_view> WithoutEntities(pugi::xml_node element) {
     const auto meant = at == 0 ? std::nullopt : Entity(text.substr(mark + 1, at - mark - 2));
     if (!meant) {
       return Fail(ErrorKind::kData, "SAP's reply holds {}, which is no character",
-                  Excerpt(text.substr(mark, at - mark), 20));
+                  Abbreviate(text.substr(mark, at - mark), 20));
     }
     out = std::ranges::copy(*meant, out).out;
   }

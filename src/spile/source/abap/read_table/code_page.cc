@@ -17,7 +17,7 @@ Result<std::string> AskForCodePage(Caller& caller, const Context& context) {
   if (!answer && answer.error().kind == ErrorKind::kRefused) return "";
   if (!answer) return std::unexpected(answer.error());
   const std::vector<std::string_view>& cells = answer->tables[kInfoStructure];
-  return cells.empty() ? "" : Excerpt(cells.front());
+  return cells.empty() ? "" : Abbreviate(cells.front());
 }
 
 /// Nothing for the rare code pages whose characters have more sizes, or depend on a shift state.

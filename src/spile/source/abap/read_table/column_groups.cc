@@ -188,7 +188,7 @@ class ColumnGroups::Join {
     for (const size_t row : doubtful) {
       AddGap(row, Format("column {} comes as '{}', because {} cuts its values; {}, or leave it out "
                          "of `columns`",
-                         field.name, Excerpt(cells[row]), groups_.function_->name(), kAdvice));
+                         field.name, Abbreviate(cells[row]), groups_.function_->name(), kAdvice));
     }
     return {};
   }
@@ -261,7 +261,7 @@ Result<Rows> ColumnGroups::Select(const Group& group, const Condition& where, in
       return Fail(ErrorKind::kData,
                   "key column {} comes as '{}', because {} cuts its values, and so could make two "
                   "keys one; {}",
-                  field.name, Excerpt(cell), function_->name(), kAdvice);
+                  field.name, Abbreviate(cell), function_->name(), kAdvice);
     }
   }
   return rows;
@@ -280,7 +280,7 @@ Result<std::vector<StoredKey>> ColumnGroups::Keys(const Condition& where, int64_
 Result<std::optional<Batch>> ColumnGroups::Read(const Condition& where, int64_t limit,
                                                 const Context& context) const {
   // The calls are no snapshot, so a row with a gap may just have gone or changed, but not twice.
-  constexpr int kMostAttempts = 3;
+  constexpr int kMaxAttempts = 3;
   Join::Gaps earlier;
   for (int attempt = 1;; ++attempt) {
     Join join(*this, where, limit, context);
@@ -290,7 +290,7 @@ Result<std::optional<Batch>> ColumnGroups::Read(const Condition& where, int64_t 
     for (const auto& [key, why] : join.gaps()) {
       if (earlier.contains(key)) return Fail(ErrorKind::kData, "{}", why);
     }
-    if (attempt == kMostAttempts) return std::nullopt;  // A smaller range changes less.
+    if (attempt == kMaxAttempts) return std::nullopt;  // A smaller range changes less.
     earlier = join.gaps();
   }
 }

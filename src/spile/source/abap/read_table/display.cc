@@ -96,7 +96,7 @@ std::unexpected<Error> UnknownDisplay(const Field& field, std::string_view shown
   return Fail(ErrorKind::kData,
               "column {} comes as '{}', in display settings that spile cannot undo; change the SAP "
               "user's settings, or use `reader: addon`",
-              field.name, Excerpt(shown));
+              field.name, Abbreviate(shown));
 }
 
 }  // namespace spile::abap

@@ -15,17 +15,17 @@ namespace spile::abap {
 namespace {
 
 /// SAP holds a kilobyte for each line, however little it carries.
-constexpr int64_t kMostPageRows = 5000;
-constexpr int64_t kLeastPageRows = 10;
+constexpr int64_t kMaxPageRows = 5000;
+constexpr int64_t kMinPageRows = 10;
 
 /// Keys alone are asked for this many pages at a time.
 constexpr int64_t kPagesPerSurvey = 10;
 
 /// A scan of no more pages than this is not divided.
-constexpr int64_t kMostUndividedPages = 50;
+constexpr int64_t kMaxUndividedPages = 50;
 
 /// A preview of up to so many rows asks for them by their keys.
-constexpr int64_t kMostPreviewRows = 100;
+constexpr int64_t kMaxPreviewRows = 100;
 
 struct Range {
   std::optional<StoredKey> after;
@@ -42,13 +42,13 @@ class RangeReader {
       : scan_(scan),
         groups_(std::move(groups)),
         precedes_(scan.key),
-        page_rows_(std::min(scan.page_rows, kMostPageRows)) {}
+        page_rows_(std::min(scan.page_rows, kMaxPageRows)) {}
 
   /// Yields a few rows ahead of the read proper. Answers whether that is still wanted.
   Result<bool> Preview(const RowSink& sink, const Context& context) const {
     const int64_t wanted = scan_.first_page_rows;
     // Without a key, rows that come twice could not be told apart.
-    if (wanted >= scan_.page_rows || wanted > kMostPreviewRows || scan_.layout.key.empty() ||
+    if (wanted >= scan_.page_rows || wanted > kMaxPreviewRows || scan_.layout.key.empty() ||
         scan_.key.empty()) {
       return true;
     }
@@ -134,7 +134,7 @@ class RangeReader {
   Status Visit(Range& range, const Context& context) {
     const int64_t page_rows = page_rows_;
     Status visited = Try(range, page_rows, context);
-    if (visited || visited.error().kind != ErrorKind::kTooLarge || page_rows <= kLeastPageRows) {
+    if (visited || visited.error().kind != ErrorKind::kTooLarge || page_rows <= kMinPageRows) {
       return visited;
     }
     page_rows_ = std::min<int64_t>(page_rows_, page_rows / 4);
@@ -164,7 +164,7 @@ class RangeReader {
       return Fail(ErrorKind::kData,
                   "more than {} rows share a key, or keep changing, so they cannot be paged; raise "
                   "the source's `page_size`, or use `reader: addon`",
-                  Grouped(std::min(seen, page_rows)));
+                  FormatCount(std::min(seen, page_rows)));
     }
     // Keys that come in order are the first ones. Otherwise the rest may lie before them, too.
     range.parts.front().crowded = seen > most && !ascends;
@@ -183,7 +183,7 @@ class RangeReader {
 Result<std::vector<Share>> DivideByKeyRanges(TableFunction& function, const Scan& scan,
                                              int64_t rows, int wanted, int threads,
                                              const Context& context) {
-  const bool small = rows <= kMostUndividedPages * std::min(scan.page_rows, kMostPageRows);
+  const bool small = rows <= kMaxUndividedPages * std::min(scan.page_rows, kMaxPageRows);
   if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Share>(1);
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
   SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).Survey(threads, context));

@@ -12,7 +12,7 @@
 namespace spile::abap {
 namespace {
 
-constexpr size_t kLongestName = 30;
+constexpr size_t kMaxName = 30;
 
 class ReadTableReader final : public Reader {
  public:
@@ -39,9 +39,9 @@ class ReadTableReader final : public Reader {
 
   Result<Definition> Describe(const std::string& name, const Context& context) override {
     const auto unknown = [&] {
-      return Fail(ErrorKind::kUsage, "the dictionary has no table or view {}", Excerpt(name));
+      return Fail(ErrorKind::kUsage, "the dictionary has no table or view {}", Abbreviate(name));
     };
-    if (name.size() > kLongestName || !FitsOptions(name)) return unknown();
+    if (name.size() > kMaxName || !FitsOptions(name)) return unknown();
     const Names wanted = {"FIELDNAME", "DATATYPE",  "LENG",     "DECIMALS", "KEYFLAG",
                           "DOMNAME",   "FIELDTEXT", "REFTABLE", "REFFIELD", "INTLEN"};
     const Call call{.function = "DDIF_FIELDINFO_GET",

@@ -14,11 +14,11 @@ using Op = Condition::Op;
 using Indices = std::set<size_t>;
 
 /// For one column of one page.
-constexpr int kMostProbes = 200;
+constexpr int kMaxProbes = 200;
 constexpr size_t kValuesPerProbe = 100;
 
 /// A `*` stands for no more than a sign's, a point's and its own digit.
-constexpr int kMostLostDigits = 3;
+constexpr int kMaxLostDigits = 3;
 
 /// The part of an overflowed number that is left: `-*2.50` is negative, and ends in 250.
 struct Tail {
@@ -52,7 +52,7 @@ class Recovery {
     for (const auto& [shape, rows] : overflowed) {
       const auto [negative, kept] = shape;
       const int lost = field_.length - kept;
-      if (lost < 1 || lost > kMostLostDigits || field_.length > kMaxPrecision) continue;
+      if (lost < 1 || lost > kMaxLostDigits || field_.length > kMaxPrecision) continue;
       const Heads heads{negative, PowerOfTen(kept), 0, static_cast<int>(PowerOfTen(lost))};
       // The years of nearly all time stamps begin with 20.
       if (field_.IsStamp() && lost == 2) SPILE_TRY(Bisect({negative, heads.unit, 20, 21}, rows));
@@ -75,7 +75,7 @@ class Recovery {
   Result<Indices> Probe(const Condition& also, const Indices& rows) {
     Indices found;
     const bool any = std::ranges::any_of(rows, [&](size_t row) { return open_.contains(row); });
-    if (!any || MatchesNone(also) || ++probes_ > kMostProbes) return found;
+    if (!any || MatchesNone(also) || ++probes_ > kMaxProbes) return found;
     SPILE_ASSIGN(const auto cells, column_.probe(also));
     for (const auto& [row, cell] : cells) {
       if (rows.contains(row) && open_.contains(row) && cell == column_.cells[row])

@@ -131,7 +131,8 @@ Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& 
     }
     if (!cursor.split_character()) continue;
     if (measure != Measure::kUtf16) {
-      return Fail(ErrorKind::kData, "a character lies across two columns in '{}'", Excerpt(line));
+      return Fail(ErrorKind::kData, "a character lies across two columns in '{}'",
+                  Abbreviate(line));
     }
     CutThroughPairs(line, slots, forms, rows);
   }
@@ -148,7 +149,7 @@ Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList
       const size_t end = rest.find(delimiter);
       if ((end == std::string_view::npos) != (i + 1 == fields.size())) {
         return Fail(ErrorKind::kMalformed, "the columns of '{}' cannot be told apart",
-                    Excerpt(line));
+                    Abbreviate(line));
       }
       SPILE_ASSIGN(rows.columns[i].emplace_back(),
                    Undisplay(rest.substr(0, end), *fields[i], forms[i], find_mark, rows));

@@ -187,7 +187,7 @@ Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields, const Co
   }
   SPILE_ASSIGN(const Measure measure, code_page_.MeasureOf(*lines, context));
   auto rows = CutLines(*lines, fields, slots, measure);
-  if (!rows) return Within("in code page " + code_page_.Number(), rows.error());
+  if (!rows) return WithContext("in code page " + code_page_.Number(), rows.error());
   rows->lines = std::move(answer.storage);
   return rows;
 }

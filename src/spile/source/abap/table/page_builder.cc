@@ -67,7 +67,7 @@ void PageBuilder::Rescue(size_t column, int64_t row, std::string_view value) {
 }
 
 void PageBuilder::Refuse(size_t column, int64_t row, std::string_view value, std::string_view why) {
-  if (!fault_) fault_ = {column, row, Format("holds '{}', {}", Excerpt(value), why)};
+  if (!fault_) fault_ = {column, row, Format("holds '{}', {}", Abbreviate(value), why)};
 }
 
 Result<Batch> PageBuilder::Finish() {

@@ -218,7 +218,7 @@ Predicate TranslateLeaf(const Condition& leaf, const Target& target) {
 }
 
 /// The add-on, like ABAP SQL, takes only so large a condition.
-constexpr int kMostNodes = 1800;
+constexpr int kMaxNodes = 1800;
 
 int CountNodes(const Condition& condition) {
   int nodes = 1;
@@ -266,7 +266,7 @@ Predicate ToPredicate(const Condition& condition, const Target& target) {
   }
   Condition joined =
       condition.op == Op::kAnd ? Every(std::move(operands)) : AnyOf(std::move(operands));
-  return CountNodes(joined) > kMostNodes ? Unknown() : Predicate{std::move(joined), fit};
+  return CountNodes(joined) > kMaxNodes ? Unknown() : Predicate{std::move(joined), fit};
 }
 
 }  // namespace spile::abap

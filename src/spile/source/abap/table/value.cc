@@ -11,7 +11,7 @@ namespace spile::abap {
 namespace {
 
 using Id = arrow::Type::type;
-using State = Moment::State;
+using State = ParsedTime::State;
 using Outcome = std::optional<Flaw>;
 
 constexpr std::nullopt_t kFine = std::nullopt;
@@ -46,7 +46,7 @@ Outcome AppendTimeOfDay(std::string_view text, ColumnBuilder& builder) {
   return kFine;
 }
 
-Moment ParseMoment(const Field& field, Form form, std::string_view text) {
+ParsedTime ParseMoment(const Field& field, Form form, std::string_view text) {
   constexpr int kStampDigits = 14;
   if (form == Form::kUtcLong) return ParseTimestamp(ReplaceAll(text, ",", "."));
   const size_t digits = std::min(text.find('.'), text.size());
@@ -57,7 +57,7 @@ Moment ParseMoment(const Field& field, Form form, std::string_view text) {
   return ParseStamp(std::string(kStampDigits - digits, '0').append(text));  // Numbers drop zeros.
 }
 
-Outcome AppendMoment(const Moment& moment, ColumnBuilder& builder) {
+Outcome AppendMoment(const ParsedTime& moment, ColumnBuilder& builder) {
   if (moment.state == State::kUnset) return Null(builder);
   if (moment.state != State::kValid) return Flaw::kImpossible;
   return Fits(builder.AppendInstant(moment.micros));
@@ -65,7 +65,7 @@ Outcome AppendMoment(const Moment& moment, ColumnBuilder& builder) {
 
 /// One spelling for each decimal floating-point number, however SAP wrote it.
 std::optional<std::string> PlainDecfloat(std::string_view text) {
-  constexpr int64_t kMostZeros = 34;
+  constexpr int64_t kMaxZeros = 34;
   text = Trim(text);
   const std::string sign = text.starts_with('-') || text.ends_with('-') ? "-" : "";
   if (!sign.empty()) text = text.substr(text.starts_with('-') ? 1 : 0, text.size() - 1);
@@ -83,7 +83,7 @@ std::optional<std::string> PlainDecfloat(std::string_view text) {
   if (first == std::string::npos) return "0";
   digits = digits.substr(first, digits.find_last_not_of('0') + 1 - first);
   const int64_t whole = static_cast<int64_t>(point) - static_cast<int64_t>(first) + *exponent;
-  if (std::abs(whole) > kMostZeros) {
+  if (std::abs(whole) > kMaxZeros) {
     if (digits.size() > 1) digits.insert(1, ".");
     return Format("{}{}E{:+}", sign, digits, whole - 1);
   }
@@ -123,7 +123,7 @@ Outcome AppendConverted(const Field& field, Form form, std::string_view text,
 bool IsDistinct(const Field& field, Form form, Id id, std::string_view text) {
   const bool numeric = form == Form::kInteger || form == Form::kPacked || form == Form::kDecfloat;
   if (id == Id::DATE32 || id == Id::TIMESTAMP) {
-    const Moment moment = ParseMoment(field, form, text);
+    const ParsedTime moment = ParseMoment(field, form, text);
     if (moment.cut || (moment.micros % kDay == 0 &&
                        text.substr(std::min<size_t>(8, text.size())).starts_with("24"))) {
       return false;

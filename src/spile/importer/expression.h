@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "spile/importer/session.h"
+
+namespace spile::importer {
+
+/// Gives the functions that depend on the place, such as `item()`, by their names in lower case.
+using Scope = std::function<std::optional<Value>(const std::string&, std::span<const Value>)>;
+
+/// Replaces Data Factory's `@` expressions throughout `value`. What cannot be worked out becomes an
+/// unknown. Doubts go into `notes`.
+Value Resolve(const Value& value, const Scope& scope, Session& session, Names& notes);
+
+/// The same for the `[...]` expressions of an ARM template.
+Value ResolveArm(const Value& value, const Scope& scope, Session& session);
+
+}  // namespace spile::importer

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "spile/importer/import.h"
+#include "spile/importer/unknowns.h"
+#include "spile/importer/value.h"
+
+namespace spile::importer {
+
+/// What all parts of one import share.
+class Session {
+ public:
+  Session(const Request& request, std::set<std::string> taken_variables, const Context& context)
+      : unknowns(std::move(taken_variables)), request_(request), context_(context) {}
+
+  /// Not ok once a limit is passed or the user interrupts. All work should then end quickly.
+  const Status& status() const { return status_; }
+  void Stop(Error error);
+
+  /// Counts the bytes that expressions and loops expand to. False if `status` is not ok.
+  bool Spend(int64_t weight, const Value& where);
+
+  /// The user's value for `name`, as JSON if `structured`.
+  std::optional<Value> Argument(const std::string& name, bool structured);
+
+  /// The value of the parameter `declaration` of `owner`: the user's, else `given` if that is not
+  /// null, else a setting. A secure one is always a setting.
+  Value Parameter(const Value& declaration, const Value& given, const std::string& owner);
+
+  /// The entry for `definition`, which is added on first use.
+  size_t EntryFor(const Value& definition, Entry entry);
+
+  /// An activity may be met many times. Its worst outcome stands, with the details of all.
+  void Record(size_t entry, Outcome outcome, const Names& details);
+
+  /// Says that a Lookup which cannot be translated is not needed after all.
+  void Supersede(size_t entry, std::string reason) { superseded_[entry] = std::move(reason); }
+
+  /// Completes the report. Fails as `status` does, or for an argument that nothing asked for.
+  Status Finish();
+
+  Unknowns unknowns;
+  Report report;
+
+ private:
+  const Request& request_;
+  const Context& context_;
+  Status status_;
+  int64_t spent_ = 0;
+  std::set<std::string> asked_;
+  std::map<const void*, size_t> entries_;
+  std::map<size_t, std::string> superseded_;
+};
+
+}  // namespace spile::importer

@@ -1,0 +1,263 @@
+#include "spile/importer/sink_service.h"
+
+#include <algorithm>
+#include <map>
+
+namespace spile::importer {
+namespace {
+
+/// A service's settings, whether they stand alone or within its connection string. Only settings
+/// that are asked for by name are ever seen, so the secrets in that string are not.
+class Connection {
+ public:
+  explicit Connection(Service& service) : options_(service.options) {
+    options_.Take("encryptedCredential");
+    const Value& given = options_.Take("connectionString");
+    std::string text = given.children ? given["value"].text : given.text;
+    const bool jdbc = text.starts_with("jdbc:");
+    if (jdbc) {
+      fields_["host"] = HostOf(text);
+      text.erase(0, std::min(text.find('?'), text.size() - 1) + 1);
+    }
+    bool quoted = false;
+    for (const std::string& field : Split(text, jdbc ? '&' : ';')) {
+      const size_t equals = field.find('=');
+      if (!quoted && equals != std::string::npos) {
+        fields_.emplace(Lower(Trim(field.substr(0, equals))), Trim(field.substr(equals + 1)));
+      }
+      // A password in quotes may hold what looks like further settings.
+      quoted = quoted != (std::ranges::count_if(field, IsQuote) % 2 == 1);
+    }
+  }
+
+  /// The first of `names` that is set.
+  std::string Get(const Names& names) {
+    std::string found;
+    for (const std::string& name : names) {
+      const std::string own = options_.Text(name);
+      if (found.empty()) found = own.empty() ? fields_[Lower(name)] : own;
+    }
+    return found;
+  }
+
+  /// Whether any of `names` is set, as text or as a secret.
+  bool Has(const Names& names) {
+    return std::ranges::count_if(names, [&](const std::string& name) {
+             return !options_.Take(name).IsBlank() || !fields_[Lower(name)].empty();
+           }) > 0;
+  }
+
+  /// For settings that others imply.
+  void Ignore(const Names& names) {
+    for (const std::string& name : names) options_.Take(name);
+  }
+
+  static std::string HostOf(std::string_view url) {
+    if (!url.contains("://")) return "";
+    url.remove_prefix(url.find("://") + 3);
+    url = url.substr(0, url.find_first_of("/?"));
+    return std::string(url.substr(url.rfind('@') + 1));
+  }
+
+ private:
+  static bool IsQuote(char c) { return c == '"' || c == '\''; }
+
+  Options& options_;
+  std::map<std::string, std::string> fields_;
+};
+
+void ReadServicePrincipal(Service& service, Connection& connection, Yaml& settings, Work& work) {
+  const std::string client = connection.Get({"servicePrincipalId"});
+  work.SetNeeded(settings, "tenant_id", connection.Get({"tenant"}), service);
+  work.SetNeeded(settings, "client_id", client, service);
+  if (Lower(connection.Get({"servicePrincipalCredentialType"})).contains("cert")) {
+    work.Note("spile logs on to Azure by a client secret, not by a certificate.");
+  }
+  const Value& old_style = service.options.Take("servicePrincipalKey");
+  const Value& secret = service.options.Take("servicePrincipalCredential");
+  work.SetSecret(settings, "client_secret", secret.IsBlank() ? old_style : secret, service, client);
+}
+
+void UsePlatformIdentity(Yaml& settings, Work& work) {
+  settings.Set("auth", "platform").Remark("the managed identity of the machine that runs spile");
+  work.Note(
+      "The factory's own identity wrote here. Grant that of spile's machine the same access.");
+}
+
+StoreRoot ReadAzureStore(Service& service, const std::string& container, Yaml& settings,
+                         Work& work) {
+  Connection connection(service);
+  std::string url =
+      connection.Get({"url", "serviceEndpoint", "BlobEndpoint", "containerUri", "sasUri"});
+  url = url.substr(0, url.find('?'));
+  std::string host = Connection::HostOf(url);
+  std::string account = connection.Get({"AccountName"});
+  const std::string suffix = connection.Get({"EndpointSuffix"});
+  if (url.empty() && !account.empty() && !suffix.empty()) host = account + ".blob." + suffix;
+  const bool hosted = host.contains(".dfs.") || host.contains(".blob.");
+  const std::string root = hosted ? Format("abfss://{}@{}", container, host) : "az://" + container;
+  if (!hosted) work.SetNeeded(settings, "account", account, service);
+  if (!hosted && !host.empty()) work.SetNeeded(settings, "endpoint", url, service);
+
+  connection.Ignore({"authenticationType", "accountKind"});
+  const Value& all = service.options.all();
+  if (connection.Has({"servicePrincipalId"})) {
+    ReadServicePrincipal(service, connection, settings, work);
+  } else if (connection.Has({"sasUri", "sasToken", "SharedAccessSignature"})) {
+    work.SetSecret(settings, "sas_token", all["sasToken"], service, host);
+  } else if (connection.Has({"accountKey"}) || all.Has("connectionString") ||
+             all.Has("encryptedCredential") || url.empty()) {
+    work.SetSecret(settings, "account_key", all["accountKey"], service, host + account);
+  } else {
+    UsePlatformIdentity(settings, work);
+  }
+  return {root, root};
+}
+
+StoreRoot ReadS3Store(Service& service, const std::string& bucket, Yaml& settings, Work& work) {
+  Connection connection(service);
+  const std::string url = connection.Get({"serviceUrl"});
+  connection.Ignore({"authenticationType", "forcePathStyle"});
+  work.SetNeeded(settings, url.empty() ? "region" : "endpoint", url, service);
+  work.SetSecret(settings, "access_key_id", service.options.Take("accessKeyId"), service, url);
+  work.SetSecret(settings, "secret_access_key", service.options.Take("secretAccessKey"), service,
+                 url);
+  if (connection.Has({"sessionToken"})) {
+    work.SetSecret(settings, "session_token", service.options.Take("sessionToken"), service, url);
+  }
+  return {"s3://" + bucket, "s3://" + bucket};
+}
+
+/// The lakehouse's root in OneLake.
+std::string ReadLakehouse(Service& service, Yaml& settings, Work& work) {
+  Connection connection(service);
+  const auto id = [&](const std::string& key) {
+    const std::string given = connection.Get({key});
+    // Fabric's git export writes zeros for the item's own workspace, and an ID of its own making.
+    const bool real = connection.Get({"workspaceId"}).find_first_not_of("0-") != std::string::npos;
+    return real && !given.empty() ? given
+                                  : work.Lacking(service, key, ", as its URL in Fabric shows it");
+  };
+  const std::string workspace = id("workspaceId");
+  const std::string root =
+      Format("abfss://{}@onelake.dfs.fabric.microsoft.com/{}", workspace, id("artifactId"));
+  connection.Ignore({"rootFolder"});
+  if (Lower(connection.Get({"authenticationType"})).contains("managedidentity")) {
+    UsePlatformIdentity(settings, work);
+  } else {
+    ReadServicePrincipal(service, connection, settings, work);
+  }
+  return root;
+}
+
+void ReadPostgres(Service& service, Yaml& settings, Work& work) {
+  Connection connection(service);
+  const std::string host = connection.Get({"server", "host"});
+  const std::string user = connection.Get({"username", "uid", "user id"});
+  work.SetNeeded(settings, "host", host, service);
+  if (const std::string port = connection.Get({"port"}); !port.empty()) {
+    settings.Set("port", work.Write("port", port));
+  }
+  work.SetNeeded(settings, "database", connection.Get({"database"}), service);
+  work.SetNeeded(settings, "user", user, service);
+  work.SetSecret(settings, "password", service.options.Take("password"), service,
+                 user + "@" + host);
+  connection.Ignore({"authenticationType"});
+  static const Names kModes = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full"};
+  const std::string given = ReplaceAll(Lower(connection.Get({"sslMode"})), "-", "");
+  for (size_t i = 0; i + 1 < kModes.size(); ++i) {
+    if (given != std::to_string(i) && given != ReplaceAll(kModes[i], "-", "")) continue;
+    settings.Set("sslmode", kModes[i] == "allow" ? "prefer" : kModes[i])
+        .Disable()
+        .Remark("as before; less safe than the default");
+    work.Note("spile verifies PostgreSQL's certificate. Uncomment `sslmode` to connect as before.");
+  }
+}
+
+void ReadSnowflake(Service& service, Yaml& settings, Work& work) {
+  Connection connection(service);
+  std::string account = connection.Get({"accountIdentifier", "host"});
+  account = account.substr(0, Lower(account).find(".snowflakecomputing."));
+  const std::string user = connection.Get({"user"});
+  work.SetNeeded(settings, "account", account, service);
+  work.SetNeeded(settings, "user", user, service);
+  const std::string method = Lower(connection.Get({"authenticationType"}));
+  if (method.empty() || method == "basic") {
+    work.SetSecret(settings, "password", service.options.Take("password"), service, user + account);
+  } else {
+    if (method != "keypair")
+      work.Note("spile logs on to Snowflake by a key pair, not by Entra ID.");
+    work.SetSecret(settings, "private_key_file", service.options.Take("privateKey"), service, user);
+    if (connection.Has({"privateKeyPassphrase"})) {
+      work.SetSecret(settings, "private_key_password", service.options.Take("privateKeyPassphrase"),
+                     service, user);
+    }
+  }
+  work.SetNeeded(settings, "database", connection.Get({"database", "db"}), service);
+  work.SetNeeded(settings, "warehouse", connection.Get({"warehouse"}), service);
+  if (const std::string role = connection.Get({"role"}); !role.empty()) {
+    settings.Set("role", work.Write("role", role));
+  }
+}
+
+}  // namespace
+
+std::optional<StoreRoot> ReadStoreService(Service& service, const Value& location, Yaml& settings,
+                                          Work& work) {
+  const std::string kind =
+      Lower(location["type"].text.empty() ? service.type : location["type"].text);
+  std::string container(
+      Trim(location["fileSystem"].text + location["container"].text + location["bucketName"].text));
+  const bool azure = kind.starts_with("azureblob");
+  const bool local = kind.starts_with("fileserver");
+  if (kind.starts_with("lakehouse")) {
+    const std::string root = ReadLakehouse(service, settings, work) + "/Files";
+    return StoreRoot{root, root};
+  }
+  if (!azure && !local && !kind.starts_with("amazons3") && !HasUnknowns(location.text)) {
+    return std::nullopt;
+  }
+  std::string host = service.options.Text("host");
+  if (local && host.starts_with('/')) {
+    while (host.ends_with('/')) host.pop_back();
+    return StoreRoot{host, host};
+  }
+  const bool nothing_known = service.type.empty() && (container.empty() || IsUnknown(container));
+  if (local || nothing_known || HasUnknowns(location.text)) {
+    if (!local) {
+      settings.Set("account_key", Yaml::Env("AZURE_STORAGE_KEY"))
+          .Disable()
+          .Remark("a path in the cloud needs a logon");
+    }
+    return StoreRoot{work.Lacking(service, "path", ": a local folder, or a store's URL"),
+                     service.name + (container.empty() ? "" : "/" + container),
+                     /*takes_folders=*/false};
+  }
+  if (container.empty()) container = work.Lacking(service, azure ? "container" : "bucket");
+  return azure ? ReadAzureStore(service, container, settings, work)
+               : ReadS3Store(service, container, settings, work);
+}
+
+std::optional<DestinationDraft> ReadTableService(Service& service, std::string_view dataset_type,
+                                                 Work& work) {
+  DestinationDraft destination{.name = service.name};
+  Yaml& settings = destination.settings;
+  if (dataset_type == "lakehousetable") {
+    settings.Set("type", "delta");
+    settings.Set("path", "");
+    destination.root =
+        work.ProjectText("lakehouse", ReadLakehouse(service, settings, work) + "/Tables");
+    work.Note("The job's name is the table's schema, so the lakehouse needs schemas enabled.");
+  } else if (dataset_type.contains("postgresql")) {
+    settings.Set("type", "postgres");
+    ReadPostgres(service, settings, work);
+  } else if (dataset_type.starts_with("snowflake")) {
+    settings.Set("type", "snowflake");
+    ReadSnowflake(service, settings, work);
+  } else {
+    return std::nullopt;
+  }
+  return destination;
+}
+
+}  // namespace spile::importer

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spile/read/read_plan.h"
+#include "spile/stage/stage.h"
+
+namespace spile {
+
+/// The outcome of a whole read.
+struct Staged {
+  std::vector<Part> parts;
+  int64_t rows = 0;
+  int64_t rescued = 0;
+  bool gapless = true;
+  bool cut = false;                     ///< By the plan's `max_rows`, so the source may have more.
+  bool unique = true;                   ///< False if a key may stand twice.
+  std::optional<std::string> position;  ///< Of a feed.
+};
+
+/// Reads the slices of a saved plan that are not done, in parallel, and checks each query
+/// against its count, reading again where it falls short.
+Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const Stage& stage,
+                           int connections, const Context& context);
+
+/// Stages every row of a projection, carrying on from what `stage` holds of the same `definition`.
+Result<Staged> StageAll(const Projection& projection, const Stage& stage,
+                        const std::string& definition, int connections, const Context& context);
+
+}  // namespace spile

@@ -1,0 +1,68 @@
+#include "spile/strategy/chooser.h"
+
+namespace spile {
+namespace {
+
+Status CheckMode(const TableSettings& settings, const Projection& projection) {
+  const std::string& name = projection.description().name;
+  const Capabilities& capabilities = projection.capabilities();
+  const StrategyKind* const strategy = &ChooseStrategy(settings);
+  const bool merges = settings.write == Write::kMerge;
+  const bool keyless = projection.key().empty();
+  if (keyless && strategy->keeps_position && (merges || !strategy->subscribes)) {
+    return Fail(ErrorKind::kUsage, "{} has no key, so it allows only `mode: full`; or name a `key`",
+                name);
+  }
+  if (keyless && settings.deletes == Deletes::kKeep && merges) {
+    return Fail(ErrorKind::kUsage,
+                "{} has no key, by which `deletes: keep` could tell a vanished row; name a `key`, "
+                "or use `write: append`",
+                name);
+  }
+  if (strategy == &kChangeFeed && !capabilities.changes) {
+    return Fail(ErrorKind::kUsage, "{} does not track changes; use a watermark or `mode: full`",
+                name);
+  }
+  if (strategy == &kSourceCursor && merges && !capabilities.changes) {
+    return Fail(ErrorKind::kUsage,
+                "{} cannot be filtered by the time of update, so `mode: incremental` would miss "
+                "changes; use `mode: full`, or `write: append` if its rows never change",
+                name);
+  }
+  if (capabilities.window && (strategy->keeps_position || !projection.where.MatchesAll())) {
+    return Fail(ErrorKind::kUsage,
+                "$top or $skip in `query` fixes which rows are read, so it goes with neither "
+                "`where` nor a mode other than full");
+  }
+  return {};
+}
+
+}  // namespace
+
+const StrategyKind& ChooseStrategy(const TableSettings& settings) {
+  if (settings.mode == Mode::kFull) return kFullReload;
+  if (settings.mode == Mode::kChanges) return kChangeFeed;
+  return settings.watermarks.empty() ? kSourceCursor : kWatermarkSync;
+}
+
+bool NeedsMerge(const TableSettings& settings) {
+  return settings.write == Write::kMerge &&
+         (ChooseStrategy(settings).keeps_position || settings.deletes == Deletes::kKeep);
+}
+
+bool WritesLog(const TableSettings& settings, const Projection& projection) {
+  return ChooseStrategy(settings).subscribes && settings.write == Write::kAppend &&
+         projection.capabilities().change_log;
+}
+
+Result<Projection> OpenProjection(const TableSettings& settings, Source& source,
+                                  const Context& context,
+                                  const std::shared_ptr<SourceObject>& open) {
+  SPILE_ASSIGN(const auto object, open ? open : source.Open(settings.object, context));
+  SPILE_ASSIGN(Projection projection,
+               Project(settings, object, ChooseStrategy(settings).subscribes, context));
+  SPILE_TRY(CheckMode(settings, projection));
+  return projection;
+}
+
+}  // namespace spile

@@ -1,0 +1,110 @@
+#include "spile/sync/position_commands.h"
+
+#include "spile/strategy/chooser.h"
+#include "spile/sync/saved_load.h"
+#include "spile/table/source_identity.h"
+#include "spile/table/state_folder.h"
+
+namespace spile {
+namespace {
+
+/// Commits a position and no rows.
+Status Store(const TableJob& job, Table& table, Schema schema, const Position& position,
+             const Context& context) {
+  SPILE_TRY(table.CheckWritable());
+  SPILE_TRY(AbandonLoad(job, table));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job));
+  SPILE_TRY(table.Write({.schema = std::move(schema), .position = position.ToJson()}, *database,
+                        context));
+  return {};
+}
+
+}  // namespace
+
+Result<TableState> ShowPosition(const TableJob& job, const Context& context) {
+  SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
+  SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
+  const Position position = stored.value_or(Position{});
+  TableState state{.version = table->version(),
+                   .rows = table->rows(),
+                   .read_at = position.read_at,
+                   .deletes_checked_at = position.deletes_checked_at,
+                   .awaiting_backfill = position.awaiting_backfill,
+                   .costs_quota = ChooseStrategy(job.settings).deletes ==
+                                  StrategyKind::DeleteDetection::kOnReload,
+                   .behind = position.behind,
+                   .cut_at = position.cut_at};
+  for (const auto& [name, bookmark] : position.bookmarks) state.bookmarks[name] = bookmark.value;
+  const Stage stage = LoadStage(job, *table);
+  SPILE_ASSIGN(const auto plan, SavedPlan(stage));
+  if (!plan || plan->base != table->position() || plan->mass_delete) return state;
+  SPILE_ASSIGN(state.unfinished_rows, stage.AllParts().transform(RowsOf));
+  return state;
+}
+
+Status SetPosition(const TableJob& job, const std::string& value, const Context& context) {
+  const TableSettings& settings = job.settings;
+  if (Trim(value).empty()) return Fail(ErrorKind::kUsage, "the position is empty");
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const auto table, job.destination->Open(settings.name, context));
+  const StrategyKind& kind = ChooseStrategy(settings);
+  if (!table->Adopt() && !kind.keeps_position) {
+    return Fail(ErrorKind::kUsage, "a table in `mode: full` has no position; give it a watermark");
+  }
+  SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
+  SPILE_ASSIGN(const Projection projection, OpenProjection(settings, *job.source, context));
+  Position position = stored.value_or(Position{});
+  if (position.cut_at) {
+    return Fail(ErrorKind::kUsage,
+                "`max_rows` left the table without some of its rows, which a position would pass "
+                "over; `spile run` reads them all");
+  }
+  position.source = IdentityOf(job, projection);
+  // An adopted table keeps its schema, so that the next run sees which columns need filling.
+  const Schema schema = table->schema() ? table->schema() : projection.StoredSchema();
+  SPILE_ASSIGN(const auto strategy, kind.make(job, projection, context));
+  SPILE_ASSIGN(position.bookmarks, strategy->Parse(value, context));
+  return Store(job, *table, schema, position, context);
+}
+
+Status ResetPosition(const TableJob& job, const Context& context) {
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
+  Position position =
+      Position::FromJson(table->position()).value_or(std::nullopt).value_or(Position{});
+  const bool subscribed =
+      ChooseStrategy(job.settings).subscribes || position.bookmarks.contains(kChangesBookmark);
+  position.bookmarks.clear();
+  // The token goes first: one that outlived its subscription would only fail later.
+  SPILE_TRY(table->version() ? Store(job, *table, table->schema(), position, context)
+                             : AbandonLoad(job, *table));
+  if (!subscribed) return {};
+  SPILE_ASSIGN(const auto object, job.source->Open(job.settings.object, context));
+  return object->EndChanges(context);
+}
+
+Result<Maintenance> MaintainTable(const TableJob& job, MaintainOptions options,
+                                  const Context& context) {
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  Maintenance total;
+  std::vector<TableName> names = {job.settings.name, job.settings.name.Deleted()};
+  for (size_t i = 0; i < names.size(); ++i) {
+    SPILE_ASSIGN(const auto table, job.destination->Open(names[i], context));
+    if (!table->version()) continue;
+    if (const auto position = Position::FromJson(table->position()); position && *position) {
+      for (const auto& [child, columns] : (*position)->children) {
+        names.push_back({job.settings.name.job, child});
+      }
+    }
+    SPILE_ASSIGN(const auto unfinished, LoadStage(job, *table).AllParts());
+    for (const Part& part : unfinished) options.spare.push_back(part.path);
+    SPILE_ASSIGN(const Maintenance done, table->Maintain(options, context));
+    total.files_compacted += done.files_compacted;
+    total.files_written += done.files_written;
+    total.files_removed += done.files_removed;
+    total.bytes_freed += done.bytes_freed;
+  }
+  return total;
+}
+
+}  // namespace spile

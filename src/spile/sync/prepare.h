@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "spile/strategy/strategy.h"
+
+namespace spile {
+
+/// What a run of one table is going to do. Nothing in it changes once `Prepare` has returned.
+struct PreparedRun {
+  const TableJob& job;
+  RunOptions options;
+  const StrategyKind& kind;
+  std::unique_ptr<Table> table;
+  Projection projection;
+  std::unique_ptr<SyncStrategy> strategy;
+
+  /// The stored position, under the present source, settings and columns. A whole read has no
+  /// bookmarks.
+  Position position;
+
+  Extent extent;
+  std::optional<Changes> changes;
+  StoredRows stored;
+  Names schema_changes;
+  const WriteMode* write_mode = nullptr;
+
+  /// "full", "incremental" or "changes".
+  std::string How() const { return extent.whole ? "full" : kind.how; }
+
+  bool costs_quota() const { return projection.capabilities().costs_quota; }
+};
+
+/// Opens both ends of a table, chooses its strategy and write mode, and compares the stored
+/// position and schema with the present ones. Reads no rows and writes nothing. Fails if a run
+/// would lose changes or values. `open` is as for `OpenProjection`.
+Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, const Context& context,
+                            const std::shared_ptr<SourceObject>& open = nullptr);
+
+}  // namespace spile

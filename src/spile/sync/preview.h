@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "spile/table/run_options.h"
+#include "spile/table/table_settings.h"
+
+namespace spile {
+
+/// What `SyncTable` would do.
+struct SyncPreview {
+  std::string how;
+  std::string interface;
+  std::string object;
+  std::string from;  ///< The condition or position that the read starts from; empty for all rows.
+  std::string why;   ///< Why a table that has a watermark or follows changes is read whole.
+  std::optional<int64_t> rows;
+  int64_t resumed_rows = 0;
+  Names schema_changes;
+  std::optional<Cost> cost;  ///< For a source with a quota.
+};
+
+/// Writes nothing and touches no subscription. Fails as `SyncTable` would before reading.
+Result<SyncPreview> PreviewSync(const TableJob& job, const RunOptions& options,
+                                const Context& context);
+
+}  // namespace spile

@@ -1,0 +1,148 @@
+#include "spile/sync/steps.h"
+
+#include <arrow/type.h>
+
+#include "spile/commit/duplicates.h"
+#include "spile/reconcile/reconciler.h"
+#include "spile/sync/saved_load.h"
+#include "spile/table/children.h"
+#include "spile/table/lost_files.h"
+#include "spile/table/state_folder.h"
+
+namespace spile {
+namespace {
+
+std::vector<std::unique_ptr<Reconciler>> ChooseReconcilers(const PreparedRun& run,
+                                                           bool reconciled) {
+  std::vector<std::unique_ptr<Reconciler>> reconcilers;
+  if (!run.extent.whole && !run.job.settings.KeepsHistory() &&
+      run.kind.deletes == StrategyKind::DeleteDetection::kBySearch) {
+    reconcilers.push_back(KeyReconciler(/*needs_count=*/reconciled));
+  }
+  return reconcilers;
+}
+
+/// Whether `max_rows` ended the read of a table that then holds only what was read.
+bool ReplacesWithTrial(const PreparedRun& run, const Staged& staged) {
+  return staged.cut && !run.job.settings.KeepsHistory();
+}
+
+std::string TrialEnded(const Staged& staged) {
+  return Format("`max_rows` ended the read at {} rows", FormatCount(staged.rows));
+}
+
+}  // namespace
+
+Result<BegunLoad> ResumeOrPlan(const PreparedRun& run, const Context& context) {
+  for (const std::string& change : run.schema_changes) context.progress->Note(change);
+  const Stage stage = LoadStage(run.job, *run.table);
+  SPILE_ASSIGN(const auto unfinished, Resumable(run, stage, context));
+  if (unfinished) {
+    context.progress->Note("resuming an unfinished load");
+    return BegunLoad{*unfinished, true};
+  }
+  SPILE_TRY(AbandonLoad(run.job, *run.table));
+  SPILE_ASSIGN(const ReadPlan plan, PlanLoad(run, context));
+  SPILE_TRY(stage.SavePlan(plan.ToJson()));
+  return BegunLoad{plan};
+}
+
+Result<Staged> Read(const PreparedRun& run, const ReadPlan& plan, const Context& context) {
+  return ReadToStage(run.projection, plan, LoadStage(run.job, *run.table),
+                     run.job.source->Connections(), context);
+}
+
+Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const Staged& staged) {
+  SPILE_ASSIGN(const auto planned, Position::FromJson(plan.outcome));
+  LoadState state{plan, staged, planned.value()};
+  Position& next = state.next;
+  // These may have been edited since the plan was made, in ways that leave the rows the same.
+  next.settings = run.position.settings;
+  next.retired = run.position.retired;
+  SPILE_TRY(run.strategy->Advance(staged, next));
+  next.behind = plan.HasMore();
+  if (next.behind) next.read_at = run.position.read_at;
+  if (staged.cut) {
+    next.cut_at = plan.max_rows;
+    next.deletes_checked_at = next.swept_at = std::nullopt;
+  }
+  if (staged.cut && run.job.settings.KeepsHistory() && run.table->rows() > 0) {
+    // The rows that the trial did not reach still lack their values of new columns.
+    const Names filled = Except(run.table->schema()->field_names(), run.stored.unfilled);
+    next.awaiting_backfill = Except(run.projection.TableSchema()->field_names(), filled);
+  }
+  SPILE_ASSIGN(state.database, OpenDuckDb(run.job, run.projection.StoredSchema()->num_fields()));
+  state.corrections = std::make_unique<Corrections>(run.projection, run.table->Staging());
+  return state;
+}
+
+Status Reconcile(const PreparedRun& run, LoadState& state, bool reconciled,
+                 const Context& context) {
+  const StagedTable table{
+      run.job, *run.table, run.projection, state.staged.parts, state.plan.outcome, *state.database};
+  for (const auto& reconciler : ChooseReconcilers(run, reconciled)) {
+    SPILE_TRY(reconciler->Reconcile(table, *state.corrections, state.next, context));
+  }
+  return {};
+}
+
+Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const LoadState& state,
+                                                const Context& context) {
+  context.progress->Step("committing");
+  const bool serial = run.projection.capabilities().serial_slices;
+  // Rows that a trial did not reach are not deletes, so they do not go to `_deleted`.
+  Load load{.mode = ReplacesWithTrial(run, state.staged) ? write_modes::kReplace : run.write_mode,
+            .schema = run.projection.StoredSchema(),
+            .key = state.next.source.key,
+            .parts = state.staged.parts,
+            .whole = run.extent.whole && !(run.changes && run.changes->as_log),
+            .feed = run.changes || serial,
+            .sources = state.next.settings->sources,
+            .stored = run.stored,
+            .deletes = run.job.settings.deletes,
+            .allow_mass_delete = run.options.allow_mass_delete,
+            .position = state.next.ToJson()};
+  const auto staging = run.table->Staging();
+  if (serial && (load.whole || !load.mode->Merges())) {
+    SPILE_ASSIGN(load.repeats,
+                 KeysRepeat(*staging, load.parts, load.key, *state.database, context));
+  } else if (load.whole && !state.staged.unique) {
+    SPILE_TRY(CheckUnique(*staging, load.parts, load.key, *state.database, context));
+  }
+  load.parts.append_range(state.corrections->parts());
+  return PendingWrite::Plan(std::move(load), *run.table, *state.database, context);
+}
+
+Status CheckGuards(const PreparedRun& run, const LoadState& state, const PendingWrite& write) {
+  if (!ReplacesWithTrial(run, state.staged)) return write.CheckMassDelete();
+  if (run.table->rows() <= run.position.cut_at.value_or(0) || run.options.allow_mass_delete)
+    return {};
+  return Fail(ErrorKind::kMassDelete,
+              "{}, which would replace the table's {}; remove `max_rows`, make the trial under "
+              "another name, or pass --allow-mass-delete",
+              TrialEnded(state.staged), FormatCount(run.table->rows()));
+}
+
+Result<SyncReport> CommitWrite(const PreparedRun& run, LoadState& state, PendingWrite& write,
+                               const Context& context) {
+  const TableJob& job = run.job;
+  const Staged& staged = state.staged;
+  if (run.extent.whole) {
+    SPILE_TRY(
+        DropLostFiles(*job.destination, job.settings.name.Deleted(), *state.database, context));
+  }
+  SPILE_TRY(write.SaveDeleted(*job.destination, job.settings.name));
+  SPILE_TRY(
+      CommitChildren(job, run.projection, write.load(), *run.table, *state.database, context));
+  const auto applied = write.Commit();
+  state.corrections->ReleaseAfter(applied);
+  if (!applied) return std::unexpected(applied.error());
+  if (staged.cut) context.progress->Note(TrialEnded(staged) + ", so the table is no whole copy");
+  if (state.next.behind) context.progress->Note("committed up to " + *staged.position);
+  return SyncReport{run.How(),         staged.rows + state.corrections->fetched(),
+                    applied->inserted, applied->updated,
+                    applied->deleted,  staged.rescued,
+                    applied->version};
+}
+
+}  // namespace spile

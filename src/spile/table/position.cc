@@ -1,0 +1,97 @@
+#include "spile/table/position.h"
+
+#include <nlohmann/json.hpp>
+
+#include "spile/core/calendar.h"
+#include "spile/core/credentials.h"
+
+namespace spile {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int kVersion = 2;
+
+Json TimeToJson(const std::optional<Micros>& time) {
+  return time ? Json(FormatTimestamp(*time)) : Json();
+}
+
+std::optional<Micros> TimeFromJson(const Json& json) {
+  if (json.is_null()) return std::nullopt;
+  return ParseTimestamp(json.get<std::string>()).micros;
+}
+
+}  // namespace
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSettings, sources, types, type_mapping, language, appends,
+                                   keeps_deleted, joins)
+
+std::string Position::ToJson() const {
+  Json json = {{"version", kVersion},
+               {"system", Conceal(source.system)},
+               {"object", Conceal(source.object)},
+               {"filter", Conceal(source.filter)},
+               {"key", source.key},
+               {"marks", Json::object()},
+               {"read_at", TimeToJson(read_at)},
+               {"deletes_checked_at", TimeToJson(deletes_checked_at)},
+               {"swept_at", TimeToJson(swept_at)},
+               {"awaiting_backfill", awaiting_backfill},
+               {"retired", retired}};
+  if (settings) {
+    json["settings"] = *settings;
+    for (Json& join : json["settings"]["joins"]) join = Conceal(join.get<std::string>());
+  }
+  if (cut_at) json["cut_at"] = *cut_at;
+  if (behind) json["behind"] = true;
+  if (!children.empty()) json["children"] = children;
+  for (const auto& [name, amount] : amounts) {
+    json["amounts"][name] = {amount.currency_table, amount.currency_field, amount.decimals};
+  }
+  for (const auto& [name, bookmark] : bookmarks) {
+    json["marks"][name] = {{"value", bookmark.value}, {"trail", bookmark.history}};
+  }
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+Result<std::optional<Position>> Position::FromJson(const std::optional<std::string>& text) {
+  if (!text) return std::nullopt;
+  try {
+    const Json json = Json::parse(*text);
+    if (json.at("version") != 1 && json.at("version") != kVersion) {
+      return Fail(ErrorKind::kMalformed,
+                  "the table's position has format {}, which needs a newer spile",
+                  Abbreviate(json["version"].dump()));
+    }
+    Position position{.source = {json.at("system"), json.at("object"), json.at("filter"),
+                                 json.at("key").get<Names>()},
+                      .read_at = TimeFromJson(json.at("read_at")),
+                      .deletes_checked_at = TimeFromJson(json.at("deletes_checked_at")),
+                      .swept_at = TimeFromJson(json.at("swept_at")),
+                      .awaiting_backfill = json.at("awaiting_backfill").get<Names>(),
+                      .retired = json.at("retired").get<Names>(),
+                      .behind = json.value("behind", false)};
+    if (json["version"] == 1) {
+      SourceIdentity& source = position.source;
+      source.system = WithoutCredentials(source.system, {"&"});
+      source.filter = WithoutCredentials(source.filter, {"&", ", "});
+    }
+    if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
+    if (json.contains("cut_at")) position.cut_at = json["cut_at"].get<int64_t>();
+    if (json.contains("children")) json["children"].get_to(position.children);
+    const Json amounts = json.value("amounts", Json::object());
+    for (const auto& [name, amount] : amounts.items()) {
+      position.amounts[name] = {amount.at(0), amount.at(1), amount.at(2)};
+    }
+    for (const auto& [name, bookmark] : json.at("marks").items()) {
+      position.bookmarks[name].value = bookmark.at("value");
+      bookmark.at("trail").get_to(position.bookmarks[name].history);
+    }
+    return position;
+  } catch (const Json::exception&) {
+    return Fail(ErrorKind::kMalformed,
+                "the table's position is damaged; `spile position reset` forgets it");
+  }
+}
+
+}  // namespace spile

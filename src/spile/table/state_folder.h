@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "spile/limits/file_lock.h"
+#include "spile/stage/stage.h"
+#include "spile/table/table_settings.h"
+
+namespace spile {
+
+// What a project's state folder holds for one table.
+
+/// Locks the table for one activity. Fails with `kTryLater` while another process has that lock.
+Result<FileLock> LockTable(const TableJob& job, std::string_view activity = "run");
+
+/// The table's unfinished load, whose parts lie where the table can adopt them.
+Stage LoadStage(const TableJob& job, const Table& table);
+
+/// A stage for rows that are read only to be compared, such as a sweep's keys.
+Stage ScratchStage(const TableJob& job, std::string_view purpose);
+
+/// A DuckDB that spills into the state folder, with as many threads as can each read so many
+/// `columns` within its memory.
+Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, size_t columns = 1);
+
+}  // namespace spile
