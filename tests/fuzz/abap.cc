@@ -49,14 +49,14 @@ bool AbapValue(std::string_view input) {
   const auto rows = PageOf({&field}, {values}, in_key, chosen);
   if (!rows) return false;
   const auto& cell = rows->front().front();
-  const abap::Form form = field.form();
+  const abap::StorageType storage = field.storage();
   // Numbers have many spellings; characters have one.
-  if (in_key && form <= abap::Form::kString && values[0] != values[1]) {
+  if (in_key && storage <= abap::StorageType::kString && values[0] != values[1]) {
     Require(cell != rows->back().front(), "two keys became one");
   }
   if (chosen || in_key) return true;
-  if (form == abap::Form::kDate && cell) Require(ReplaceAll(*cell, "-", "") == values[0]);
-  if (form == abap::Form::kTime && cell) Require(ReplaceAll(*cell, ":", "") == values[0]);
+  if (storage == abap::StorageType::kDate && cell) Require(ReplaceAll(*cell, "-", "") == values[0]);
+  if (storage == abap::StorageType::kTime && cell) Require(ReplaceAll(*cell, ":", "") == values[0]);
   if (field.name == "P") Require(cell == CellOf(arrow::decimal128(7, 2), values[0]));
   return true;
 }

@@ -22,12 +22,12 @@ constexpr int64_t kMinFirstRows = 20;
 
 /// The type that Data Factory's table connector gives a field; null where that is spile's own.
 Type DataFactoryType(const Field& field) {
-  const Form form = field.form();
-  if (form == Form::kInteger) return field.type == "INT8" ? nullptr : arrow::int32();
+  const StorageType storage = field.storage();
+  if (storage == StorageType::kInteger) return field.type == "INT8" ? nullptr : arrow::int32();
   if (field.IsStamp()) return ColumnOf(field, /*in_key=*/true).type;
-  const bool spelt =
-      form == Form::kDate || form == Form::kTime || form == Form::kBytes || form == Form::kUtcLong;
-  return spelt ? arrow::utf8() : nullptr;
+  const bool textual = storage == StorageType::kDate || storage == StorageType::kTime ||
+                       storage == StorageType::kBytes || storage == StorageType::kUtcLong;
+  return textual ? arrow::utf8() : nullptr;
 }
 
 Result<Description> Describe(const Definition& definition, const ObjectSettings& settings) {
@@ -86,11 +86,11 @@ class Object final : public SourceObject {
   const Description& description() const override { return description_; }
 
   bool CanPushDown(const Condition& condition) const override {
-    return ToPredicate(condition, target_).fit != Fit::kLoose;
+    return ToPredicate(condition, target_).pushdown != Pushdown::kPartial;
   }
 
   bool CanPushDownExactly(const Condition& condition) const override {
-    return ToPredicate(condition, target_).fit == Fit::kExact;
+    return ToPredicate(condition, target_).pushdown == Pushdown::kExact;
   }
 
   Result<std::optional<int64_t>> Count(const Query& query, const Context& context) override {
@@ -104,11 +104,11 @@ class Object final : public SourceObject {
     std::vector<Slice> slices = {{query.range}};
     const Scan scan = ScanOf(query, query.range);
     if (!KeysAreStoredKeys() || MatchesNone(scan.where)) return slices;
-    SPILE_ASSIGN(const auto shares, reader_->Divide(scan, rows, wanted, context));
-    for (const Share& share : shares) {
-      slices.back().detail = KeysToText(share.page_bounds);
-      if (!share.up_to) break;
-      SPILE_ASSIGN(const Key bound, ToKey(*share.up_to));
+    SPILE_ASSIGN(const auto partitions, reader_->Split(scan, rows, wanted, context));
+    for (const Partition& partition : partitions) {
+      slices.back().detail = KeysToText(partition.page_bounds);
+      if (!partition.up_to) break;
+      SPILE_ASSIGN(const Key bound, ToKey(*partition.up_to));
       slices.back().range.up_to = bound;
       slices.push_back({{bound, query.range.up_to}});
     }
@@ -160,7 +160,7 @@ class Object final : public SourceObject {
       const Field& field = definition_.At(description_.key[i]);
       const std::string value = (*key)[i].value_or("");
       if (field.name == definition_.client_field) continue;
-      stored.push_back(field.form() == Form::kBytes ? Upper(value) : value);
+      stored.push_back(field.storage() == StorageType::kBytes ? Upper(value) : value);
     }
     return stored;
   }

@@ -22,7 +22,7 @@ constexpr char kSoapPath[] = "/sap/bc/soap/rfc";
 constexpr int kMaxListed = 1000;
 constexpr size_t kMaxPattern = 60;
 
-Door HttpDoor(std::shared_ptr<http::Client> client, std::string path) {
+AddonTransport HttpTransport(std::shared_ptr<http::Client> client, std::string path) {
   return [client = std::move(client), path = std::move(path)](const std::string& request,
                                                               const Context& context) {
     return client
@@ -35,7 +35,7 @@ Door HttpDoor(std::shared_ptr<http::Client> client, std::string path) {
   };
 }
 
-Door FunctionDoor(std::shared_ptr<Caller> caller, std::string function) {
+AddonTransport FunctionTransport(std::shared_ptr<Caller> caller, std::string function) {
   return [caller = std::move(caller), function = std::move(function)](
              const std::string& request, const Context& context) -> Result<std::string> {
     const Call call{
@@ -84,7 +84,7 @@ class AbapSource final : public Source {
 
   std::optional<Micros> Clock() const override {
     const std::scoped_lock lock(mutex_);
-    if (info_ && info_->clock) return *info_->clock + (Ticks() - greeted_);
+    if (info_ && info_->clock) return *info_->clock + (Ticks() - connected_at_);
     return client_ ? client_->ServerTime() : std::nullopt;
   }
 
@@ -96,7 +96,7 @@ class AbapSource final : public Source {
       passed("library", "loaded");
     }
     const std::string step = settings_.reader == ReaderKind::kAddon ? "add-on" : "function";
-    const auto info = Greet(context);
+    const auto info = Connect(context);
     if (!info) {
       const ErrorKind kind = info.error().kind;
       if (kind == ErrorKind::kLogonRejected) return WithContext("logon", info.error());
@@ -125,7 +125,7 @@ class AbapSource final : public Source {
   Result<std::vector<Listing>> List(std::string_view pattern, const Context& context) override {
     const std::string like = ToLike(pattern);
     if (like.size() > kMaxPattern) return Fail(ErrorKind::kUsage, "the pattern is too long");
-    SPILE_TRY(Greet(context));
+    SPILE_TRY(Connect(context));
     SPILE_ASSIGN(auto listings, reader_->Search(like, kMaxListed + 1, context));
     if (listings.size() > kMaxListed) {
       listings.resize(kMaxListed);
@@ -137,22 +137,22 @@ class AbapSource final : public Source {
 
   Result<std::shared_ptr<SourceObject>> Open(const ObjectSettings& settings,
                                              const Context& context) override {
-    SPILE_TRY(Greet(context));
+    SPILE_TRY(Connect(context));
     SPILE_ASSIGN(auto object, OpenObject(reader_, settings_, settings, context));
     SPILE_TRY(CheckAgainstS4hana(Upper(settings.name), *object, *reader_, context));
     return object;
   }
 
  private:
-  /// Asks once who is there.
-  Result<SystemInfo> Greet(const Context& context) {
-    const std::scoped_lock alone(greeting_);
+  /// Logs on once, and remembers what the system says of itself.
+  Result<SystemInfo> Connect(const Context& context) {
+    const std::scoped_lock alone(connecting_);
     if (info_) return *info_;
     if (!client_) SPILE_TRY(RfcLibrary::Load(settings_.rfc->library));
-    auto info = reader_->Greet(context);
+    auto info = reader_->Connect(context);
     if (!info) return std::unexpected(WithAdvice(std::move(info).error()));
     const std::scoped_lock lock(mutex_);
-    greeted_ = Ticks();
+    connected_at_ = Ticks();
     info_ = *info;
     return info;
   }
@@ -177,10 +177,10 @@ class AbapSource final : public Source {
   const std::shared_ptr<Reader> reader_;
   const std::shared_ptr<Push> push_;  ///< Null if pages are pulled.
 
-  std::mutex greeting_;
+  std::mutex connecting_;
   mutable std::mutex mutex_;
   std::optional<SystemInfo> info_;
-  Micros greeted_ = 0;  ///< In `Ticks`.
+  Micros connected_at_ = 0;  ///< In `Ticks`.
 };
 
 }  // namespace
@@ -190,11 +190,12 @@ Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
   std::string address;
   std::shared_ptr<http::Client> client;
   std::shared_ptr<Caller> caller;
-  Door door;
+  AddonTransport transport;
   if (settings.rfc) {
     address = settings.rfc->Address();
     caller = MakeRfcCaller(*settings.rfc, settings.http, settings.client, settings.language);
-    door = FunctionDoor(caller, settings.function.empty() ? kAddonFunction : settings.function);
+    transport =
+        FunctionTransport(caller, settings.function.empty() ? kAddonFunction : settings.function);
   } else {
     SPILE_ASSIGN(const http::Url url, http::ParseUrl(settings.http.url));
     SPILE_ASSIGN(client, http::Client::Make(settings.http, {}));
@@ -203,17 +204,17 @@ Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
     const std::string root = folder.substr(0, std::min(folder.find("/sap/"), folder.size() - 1));
     address = url.origin + root;
     caller = MakeSoapCaller(client, root + kSoapPath, retries);
-    door = HttpDoor(client, root + kAddonPath);
+    transport = HttpTransport(client, root + kAddonPath);
   }
   std::shared_ptr<Push> push;
-  Door pages = door;
+  AddonTransport pages = transport;
   if (settings.staging) {
-    SPILE_ASSIGN(push, Push::Make(door, *settings.staging, settings.http.state_folder));
+    SPILE_ASSIGN(push, Push::Make(transport, *settings.staging, settings.http.state_folder));
     pages = std::bind_front(&Push::Ask, push);
   }
   auto reader =
       settings.reader == ReaderKind::kAddon
-          ? MakeAddonReader(std::move(door), std::move(pages), retries)
+          ? MakeAddonReader(std::move(transport), std::move(pages), retries)
           : MakeReadTableReader(std::move(caller), settings.function, settings.http.connections);
   return std::make_shared<AbapSource>(std::move(settings), std::move(address), std::move(client),
                                       std::move(reader), std::move(push));

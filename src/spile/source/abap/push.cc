@@ -45,14 +45,15 @@ std::string WithoutSignature(std::string text, const std::string& url) {
 
 }  // namespace
 
-Result<std::shared_ptr<Push>> Push::Make(Door door, const Store& staging,
+Result<std::shared_ptr<Push>> Push::Make(AddonTransport transport, const Store& staging,
                                          const std::string& state_folder) {
   SPILE_ASSIGN(const auto storage, OpenRemoteStorage(staging));
-  return std::make_shared<Push>(std::move(door), storage->Below(kPushFolder), state_folder);
+  return std::make_shared<Push>(std::move(transport), storage->Below(kPushFolder), state_folder);
 }
 
-Push::Push(Door door, std::shared_ptr<Storage> staging, const std::string& state_folder)
-    : door_(std::move(door)),
+Push::Push(AddonTransport transport, std::shared_ptr<Storage> staging,
+           const std::string& state_folder)
+    : transport_(std::move(transport)),
       staging_(std::move(staging)),
       lock_folder_(state_folder + "/pushes"),
       project_(ProjectMark(state_folder)) {}
@@ -121,7 +122,7 @@ Result<std::string> Push::Collect(const std::string& name, const std::string& re
                RemoteStorage::Of(*staging_)->SignUpload(name, kUploadLifetime));
   const std::string pushing =
       Request::Extended(request, "push", {upload.url, upload.block_blob ? "block_blob" : "plain"});
-  const auto answer = door_(pushing, context);
+  const auto answer = transport_(pushing, context);
   if (!answer) {
     return Fail(answer.error().kind, "{}", WithoutSignature(answer.error().message, upload.url));
   }

@@ -19,16 +19,16 @@ namespace spile::abap {
 class Push {
  public:
   /// `staging` must be in an object store. Contacts nothing.
-  static Result<std::shared_ptr<Push>> Make(Door door, const Store& staging,
+  static Result<std::shared_ptr<Push>> Make(AddonTransport transport, const Store& staging,
                                             const std::string& state_folder);
 
-  Push(Door door, std::shared_ptr<Storage> staging, const std::string& state_folder);
+  Push(AddonTransport transport, std::shared_ptr<Storage> staging, const std::string& state_folder);
   ~Push();
 
   /// Clears the staging of what others left, and proves that a reply gets through. Once is enough.
   Status Prepare(const Context& context);
 
-  /// A `Door`. The reply has left the staging when this returns.
+  /// An `AddonTransport`. The reply has left the staging when this returns.
   Result<std::string> Ask(const std::string& request, const Context& context);
 
   std::string Place() const { return staging_->Locate(""); }
@@ -40,7 +40,7 @@ class Push {
   Result<std::string> Collect(const std::string& name, const std::string& request,
                               const Context& context);
 
-  const Door door_;
+  const AddonTransport transport_;
   const std::shared_ptr<Storage> staging_;
   const std::string lock_folder_;
   const std::string project_;

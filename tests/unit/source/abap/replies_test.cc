@@ -140,9 +140,9 @@ TEST(Bounds, AreDealtIntoEvenSharesThatEndAtAsciiKeys) {
     std::vector<StoredKey> bounds;
     for (const std::string& key : keys) bounds.push_back({key});
     std::string text;
-    for (const Share& share : ToShares(bounds, wanted)) {
-      for (const StoredKey& bound : share.page_bounds) text += bound[0];
-      text += share.up_to ? "[" + share.up_to->at(0) + "]" : ".";
+    for (const Partition& partition : ToPartitions(bounds, wanted)) {
+      for (const StoredKey& bound : partition.page_bounds) text += bound[0];
+      text += partition.up_to ? "[" + partition.up_to->at(0) + "]" : ".";
     }
     return text;
   };

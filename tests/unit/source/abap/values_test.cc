@@ -109,7 +109,7 @@ TEST(Predicates, SelectWhatTheConditionDoesOnTheCopy) {
       for (const std::string& constant : constants) {
         const Condition asked = Must(Bind({static_cast<Op>(op), "F", constant}, columns));
         const Predicate sent = ToPredicate(asked, target);
-        if (sent.fit == Fit::kLoose) {
+        if (sent.pushdown == Pushdown::kPartial) {
           EXPECT_TRUE(field.type == "NUMC" || asked.op == Op::kIsNull) << ToSql(asked);
           EXPECT_TRUE(sent.condition.MatchesAll()) << ToSql(asked);
         } else {

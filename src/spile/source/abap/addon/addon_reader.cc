@@ -43,7 +43,7 @@ Names DictionaryTexts(std::span<char> line, size_t least) {
   return texts;
 }
 
-Request Choose(std::string_view operation, const Scan& scan) {
+Request RequestFor(std::string_view operation, const Scan& scan) {
   Request request(operation);
   request.Add("object", {scan.definition->name});
   request.AddWhere(scan.where);
@@ -58,7 +58,7 @@ Request Choose(std::string_view operation, const Scan& scan) {
 }
 
 Request PageRequest(const Scan& scan, int64_t rows) {
-  Request request = Choose("read", scan);
+  Request request = RequestFor("read", scan);
   request.Add("columns", NamesOf(scan.layout.columns));
   request.Add("limit", {std::to_string(rows)});
   return request;
@@ -92,8 +92,10 @@ Result<std::optional<StoredKey>> Continuation(Reply& reply, const Scan& scan) {
 
 class AddonReader final : public Reader {
  public:
-  AddonReader(Door door, Door pages, int retries)
-      : door_(std::move(door)), pages_(std::move(pages)), retries_(std::min(retries, 4)) {}
+  AddonReader(AddonTransport transport, AddonTransport pages, int retries)
+      : transport_(std::move(transport)),
+        pages_(std::move(pages)),
+        retries_(std::min(retries, 4)) {}
 
   std::string Name() const override { return "ABAP add-on"; }
   bool CountsAndSorts() const override { return true; }
@@ -102,7 +104,7 @@ class AddonReader final : public Reader {
     return [](std::string_view constant) { return constant.size() <= kMaxConstant; };
   }
 
-  Result<SystemInfo> Greet(const Context& context) override {
+  Result<SystemInfo> Connect(const Context& context) override {
     SPILE_ASSIGN(Reply reply, Ask(Request("hello"), context));
     const auto said = [&](const char* tag) { return Abbreviate(Join(reply.First(tag), "")); };
     const ParsedTime clock = ParseStamp(said("clock"));
@@ -165,22 +167,22 @@ class AddonReader final : public Reader {
   }
 
   Result<std::optional<int64_t>> Count(const Scan& scan, const Context& context) override {
-    const auto reply = Ask(Choose("count", scan), context);
+    const auto reply = Ask(RequestFor("count", scan), context);
     if (reply) return reply->count();
     // A table can be too large to count in one request, and still be read page by page.
     if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;
     return std::unexpected(reply.error());
   }
 
-  Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
-                                    const Context& context) override {
-    std::vector<Share> shares(1);
-    for (Scan rest = scan; std::ssize(shares) < wanted; shares.emplace_back()) {
+  Result<std::vector<Partition>> Split(const Scan& scan, int64_t rows, int wanted,
+                                       const Context& context) override {
+    std::vector<Partition> partitions(1);
+    for (Scan rest = scan; std::ssize(partitions) < wanted; partitions.emplace_back()) {
       SPILE_ASSIGN(rest.after, Boundary(rest, (rows + wanted - 1) / wanted, context));
       if (!rest.after) break;
-      shares.back().up_to = rest.after;
+      partitions.back().up_to = rest.after;
     }
-    return shares;
+    return partitions;
   }
 
   Result<std::optional<FirstRows>> First(const Scan& scan, const std::vector<Ordering>& order,
@@ -215,7 +217,7 @@ class AddonReader final : public Reader {
   /// The key that stands `rows` rows into the scan; nothing if no row follows it.
   Result<std::optional<StoredKey>> Boundary(const Scan& scan, int64_t rows,
                                             const Context& context) const {
-    Request request = Choose("boundary", scan);
+    Request request = RequestFor("boundary", scan);
     request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMaxRowsToBoundary))});
     auto reply = Ask(request, context);
     if (reply) return Continuation(*reply, scan);
@@ -224,13 +226,14 @@ class AddonReader final : public Reader {
   }
 
   Result<Reply> Ask(const Request& request, const Context& context) const {
-    return Ask(door_, request, context);
+    return Ask(transport_, request, context);
   }
 
-  Result<Reply> Ask(const Door& door, const Request& request, const Context& context) const {
+  Result<Reply> Ask(const AddonTransport& transport, const Request& request,
+                    const Context& context) const {
     const std::string bytes = request.Finish();
     for (int retries = 0;; ++retries) {
-      auto reply = door(bytes, context).and_then(Reply::Parse);
+      auto reply = transport(bytes, context).and_then(Reply::Parse);
       if (reply) {
         const Names error = reply->First("error", 2);
         if (!error.empty()) return std::unexpected(ErrorOf(error));
@@ -240,16 +243,17 @@ class AddonReader final : public Reader {
     }
   }
 
-  Door door_;
-  Door pages_;
+  AddonTransport transport_;
+  AddonTransport pages_;
   int retries_;
   std::atomic<int64_t> release_ = kFirstGuardedRelease;
 };
 
 }  // namespace
 
-std::shared_ptr<Reader> MakeAddonReader(Door door, Door pages, int retries) {
-  return std::make_shared<AddonReader>(std::move(door), std::move(pages), retries);
+std::shared_ptr<Reader> MakeAddonReader(AddonTransport transport, AddonTransport pages,
+                                        int retries) {
+  return std::make_shared<AddonReader>(std::move(transport), std::move(pages), retries);
 }
 
 }  // namespace spile::abap

@@ -19,12 +19,14 @@ int WidthOf(const FieldList& fields) {
 
 /// Whether the classic function cuts this field's values as a rule.
 bool IsFragile(const Field& field) {
-  const Form form = field.form();
-  return form == Form::kBytes || form == Form::kFloat || form == Form::kDecfloat ||
-         (field.IsStamp() && field.decimals > 0);
+  const StorageType storage = field.storage();
+  return storage == StorageType::kBytes || storage == StorageType::kFloat ||
+         storage == StorageType::kDecfloat || (field.IsStamp() && field.decimals > 0);
 }
 
-bool IsUnbounded(const Field& field) { return field.form() == Form::kString || field.length == 0; }
+bool IsUnbounded(const Field& field) {
+  return field.storage() == StorageType::kString || field.length == 0;
+}
 
 /// One text for a row's key, which stands in the first `width` columns.
 void JoinKey(const Rows& rows, size_t width, size_t row, std::string& key) {
@@ -59,7 +61,7 @@ class ColumnGroups::Join {
       if (First().size() == 0) return true;
     }
     for (const Field* field : classic_) {
-      if (gaps_.empty()) SPILE_TRY(Mend(*field));
+      if (gaps_.empty()) SPILE_TRY(Repair(*field));
     }
     return !crowded_;
   }
@@ -163,12 +165,12 @@ class ColumnGroups::Join {
     return found;
   }
 
-  Status Mend(const Field& field) {
+  Status Repair(const Field& field) {
     std::vector<std::string_view>& cells = cells_[&field];
-    const Form form = field.form();
+    const StorageType storage = field.storage();
     std::vector<size_t> doubtful;
     for (size_t row = 0; row < cells.size(); ++row) {
-      if (IsDoubtful(field, form, cells[row])) doubtful.push_back(row);
+      if (IsDoubtful(field, storage, cells[row])) doubtful.push_back(row);
     }
     if (doubtful.empty()) return {};
     SPILE_ASSIGN(const bool has_et_data,
@@ -255,9 +257,9 @@ Result<Rows> ColumnGroups::Select(const Group& group, const Condition& where, in
       function_->Select({scan_->definition, group.fields, where, limit, group.delimited}, context));
   for (size_t i = 0; i < key_.fields.size() && !rows.delimited; ++i) {
     const Field& field = *key_.fields[i];
-    const Form form = field.form();
+    const StorageType storage = field.storage();
     for (const std::string_view cell : rows.columns[i]) {
-      if (!IsDoubtful(field, form, cell)) continue;
+      if (!IsDoubtful(field, storage, cell)) continue;
       return Fail(ErrorKind::kData,
                   "key column {} comes as '{}', because {} cuts its values, and so could make two "
                   "keys one; {}",

@@ -11,7 +11,8 @@ namespace {
 std::optional<StoredKey> Spellable(const FieldList& fields, StoredKey key) {
   for (size_t i = 0; i < key.size(); ++i) {
     std::string& value = key[i];
-    while (fields[i]->form() == Form::kText && (!FitsOptions(value) || value.ends_with(' '))) {
+    while (fields[i]->storage() == StorageType::kText &&
+           (!FitsOptions(value) || value.ends_with(' '))) {
       value.erase(
           std::ranges::find_last_if(value, [](char c) { return (c & 0xC0) != 0x80; }).begin(),
           value.end());
@@ -40,8 +41,9 @@ bool KeyOrder::operator()(const StoredKey& left, const StoredKey& right) const {
 }
 
 bool IsLiteral(const Field& field, const std::string& value) {
-  const Form form = field.form();
-  const bool digits = form == Form::kDigits || form == Form::kDate || form == Form::kTime;
+  const StorageType storage = field.storage();
+  const bool digits = storage == StorageType::kDigits || storage == StorageType::kDate ||
+                      storage == StorageType::kTime;
   return FitsOptions(value) &&
          (!digits || (std::ssize(value) == field.length && std::ranges::all_of(value, IsDigit)));
 }
@@ -69,23 +71,24 @@ std::vector<StoredKey> ChooseBounds(const FieldList& key, std::vector<StoredKey>
 
 bool HasKnownOrder(const FieldList& key) {
   return std::ranges::none_of(key, [](const Field* field) {
-    const Form form = field->form();
-    return form == Form::kFloat || form == Form::kDecfloat || form == Form::kUtcLong;
+    const StorageType storage = field->storage();
+    return storage == StorageType::kFloat || storage == StorageType::kDecfloat ||
+           storage == StorageType::kUtcLong;
   });
 }
 
-std::vector<Share> ToShares(std::vector<StoredKey> bounds, size_t wanted) {
+std::vector<Partition> ToPartitions(std::vector<StoredKey> bounds, size_t wanted) {
   const size_t pages = bounds.size() + 1;
-  std::vector<Share> shares(1);
+  std::vector<Partition> partitions(1);
   for (size_t i = 0; i < bounds.size(); ++i) {
-    if ((i + 1) * wanted >= shares.size() * pages && std::ranges::all_of(bounds[i], IsAscii)) {
-      shares.back().up_to = std::move(bounds[i]);
-      shares.emplace_back();
+    if ((i + 1) * wanted >= partitions.size() * pages && std::ranges::all_of(bounds[i], IsAscii)) {
+      partitions.back().up_to = std::move(bounds[i]);
+      partitions.emplace_back();
     } else {
-      shares.back().page_bounds.push_back(std::move(bounds[i]));
+      partitions.back().page_bounds.push_back(std::move(bounds[i]));
     }
   }
-  return shares;
+  return partitions;
 }
 
 }  // namespace spile::abap

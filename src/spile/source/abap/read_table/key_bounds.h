@@ -30,8 +30,8 @@ std::vector<StoredKey> ChooseBounds(const FieldList& key, std::vector<StoredKey>
 /// Whether `KeyOrder` is the database's, as long as one of the two keys is ASCII.
 bool HasKnownOrder(const FieldList& key);
 
-/// Deals the pages between ascending `bounds` into at most `wanted` shares. These end at ASCII
-/// keys, so that no page reaches beyond its share, whatever the database's encoding.
-std::vector<Share> ToShares(std::vector<StoredKey> bounds, size_t wanted);
+/// Groups the pages between ascending `bounds` into at most `wanted` partitions. These end at ASCII
+/// keys, so that no page reaches beyond its partition, whatever the database's encoding.
+std::vector<Partition> ToPartitions(std::vector<StoredKey> bounds, size_t wanted);
 
 }  // namespace spile::abap

@@ -180,14 +180,14 @@ class RangeReader {
 
 }  // namespace
 
-Result<std::vector<Share>> DivideByKeyRanges(TableFunction& function, const Scan& scan,
-                                             int64_t rows, int wanted, int threads,
-                                             const Context& context) {
+Result<std::vector<Partition>> SplitByKeyRanges(TableFunction& function, const Scan& scan,
+                                                int64_t rows, int wanted, int threads,
+                                                const Context& context) {
   const bool small = rows <= kMaxUndividedPages * std::min(scan.page_rows, kMaxPageRows);
-  if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Share>(1);
+  if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Partition>(1);
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
   SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).Survey(threads, context));
-  return ToShares(std::move(bounds), wanted);
+  return ToPartitions(std::move(bounds), wanted);
 }
 
 Status ReadByKeyRanges(TableFunction& function, const Scan& scan,

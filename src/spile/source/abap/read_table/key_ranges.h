@@ -14,10 +14,10 @@ Status ReadByKeyRanges(TableFunction& function, const Scan& scan,
                        const std::function<size_t()>& threads, const RowSink& sink,
                        const Context& context);
 
-/// `Reader::Divide`, by reading the scan's keys. Shares keep the bounds of their pages, so that
+/// `Reader::Split`, by reading the scan's keys. Partitions keep the bounds of their pages, so that
 /// reading them need not ask for the keys again.
-Result<std::vector<Share>> DivideByKeyRanges(TableFunction& function, const Scan& scan,
-                                             int64_t rows, int wanted, int threads,
-                                             const Context& context);
+Result<std::vector<Partition>> SplitByKeyRanges(TableFunction& function, const Scan& scan,
+                                                int64_t rows, int wanted, int threads,
+                                                const Context& context);
 
 }  // namespace spile::abap

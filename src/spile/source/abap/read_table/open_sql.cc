@@ -16,15 +16,15 @@ constexpr size_t kLineLength = 72;
 
 /// How a field's initial value compares with a constant.
 std::weak_ordering CompareInitial(const Field& field, const std::string& constant) {
-  switch (field.form()) {
-    case Form::kText:
-    case Form::kString:
-    case Form::kUtcLong:
+  switch (field.storage()) {
+    case StorageType::kText:
+    case StorageType::kString:
+    case StorageType::kUtcLong:
       return std::string() <=> constant;
-    case Form::kDigits:
-    case Form::kDate:
-    case Form::kTime:
-    case Form::kBytes:
+    case StorageType::kDigits:
+    case StorageType::kDate:
+    case StorageType::kTime:
+    case StorageType::kBytes:
       return std::string(constant.size(), '0') <=> constant;
     default:
       if (constant.find_first_of("123456789") >= constant.find('E')) {

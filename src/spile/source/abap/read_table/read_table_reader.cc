@@ -23,7 +23,7 @@ class ReadTableReader final : public Reader {
   bool CountsAndSorts() const override { return false; }
   ConstantTest CanSend() const override { return FitsOptions; }
 
-  Result<SystemInfo> Greet(const Context& context) override {
+  Result<SystemInfo> Connect(const Context& context) override {
     const Definition zones{.name = "TTZCU", .fields = {{"TZONESYS", "CHAR", 6}}};
     const auto rows = function_.Select({&zones, {zones.fields.data()}, {}, 1}, context);
     SystemInfo info{.summary = function_.name() + " answers"};
@@ -79,7 +79,7 @@ class ReadTableReader final : public Reader {
     // That function checks no authorisation, and dumps on what it cannot select from.
     const Definition& table = *scan.definition;
     const Field* narrow = &*std::ranges::min_element(table.fields, {}, [](const Field& field) {
-      return field.form() == Form::kString || field.length == 0 ? INT_MAX : field.length;
+      return field.storage() == StorageType::kString || field.length == 0 ? INT_MAX : field.length;
     });
     SPILE_ASSIGN(const Rows any, function_.Select({&table, {narrow}, {}, 1}, context));
     if (any.size() == 0) return 0;
@@ -95,9 +95,9 @@ class ReadTableReader final : public Reader {
     return count > 0 ? count : std::nullopt;
   }
 
-  Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
-                                    const Context& context) override {
-    return DivideByKeyRanges(function_, scan, rows, wanted, connections_, context);
+  Result<std::vector<Partition>> Split(const Scan& scan, int64_t rows, int wanted,
+                                       const Context& context) override {
+    return SplitByKeyRanges(function_, scan, rows, wanted, connections_, context);
   }
 
   Status Read(const Scan& scan, const RowSink& sink, const Context& context) override {

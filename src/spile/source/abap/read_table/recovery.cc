@@ -121,7 +121,7 @@ class Recovery {
   /// The value, if what was lost is all zeros.
   std::string Guess(std::string_view cell) const {
     std::string value(cell);
-    if (field_.form() == Form::kBytes) value.resize(2 * field_.length, '0');
+    if (field_.storage() == StorageType::kBytes) value.resize(2 * field_.length, '0');
     return value;
   }
 
@@ -155,16 +155,16 @@ class Recovery {
 
 }  // namespace
 
-bool IsDoubtful(const Field& field, Form form, std::string_view cell) {
+bool IsDoubtful(const Field& field, StorageType storage, std::string_view cell) {
   constexpr size_t kDigitsOfDouble = 17;
-  switch (form) {
-    case Form::kBytes:
+  switch (storage) {
+    case StorageType::kBytes:
       return std::ssize(cell) != 2 * field.length;
-    case Form::kInteger:
-    case Form::kPacked:
+    case StorageType::kInteger:
+    case StorageType::kPacked:
       return cell.contains('*');
-    case Form::kFloat:
-    case Form::kDecfloat: {
+    case StorageType::kFloat:
+    case StorageType::kDecfloat: {
       // Both are rounded to fit, with no sign of it. Only zero stays zero.
       if (cell.contains('*')) return true;
       const std::string_view mantissa = cell.substr(0, cell.find('E'));
@@ -174,7 +174,7 @@ bool IsDoubtful(const Field& field, Form form, std::string_view cell) {
       }
       const size_t first = mantissa.find_first_of("123456789");
       return first != std::string_view::npos &&
-             (form != Form::kFloat ||
+             (storage != StorageType::kFloat ||
               TailOf(mantissa.substr(first)).digits.size() < kDigitsOfDouble);
     }
     default:

@@ -25,7 +25,7 @@ struct DamagedColumn {
 };
 
 /// Whether a cell from the classic function may have lost something.
-bool IsDoubtful(const Field& field, Form form, std::string_view cell);
+bool IsDoubtful(const Field& field, StorageType storage, std::string_view cell);
 
 /// Makes the `doubtful` cells whole. If that fails or takes too many calls, returns some
 /// of the rows at fault.

@@ -8,9 +8,9 @@
 namespace spile::abap {
 namespace {
 
-bool IsNumeric(Form form) {
-  return form == Form::kInteger || form == Form::kPacked || form == Form::kDecfloat ||
-         form == Form::kFloat;
+bool IsNumeric(StorageType storage) {
+  return storage == StorageType::kInteger || storage == StorageType::kPacked ||
+         storage == StorageType::kDecfloat || storage == StorageType::kFloat;
 }
 
 std::string_view TrimRight(std::string_view text) {
@@ -20,10 +20,10 @@ std::string_view TrimRight(std::string_view text) {
 }
 
 /// Takes off the padding, and moves a number's sign to the front.
-std::string_view Unpad(std::string_view cell, Form form, const Rows& rows) {
-  if (form == Form::kString) return cell;
+std::string_view Unpad(std::string_view cell, StorageType storage, const Rows& rows) {
+  if (storage == StorageType::kString) return cell;
   cell = TrimRight(cell);
-  if (!IsNumeric(form)) return cell;
+  if (!IsNumeric(storage)) return cell;
   while (cell.starts_with(' ')) cell.remove_prefix(1);
   if (!cell.ends_with('-')) return cell;
   return rows.Keep("-" + std::string(cell.substr(0, cell.size() - 1)));
@@ -73,26 +73,26 @@ class UnitCursor {
 
 /// Cuts the last line anew, for a text that was split between two fields within a surrogate pair.
 void CutThroughPairs(std::string_view line, std::span<const Slot> slots,
-                     const std::vector<Form>& forms, Rows& rows) {
+                     const std::vector<StorageType>& storages, Rows& rows) {
   std::u16string units = ToUtf16(line);
   units.resize(slots.back().offset + slots.back().length, u' ');
   for (size_t i = 0; i < slots.size(); ++i) {
     const std::string_view cell = rows.Keep(ToWtf8(units.substr(slots[i].offset, slots[i].length)));
-    rows.columns[i].back() = Unpad(cell, forms[i], rows);
+    rows.columns[i].back() = Unpad(cell, storages[i], rows);
   }
 }
 
-Result<std::string_view> Undisplay(std::string_view cell, const Field& field, Form form,
+Result<std::string_view> Undisplay(std::string_view cell, const Field& field, StorageType storage,
                                    const MarkFinder& find_mark, const Rows& rows) {
-  cell = Unpad(cell, form, rows);
+  cell = Unpad(cell, storage, rows);
   std::optional<std::string> stored;
-  if (form == Form::kDate) {
+  if (storage == StorageType::kDate) {
     stored = StoredDate(cell);
-  } else if (form == Form::kTime) {
+  } else if (storage == StorageType::kTime) {
     stored = StoredTime(cell);
-  } else if (form == Form::kUtcLong) {
+  } else if (storage == StorageType::kUtcLong) {
     stored = ReplaceAll(cell, ",", ".");
-  } else if (IsNumeric(form)) {
+  } else if (IsNumeric(storage)) {
     SPILE_ASSIGN(stored, StoredNumber(cell, field, find_mark));
   } else {
     return cell;
@@ -101,13 +101,13 @@ Result<std::string_view> Undisplay(std::string_view cell, const Field& field, Fo
   return UnknownDisplay(field, cell);
 }
 
-std::vector<Form> Prepare(const FieldList& fields, size_t count, Rows& rows) {
-  std::vector<Form> forms;
+std::vector<StorageType> Prepare(const FieldList& fields, size_t count, Rows& rows) {
+  std::vector<StorageType> storages;
   for (const Field* field : fields) {
-    forms.push_back(field->form());
+    storages.push_back(field->storage());
     rows.columns.emplace_back().reserve(count);
   }
-  return forms;
+  return storages;
 }
 
 }  // namespace
@@ -121,20 +121,20 @@ bool IsAscii(std::string_view text) {
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
                       std::span<const Slot> slots, Measure measure) {
   Rows rows;
-  const std::vector<Form> forms = Prepare(fields, lines.size(), rows);
+  const std::vector<StorageType> storages = Prepare(fields, lines.size(), rows);
   for (const std::string_view line : lines) {
     UnitCursor cursor(line, measure);
     for (size_t i = 0; i < slots.size(); ++i) {
       const size_t begin = cursor.Seek(slots[i].offset);
       const size_t end = cursor.Seek(slots[i].offset + slots[i].length);
-      rows.columns[i].push_back(Unpad(line.substr(begin, end - begin), forms[i], rows));
+      rows.columns[i].push_back(Unpad(line.substr(begin, end - begin), storages[i], rows));
     }
     if (!cursor.split_character()) continue;
     if (measure != Measure::kUtf16) {
       return Fail(ErrorKind::kData, "a character lies across two columns in '{}'",
                   Abbreviate(line));
     }
-    CutThroughPairs(line, slots, forms, rows);
+    CutThroughPairs(line, slots, storages, rows);
   }
   return rows;
 }
@@ -142,7 +142,7 @@ Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& 
 Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList& fields,
                         std::string_view delimiter, const MarkFinder& find_mark) {
   Rows rows{.delimited = true};
-  const std::vector<Form> forms = Prepare(fields, lines.size(), rows);
+  const std::vector<StorageType> storages = Prepare(fields, lines.size(), rows);
   for (const std::string_view line : lines) {
     std::string_view rest = line;
     for (size_t i = 0; i < fields.size(); ++i) {
@@ -152,7 +152,7 @@ Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList
                     Abbreviate(line));
       }
       SPILE_ASSIGN(rows.columns[i].emplace_back(),
-                   Undisplay(rest.substr(0, end), *fields[i], forms[i], find_mark, rows));
+                   Undisplay(rest.substr(0, end), *fields[i], storages[i], find_mark, rows));
       if (end != std::string_view::npos) rest.remove_prefix(end + delimiter.size());
     }
   }

@@ -13,25 +13,25 @@ namespace {
 using Id = arrow::Type::type;
 
 Type NaturalType(const Field& field, bool in_key) {
-  switch (field.form()) {
-    case Form::kDate:
+  switch (field.storage()) {
+    case StorageType::kDate:
       return in_key ? arrow::utf8() : arrow::date32();
-    case Form::kUtcLong:
+    case StorageType::kUtcLong:
       return in_key ? arrow::utf8() : TimestampType();
-    case Form::kInteger:
+    case StorageType::kInteger:
       if (field.type == "INT8") return arrow::int64();
       return field.type == "INT4" ? arrow::int32() : arrow::int16();
-    case Form::kDecfloat:
+    case StorageType::kDecfloat:
       if (!field.HasFixedScale()) return arrow::utf8();
       [[fallthrough]];
-    case Form::kPacked: {
+    case StorageType::kPacked: {
       if (field.IsStamp() && !in_key) return TimestampType();
       const int precision = std::clamp(std::max(field.length, field.decimals), 1, kMaxPrecision);
       return arrow::decimal128(precision, std::clamp(field.decimals, 0, precision));
     }
-    case Form::kFloat:
+    case StorageType::kFloat:
       return arrow::float64();
-    case Form::kBytes:
+    case StorageType::kBytes:
       return arrow::binary();
     default:
       return arrow::utf8();
@@ -41,20 +41,20 @@ Type NaturalType(const Field& field, bool in_key) {
 /// Whether stored values have the order that they have as `type`.
 bool KeepsOrder(const Field& field, const arrow::DataType& type) {
   const Id id = type.id();
-  switch (field.form()) {
-    case Form::kDate:
+  switch (field.storage()) {
+    case StorageType::kDate:
       return id == Id::STRING || id == Id::DATE32;
-    case Form::kUtcLong:
+    case StorageType::kUtcLong:
       return id == Id::TIMESTAMP;
-    case Form::kPacked:
+    case StorageType::kPacked:
       return IsExactNumber(type) || (id == Id::TIMESTAMP && field.length - field.decimals >= 14);
-    case Form::kInteger:
+    case StorageType::kInteger:
       return IsExactNumber(type);
-    case Form::kDecfloat:
+    case StorageType::kDecfloat:
       return IsExactNumber(type) && field.HasFixedScale();
-    case Form::kFloat:
+    case StorageType::kFloat:
       return id == Id::DOUBLE;
-    case Form::kBytes:
+    case StorageType::kBytes:
       return id == Id::BINARY;
     default:
       return id == Id::STRING;
@@ -63,19 +63,22 @@ bool KeepsOrder(const Field& field, const arrow::DataType& type) {
 
 }  // namespace
 
-Form Field::form() const {
-  static const std::map<std::string, Form> forms = {
-      {"NUMC", Form::kDigits},  {"ACCP", Form::kDigits},  {"DATS", Form::kDate},
-      {"DATN", Form::kDate},    {"TIMS", Form::kTime},    {"TIMN", Form::kTime},
-      {"STRG", Form::kString},  {"SSTR", Form::kString},  {"INT1", Form::kInteger},
-      {"INT2", Form::kInteger}, {"INT4", Form::kInteger}, {"INT8", Form::kInteger},
-      {"PREC", Form::kInteger}, {"DEC", Form::kPacked},   {"CURR", Form::kPacked},
-      {"QUAN", Form::kPacked},  {"FLTP", Form::kFloat},   {"RAW", Form::kBytes},
-      {"LRAW", Form::kBytes},   {"RSTR", Form::kBytes},   {"GGM1", Form::kBytes},
-      {"UTCL", Form::kUtcLong}};
-  if (type.starts_with("D16") || type.starts_with("D34")) return Form::kDecfloat;
-  const auto found = forms.find(type);
-  return found == forms.end() ? Form::kText : found->second;
+StorageType Field::storage() const {
+  static const std::map<std::string, StorageType> storages = {
+      {"NUMC", StorageType::kDigits},  {"ACCP", StorageType::kDigits},
+      {"DATS", StorageType::kDate},    {"DATN", StorageType::kDate},
+      {"TIMS", StorageType::kTime},    {"TIMN", StorageType::kTime},
+      {"STRG", StorageType::kString},  {"SSTR", StorageType::kString},
+      {"INT1", StorageType::kInteger}, {"INT2", StorageType::kInteger},
+      {"INT4", StorageType::kInteger}, {"INT8", StorageType::kInteger},
+      {"PREC", StorageType::kInteger}, {"DEC", StorageType::kPacked},
+      {"CURR", StorageType::kPacked},  {"QUAN", StorageType::kPacked},
+      {"FLTP", StorageType::kFloat},   {"RAW", StorageType::kBytes},
+      {"LRAW", StorageType::kBytes},   {"RSTR", StorageType::kBytes},
+      {"GGM1", StorageType::kBytes},   {"UTCL", StorageType::kUtcLong}};
+  if (type.starts_with("D16") || type.starts_with("D34")) return StorageType::kDecfloat;
+  const auto found = storages.find(type);
+  return found == storages.end() ? StorageType::kText : found->second;
 }
 
 bool Field::IsComparable() const {
@@ -84,7 +87,8 @@ bool Field::IsComparable() const {
 }
 
 bool Field::HasFixedScale() const {
-  return form() == Form::kInteger || form() == Form::kPacked || type == "D16D" || type == "D34D";
+  return storage() == StorageType::kInteger || storage() == StorageType::kPacked ||
+         type == "D16D" || type == "D34D";
 }
 
 bool Field::IsStamp() const {
@@ -113,8 +117,8 @@ Column ColumnOf(const Field& field, bool in_key, const Type& chosen) {
                                              : Format("({})", field.length);
   }
   column.filterable = column.sortable = field.IsComparable() && KeepsOrder(field, *column.type);
-  column.time_of_day = field.form() == Form::kTime && !in_key && !chosen;
-  column.wall_clock = field.form() == Form::kDate && column.type->id() == Id::TIMESTAMP;
+  column.time_of_day = field.storage() == StorageType::kTime && !in_key && !chosen;
+  column.wall_clock = field.storage() == StorageType::kDate && column.type->id() == Id::TIMESTAMP;
   return column;
 }
 

@@ -10,7 +10,7 @@ namespace spile::abap {
 
 /// How SAP stores a value. Both readers deliver cells as the text that docs/abap-wire-format.md
 /// describes, which this folder calls a stored value.
-enum class Form {
+enum class StorageType {
   kText,     ///< Of fixed length; trailing blanks are padding.
   kDigits,   ///< NUMC and ACCP.
   kDate,     ///< Any eight characters, though meant as `YYYYMMDD`.
@@ -37,7 +37,7 @@ struct Field {
   std::string reference_field;
 
   /// A type that spile does not know is text.
-  Form form() const;
+  StorageType storage() const;
 
   /// Whether a database can compare and sort it.
   bool IsComparable() const;

@@ -19,14 +19,15 @@ Status PageBuilder::Set(size_t column, Cells cells) {
   const Column& described = layout_.columns[column];
   const bool in_key = Contains(layout_.key, described.name);
   ColumnBuilder builder(described.type);
-  for (const auto& [row, flaw] :
+  for (const auto& [row, error] :
        AppendValues(*layout_.fields[column], described, in_key, cells, builder)) {
-    if (flaw == Flaw::kImpossible && !in_key) {
+    if (error == ValueError::kImpossible && !in_key) {
       Rescue(column, row, cells[row]);
       continue;
     }
-    const std::string why = flaw == Flaw::kUnfit ? "which does not fit " + TypeName(*described.type)
-                                                 : "and converting it could make two keys one";
+    const std::string why = error == ValueError::kDoesNotFit
+                                ? "which does not fit " + TypeName(*described.type)
+                                : "and converting it could make two keys one";
     Refuse(
         column, row, cells[row],
         Format("{}; give it another type, such as `types: {{{}: string}}`", why, described.name));

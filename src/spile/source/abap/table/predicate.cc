@@ -18,7 +18,7 @@ using Id = arrow::Type::type;
 
 Condition Never() { return {.op = Op::kOr}; }
 Condition Truth(bool holds) { return holds ? Condition{} : Never(); }
-Predicate Unknown() { return {.fit = Fit::kLoose}; }
+Predicate Unknown() { return {.pushdown = Pushdown::kPartial}; }
 
 Condition Every(std::vector<Condition> operands) {
   return std::ranges::any_of(operands, MatchesNone) ? Never() : AllOf(std::move(operands));
@@ -92,19 +92,20 @@ Predicate LikeText(const Condition& leaf, const Field& field) {
   }
   const std::string_view stem =
       std::string_view(pattern).substr(0, pattern.find_last_not_of('%') + 1);
-  const bool likeable = field.form() == Form::kText || field.type == "NUMC";
+  const bool likeable = field.storage() == StorageType::kText || field.type == "NUMC";
   if (!likeable || stem.empty() || stem.ends_with(' ') || Utf16Length(pattern) > 2 * field.length ||
       (!exact && leaf.op == Op::kNotLike)) {
     return Unknown();
   }
-  return {{leaf.op, field.name, pattern}, exact ? Fit::kExact : Fit::kLoose};
+  return {{leaf.op, field.name, pattern}, exact ? Pushdown::kExact : Pushdown::kPartial};
 }
 
 /// NUMC, and dates and times kept as text. ABAP would pad a short constant on the left.
 Predicate CompareDigits(const Condition& leaf, const Field& field) {
   std::string digits = leaf.value;
   const bool whole = std::ssize(digits) == field.length;
-  const bool any_characters = field.form() != Form::kDigits && whole && !digits.ends_with(' ');
+  const bool any_characters =
+      field.storage() != StorageType::kDigits && whole && !digits.ends_with(' ');
   if (digits.empty() || !IsPrintableAscii(digits) ||
       !(any_characters || std::ranges::all_of(digits, IsDigit))) {
     return Unknown();
@@ -120,9 +121,10 @@ Predicate CompareDigits(const Condition& leaf, const Field& field) {
 Predicate CompareText(const Condition& leaf, const Field& field) {
   if (leaf.op == Op::kLike || leaf.op == Op::kNotLike) return LikeText(leaf, field);
   const std::string& text = leaf.value;
-  const Form form = field.form();
-  if (form != Form::kText && form != Form::kString) return CompareDigits(leaf, field);
-  if (form == Form::kString && text.ends_with(' ')) return Unknown();
+  const StorageType storage = field.storage();
+  if (storage != StorageType::kText && storage != StorageType::kString)
+    return CompareDigits(leaf, field);
+  if (storage == StorageType::kString && text.ends_with(' ')) return Unknown();
   if (IsEquality(leaf.op)) {
     if (Utf16Length(text) > field.length || text.ends_with(' ')) {
       return {Truth(leaf.op == Op::kNotEqual)};
@@ -142,23 +144,23 @@ Condition Possible(const Field& field, const Column& column) {
     return AllOf({{Op::kGreaterEqual, field.name, first}, {Op::kLessEqual, field.name, last}});
   };
   if (column.time_of_day) return between("000000", "240000");
-  if (field.form() == Form::kDate) return between("00010101", "99991231");
-  if (field.form() == Form::kUtcLong) return {Op::kIsNotNull, field.name};
+  if (field.storage() == StorageType::kDate) return between("00010101", "99991231");
+  if (field.storage() == StorageType::kUtcLong) return {Op::kIsNotNull, field.name};
   const Int128 unit = PowerOfTen(field.decimals);
   return Compare(Op::kEqual,
                  NumberBounds(field, 10'101'000'000 * unit, 99'991'231'235'960 * unit - 1));
 }
 
-Bounds MomentBounds(const std::string& value, const Field& field, const Column& column) {
+Bounds TimeBounds(const std::string& value, const Field& field, const Column& column) {
   if (column.time_of_day) {
     return FromFloor(field, ReplaceAll(value.substr(0, 8), ":", ""), value.size() == 8);
   }
   const Micros instant = ParseTimestamp(value).micros;
   const std::string seconds = FormatStamp(instant);
-  if (field.form() == Form::kDate) return FromFloor(field, seconds.substr(0, 8), true);
+  if (field.storage() == StorageType::kDate) return FromFloor(field, seconds.substr(0, 8), true);
   // One microsecond in the copy stands for every stored value within it.
   const std::string micros = Format(".{:06}", (instant - kFirstInstant) % kSecond);
-  if (field.form() == Form::kUtcLong) {
+  if (field.storage() == StorageType::kUtcLong) {
     const std::string text = ReplaceAll(FormatTimestamp(instant).substr(0, 19), "T", " ") + micros;
     return {{Op::kGreaterEqual, field.name, text + "0"}, {Op::kLessEqual, field.name, text + "9"}};
   }
@@ -171,18 +173,22 @@ Bounds MomentBounds(const std::string& value, const Field& field, const Column& 
   return NumberBounds(field, least, floor.value + PowerOfTen(std::max(field.decimals - 6, 0)) - 1);
 }
 
-Predicate CompareMoment(const Condition& leaf, const Field& field, const Column& column) {
+Predicate CompareTime(const Condition& leaf, const Field& field, const Column& column) {
   if (leaf.op == Op::kLike || leaf.op == Op::kNotLike) return Unknown();
-  const Fit fit = field.form() == Form::kUtcLong ? Fit::kExact : Fit::kClose;
+  const Pushdown pushdown =
+      field.storage() == StorageType::kUtcLong ? Pushdown::kExact : Pushdown::kExactForValid;
   const Condition possible = Possible(field, column);
   if (leaf.op == Op::kIsNull) {
     // Impossible dates sort among possible ones, so no range finds them.
-    return fit == Fit::kExact || AsksForUnset(leaf) ? Predicate{Negate(possible), fit} : Unknown();
+    return pushdown == Pushdown::kExact || AsksForUnset(leaf)
+               ? Predicate{Negate(possible), pushdown}
+               : Unknown();
   }
-  if (leaf.op == Op::kIsNotNull) return {possible, fit};
-  const Condition compared = Compare(leaf.op, MomentBounds(leaf.value, field, column));
-  if (leaf.op == Op::kEqual) return {compared, field.form() == Form::kPacked ? fit : Fit::kExact};
-  return {Every({compared, possible}), fit};
+  if (leaf.op == Op::kIsNotNull) return {possible, pushdown};
+  const Condition compared = Compare(leaf.op, TimeBounds(leaf.value, field, column));
+  if (leaf.op == Op::kEqual)
+    return {compared, field.storage() == StorageType::kPacked ? pushdown : Pushdown::kExact};
+  return {Every({compared, possible}), pushdown};
 }
 
 /// The client's column holds one value, so its condition is decided here.
@@ -203,7 +209,7 @@ Predicate TranslateLeaf(const Condition& leaf, const Target& target) {
   if (!column.filterable) return Unknown();
   const Id id = column.type->id();
   if (column.time_of_day || id == Id::DATE32 || id == Id::TIMESTAMP) {
-    return CompareMoment(leaf, field, column);
+    return CompareTime(leaf, field, column);
   }
   if (leaf.op == Op::kIsNull || leaf.op == Op::kIsNotNull) return {Truth(leaf.op != Op::kIsNull)};
   if (id == Id::STRING) return CompareText(leaf, field);
@@ -240,7 +246,7 @@ bool CanSend(const Condition& condition, const Target& target) {
 Condition CompareNumber(const Field& field, Op op, Int128 number) {
   Int128 most = PowerOfTen(std::clamp(field.length, 1, kMaxPrecision)) - 1;
   Int128 least = -most;
-  if (field.form() == Form::kInteger) {
+  if (field.storage() == StorageType::kInteger) {
     const int bits = field.type == "INT8" ? 63 : field.type == "INT4" ? 31 : 15;
     most = field.type == "INT1" ? 255 : (Int128{1} << bits) - 1;
     least = field.type == "INT1" ? 0 : -most - 1;
@@ -258,15 +264,15 @@ Predicate ToPredicate(const Condition& condition, const Target& target) {
     return CanSend(leaf.condition, target) ? leaf : Unknown();
   }
   std::vector<Condition> operands;
-  Fit fit = Fit::kExact;
+  Pushdown pushdown = Pushdown::kExact;
   for (const Condition& operand : condition.operands) {
     Predicate part = ToPredicate(operand, target);
     operands.push_back(std::move(part.condition));
-    fit = std::min(fit, part.fit);
+    pushdown = std::min(pushdown, part.pushdown);
   }
   Condition joined =
       condition.op == Op::kAnd ? Every(std::move(operands)) : AnyOf(std::move(operands));
-  return CountNodes(joined) > kMaxNodes ? Unknown() : Predicate{std::move(joined), fit};
+  return CountNodes(joined) > kMaxNodes ? Unknown() : Predicate{std::move(joined), pushdown};
 }
 
 }  // namespace spile::abap

@@ -9,9 +9,9 @@
 namespace spile::abap {
 
 /// How closely a condition that SAP runs follows the one that was asked for.
-enum class Fit {
-  kLoose,  ///< Part of it is left to the reader of the rows.
-  kClose,  ///< It differs only on impossible dates and times, which are null in the copy.
+enum class Pushdown {
+  kPartial,        ///< Part of it is left to the reader of the rows.
+  kExactForValid,  ///< It differs only on impossible dates and times, which are null in the copy.
   kExact,
 };
 
@@ -19,7 +19,7 @@ enum class Fit {
 /// constant fits its field. An OR of nothing, which matches no row, stands only alone.
 struct Predicate {
   Condition condition;
-  Fit fit = Fit::kExact;
+  Pushdown pushdown = Pushdown::kExact;
 };
 
 inline bool MatchesNone(const Condition& condition) {

@@ -21,15 +21,15 @@ struct Scan {
   std::vector<const Field*> key;  ///< Orders rows and bounds ranges. Never the client; may repeat.
   std::optional<StoredKey> after;
   std::optional<StoredKey> up_to;
-  std::vector<StoredKey> page_bounds;  ///< A `Share`'s.
+  std::vector<StoredKey> page_bounds;  ///< A `Partition`'s.
 
   Layout layout;
   int64_t page_rows = 0;
   int64_t first_page_rows = 0;  ///< No more than `page_rows`.
 };
 
-/// The part of a scan that follows the share before it.
-struct Share {
+/// The part of a scan that follows the partition before it.
+struct Partition {
   std::optional<StoredKey> up_to;      ///< Nothing for the last.
   std::vector<StoredKey> page_bounds;  ///< Where its pages are likely to end, if that was learnt.
 };
@@ -65,7 +65,7 @@ class Reader {
   virtual ConstantTest CanSend() const = 0;
 
   /// Logs on, and proves that the reader is there.
-  virtual Result<SystemInfo> Greet(const Context& context) = 0;
+  virtual Result<SystemInfo> Connect(const Context& context) = 0;
 
   /// At most `limit` objects whose name or description is LIKE `pattern`: as given, in lower
   /// or upper case, or with a capital first letter.
@@ -78,9 +78,9 @@ class Reader {
   /// Nothing if it cannot tell.
   virtual Result<std::optional<int64_t>> Count(const Scan& scan, const Context& context) = 0;
 
-  /// Cuts a scan of about `rows` rows into at most `wanted` shares, and at least one.
-  virtual Result<std::vector<Share>> Divide(const Scan& scan, int64_t rows, int wanted,
-                                            const Context& context) = 0;
+  /// Cuts a scan of about `rows` rows into at most `wanted` partitions, and at least one.
+  virtual Result<std::vector<Partition>> Split(const Scan& scan, int64_t rows, int wanted,
+                                               const Context& context) = 0;
 
   /// The scan's first page in another order than its key's.
   virtual Result<std::optional<FirstRows>> First(const Scan& /*scan*/,

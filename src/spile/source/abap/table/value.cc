@@ -12,7 +12,7 @@ namespace {
 
 using Id = arrow::Type::type;
 using State = ParsedTime::State;
-using Outcome = std::optional<Flaw>;
+using Outcome = std::optional<ValueError>;
 
 constexpr std::nullopt_t kFine = std::nullopt;
 
@@ -25,42 +25,42 @@ Outcome Null(ColumnBuilder& builder) {
   return kFine;
 }
 
-Outcome Fits(bool appended) { return appended ? kFine : Outcome(Flaw::kUnfit); }
+Outcome Fits(bool appended) { return appended ? kFine : Outcome(ValueError::kDoesNotFit); }
 
 Outcome AppendDate(std::string_view text, ColumnBuilder& builder) {
   if (text.empty() || text == "00000000") return Null(builder);
-  if (text.size() != 8 || !AllDigits(text)) return Flaw::kImpossible;
+  if (text.size() != 8 || !AllDigits(text)) return ValueError::kImpossible;
   const char* at = text.data();
   const auto days =
       DaysOf(TwoDigits(at) * 100 + TwoDigits(at + 2), TwoDigits(at + 4), TwoDigits(at + 6));
-  return days ? Fits(builder.AppendInstant(*days * kDay)) : Flaw::kImpossible;
+  return days ? Fits(builder.AppendInstant(*days * kDay)) : ValueError::kImpossible;
 }
 
 Outcome AppendTimeOfDay(std::string_view text, ColumnBuilder& builder) {
   if (text.empty()) return Null(builder);
   if (text.size() != 6 || !AllDigits(text) || text[2] > '5' || text[4] > '5' || text > "240000") {
-    return Flaw::kImpossible;
+    return ValueError::kImpossible;
   }
   const std::array clock = {text[0], text[1], ':', text[2], text[3], ':', text[4], text[5]};
   builder.AppendBytes({clock.data(), clock.size()});
   return kFine;
 }
 
-ParsedTime ParseMoment(const Field& field, Form form, std::string_view text) {
+ParsedTime ParseTime(const Field& field, StorageType storage, std::string_view text) {
   constexpr int kStampDigits = 14;
-  if (form == Form::kUtcLong) return ParseTimestamp(ReplaceAll(text, ",", "."));
+  if (storage == StorageType::kUtcLong) return ParseTimestamp(ReplaceAll(text, ",", "."));
   const size_t digits = std::min(text.find('.'), text.size());
-  if (form != Form::kPacked || field.length - field.decimals < kStampDigits ||
+  if (storage != StorageType::kPacked || field.length - field.decimals < kStampDigits ||
       digits >= kStampDigits) {
     return ParseStamp(text);
   }
   return ParseStamp(std::string(kStampDigits - digits, '0').append(text));  // Numbers drop zeros.
 }
 
-Outcome AppendMoment(const ParsedTime& moment, ColumnBuilder& builder) {
-  if (moment.state == State::kUnset) return Null(builder);
-  if (moment.state != State::kValid) return Flaw::kImpossible;
-  return Fits(builder.AppendInstant(moment.micros));
+Outcome AppendTime(const ParsedTime& time, ColumnBuilder& builder) {
+  if (time.state == State::kUnset) return Null(builder);
+  if (time.state != State::kValid) return ValueError::kImpossible;
+  return Fits(builder.AppendInstant(time.micros));
 }
 
 /// One spelling for each decimal floating-point number, however SAP wrote it.
@@ -92,26 +92,26 @@ std::optional<std::string> PlainDecfloat(std::string_view text) {
   return sign + digits.append(whole - std::ssize(digits), '0');
 }
 
-/// For the rarer pairs of form and type, most of which come from `types`.
-Outcome AppendConverted(const Field& field, Form form, std::string_view text,
+/// For the rarer pairs of storage type and column type, most of which come from `types`.
+Outcome AppendConverted(const Field& field, StorageType storage, std::string_view text,
                         ColumnBuilder& builder) {
   const Id id = builder.id();
   if (id == Id::DATE32 || id == Id::TIMESTAMP)
-    return AppendMoment(ParseMoment(field, form, text), builder);
-  if (id == Id::BOOL && form == Form::kText && (text == "X" || text.empty())) {
+    return AppendTime(ParseTime(field, storage, text), builder);
+  if (id == Id::BOOL && storage == StorageType::kText && (text == "X" || text.empty())) {
     return Fits(builder.AppendText(text.empty() ? "false" : "true"));
   }
   if (id != Id::STRING) {
     return text.empty() && id != Id::BINARY ? Null(builder) : Fits(builder.AppendText(text));
   }
   std::optional<std::string> plain;
-  if (form == Form::kUtcLong) {
+  if (storage == StorageType::kUtcLong) {
     plain = ReplaceAll(ReplaceAll(text, ",", "."), "T", " ");
-  } else if (form == Form::kFloat) {
+  } else if (storage == StorageType::kFloat) {
     double number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
     if (error == std::errc() && end == text.end()) plain = Format("{}", number);
-  } else if (form == Form::kDecfloat) {
+  } else if (storage == StorageType::kDecfloat) {
     plain = PlainDecfloat(text);
   } else if (const auto number = ParseScaled(text, field.decimals); number && number->exact) {
     plain = FormatScaled(number->value, field.decimals);
@@ -120,47 +120,49 @@ Outcome AppendConverted(const Field& field, Form form, std::string_view text,
 }
 
 /// Whether no other stored value of a key column converts to the same cell.
-bool IsDistinct(const Field& field, Form form, Id id, std::string_view text) {
-  const bool numeric = form == Form::kInteger || form == Form::kPacked || form == Form::kDecfloat;
+bool IsDistinct(const Field& field, StorageType storage, Id id, std::string_view text) {
+  const bool numeric = storage == StorageType::kInteger || storage == StorageType::kPacked ||
+                       storage == StorageType::kDecfloat;
   if (id == Id::DATE32 || id == Id::TIMESTAMP) {
-    const ParsedTime moment = ParseMoment(field, form, text);
-    if (moment.cut || (moment.micros % kDay == 0 &&
-                       text.substr(std::min<size_t>(8, text.size())).starts_with("24"))) {
+    const ParsedTime time = ParseTime(field, storage, text);
+    if (time.cut || (time.micros % kDay == 0 &&
+                     text.substr(std::min<size_t>(8, text.size())).starts_with("24"))) {
       return false;
     }
-    return numeric || form == Form::kUtcLong ||
-           (std::ssize(text) == field.length && (moment.state != State::kUnset || AllDigits(text)));
+    return numeric || storage == StorageType::kUtcLong ||
+           (std::ssize(text) == field.length && (time.state != State::kUnset || AllDigits(text)));
   }
-  if (id == Id::FLOAT || id == Id::DOUBLE) return form == Form::kFloat && id == Id::DOUBLE;
-  if (id == Id::STRING || numeric || form == Form::kBytes) return true;
+  if (id == Id::FLOAT || id == Id::DOUBLE)
+    return storage == StorageType::kFloat && id == Id::DOUBLE;
+  if (id == Id::STRING || numeric || storage == StorageType::kBytes) return true;
   if (id == Id::BOOL) return text.empty() || text == "X";
   return text.empty() || (std::ssize(text) == field.length && AllDigits(text));
 }
 
 }  // namespace
 
-std::vector<std::pair<int64_t, Flaw>> AppendValues(const Field& field, const Column& column,
-                                                   bool in_key,
-                                                   std::span<const std::string_view> values,
-                                                   ColumnBuilder& builder) {
-  std::vector<std::pair<int64_t, Flaw>> flaws;
+std::vector<std::pair<int64_t, ValueError>> AppendValues(const Field& field, const Column& column,
+                                                         bool in_key,
+                                                         std::span<const std::string_view> values,
+                                                         ColumnBuilder& builder) {
+  std::vector<std::pair<int64_t, ValueError>> errors;
   // One loop for each kind of column, so that nothing is decided per cell.
   const auto each = [&](auto append) {
     for (const std::string_view& text : values) {
-      if (const Outcome flaw = append(text)) [[unlikely]] {
+      if (const Outcome error = append(text)) [[unlikely]] {
         builder.AppendNull();
-        flaws.emplace_back(&text - values.data(), *flaw);
+        errors.emplace_back(&text - values.data(), *error);
       }
     }
-    return std::move(flaws);
+    return std::move(errors);
   };
-  const Form form = field.form();
+  const StorageType storage = field.storage();
   const Id id = builder.id();
-  const bool number = form == Form::kInteger || form == Form::kPacked;
-  const bool spelt =
-      !number && form != Form::kDecfloat && form != Form::kFloat && form != Form::kUtcLong;
+  const bool number = storage == StorageType::kInteger || storage == StorageType::kPacked;
+  const bool textual = !number && storage != StorageType::kDecfloat &&
+                       storage != StorageType::kFloat && storage != StorageType::kUtcLong;
   if (column.time_of_day) return each([&](auto text) { return AppendTimeOfDay(text, builder); });
-  if (id == Id::STRING && spelt) {
+  if (id == Id::STRING && textual) {
     return each([&](std::string_view text) {
       builder.AppendBytes(text);
       return Outcome();
@@ -169,12 +171,12 @@ std::vector<std::pair<int64_t, Flaw>> AppendValues(const Field& field, const Col
   if (number && IsExactNumber(*column.type)) {
     return each([&](std::string_view text) { return Fits(builder.AppendText(text)); });
   }
-  if (form == Form::kDate && id == Id::DATE32 && !in_key) {
+  if (storage == StorageType::kDate && id == Id::DATE32 && !in_key) {
     return each([&](std::string_view text) { return AppendDate(text, builder); });
   }
   return each([&](std::string_view text) -> Outcome {
-    if (in_key && !IsDistinct(field, form, id, text)) return Flaw::kAmbiguous;
-    return AppendConverted(field, form, text, builder);
+    if (in_key && !IsDistinct(field, storage, id, text)) return ValueError::kAmbiguous;
+    return AppendConverted(field, storage, text, builder);
   });
 }
 
