@@ -46,8 +46,9 @@ std::string KindOf(const std::string& category) {
 
 std::string Hello(const Session& session) {
   const Ticks ahead = SystemTime(session.now) - session.now;
-  return Write("system", {"SBX"}) + Write("client", {session.client}) + Write("release", {"750"}) +
-         Write("user", {"EXTRACT"}) + Write("clock", {std::to_string(NumericStamp(session.now))}) +
+  return Write("system", {session.database.system_id}) + Write("client", {session.client}) +
+         Write("release", {"750"}) + Write("user", {"EXTRACT"}) +
+         Write("clock", {std::to_string(NumericStamp(session.now))}) +
          Write("zone", {"CET", std::to_string(ahead / kSecond), "3600", "7200"}) +
          Trailer(0, false);
 }
@@ -196,6 +197,7 @@ Lines Read(Session& session, const Table& table, const Choice& choice, const Mes
     out += '\n';
   }
   session.rows = page.rows.size();
+  session.columns = columns.size();
   return std::move(out) + page.ending;
 }
 

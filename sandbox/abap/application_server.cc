@@ -85,17 +85,16 @@ Response ApplicationServer::Handle(const Request& request, Ticks now) {
   return replies_[key] = response;
 }
 
-void ApplicationServer::Add(Table table) {
-  database_.Add(std::move(table));
-  replies_.clear();
-}
-
 Response ApplicationServer::Answer(const Request& request, Ticks now) {
   // The order of a call's rows must not depend on which other calls came before it.
   const uint64_t hash = std::ranges::fold_left(request.body, seed_, Mix);
   Random random(Mix(hash, repeats_[hash]++));
   Session session{database_, faults_, random, ClientOf(request), now};
+  database_.usage = {};
   Response response = Route(session, request);
+  response.table = session.table;
+  response.usage = database_.usage;
+  response.usage.cells = session.rows * session.columns;
   response.rows = session.rows;
   response.note = Trim(session.note);
   return response;

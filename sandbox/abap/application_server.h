@@ -22,11 +22,8 @@ class ApplicationServer {
 
   Response Handle(const Request& request, Ticks now);
 
-  const Table* Find(const std::string& client, const std::string& name) {
-    return database_.Find(client, name);
-  }
-  void Add(Table table);
-  /// For when the faults have changed.
+  Database& Tables() { return database_; }
+  /// For when the faults or the tables have changed.
   void ForgetReplies() { replies_.clear(); }
 
  private:

@@ -9,7 +9,7 @@ using namespace std::string_view_literals;
 
 /// Neighbouring rows take the values in turn, and a change moves a row to the next.
 std::string Cycle(const Row& row, std::initializer_list<std::string_view> values) {
-  return std::string(values.begin()[(row.id + row.revision.version) % values.size()]);
+  return std::string(values.begin()[(row.id + row.revision.Edits()) % values.size()]);
 }
 
 /// Their first halves are all the same.

@@ -162,6 +162,11 @@ std::string Packed(int64_t units, int decimals) {
   return units < 0 ? '-' + digits : digits;
 }
 
+int64_t Unpacked(std::string text) {
+  std::erase(text, '.');
+  return std::stoll(text);
+}
+
 std::string Dats(Ticks moment) { return Format("{:08}", NumericStamp(moment) / 1'000'000); }
 std::string Tims(Ticks moment) { return Format("{:06}", NumericStamp(moment) % 1'000'000); }
 

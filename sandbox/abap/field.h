@@ -62,6 +62,8 @@ struct Field {
 
 /// The text of `units` shifted by `decimals` places.
 std::string Packed(int64_t units, int decimals);
+/// The units of such a text.
+int64_t Unpacked(std::string text);
 std::string Dats(Ticks moment);
 std::string Tims(Ticks moment);
 

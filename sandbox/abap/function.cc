@@ -64,8 +64,9 @@ Exports CountEntries(Session& session, const Node& call, const Member& type) {
 
 Exports SystemInfo(Session& session, const Node&, const Member& type) {
   const bool summer = SystemTime(session.now) - session.now > kHour;
+  const std::string& id = session.database.system_id;
   Node info = RowOf(type, {"011", std::to_string(session.faults.code_page), "LIT", "IE3",
-                           "sandbox_SBX_00", "sandbox", "SBX", "SBX", "HDB", "750", "Linux",
+                           Format("sandbox_{}_00", id), "sandbox", id, id, "HDB", "750", "Linux",
                            "  3600", summer ? "X" : "", "127.0.0.1", "753"});
   info.name = type.name;
   return std::vector{std::move(info)};

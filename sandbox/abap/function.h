@@ -41,10 +41,16 @@ struct Session {
   Ticks now;
 
   size_t rows = 0;
+  size_t columns = 0;
+  mutable std::string table;  ///< The last one that was found.
   std::string note;
 
   bool IsUnicode() const { return faults.code_page == Faults().code_page; }
-  const Table* Find(const std::string& name) const { return database.Find(client, name); }
+  const Table* Find(const std::string& name) const {
+    const Table* found = database.Find(client, name);
+    if (found) table = name;
+    return found;
+  }
 };
 
 /// A remote-enabled function module.

@@ -217,6 +217,7 @@ Outcome<std::vector<Node>> Read(const Variant& variant, Session& session, const 
   if (!delimited && fitting == variant.widths.end()) return Raise("DATA_BUFFER_EXCEEDED");
   SANDBOX_TRY(CheckWorkArea(variant, *table, fields, delimited));
   SANDBOX_LET(rows, Fetch(variant, session, *table, call));
+  session.columns = fields.size();
 
   Node data{delimited ? "ET_DATA" : OutputName(variant, *fitting)};
   for (const Row& row : rows) {

@@ -82,7 +82,9 @@ struct Scan {
       const Row row = table.at(begin);
       const bool passes =
           (!table.holds || table.holds(row)) && (verdict == kAll || Matches(where, row));
-      return !passes || take(begin, end);
+      if (passes) return take(begin, end);
+      if (table.usage && Judge(where, BoundsOf(begin, end)) != kNone) ++table.usage->scanned;
+      return true;
     }
     const size_t middle = begin + (end - begin) / 2;
     if (shuffle && shuffle->Chance(0.5)) {
@@ -91,6 +93,12 @@ struct Scan {
     return Visit(begin, middle, verdict) && Visit(middle, end, verdict);
   }
 };
+
+void CountMatches(const Table& table, size_t rows) {
+  if (!table.usage) return;
+  table.usage->scanned += rows;
+  table.usage->matched += rows;
+}
 
 }  // namespace
 
@@ -101,6 +109,7 @@ std::vector<Row> Select(const Table& table, const Where& where, size_t limit, Ra
     return rows.size() < limit;
   };
   Scan{table, where, shuffle, take}.Visit(0, table.size(), kSome);
+  CountMatches(table, rows.size());
   return rows;
 }
 
@@ -111,6 +120,7 @@ size_t Count(const Table& table, const Where& where) {
     return true;
   };
   Scan{table, where, nullptr, take}.Visit(0, table.size(), kSome);
+  CountMatches(table, count);
   return count;
 }
 

@@ -11,7 +11,7 @@ struct Catalog {
   void AddObject(const Table& table) {
     const bool is_view = table.category == "VIEW";
     const bool is_packed = table.category == "POOL" || table.category == "CLUSTER";
-    const char* container = table.category == "POOL" ? "ATAB" : "KOCLU";
+    const std::string container = table.category == "POOL" ? "ATAB" : table.cluster;
     objects.push_back({table.name, "A", "0000", table.category, is_packed ? container : "",
                        table.HasClient() ? "X" : "", is_view ? "D" : "", ""});
     texts.push_back({table.name, "E", "A", "0000", table.text});

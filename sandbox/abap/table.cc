@@ -55,6 +55,12 @@ Table Define(std::string name, std::string text, std::initializer_list<Layout> l
   return table;
 }
 
+Table InCluster(std::string cluster, Table table) {
+  table.category = "CLUSTER";
+  table.cluster = std::move(cluster);
+  return table;
+}
+
 Table Over(const DataSet& data, Entity entity, Table table, size_t slots) {
   table.size = [&data, entity, slots] { return data.Size(entity) * slots; };
   table.at = [&data, entity, slots](size_t position) {

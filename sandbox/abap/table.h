@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sandbox/abap/field.h"
+#include "sandbox/base/usage.h"
 
 namespace sandbox::abap {
 
@@ -16,9 +17,12 @@ struct Table {
   /// TRANSP, POOL, CLUSTER, VIEW, INTTAB (a structure) or STOB (a CDS entity).
   std::string category = "TRANSP";
   std::vector<Field> fields;
+  std::string cluster = "KOCLU";          ///< The table cluster that holds a cluster table.
   std::string entity;                     ///< Of the SQL view that a CDS entity generated.
   std::vector<std::string> associations;  ///< Listed among the fields, though they are none.
   bool forbidden = false;                 ///< The user has no authorisation for it.
+  bool is_custom = false;                 ///< It was defined through the control API.
+  Usage* usage = nullptr;                 ///< If set, counts the rows that selections look at.
 
   std::function<size_t()> size = [] { return 0; };
   std::function<Row(size_t position)> at;
@@ -40,6 +44,8 @@ struct Layout {
 };
 
 Table Define(std::string name, std::string text, std::initializer_list<Layout> layout);
+
+Table InCluster(std::string cluster, Table table);
 
 /// Gives `table` `slots` positions for each row of `entity`, numbered in `item` if more than one.
 Table Over(const DataSet& data, Entity entity, Table table, size_t slots = 1);

@@ -74,7 +74,7 @@ Result<Touched> DataSet::Apply(const Change& change, Ticks now) {
   SANDBOX_TRY(Validate(change));
 
   std::unordered_set<int> named;
-  for (const Choice* choice : {&change.update, &change.late, &change.remove}) {
+  for (const Choice* choice : {&change.update, &change.late, &change.remove, &change.silent}) {
     named.insert(choice->ids.begin(), choice->ids.end());
   }
   std::vector<int> candidates;
@@ -84,7 +84,8 @@ Result<Touched> DataSet::Apply(const Change& change, Ticks now) {
   Touched touched{.inserted = change.insert.ids,
                   .updated = Choose(change.update, candidates),
                   .late = Choose(change.late, candidates),
-                  .deleted = Choose(change.remove, candidates)};
+                  .deleted = Choose(change.remove, candidates),
+                  .silent = Choose(change.silent, candidates)};
 
   const size_t old_customers = customers_.size();
   for (int order : change.insert.ids) Insert(order, now);
@@ -95,9 +96,14 @@ Result<Touched> DataSet::Apply(const Change& change, Ticks now) {
   for (int order : touched.late) Update(order, now - change.lateness);
   for (int order : touched.updated) Update(order, now);
   for (int order : touched.deleted) Store(order, {});
+  for (int order : touched.silent) {
+    ++orders_[order].silent;
+    ++customers_[orders_[order].customer].silent;
+  }
   Reindex();
 
   std::vector<int>& customers = touched.customers;
+  for (int order : touched.silent) customers.push_back(orders_[order].customer);
   for (int order : touched.updated) customers.push_back(orders_[order].customer);
   for (int order : touched.late) customers.push_back(orders_[order].customer);
   for (size_t id = old_customers; id < customers_.size(); ++id) {
@@ -117,7 +123,8 @@ Result<> DataSet::Validate(const Change& change) const {
     return Fail(400, Format("Order numbers end at {}", kMaxOrderId));
   }
   std::unordered_set<int> seen;
-  for (const Choice* choice : {&change.insert, &change.update, &change.late, &change.remove}) {
+  for (const Choice* choice :
+       {&change.insert, &change.update, &change.late, &change.remove, &change.silent}) {
     for (int order : choice->ids) {
       if (!seen.insert(order).second) return Fail(400, Format("Order {} is named twice", order));
       if (Exists(order) == (choice == &change.insert)) {

@@ -20,6 +20,9 @@ struct Revision {
   int customer = 0;
   int version = 0;  ///< How often it has changed.
   int items = 0;    ///< None while the order does not exist.
+  int silent = 0;   ///< How often it has changed with no sign of it.
+
+  int Edits() const { return version + silent; }
 };
 
 /// A row of any entity, at one moment. Items and deliveries carry their order's id and revision.
@@ -39,11 +42,12 @@ struct Choice {
 struct Change {
   Choice insert, update, late, remove;
   Ticks lateness = 5 * kMinute;  ///< How far the stamps of `late` updates lie in the past.
+  Choice silent;  ///< Updates that move no stamp or counter, and that no change feed reports.
 };
 
 /// The ids that a change reached. No order is in two lists.
 struct Touched {
-  std::vector<int> inserted, updated, late, deleted, customers;
+  std::vector<int> inserted, updated, late, deleted, silent, customers;
 };
 
 struct JournalEntry {

@@ -113,7 +113,7 @@ std::string City(const Row& customer) { return PlaceOf(customer).city; }
 std::string Country(const Row& customer) { return PlaceOf(customer).country; }
 
 int64_t CreditLimitCents(const Row& customer) {
-  return (10 + Draw(customer, kCredit, 490) + customer.revision.version) * 100'000;
+  return (10 + Draw(customer, kCredit, 490) + customer.revision.Edits()) * 100'000;
 }
 
 bool IsBlocked(const Row& customer) { return Draw(customer, kKind, 25) == 0; }
@@ -134,7 +134,7 @@ bool IsDelivered(const Row& order) { return Draw(Header(order), kShipping, 10) <
 std::string DeliveryNumber(const Row& order) { return Format("{:010}", 80'000'000 + order.id); }
 
 Ticks DeliveryDate(const Row& order) {
-  const int64_t days = 3 + Draw(Header(order), kTrade, 14) + order.revision.version;
+  const int64_t days = 3 + Draw(Header(order), kTrade, 14) + order.revision.Edits();
   return Floor(SystemTime(order.revision.created), kDay) + days * kDay;
 }
 
@@ -149,7 +149,7 @@ std::string Plant(const Row& item) {
 
 int64_t Quantity(const Row& item) {
   // Every change to an order changes its first item.
-  return 1 + (Draw(item, kAmount, 50) + (item.item == 1 ? item.revision.version : 0)) % 50;
+  return 1 + (Draw(item, kAmount, 50) + (item.item == 1 ? item.revision.Edits() : 0)) % 50;
 }
 
 int64_t NetCents(const Row& item) {

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "sandbox/base/usage.h"
+
 namespace sandbox {
 
 /// One `name=value` of a query string or a form.
@@ -59,8 +61,10 @@ struct Response {
 
   bool compressible = true;
 
-  size_t rows = 0;   ///< For the statistics.
-  std::string note;  ///< What the body asked for, for the same.
+  size_t rows = 0;    ///< For the statistics.
+  std::string note;   ///< What the body asked for, for the same.
+  std::string table;  ///< The table or set that it asked about, if any.
+  Usage usage;        ///< Its rows, bytes and requests are filled in when it is recorded.
   Delivery delivery = Delivery::kWhole;
 };
 

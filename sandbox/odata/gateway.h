@@ -31,6 +31,8 @@ class Gateway {
   /// The table behind `Set` or `SERVICE.Set`, valid until the data changes.
   Result<Table> FindTable(std::string_view name) const;
 
+  Odp& DeltaQueue() { return odp_; }
+
  private:
   /// Describing the services is cheap, so each request sees them as data and faults now are.
   std::vector<Service> Services() const;

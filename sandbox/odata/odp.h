@@ -21,6 +21,9 @@ class Odp {
   /// Answers a request to an ODP service, unless it is an ordinary read.
   std::optional<Result<Response>> Answer(const Call& call, std::span<const std::string> path);
 
+  /// Takes the subscriptions of an earlier copy.
+  void Restore(const Odp& copy) { subscriptions_ = copy.subscriptions_; }
+
  private:
   struct Token {
     std::string text;

@@ -8,6 +8,8 @@ namespace sandbox::odata {
 Response RenderPage(const Call& call, const Page& page) {
   Response response = WantsJson(call.request) ? RenderJson(call, page) : RenderAtom(call, page);
   response.rows = page.records.size() + page.prerendered_rows;
+  response.table = page.set->name;
+  response.usage.cells = response.rows * page.columns.size();
   if (!page.preferences.empty()) {
     response.headers.emplace_back("Preference-Applied", Join(page.preferences, ","));
   }

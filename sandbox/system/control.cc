@@ -1,18 +1,22 @@
 #include "sandbox/system/control.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <nlohmann/json.hpp>
 
 #include "sandbox/ariba/archive.h"
 #include "sandbox/base/text.h"
 #include "sandbox/data/values.h"
+#include "sandbox/system/control_support.h"
+#include "sandbox/system/data_control.h"
+#include "sandbox/system/finance_control.h"
 #include "sandbox/system/table_definition.h"
 #include "sandbox/system/truth.h"
 
 namespace sandbox {
 
+using control::CheckNames;
+using control::ReadSeconds;
 using nlohmann::json;
 
 void to_json(json& out, const Churn& churn) {
@@ -46,22 +50,13 @@ NLOHMANN_DEFINE_DERIVED_TYPE_NON_INTRUSIVE(
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Stats::Ariba, submissions, polls, downloads,
                                                   metadata, pages, counts, refusals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Usage, requests, scanned, matched, rows, cells,
+                                                  bytes)
 
 namespace {
 
-constexpr double kMaxSeconds = 100.0 * 365 * 24 * 3600;
 constexpr int kMaxExtraTables = 1'000'000;
 constexpr int kMaxAribaInserts = 1'000'000;
-
-Result<> CheckNames(const json& body, const std::vector<std::string>& known) {
-  if (!body.is_object()) return Fail(400, "Expected a JSON object");
-  for (const auto& [name, value] : body.items()) {
-    if (!std::ranges::contains(known, name)) {
-      return Fail(400, Format("Unknown name '{}'. Known are: {}", name, Join(known, ", ")));
-    }
-  }
-  return {};
-}
 
 /// Lays `patch` over `current`; a null brings back the default.
 Result<> Overlay(json& current, const json& defaults, const json& patch) {
@@ -133,14 +128,6 @@ Result<json> SetFaults(State& state, const json& body) {
   return UseFaults(state, faults);
 }
 
-Result<Ticks> ReadSeconds(const json& body, const char* name, double usual) {
-  const json value = body.value(name, json(usual));
-  if (!value.is_number() || std::abs(value.get<double>()) > kMaxSeconds) {
-    return Fail(400, Format("'{}' takes seconds, up to 100 years", name));
-  }
-  return std::llround(value.get<double>() * kSecond);
-}
-
 Result<Choice> ReadChoice(const json& body, const char* name) {
   const json value = body.value(name, json(0U));
   if (value.is_number_unsigned() && value <= DataSet::kMaxOrderId) return Choice{value.get<int>()};
@@ -157,14 +144,19 @@ Result<Choice> ReadChoice(const json& body, const char* name) {
 }
 
 Result<json> ChangeData(State& state, const json& body) {
-  SANDBOX_TRY(CheckNames(body, {"insert", "update", "late", "delete", "late_seconds"}));
+  SANDBOX_TRY(CheckNames(
+      body, {"insert", "update", "late", "delete", "silent", "late_seconds", "change_documents"}));
   SANDBOX_LET(insert, ReadChoice(body, "insert"));
   SANDBOX_LET(update, ReadChoice(body, "update"));
   SANDBOX_LET(late, ReadChoice(body, "late"));
   SANDBOX_LET(remove, ReadChoice(body, "delete"));
   SANDBOX_LET(lateness, ReadSeconds(body, "late_seconds", 300));
-  SANDBOX_LET(touched,
-              state.data.Apply({insert, update, late, remove, lateness}, state.clock.Now()));
+  SANDBOX_LET(silent, ReadChoice(body, "silent"));
+  const Change change{insert, update, late, remove, lateness, silent};
+  SANDBOX_LET(touched, body.value("change_documents", false)
+                           ? control::ApplyWithChangeDocuments(state, change)
+                           : state.data.Apply(change, state.clock.Now()));
+  state.abap.ForgetReplies();
 
   const auto keys = [&](const std::vector<int>& ids, Getter number) {
     const Column column{.get = std::move(number), .alpha = state.faults.alpha_keys};
@@ -176,6 +168,7 @@ Result<json> ChangeData(State& state, const json& body) {
               {"updated", keys(touched.updated, OrderNumber)},
               {"late", keys(touched.late, OrderNumber)},
               {"deleted", keys(touched.deleted, OrderNumber)},
+              {"silent", keys(touched.silent, OrderNumber)},
               {"customers",
                keys(touched.customers, [](const Row& row) { return CustomerNumber(row.id); })}};
 }
@@ -226,6 +219,7 @@ json ShowStats(const State& state) {
           {"held", state.held},
           {"peak_concurrent", stats.peak_concurrent},
           {"ariba", stats.ariba},
+          {"tables", stats.tables},
           {"recent", stats.recent}};
 }
 
@@ -237,7 +231,8 @@ Result<json> SetPassword(State& state, const json& body) {
 
 Result<json> DefineTable(State& state, const Request& request) {
   SANDBOX_LET(table, ReadTableDefinition(request.body));
-  state.abap.Add(std::move(table));
+  state.abap.Tables().Add(std::move(table));
+  state.abap.ForgetReplies();
   return json::object();
 }
 
@@ -257,6 +252,9 @@ Result<json> Route(State& state, const Request& request) try {
   if (route == "DELETE /sandbox/stats") {
     state.stats = {};
     return ShowStats(state);
+  }
+  for (const auto find : {control::FindDataAction, control::FindFinanceAction}) {
+    if (const control::Action action = find(route)) return control::Perform(action, state, body);
   }
   return Fail(404, Format("The control API has no {}", route));
 } catch (const json::exception& error) {

@@ -13,7 +13,6 @@ constexpr Ticks kSessionIdle = 30 * kMinute;
 constexpr const char* kUser = "EXTRACT";
 constexpr const char* kOauthClient = "spile";
 constexpr const char* kOauthSecret = "sandbox";
-constexpr std::string_view kSessionCookie = "SAP_SESSIONID_SBX_100=";
 
 struct Credentials {
   std::string user, password;
@@ -42,11 +41,11 @@ Response OauthError(int status, std::string_view error) {
 void Identity::SetCookies(Response& response) const {
   if (new_session.empty()) return;
   response.headers.emplace_back("Set-Cookie", "sap-usercontext=sap-client=100; path=/");
-  response.headers.emplace_back("Set-Cookie",
-                                Format("{}{}; path=/; HttpOnly", kSessionCookie, new_session));
+  response.headers.emplace_back("Set-Cookie", Format("{}; path=/; HttpOnly", new_session));
 }
 
-std::expected<Identity, Response> Logon::Authenticate(const Request& request, Ticks now) {
+std::expected<Identity, Response> Logon::Authenticate(const Request& request,
+                                                      const std::string& system_id, Ticks now) {
   if (const std::string header = request.Header("authorization"); header.starts_with("Bearer ")) {
     const auto token = tokens_.find(header.substr(7));
     if (token != tokens_.end() && now < token->second) return Identity{kOauthClient};
@@ -54,7 +53,8 @@ std::expected<Identity, Response> Logon::Authenticate(const Request& request, Ti
     refusal.headers.emplace_back("WWW-Authenticate", R"(Bearer error="invalid_token")");
     return std::unexpected(refusal);
   }
-  if (ContinuesSession(request, now)) return Identity{kUser};
+  const std::string cookie_start = Format("SAP_SESSIONID_{}_100=", system_id);
+  if (ContinuesSession(request, cookie_start, now)) return Identity{kUser};
 
   const auto credentials = BasicCredentials(request);
   if (!credentials) return std::unexpected(LogonPage(401, "Logon required"));
@@ -71,7 +71,7 @@ std::expected<Identity, Response> Logon::Authenticate(const Request& request, Ti
   wrong_passwords_ = 0;
   const std::string session = NewSecret();
   sessions_[session] = now + kSessionIdle;
-  return Identity{kUser, session};
+  return Identity{kUser, cookie_start + session};
 }
 
 Response Logon::IssueToken(const Request& request, Ticks now, int seconds) {
@@ -102,11 +102,11 @@ void Logon::SetPassword(std::string password) {
   tokens_.clear();
 }
 
-bool Logon::ContinuesSession(const Request& request, Ticks now) {
+bool Logon::ContinuesSession(const Request& request, std::string_view cookie_start, Ticks now) {
   for (const std::string& piece : Split(request.Header("cookie"), ';')) {
     const std::string_view cookie = Trim(piece);
-    if (!cookie.starts_with(kSessionCookie)) continue;
-    const auto session = sessions_.find(std::string(cookie.substr(kSessionCookie.size())));
+    if (!cookie.starts_with(cookie_start)) continue;
+    const auto session = sessions_.find(std::string(cookie.substr(cookie_start.size())));
     if (session == sessions_.end() || now >= session->second) continue;
     session->second = now + kSessionIdle;
     return true;

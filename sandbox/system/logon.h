@@ -13,7 +13,7 @@ namespace sandbox {
 
 struct Identity {
   std::string user;
-  std::string new_session;  ///< Set when this request opened one.
+  std::string new_session;  ///< Its cookie, if this request opened one.
 
   void SetCookies(Response& response) const;
 };
@@ -24,7 +24,8 @@ class Logon {
   explicit Logon(Stats& stats) : stats_(stats) {}
 
   /// Accepts a session cookie, a bearer token or a password, or gives the reply that refuses.
-  std::expected<Identity, Response> Authenticate(const Request& request, Ticks now);
+  std::expected<Identity, Response> Authenticate(const Request& request,
+                                                 const std::string& system_id, Ticks now);
   /// Answers an OAuth client credentials request.
   Response IssueToken(const Request& request, Ticks now, int seconds);
 
@@ -33,7 +34,7 @@ class Logon {
   void SetPassword(std::string password);
 
  private:
-  bool ContinuesSession(const Request& request, Ticks now);
+  bool ContinuesSession(const Request& request, std::string_view cookie_start, Ticks now);
   std::string NewSecret();
 
   Stats& stats_;

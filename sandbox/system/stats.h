@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
+
+#include "sandbox/base/usage.h"
 
 namespace sandbox {
 
@@ -17,6 +20,7 @@ struct Stats {
   int64_t faults = 0;  ///< Requests that an injected failure spoiled.
   int peak_concurrent = 0;
   std::deque<std::string> recent;
+  std::map<std::string, Usage> tables;
 
   /// Calls that Ariba's limits admitted, by kind, and those that they refused.
   struct Ariba {

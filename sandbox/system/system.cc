@@ -122,7 +122,7 @@ Response System::Answer(const Request& request) {
   }
   if (abap::ApplicationServer::HasSingleSignOn(request)) return state_.abap.Handle(request, now);
 
-  const auto identity = state_.logon.Authenticate(request, now);
+  const auto identity = state_.logon.Authenticate(request, state_.abap.Tables().system_id, now);
   if (!identity) return identity.error();
   Response response = is_abap ? state_.abap.Handle(request, now)
                               : state_.gateway.Handle(request, identity->user, now);
@@ -135,6 +135,15 @@ void System::Record(const Request& request, const Response& response) {
   ++stats.requests;
   stats.rows += static_cast<int64_t>(response.rows);
   state_.rows_under_faults += static_cast<int64_t>(response.rows);
+  if (!response.table.empty()) {
+    Usage& usage = stats.tables[response.table];
+    ++usage.requests;
+    usage.scanned += response.usage.scanned;
+    usage.matched += response.usage.matched;
+    usage.rows += response.rows;
+    usage.cells += response.usage.cells;
+    usage.bytes += response.body.size() + response.prerendered.size() + response.tail.size();
+  }
 
   std::vector<std::string> options;
   options.reserve(request.query.size());

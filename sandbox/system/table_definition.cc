@@ -75,7 +75,8 @@ Result<Table> ReadTableDefinition(const std::string& document) try {
   Table table{.name = given.at("name"),
               .text = given.value("text", ""),
               .category = given.value("category", "TRANSP"),
-              .forbidden = given.value("forbidden", false)};
+              .forbidden = given.value("forbidden", false),
+              .is_custom = true};
   for (const json& definition : given.at("fields")) {
     SANDBOX_LET(field, ReadField(definition));
     if (table.Find(field.name)) return Fail(400, Format("Two fields are named {}", field.name));

@@ -95,7 +95,7 @@ Result<std::string> Truth(State& state, const Request& request) {
   const std::string name = request.Option("set").value_or("");
   const std::string client = request.Option("client").value_or(abap::Database::kMainClient);
   if (!abap::Database::IsClient(client)) return Fail(404, Format("There is no client {}", client));
-  if (const abap::Table* table = state.abap.Find(client, name)) {
+  if (const abap::Table* table = state.abap.Tables().Find(client, name)) {
     SANDBOX_LET(fields, Wanted(request, table->fields, &abap::Field::name));
     return Render(*table, fields);
   }

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import requests
 
+from .company import Company, Touched, Where, condition
 from .server import until
 
 PROGRAM = Path(__file__).resolve().parents[3] / "build/release/bin/spile-sandbox"
@@ -128,6 +129,11 @@ class Sandbox:
         """The ASHOST or MSHOST by which the stand-in SDK finds this sandbox."""
         return "sandbox-" + self.url.rpartition(":")[2]
 
+    @property
+    def other_url(self) -> str:
+        """The same system under another host name."""
+        return self.url.replace("127.0.0.1", "localhost")
+
     def define_table(
         self,
         name: str,
@@ -168,11 +174,59 @@ class Sandbox:
         update: Orders = 0,
         delete: Orders = 0,
         late: Orders = 0,
+        silent: Orders = 0,
         late_seconds: float = 300,
+        change_documents: bool = False,
     ) -> dict[str, Any]:
         """Changes so many orders, or the named ones, and returns the keys that it touched."""
         orders = {"insert": insert, "update": update, "delete": delete, "late": late}
-        return self._call("POST", "change", json={**orders, "late_seconds": late_seconds})
+        options = {"late_seconds": late_seconds, "change_documents": change_documents}
+        return self._post("change", {**orders, "silent": silent, **options})
+
+    def found_company(self, release: str = "ecc", **sizes: int) -> Company:
+        """Adds finance and purchasing as on "ecc", "s4_early" or "s4".
+
+        Takes `lines` (of BSEG), `purchase_orders` and `days` of history.
+        """
+        self._post("finance", {"release": release, **sizes})
+        return Company(self._post)
+
+    def insert_rows(self, table: str, *rows: dict[str, str]) -> Touched:
+        """This and the next two change an ABAP table and nothing else. Values are stored texts."""
+        return self._post("rows/insert", {"table": table, "rows": rows})
+
+    def update_rows(self, table: str, where: Where, **values: str) -> Touched:
+        return self._post("rows/update", {"table": table, "where": condition(where), "set": values})
+
+    def delete_rows(self, table: str, where: Where) -> Touched:
+        return self._post("rows/delete", {"table": table, "where": condition(where)})
+
+    def archive_rows(self, table: str, where: Where, archiving_object: str) -> Touched:
+        """Deletes rows, and records a run in ADMI_RUN."""
+        body = {"table": table, "where": condition(where), "object": archiving_object}
+        return self._post("rows/archive", body)
+
+    def age_rows(self, table: str, where: Where) -> Touched:
+        """Hides rows of a table that has the field _DATAAGING."""
+        return self._post("rows/age", {"table": table, "where": condition(where)})
+
+    def change_document(self, object_class: str, object_id: str, **options: Any) -> Touched:
+        """Takes `kind`, `transaction`, `late_seconds`; `table`, `key`, `field`, `old`, `new`."""
+        return self._post("change-document", {"class": object_class, "id": object_id, **options})
+
+    def forbid(self, table: str, forbidden: bool = True) -> None:
+        self._post("authorization", {"table": table, "forbidden": forbidden})
+
+    def snapshot(self, name: str = "") -> None:
+        self._post("snapshot", {"name": name})
+
+    def restore(self, name: str = "") -> None:
+        """Brings back the data of a snapshot. The clock goes on."""
+        self._post("restore", {"name": name})
+
+    def set_system_id(self, system_id: str) -> None:
+        """Puts a copy of the system, under another SID, behind the same address."""
+        self._post("system", {"id": system_id})
 
     def ariba_source(self, **settings: Any) -> dict[str, Any]:
         """The settings of a source that reads the realm. `ariba_second_ms=0` spares the waits."""
@@ -216,14 +270,20 @@ class Sandbox:
     def stats(self) -> dict[str, Any]:
         return self._call("GET", "stats")
 
+    def usage(self, table: str) -> dict[str, int]:
+        """What reading a table or set has cost since `reset_stats`."""
+        none = dict.fromkeys(("requests", "scanned", "matched", "rows", "cells", "bytes"), 0)
+        return dict(self.stats()["tables"].get(table, none))
+
     def reset_stats(self) -> None:
         self._call("DELETE", "stats")
 
     def now(self) -> datetime:
         return datetime.fromisoformat(self._call("GET", "clock")["now"])
 
-    def advance(self, seconds: float) -> None:
-        self._call("POST", "clock", json={"advance": seconds})
+    def advance(self, seconds: float = 0, *, days: float = 0) -> None:
+        """A negative span puts the clock back."""
+        self._call("POST", "clock", json={"advance": seconds + days * 86_400})
 
     def set_clock(self, timestamp: str) -> None:
         self._call("POST", "clock", json={"set": timestamp})
@@ -231,6 +291,9 @@ class Sandbox:
     def set_password(self, password: str = PASSWORD) -> None:
         """Also unlocks the user, and ends all sessions and tokens."""
         self._call("POST", "password", json={"password": password})
+
+    def _post(self, path: str, body: dict[str, Any]) -> dict[str, Any]:
+        return self._call("POST", path, json=body)
 
     def _call(
         self, method: str, path: str, fraction: type = float, **arguments: Any
