@@ -1,4 +1,4 @@
-#include "spile/app/explore.h"
+#include "spile/app/explore/explore.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 

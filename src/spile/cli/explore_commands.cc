@@ -1,7 +1,7 @@
 #include <arrow/record_batch.h>
 
-#include "spile/app/explore.h"
-#include "spile/app/reports.h"
+#include "spile/app/explore/explore.h"
+#include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "spile/app/history.h"
-#include "spile/app/run.h"
+#include "spile/app/run/history.h"
+#include "spile/app/run/run.h"
 #include "spile/cli/arguments.h"
 #include "spile/cli/console.h"
 #include "spile/cli/row_writer.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <thread>
 
-#include "spile/app/run.h"
+#include "spile/app/run/run.h"
 
 namespace spile::cli {
 

@@ -1,4 +1,4 @@
-#include "spile/app/model_runs.h"
+#include "spile/app/run/model_runs.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 

@@ -1,5 +1,5 @@
-#include "spile/app/sandbox.h"
-#include "spile/app/starter.h"
+#include "spile/app/demo/sandbox.h"
+#include "spile/app/demo/starter.h"
 #include "spile/cli/model_commands.h"
 
 namespace spile::cli {

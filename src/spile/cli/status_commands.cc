@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "spile/app/status.h"
+#include "spile/app/status/status.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/core/calendar.h"

@@ -1,4 +1,4 @@
-#include "spile/app/reports.h"
+#include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/sql/parse.h"

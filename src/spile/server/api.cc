@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "spile/server/kept_tables.h"
 #include "spile/server/policy.h"
 #include "spile/server/views.h"
+#include "spile/worker/kept_tables.h"
 
 namespace spile::server {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <semaphore>
 
-#include "spile/app/scheduler/scheduler.h"
+#include "spile/scheduler/scheduler.h"
 #include "spile/server/editor.h"
-#include "spile/server/questions.h"
+#include "spile/server/message.h"
+#include "spile/worker/handlers.h"
 
 namespace spile::server {
 

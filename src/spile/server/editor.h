@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "spile/app/scheduler/live_project.h"
-#include "spile/server/body.h"
+#include "spile/worker/body.h"
+#include "spile/worker/live_project.h"
 
 namespace spile::server {
 

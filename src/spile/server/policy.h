@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spile/server/body.h"
+#include "spile/worker/body.h"
 
 // What someone who has the token, but no account on the machine, may put into the project. Keys
 // are allowed by name, so a new one stays out of reach until it is listed here.

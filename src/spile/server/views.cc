@@ -1,6 +1,6 @@
 #include "spile/server/views.h"
 
-#include "spile/app/reports.h"
+#include "spile/app/reports/reports.h"
 #include "spile/core/calendar.h"
 
 namespace spile::server {

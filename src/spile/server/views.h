@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spile/app/scheduler/scheduler.h"
+#include "spile/scheduler/scheduler.h"
 #include "spile/server/message.h"
 
 // The scheduler's state in the shapes of docs/api.md.

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <map>
 
-#include "spile/app/cluster/excerpt.h"
+#include "spile/app/cluster/redacted_project.h"
 #include "spile/app/cluster/steps.h"
-#include "spile/app/table_loop.h"
+#include "spile/app/run/table_loop.h"
 #include "spile/project/destination_reader.h"
 
 namespace spile::app {

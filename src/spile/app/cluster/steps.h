@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spile/app/cluster/plan_file.h"
-#include "spile/app/run.h"
+#include "spile/app/run/run.h"
 #include "spile/cluster/shared_load.h"
 
 // A run in three steps, of which the second may go to many machines. Each fails as a whole as those

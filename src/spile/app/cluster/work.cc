@@ -4,7 +4,7 @@
 #include <set>
 
 #include "spile/app/cluster/steps.h"
-#include "spile/app/table_loop.h"
+#include "spile/app/run/table_loop.h"
 #include "spile/cluster/shared_lock.h"
 
 namespace spile::app {

@@ -1,0 +1,52 @@
+#include "spile/app/cluster/redacted_project.h"
+
+#include "spile/app/json.h"
+#include "spile/core/redaction.h"
+#include "spile/importer/work.h"
+#include "spile/project/references.h"
+#include "spile/project/secret_parts.h"
+
+namespace spile::app {
+namespace {
+
+using project::Node;
+
+bool IsLikelySecret(const project::SecretPart& part) {
+  return part.certain || importer::SoundsSecret(part.name) || part.value.size() >= kMinKey;
+}
+
+/// Appends a value in YAML's flow style. Each entry keeps its line, which errors name.
+void Render(const Node& node, std::string& text, int& line) {
+  if (node.kind == Node::Kind::kNull || node.kind == Node::Kind::kText) {
+    text += (node.kind == Node::Kind::kText ? Json(node.text) : Json()).text();
+    return;
+  }
+  const bool map = node.kind == Node::Kind::kMap;
+  text += map ? '{' : '[';
+  for (const Node& child : node.children) {
+    for (; line < child.line; ++line) text += '\n';
+    if (map) text += Json(child.key).text() + ": ";
+    Render(child, text, line);
+    text += ',';
+  }
+  text += map ? '}' : ']';
+}
+
+}  // namespace
+
+Result<project::Texts> ExcerptOf(const project::Project& project) {
+  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
+  for (auto& [file, text] : texts) {
+    SPILE_ASSIGN(Node root, project::ParseYaml(text, file));
+    std::erase_if(root.children, [](const Node& section) {
+      return !Contains(Names{"sources", "destinations", "jobs"}, section.key);
+    });
+    project::BlankWrittenSecrets(root, project::kLeftOutSecret, IsLikelySecret);
+    int line = 1;
+    text.clear();
+    Render(root, text, line);
+  }
+  return texts;
+}
+
+}  // namespace spile::app

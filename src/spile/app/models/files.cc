@@ -1,0 +1,174 @@
+#include "spile/app/models/files.h"
+
+#include "spile/project/files.h"
+#include "spile/project/model_reader.h"
+#include "spile/project/model_writer.h"
+#include "spile/project/references.h"
+
+namespace spile::app {
+namespace {
+
+void AddReferences(const project::Node& node, Names& found) {
+  if (project::HasReferences(node.text).value_or(true)) found.push_back(node.text);
+  for (const project::Node& child : node.children) AddReferences(child, found);
+}
+
+/// Once saved, a `${...}` would show a file or secret in a preview.
+Status CheckNoNewReference(const model::Definition& saved, const model::Definition& edited) {
+  Names before;
+  Names after;
+  AddReferences(project::ModelNode(saved, nullptr), before);
+  AddReferences(project::ModelNode(edited, nullptr), after);
+  for (const std::string& text : after) {
+    if (Contains(before, text)) continue;
+    return Fail(ErrorKind::kUsage, "a value with ${{...}} can be added only in the file itself: {}",
+                Abbreviate(text));
+  }
+  return {};
+}
+
+/// Fails unless the project would still load with `added` in place of or beside its files.
+Status CheckLoads(const project::Project& project, const project::Texts& added) {
+  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
+  for (const auto& [file, text] : added) texts[file] = text;
+  SPILE_TRY(project::Project::Load(project.folder(), project.profile(), texts));
+  return {};
+}
+
+/// Fails unless the model may be written to its own file.
+Status CheckSavable(const project::Project& project, const std::string& name, bool replace) {
+  if (name.empty() || project::SanitizeName(name) != name) {
+    return Fail(ErrorKind::kUsage,
+                "a model's name holds only letters, digits and _, and does not "
+                "begin with _; '{}' will not do",
+                Abbreviate(name));
+  }
+  const std::string file = OwnFile(name);
+  const project::Node* saved = project.Section("models").Child(name);
+  if (saved == nullptr) {
+    if (!project::Exists(project.folder() + "/" + file)) return {};
+    return Fail(ErrorKind::kUsage, "{} already exists; choose another name", file);
+  }
+  if (!replace) {
+    return Fail(ErrorKind::kUsage,
+                "the project has a model {} already, at {}; choose another "
+                "--name, or add --replace",
+                name, saved->Place());
+  }
+  SPILE_ASSIGN(auto texts, project::ReadTexts(project.folder(), project.profile()));
+  SPILE_ASSIGN(const project::Node root, project::ParseYaml(texts[file], file));
+  const project::Node* own = root.Find("models");
+  if (root.children.size() != 1 || own == nullptr || own->Keys() != Names{name}) {
+    return Fail(ErrorKind::kUsage,
+                "only a model that has {} to itself can be replaced; edit it at "
+                "{} instead",
+                file, saved->Place());
+  }
+  // Otherwise what a profile lays over the model would become part of it.
+  if (NodeYaml(own->children.front()) == NodeYaml(*saved)) return {};
+  return Fail(ErrorKind::kUsage, "{} has changed, or the profile changes it; try again without one",
+              file);
+}
+
+}  // namespace
+
+std::string OwnFile(const std::string& name) { return "spile.d/" + name + ".yaml"; }
+
+std::string ModelFileText(const model::Definition& definition, const project::Node* inputs) {
+  using project::MapNode;
+  return NodeYaml(MapNode("", {MapNode("models", {project::ModelNode(definition, inputs)})}));
+}
+
+Result<HeldTables> FindTables(const project::Project& project, const Names& wanted,
+                              const std::string& named) {
+  std::map<std::string, model::Bindings> by_job;
+  std::map<std::string, std::string> source_of;
+  for (const TableName& table : project.Tables()) {
+    const std::string object = project.Table(table).value_or(TableSettings()).object.name;
+    for (const std::string& name : wanted) {
+      if (!EqualsIgnoringCase(name, object.empty() ? table.table : object)) continue;
+      by_job[table.job].emplace(Lower(name), table.ToString());
+      source_of[table.job] = project.SourceOf(table).value_or("");
+    }
+  }
+  HeldTables held;
+  for (const auto& [job, bindings] : by_job) {
+    if (named.empty() ? bindings.size() > held.bindings.size()
+                      : EqualsIgnoringCase(job, project::SanitizeName(named))) {
+      held = {job, bindings};
+    }
+  }
+  for (const auto& [job, bindings] : by_job) {
+    if (job == held.job || held.job.empty()) continue;
+    if (source_of[job] == source_of[held.job]) {
+      held.bindings.insert(bindings.begin(), bindings.end());
+    } else if (named.empty() && bindings.size() == by_job[held.job].size()) {
+      return Fail(ErrorKind::kUsage, "both {} and {} copy these tables; choose one with --job",
+                  held.job, job);
+    }
+  }
+  return held;
+}
+
+Result<std::string> ChooseDestination(const project::Project& project, const std::string& named,
+                                      const std::string& job) {
+  const Names known = project.Destinations();
+  if (Contains(known, named)) return named;
+  if (!named.empty())
+    return Fail(ErrorKind::kUsage, "{}", project::NoSuch("destination", named, known));
+  if (known.size() == 1) return "";
+  for (const TableName& table : project.Tables()) {
+    if (table.job == job) return project.DestinationOf(table);
+  }
+  return Fail(ErrorKind::kUsage, "choose one of {} with --destination", Join(known, ", "));
+}
+
+Result<ModelDraft> SaveDrafted(const project::Project& project, Drafted drafted, bool replace) {
+  SPILE_TRY(CheckSavable(project, drafted.draft.definition.name, replace));
+  SPILE_TRY(CheckLoads(project, drafted.texts));
+  for (const auto& [file, text] : drafted.texts) {
+    SPILE_TRY(LocalStorage(project.folder())->Put(file, text));
+    drafted.draft.files.push_back(file);
+  }
+  return drafted.draft;
+}
+
+Result<std::vector<model::Definition>> ListModels(const Workspace& workspace) {
+  const project::Project& project = workspace.project();
+  std::vector<model::Definition> models;
+  for (const project::Node& node : project.Section("models").children) {
+    SPILE_ASSIGN(models.emplace_back(), ReadModel(node, project.folder(), project::Pass::kCheck));
+  }
+  return models;
+}
+
+Result<model::Definition> FindModel(const Workspace& workspace, std::string_view name) {
+  SPILE_ASSIGN(const auto models, ListModels(workspace));
+  if (const model::Definition* found = Named(models, name)) return *found;
+  return Fail(ErrorKind::kUsage, "{}", project::NoSuch("model", name, NamesIn(models)));
+}
+
+Result<model::Definition> ParseModel(const std::string& name, std::string_view text) {
+  SPILE_ASSIGN(project::Node node, project::ParseYaml(text, Abbreviate(name)));
+  node.key = name;
+  return ReadModel(node, "", project::Pass::kCheck);
+}
+
+std::string ModelYaml(const model::Definition& definition) {
+  return NodeYaml(project::ModelNode(definition, nullptr));
+}
+
+Result<std::string> SaveModel(const Workspace& workspace, const model::Definition& definition,
+                              bool replace) {
+  const project::Project& project = workspace.project();
+  SPILE_TRY(CheckNoNewReference(FindModel(workspace, definition.name).value_or(model::Definition()),
+                                definition));
+  const project::Node* saved = project.Section("models").Child(definition.name);
+  std::string file = OwnFile(definition.name);
+  const std::string text =
+      ModelFileText(definition, saved != nullptr ? saved->Find("inputs") : nullptr);
+  SPILE_TRY(SaveDrafted(project, {{definition}, {{file, text}}}, replace));
+  return file;
+}
+
+}  // namespace spile::app

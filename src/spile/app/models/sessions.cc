@@ -1,0 +1,147 @@
+#include "spile/app/models/sessions.h"
+
+#include "spile/destination/delta/delta_table.h"
+#include "spile/model/dependencies.h"
+#include "spile/project/destination_reader.h"
+#include "spile/project/model_reader.h"
+#include "spile/table/position.h"
+
+namespace spile::app {
+namespace {
+
+using OpenedInput = Result<std::shared_ptr<model::Input>>;
+
+/// Those of the project's model of this name, if there is one.
+std::span<const project::Node> InputNodes(const project::Project& project,
+                                          const std::string& model) {
+  const project::Node* node = project.Section("models").Child(model);
+  const project::Node* inputs = node != nullptr ? node->Find("inputs") : nullptr;
+  return inputs != nullptr ? std::span(inputs->children) : std::span<const project::Node>();
+}
+
+OpenedInput OpenFiles(const model::FileSettings& settings, const Context& context) {
+  if (settings.kind != model::FileSettings::Kind::kDelta) return model::FileInput(settings);
+  SPILE_ASSIGN(const auto storage, OpenStorage(settings.store));
+  SPILE_ASSIGN(auto table, delta::OpenTable(storage, context));
+  const auto version = table->version();
+  if (!version) {
+    return Fail(ErrorKind::kNotFound, "there is no Delta table at {}", settings.store.path);
+  }
+  // Its owner may have made it anew, up to the same version.
+  const auto commit = storage->Stat(Format("_delta_log/{:020}.json", *version));
+  return model::TableInput(
+      std::move(table), Format("{} {}", settings.store.path, commit.value_or(FileInfo()).modified));
+}
+
+OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std::string& name,
+                      const Context& context) {
+  const project::Project& project = workspace.project();
+  for (const project::Node& input : InputNodes(project, model)) {
+    if (input.key != name) continue;
+    SPILE_ASSIGN(const auto settings, project::ReadInput(project, input, project::Pass::kUse));
+    return OpenFiles(settings, context);
+  }
+  const TableName stored = ParseTableName(name);
+  SPILE_ASSIGN(const auto destination, workspace.DestinationOf(stored));
+  SPILE_ASSIGN(auto table, destination->Open(stored, context));
+  if (table->version()) return model::TableInput(std::move(table), destination->Identity());
+  return Fail(ErrorKind::kNotFound, "it has not been {} yet",
+              project.Section("models").Child(stored.job) != nullptr ? "built" : "copied");
+}
+
+/// None if the table cannot be read, which whatever needs its rows will say.
+StoredAmounts RecordedAmounts(Workspace& workspace, const TableName& name, const Context& context) {
+  const auto position =
+      workspace.DestinationOf(name)
+          .and_then([&](const auto& destination) { return destination->Open(name, context); })
+          .and_then([](const auto& table) { return Position::FromJson(table->position()); });
+  return position && *position ? (*position)->amounts : StoredAmounts();
+}
+
+model::Provenance ProvenanceOfNamed(Workspace& workspace, const std::string& name,
+                                    const Context& context) {
+  const project::Project& project = workspace.project();
+  model::Provenance provenance{.object = name};
+  if (name.contains('.')) {
+    const TableName table = ParseTableName(name);
+    if (project.Section("models").Child(table.job) != nullptr) {
+      return {ModelInUse(project, table.job).value_or(model::Definition())};
+    }
+    // Only ABAP gives amounts as they are stored.
+    const auto settings = project.Table(table);
+    const project::Node* source =
+        project.Section("sources").Child(project.SourceOf(table).value_or(""));
+    if (!settings || source == nullptr || Lower(source->Find("type")->text) != "abap") return {};
+    provenance = {.object = settings->object.name,
+                  .renames = settings->rename,
+                  .amounts = RecordedAmounts(workspace, table, context)};
+  }
+  if (provenance.amounts.empty()) provenance.AssumeCommonAmounts();
+  return provenance;
+}
+
+/// Settings that cannot be read are left out: whatever needs them will say so.
+Names LocalFolders(const project::Project& project, const std::string& model) {
+  Names folders = {project.SharedStateFolder()};
+  for (const std::string& name : project.Destinations()) {
+    const auto add = [&](const auto& settings) {
+      if constexpr (requires { settings.store.path; }) folders.push_back(settings.store.path);
+    };
+    if (const auto settings = project::ReadDestination(project, name)) std::visit(add, *settings);
+  }
+  for (const project::Node& input : InputNodes(project, model)) {
+    const auto settings = project::ReadInput(project, input, project::Pass::kUse);
+    if (!settings) continue;
+    const std::string& path = settings->store.path;  // Perhaps of a file.
+    folders.push_back(path);
+    folders.push_back(path.substr(0, path.rfind('/')));
+  }
+  std::erase_if(folders, [](const std::string& folder) { return folder.contains("://"); });
+  return folders;
+}
+
+}  // namespace
+
+Names KnownSources(const project::Project& project, const model::Definition& model) {
+  Names names;
+  for (const project::Node& input : InputNodes(project, model.name)) names.push_back(input.key);
+  for (const TableName& table : project.Tables()) names.push_back(table.ToString());
+  for (const TableName& table : project::ModelTables(project)) {
+    if (table.job != model.name) names.push_back(table.ToString());
+  }
+  for (const model::TableSpec& table : model.tables) names.push_back(FullName(model, table));
+  return names;
+}
+
+Result<model::Definition> ModelInUse(const project::Project& project, const std::string& name) {
+  return project::ReadModel(*project.Section("models").Child(name), project.folder(),
+                            project::Pass::kUse);
+}
+
+Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model::Definition model,
+                                                    model::Session::Reach reach) {
+  model::Inputs inputs{
+      .names = KnownSources(workspace.project(), model),
+      .folders = LocalFolders(workspace.project(), model.name),
+      .open = [&workspace, owner = model.name](
+                  const std::string& name,
+                  const Context& context) { return OpenNamed(workspace, owner, name, context); },
+      .provenance =
+          [&workspace](const std::string& name, const Context& context) {
+            return ProvenanceOfNamed(workspace, name, context);
+          }};
+  return model::Session::Open(std::move(model), std::move(inputs),
+                              workspace.PrepareState() + "/spill", reach);
+}
+
+Result<ModelSessions::Place> ModelSessions::Of(const TableName& table) {
+  if (!session_ || session_->model().name != table.job) {
+    session_.reset();
+    SPILE_ASSIGN(model::Definition model, ModelInUse(workspace_.project(), table.job));
+    SPILE_ASSIGN(session_, OpenSession(workspace_, std::move(model), reach_));
+  }
+  SPILE_ASSIGN(auto destination, workspace_.DestinationOf(table));
+  return Place{*session_, *session_->OwnTable(table.ToString()), std::move(destination)};
+}
+
+}  // namespace spile::app

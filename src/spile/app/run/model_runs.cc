@@ -1,0 +1,265 @@
+#include "spile/app/run/model_runs.h"
+
+#include <algorithm>
+#include <map>
+
+#include "spile/app/run/history.h"
+#include "spile/model/build.h"
+#include "spile/model/dependencies.h"
+#include "spile/project/model_reader.h"
+#include "spile/table/state_folder.h"
+
+namespace spile::app {
+namespace {
+
+struct BuildStep {
+  TableName table;
+  Names needs;
+  bool named = false;  ///< By a selector.
+  bool circular = false;
+};
+
+/// By the name of each model's table, the tables that it needs.
+std::map<std::string, Names> NeedsByTable(const project::Project& project) {
+  std::map<std::string, Names> needs;
+  for (const project::Node& node : project.Section("models").children) {
+    // A model whose `${...}` cannot be resolved fails when its turn comes.
+    auto definition = ModelInUse(project, node.key);
+    if (!definition) definition = project::ReadModel(node, project.folder(), project::Pass::kCheck);
+    const Names known = KnownSources(project, *definition);
+    for (const model::TableSpec& table : definition->tables) {
+      needs[FullName(*definition, table)] = NeedsOf(*definition, table, known);
+    }
+  }
+  return needs;
+}
+
+std::vector<BuildStep> PlanBuilds(const project::Project& project, const Selection& selection) {
+  const auto graph = NeedsByTable(project);
+  const auto needs = [&](const std::string& name) {
+    return graph.contains(name) ? graph.at(name) : Names();
+  };
+  const auto is_copied = [&](const std::string& name) {
+    return std::ranges::contains(selection.copied, name, &TableName::ToString);
+  };
+  Names wanted;
+  for (const TableName& table : project::ModelTables(project)) {
+    if (std::ranges::contains(selection.modelled, table) ||
+        std::ranges::any_of(model::InOrderOfNeed({table.ToString()}, needs), is_copied)) {
+      wanted.push_back(table.ToString());
+    }
+  }
+  std::vector<BuildStep> steps;
+  for (const std::string& name : model::InOrderOfNeed(wanted, needs)) {
+    if (!graph.contains(name)) continue;
+    steps.push_back({.table = ParseTableName(name),
+                     .needs = needs(name),
+                     .named = std::ranges::contains(selection.modelled, ParseTableName(name)),
+                     .circular = Contains(model::InOrderOfNeed(needs(name), needs), name)});
+  }
+  return steps;
+}
+
+template <typename T>
+const Result<T>* OutcomeOf(const Outcomes<T>& outcomes, const std::string& name) {
+  const auto found = std::ranges::find(
+      outcomes, name, [](const Outcome<T>& outcome) { return outcome.table.ToString(); });
+  return found == outcomes.end() ? nullptr : &found->result;
+}
+
+template <typename T>
+Status CheckNeeds(const BuildStep& step, const Outcomes<T>& outcomes) {
+  if (step.circular) {
+    return Fail(ErrorKind::kData,
+                "not built, because it needs itself through sources or "
+                "relationships; read another source, or set `enforce: false` on a relationship");
+  }
+  for (const std::string& name : step.needs) {
+    const Result<T>* outcome = OutcomeOf(outcomes, name);
+    if (outcome == nullptr || *outcome) continue;
+    const bool later = outcome->error().kind == ErrorKind::kTryLater;
+    return Fail(later ? ErrorKind::kTryLater : ErrorKind::kData, "not built, because {} {}", name,
+                later ? "has to wait" : "failed");
+  }
+  return {};
+}
+
+/// A table that the step needs, which has no rows yet and is no part of this run.
+template <typename T>
+std::optional<std::string> Awaited(ModelSessions& sessions, const BuildStep& step,
+                                   const Outcomes<T>& outcomes, const Context& context) {
+  const auto place = sessions.Of(step.table);
+  for (const std::string& name : step.needs) {
+    if (!place || !name.contains('.') || OutcomeOf(outcomes, name) != nullptr) continue;
+    const auto input = place->session.Source(name, context);
+    if (!input && input.error().kind == ErrorKind::kNotFound) return name;
+  }
+  return std::nullopt;
+}
+
+template <typename T>
+void ForEachStep(ModelSessions& sessions, const Selection& selection, Observer& observer,
+                 const std::stop_token& stop, Outcomes<T>& outcomes,
+                 const std::function<Result<T>(const BuildStep&, const Context&)>& work) {
+  for (const BuildStep& step : PlanBuilds(sessions.workspace().project(), selection)) {
+    if (stop.stop_requested()) {
+      outcomes.push_back({step.table, Fail(ErrorKind::kInterrupted, "interrupted")});
+      continue;
+    }
+    const Micros start = Ticks();
+    const Context context{stop, &observer.Begin(step.table)};
+    // One job's run is no failure because another job has yet to run.
+    if (const auto name = step.named ? std::nullopt : Awaited(sessions, step, outcomes, context)) {
+      context.progress->Note(Format("left for later, because {} has no rows yet", *name));
+      observer.End(step.table, {});
+      continue;
+    }
+    Result<T> result = work(step, context);
+    observer.End(step.table, result.transform([](const T&) {}));
+    outcomes.push_back({step.table, std::move(result), Ticks() - start});
+  }
+}
+
+Result<SyncReport> BuildTable(ModelSessions& sessions, const TableName& table,
+                              const model::BuildOptions& options, const Context& context) {
+  SPILE_ASSIGN(const TableJob job, ModelJob(sessions.workspace(), table));
+  SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const auto place, sessions.Of(table));
+  SPILE_ASSIGN(const model::Built built,
+               Build(place.session, place.table, *place.destination, options, context));
+  return SyncReport{.how = built.unchanged ? kUnchanged : kBuilt,
+                    .read = built.applied.inserted,
+                    .inserted = built.applied.inserted,
+                    .deleted = built.applied.deleted,
+                    .version = built.applied.version};
+}
+
+Result<SyncPreview> PreviewBuild(ModelSessions& sessions, const BuildStep& step, bool full,
+                                 const Outcomes<SyncPreview>& outcomes, const Context& context) {
+  SPILE_TRY(CheckNeeds(step, outcomes));
+  SPILE_ASSIGN(const auto place, sessions.Of(step.table));
+  Names moving;
+  bool ready = true;
+  for (const std::string& name : step.needs) {
+    const auto* outcome = OutcomeOf(outcomes, name);
+    if (outcome == nullptr || (*outcome)->how == kUnchanged) continue;
+    moving.push_back(name);
+    // The run may give it other columns than it has now, if it has any.
+    ready = ready && (*outcome)->how != kBuilt && (*outcome)->schema_changes.empty() &&
+            place.session.Source(name, context);
+  }
+  SyncPreview preview{.how = kBuilt, .interface = "DuckDB", .object = place.table.from};
+  if (ready) {
+    SPILE_ASSIGN(const auto stored, place.destination->Open(step.table, context));
+    SPILE_TRY(CheckBuildable(place.session, place.table, context));
+    SPILE_ASSIGN(preview.why, WhyBuild(place.session, place.table, *stored, context));
+  }
+  if (preview.why.empty() && full) preview.why = "--full asks for it";
+  if (preview.why.empty() && !moving.empty()) preview.why = Join(moving, ", ") + " may change";
+  if (preview.why.empty()) preview.how = kUnchanged;
+  return preview;
+}
+
+}  // namespace
+
+std::vector<TableName> Selection::All() const {
+  std::vector<TableName> all = copied;
+  all.append_range(modelled);
+  return all;
+}
+
+Result<Selection> SelectTables(const project::Project& project, const Names& selectors) {
+  const std::vector<TableName> tables = project::ModelTables(project);
+  if (selectors.empty()) return Selection{.copied = project.Tables(), .modelled = tables};
+  const auto selects = [](const std::string& selector, const TableName& table) {
+    return EqualsIgnoringCase(selector, table.job) ||
+           EqualsIgnoringCase(selector, table.ToString());
+  };
+  Selection selection;
+  for (const std::string& selector : selectors) {
+    if (std::ranges::any_of(tables, [&](const TableName& t) { return selects(selector, t); }))
+      continue;
+    if (const auto copied = project.Select({selector}); !copied) {
+      Names known;
+      for (const TableName& table : tables) known.append_range(Names{table.job, table.ToString()});
+      const auto near = Nearest(selector, known);
+      if (!near) return std::unexpected(copied.error());
+      return Fail(ErrorKind::kUsage, "the project has nothing called '{}'; did you mean {}?",
+                  Abbreviate(selector), *near);
+    }
+    selection.job_selectors.push_back(selector);
+  }
+  if (!selection.job_selectors.empty()) {
+    SPILE_ASSIGN(selection.copied, project.Select(selection.job_selectors));
+  }
+  for (const TableName& table : tables) {
+    if (std::ranges::any_of(selectors, [&](const std::string& s) { return selects(s, table); })) {
+      selection.modelled.push_back(table);
+    }
+  }
+  return selection;
+}
+
+bool IsModelTable(const project::Project& project, const TableName& table) {
+  return std::ranges::contains(project::ModelTables(project), table);
+}
+
+void BuildModels(Workspace& workspace, const Selection& selection, const RunOptions& options,
+                 Observer& observer, const std::stop_token& stop, Outcomes<SyncReport>& outcomes) {
+  ModelSessions sessions(workspace, model::Session::Reach::kRows);
+  const auto build = [&](const BuildStep& step, const Context& context) {
+    HistoryEntry entry(workspace.PrepareState(), step.table, workspace.served());
+    auto report = CheckNeeds(step, outcomes).and_then([&] {
+      // Whoever reloads a job does not mean to give up a table of another origin.
+      const bool take_over = options.full && step.named && selection.copied.empty();
+      return BuildTable(sessions, step.table, {options.full, take_over, options.allow_mass_delete},
+                        context);
+    });
+    if (const Status kept = entry.Finish(report); !kept) {
+      context.progress->Note(kept.error().message);
+    }
+    return report;
+  };
+  ForEachStep<SyncReport>(sessions, selection, observer, stop, outcomes, build);
+}
+
+void PreviewBuilds(Workspace& workspace, const Selection& selection, const RunOptions& options,
+                   Observer& observer, const std::stop_token& stop,
+                   Outcomes<SyncPreview>& outcomes) {
+  ModelSessions sessions(workspace, model::Session::Reach::kShapes);
+  const auto preview = [&](const BuildStep& step, const Context& context) {
+    return PreviewBuild(sessions, step, options.full, outcomes, context);
+  };
+  ForEachStep<SyncPreview>(sessions, selection, observer, stop, outcomes, preview);
+}
+
+Result<TableJob> ModelJob(Workspace& workspace, const TableName& table) {
+  TableJob job{.settings = {.name = table}, .state_folder = workspace.project().StateFolder()};
+  SPILE_ASSIGN(job.destination, workspace.DestinationOf(table));
+  return job;
+}
+
+Result<TableState> ModelState(Workspace& workspace, const TableName& table,
+                              const Context& context) {
+  SPILE_ASSIGN(const auto destination, workspace.DestinationOf(table));
+  SPILE_ASSIGN(const auto stored, destination->Open(table, context));
+  SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(stored->position()));
+  TableState state{.version = stored->version(), .rows = stored->rows()};
+  if (!record) return state;
+  state.read_at = record->built_at;
+  for (const auto& [name, version] : record->inputs) {
+    state.bookmarks[name] =
+        version.number ? Format("version {}", *version.number) : "files " + version.fingerprint;
+  }
+  return state;
+}
+
+Result<std::string> WhyStale(ModelSessions& sessions, const TableName& table,
+                             const Context& context) {
+  SPILE_ASSIGN(const auto place, sessions.Of(table));
+  SPILE_ASSIGN(const auto stored, place.destination->Open(table, context));
+  SPILE_ASSIGN(const std::string why, WhyBuild(place.session, place.table, *stored, context));
+  return why == model::kVaries ? "" : why;
+}
+
+}  // namespace spile::app

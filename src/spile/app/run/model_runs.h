@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "spile/app/models/sessions.h"
+#include "spile/app/run/run.h"
+#include "spile/sync/position_commands.h"
+
+// The models' share in the work of run.h and status.h.
+namespace spile::app {
+
+/// What `how` may be for a model's table.
+inline constexpr char kBuilt[] = "model";
+inline constexpr char kUnchanged[] = "unchanged";
+
+/// The tables that selectors name; all if there is no selector.
+struct Selection {
+  Names job_selectors;
+  std::vector<TableName> copied;
+  std::vector<TableName> modelled;
+
+  std::vector<TableName> All() const;
+};
+
+Result<Selection> SelectTables(const project::Project& project, const Names& selectors);
+
+bool IsModelTable(const project::Project& project, const TableName& table);
+
+/// Builds the selected tables of models, those that read a selected table, and those of models that
+/// these need, and adds each to `outcomes`, which holds the copied ones. A table is not built from
+/// one that has just failed.
+void BuildModels(Workspace& workspace, const Selection& selection, const RunOptions& options,
+                 Observer& observer, const std::stop_token& stop, Outcomes<SyncReport>& outcomes);
+
+/// What `BuildModels` would do.
+void PreviewBuilds(Workspace& workspace, const Selection& selection, const RunOptions& options,
+                   Observer& observer, const std::stop_token& stop,
+                   Outcomes<SyncPreview>& outcomes);
+
+/// A model's table as a job with no source, which is enough to lock and maintain it.
+Result<TableJob> ModelJob(Workspace& workspace, const TableName& table);
+
+/// Its marks are the versions of the inputs that it was built from.
+Result<TableState> ModelState(Workspace& workspace, const TableName& table, const Context& context);
+
+/// How a table's definition or inputs have changed since it was built; empty if they have not.
+Result<std::string> WhyStale(ModelSessions& sessions, const TableName& table,
+                             const Context& context);
+
+}  // namespace spile::app

@@ -1,0 +1,143 @@
+#include "spile/app/run/run.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "spile/app/run/history.h"
+#include "spile/app/run/model_runs.h"
+#include "spile/app/run/table_loop.h"
+#include "spile/http/url.h"
+#include "spile/strategy/chooser.h"
+#include "spile/sync/position_commands.h"
+
+namespace spile::app {
+namespace {
+
+/// The host and client of a table's source. Sources with different URLs may share them.
+Result<std::string> SystemOf(const project::Project& project, const TableName& table) {
+  SPILE_ASSIGN(const std::string name, project.SourceOf(table));
+  SPILE_ASSIGN(project::SourceSettings source, project.Source(name));
+  const http::Settings& connection = project::ConnectionOf(source);
+  SPILE_ASSIGN(const http::Url url, http::ParseUrl(connection.url));
+  for (const http::Fields& fields : {connection.parameters, http::ParseQuery(url.query)}) {
+    for (const auto& [key, value] : fields) {
+      if (key == "sap-client") return url.origin + " " + value;
+    }
+  }
+  return url.origin;
+}
+
+/// The project's tables that follow changes, by system. One that cannot be resolved is left out,
+/// since it cannot run here either.
+std::map<std::string, std::vector<TableJob>> Followers(Workspace& workspace) {
+  std::map<std::string, std::vector<TableJob>> followers;
+  const project::Project& project = workspace.project();
+  for (const TableName& table : project.Tables()) {
+    if (!ChooseStrategy(project.Table(table).value_or(TableSettings())).subscribes) continue;
+    auto job = workspace.Job(table);
+    const auto system = SystemOf(project, table);
+    if (job && system) followers[*system].push_back(*std::move(job));
+  }
+  return followers;
+}
+
+/// Fails if one of `jobs` shares its subscription with any other table of the project. Returns the
+/// tables that must not run because theirs could not be learnt.
+Result<std::map<TableName, Error>> CheckSubscriptions(Workspace& workspace,
+                                                      const std::vector<TableJob>& jobs,
+                                                      Observer& observer,
+                                                      const std::stop_token& stop) {
+  std::map<TableName, Error> unknown;
+  std::set<TableName> running;
+  for (const TableJob& job : jobs) {
+    if (ChooseStrategy(job.settings).subscribes) running.insert(job.settings.name);
+  }
+  if (running.empty()) return unknown;
+  const auto runs = [&](const TableJob& job) { return running.contains(job.settings.name); };
+  for (const auto& [system, followers] : Followers(workspace)) {
+    if (followers.size() < 2 || std::ranges::none_of(followers, runs)) continue;
+    std::map<std::string, const TableJob*> holders;
+    for (const TableJob& job : followers) {
+      const TableName& name = job.settings.name;
+      const auto object = job.source->Open(job.settings.object, {stop, &observer.Begin(name)});
+      observer.End(name, {});
+      if (!object) unknown.emplace(name, object.error());
+      if (!object || (*object)->description().subscription.empty()) continue;
+      const auto [holder, fresh] = holders.emplace((*object)->description().subscription, &job);
+      if (fresh || !(runs(job) || runs(*holder->second))) continue;
+      return Fail(ErrorKind::kUsage,
+                  "{} and {} both follow changes through one subscription, so each would take "
+                  "changes from the other; keep `mode: changes` on one, or give one another user",
+                  holder->second->settings.name.ToString(), name.ToString());
+    }
+  }
+  return unknown;
+}
+
+}  // namespace
+
+Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
+                                 const RunOptions& options, Observer& observer,
+                                 const std::stop_token& stop, const Copier& copy) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
+  SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
+  SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
+  const auto sync = [&](const TableJob& job, const Context& context) {
+    HistoryEntry entry(job.state_folder, job.settings.name, workspace.served());
+    const auto bar = barred.find(job.settings.name);
+    auto report = bar == barred.end() ? copy(job, options, context) : std::unexpected(bar->second);
+    if (const Status kept = entry.Finish(report); !kept) {
+      context.progress->Note(kept.error().message);
+    }
+    return report;
+  };
+  auto outcomes = ForEachTable<SyncReport>(jobs, observer, stop, sync);
+  BuildModels(workspace, selection, options, observer, stop, outcomes);
+  return outcomes;
+}
+
+Result<Outcomes<SyncPreview>> DryRun(Workspace& workspace, const Names& selectors,
+                                     const RunOptions& options, Observer& observer,
+                                     const std::stop_token& stop) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
+  SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
+  SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
+  const auto preview = [&](const TableJob& job, const Context& context) {
+    const auto bar = barred.find(job.settings.name);
+    return bar == barred.end() ? PreviewSync(job, options, context) : std::unexpected(bar->second);
+  };
+  auto outcomes = ForEachTable<SyncPreview>(jobs, observer, stop, preview);
+  PreviewBuilds(workspace, selection, options, observer, stop, outcomes);
+  return outcomes;
+}
+
+Result<Outcomes<Verification>> Verify(Workspace& workspace, const Names& selectors,
+                                      const VerifyOptions& options, Observer& observer,
+                                      const std::stop_token& stop) {
+  SPILE_ASSIGN(const std::vector<TableJob> jobs, workspace.Jobs(selectors));
+  const auto verify = [&](const TableJob& job, const Context& context) {
+    return VerifyTable(job, options, context);
+  };
+  return ForEachTable<Verification>(jobs, observer, stop, verify);
+}
+
+Result<Outcomes<Maintenance>> Maintain(Workspace& workspace, const Names& selectors,
+                                       const MaintainOptions& options, Observer& observer,
+                                       const std::stop_token& stop) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
+  std::vector<TableJob> jobs;
+  for (const TableName& table : selection.copied) {
+    SPILE_ASSIGN(jobs.emplace_back(), workspace.LocalJob(table));
+  }
+  for (const TableName& table : selection.modelled) {
+    SPILE_ASSIGN(jobs.emplace_back(), ModelJob(workspace, table));
+  }
+  workspace.PrepareState();
+  const auto maintain = [&](const TableJob& job, const Context& context) {
+    return MaintainTable(job, options, context);
+  };
+  return ForEachTable<Maintenance>(jobs, observer, stop, maintain);
+}
+
+}  // namespace spile::app

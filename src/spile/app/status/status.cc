@@ -1,0 +1,166 @@
+#include "spile/app/status/status.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "spile/app/run/model_runs.h"
+#include "spile/strategy/chooser.h"
+#include "spile/table/lost_files.h"
+
+namespace spile::app {
+namespace {
+
+struct Recent {
+  std::optional<PastRun> last;
+  std::optional<PastRun> last_ok;
+  bool running = false;
+};
+using RecentByTable = std::map<std::string, Recent, std::less<>>;
+
+Result<RecentByTable> RecentRuns(const std::string& state_folder,
+                                 const std::vector<TableName>& tables) {
+  RecentByTable recent;
+  for (const TableName& table : tables) recent[table.ToString()];
+  size_t open = recent.size();
+  const auto wanted = [&](std::string_view table) {
+    const auto found = recent.find(table);
+    return found != recent.end() && !found->second.last_ok;
+  };
+  SPILE_TRY(ReadHistory(state_folder, wanted, [&](PastRun run) {
+    Recent& table = recent[run.table];
+    if (run.status == kRunning) table.running = true;
+    if (run.status == kRunning || run.status == kLocked) return true;
+    if (!table.last) table.last = run;
+    if (run.status != kOk) return true;
+    table.last_ok = std::move(run);
+    return --open > 0;
+  }));
+  return recent;
+}
+
+/// A run that finds nothing new may commit nothing, so the history can know better than the table,
+/// but only while the table is as that run left it.
+std::optional<Micros> AsOf(const TableState& state, const std::optional<PastRun>& last_ok) {
+  if (!state.version || !last_ok) return state.read_at;
+  if (state.read_at && last_ok->report.version != state.version) return state.read_at;
+  return std::max(state.read_at.value_or(0), last_ok->started);
+}
+
+Status ReadState(Workspace& workspace, TableStatus& status, const Context& context) {
+  if (status.of_model) {
+    SPILE_ASSIGN(status.state, ModelState(workspace, status.table, context));
+    return {};
+  }
+  SPILE_ASSIGN(const TableJob job, workspace.LocalJob(status.table));
+  status.seeks_deletes = !job.settings.KeepsHistory() && ChooseStrategy(job.settings).deletes !=
+                                                             StrategyKind::DeleteDetection::kInRead;
+  SPILE_ASSIGN(status.state, ShowPosition(job, context));
+  return {};
+}
+
+Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Context& context) {
+  // A run delivers its files only after it has committed.
+  if (!status.state.version || status.running) return {};
+  SPILE_ASSIGN(const auto destination, workspace.DestinationOf(status.table));
+  if (!destination->HoldsFiles()) return {};
+  SPILE_ASSIGN(const auto table, destination->Open(status.table, context));
+  SPILE_TRY(CheckChildrenKeptUp(*destination, status.table, *table, context));
+  return CheckFiles(*destination, status.table, *table, context);
+}
+
+Names Problems(const TableStatus& status, const Status& read, std::optional<Micros> max_age) {
+  Names problems;
+  if (!read) {
+    problems.push_back(Redact(read.error().message));
+  } else if (!status.state.version) {
+    problems.emplace_back(status.of_model ? "never built" : "never copied");
+  } else if (max_age && !status.as_of) {
+    problems.emplace_back("its age is unknown");
+  } else if (max_age && Now() - *status.as_of > *max_age) {
+    problems.push_back("older than " + FormatDuration(*max_age));
+  }
+  if (const auto& run = status.last_run; run && run->status != kOk) {
+    problems.push_back(run->status == kFailed ? "the last run failed: " + run->error.value_or("")
+                                              : "the last run was " + run->status);
+  }
+  return problems;
+}
+
+}  // namespace
+
+Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Names& selectors,
+                                                std::optional<Micros> max_age,
+                                                const Context& context) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
+  const std::vector<TableName> tables = selection.All();
+  SPILE_ASSIGN(RecentByTable recent, RecentRuns(workspace.project().StateFolder(), tables));
+  ModelSessions sessions(workspace, model::Session::Reach::kShapes);
+  std::vector<TableStatus> statuses;
+  for (const TableName& table : tables) {
+    const Recent& runs = recent[table.ToString()];
+    TableStatus status{.table = table,
+                       .of_model = std::ranges::contains(selection.modelled, table),
+                       .last_run = runs.last,
+                       .running = runs.running};
+    const Status read = ReadState(workspace, status, context).and_then([&] {
+      return CheckTableFiles(workspace, status, context);
+    });
+    SPILE_TRY(context.Check());
+    status.as_of = AsOf(status.state, runs.last_ok);
+    status.problems = Problems(status, read, max_age);
+    if (status.of_model && status.state.version) {
+      const auto why = WhyStale(sessions, table, context);
+      SPILE_TRY(context.Check());
+      if (!why) status.problems.push_back(Redact(why.error().message));
+      if (why && !why->empty()) status.problems.push_back("out of date: " + *why);
+    }
+    statuses.push_back(std::move(status));
+  }
+  return statuses;
+}
+
+Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& selectors,
+                                      size_t limit) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
+  std::set<std::string, std::less<>> names;
+  for (const TableName& table : selection.All()) names.insert(table.ToString());
+  std::vector<PastRun> runs;
+  SPILE_TRY(ReadHistory(
+      workspace.project().StateFolder(),
+      [&](std::string_view table) { return selectors.empty() || names.contains(table); },
+      [&](PastRun run) {
+        runs.push_back(std::move(run));
+        return runs.size() < limit;
+      }));
+  return runs;
+}
+
+Result<TableName> OneTable(const Workspace& workspace, const std::string& selector) {
+  SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), {selector}));
+  if (selection.modelled.empty()) return workspace.OneTable(selector);
+  if (selector.contains('.')) return selection.modelled.front();
+  return Fail(ErrorKind::kUsage, "name one table, such as {}", selection.modelled[0].ToString());
+}
+
+Result<TableState> PositionOf(Workspace& workspace, const TableName& table,
+                              const Context& context) {
+  if (IsModelTable(workspace.project(), table)) return ModelState(workspace, table, context);
+  SPILE_ASSIGN(const TableJob job, workspace.LocalJob(table));
+  return ShowPosition(job, context);
+}
+
+Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
+                                const std::optional<std::string>& value, const Context& context) {
+  if (IsModelTable(workspace.project(), table)) {
+    return Fail(ErrorKind::kUsage,
+                "a model's table has no position to move; `spile run {} --full` "
+                "builds it anew",
+                table.ToString());
+  }
+  SPILE_ASSIGN(const TableJob job, workspace.Job(table));
+  SPILE_TRY(value ? SetPosition(job, *value, context) : ResetPosition(job, context));
+  return ShowPosition(job, context);
+}
+
+}  // namespace spile::app

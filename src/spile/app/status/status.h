@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spile/app/run/history.h"
+#include "spile/app/workspace.h"
+#include "spile/sync/position_commands.h"
+
+// How tables stand. Only moving a position contacts a source.
+namespace spile::app {
+
+struct TableStatus {
+  TableName table;
+  TableState state;
+  bool of_model = false;  ///< Its marks then are the versions of the inputs that it was built from.
+
+  /// Whether runs have to look for vanished rows, as those that read past a watermark do.
+  bool seeks_deletes = false;
+
+  std::optional<Micros> as_of;      ///< When the last read that the table reflects began.
+  std::optional<PastRun> last_run;  ///< The latest that has ended, other than by being locked out.
+  bool running = false;
+  Names problems;  ///< Never copied, unreadable, last run not ok, too old, or behind its inputs.
+};
+
+/// A table older than `max_age` has a problem.
+Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Names& selectors,
+                                                std::optional<Micros> max_age,
+                                                const Context& context);
+
+/// The latest `limit` runs, latest first. With no selector, also those of tables that have since
+/// left the project.
+Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& selectors,
+                                      size_t limit);
+
+/// The one table of a job or model that `selector` names.
+Result<TableName> OneTable(const Workspace& workspace, const std::string& selector);
+
+Result<TableState> PositionOf(Workspace& workspace, const TableName& table, const Context& context);
+
+/// Sets a table's position or, with no value, forgets it.
+Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
+                                const std::optional<std::string>& value, const Context& context);
+
+}  // namespace spile::app

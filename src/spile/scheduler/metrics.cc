@@ -1,0 +1,75 @@
+#include "spile/scheduler/scheduler.h"
+
+namespace spile::app {
+namespace {
+
+/// Gathers samples by metric, since the format wants those of one together.
+class Exposition {
+ public:
+  /// Labels need no escapes: names of jobs and tables hold only letters, digits, `_` and `.`.
+  void Add(const std::string& name, const char* help, const std::string& labels, int64_t value) {
+    std::string& text = metrics_[name];
+    if (text.empty()) {
+      text = Format("# HELP spile_{0} {1}\n# TYPE spile_{0} {2}\n", name, help,
+                    name.ends_with("_total") ? "counter" : "gauge");
+    }
+    text += Format("spile_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
+  }
+
+  std::string Text() const {
+    std::string all;
+    for (const auto& [name, text] : metrics_) all += text;
+    return all;
+  }
+
+ private:
+  std::map<std::string, std::string> metrics_;
+};
+
+void AddTable(const Overview::Table& table, Exposition& out) {
+  const std::string label = Format("table=\"{}\"", table.name);
+  const TableStatus& status = *table.status;
+  out.Add("table_failed", "Whether its last run failed, or it cannot be read.", label,
+          table.freshness == Freshness::kFailed);
+  out.Add("table_stale", "Whether it is older than it should be.", label, table.stale);
+  if (status.state.version) out.Add("table_rows", "Its rows.", label, status.state.rows);
+  if (status.as_of) {
+    out.Add("table_as_of_timestamp_seconds", "When the last read that it reflects began.", label,
+            *status.as_of / kSecond);
+  }
+  if (const auto& run = status.last_run) {
+    out.Add("table_last_run_seconds", "How long its last run took.", label,
+            (run->duration.value_or(0) + kSecond - 1) / kSecond);
+    out.Add("table_last_run_read_rows", "The rows that its last run read.", label,
+            run->report.read);
+    out.Add("table_last_run_rescued_values", "The values that its last run rescued.", label,
+            run->report.rescued);
+  }
+}
+
+}  // namespace
+
+std::string Metrics(const Overview& overview) {
+  Exposition out;
+  out.Add("project_valid", "Whether the files on disk are the ones in use.", "", !overview.error);
+  for (const Overview::Job& job : overview.jobs) {
+    // Prometheus keeps the label `job` for itself.
+    const std::string label = Format("name=\"{}\"", job.job->name);
+    out.Add("job_running", "Whether it is queued or running.", label, job.run.has_value());
+    if (job.next) {
+      out.Add("job_next_run_timestamp_seconds", "When it runs next.", label,
+              job.next->at / kSecond);
+    }
+    for (const char* verdict : {"ok", "failed", "waiting", "cancelled"}) {
+      out.Add("job_runs_total", "Its runs since the server started.",
+              Format("{},status=\"{}\"", label, verdict),
+              job.verdicts.contains(verdict) ? job.verdicts.at(verdict) : 0);
+    }
+    for (const Overview::Table& table : job.tables) {
+      if (table.status) AddTable(table, out);
+    }
+  }
+  return out.Text();
+}
+
+}  // namespace spile::app

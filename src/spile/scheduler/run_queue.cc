@@ -1,0 +1,142 @@
+#include "spile/scheduler/run_queue.h"
+
+#include <algorithm>
+
+#include "spile/app/json.h"
+
+namespace spile::app {
+namespace {
+
+constexpr int64_t kAgendaFormat = 1;
+
+/// Four times longer with each try, up to an hour.
+Micros Backoff(Micros first_wait, int64_t tries) {
+  return std::max(first_wait, std::min(first_wait << 2 * std::min<int64_t>(tries, 8), kHour));
+}
+
+}  // namespace
+
+const char* NameOf(Trigger trigger) {
+  if (trigger == Trigger::kConsole) return "console";
+  if (trigger == Trigger::kSchedule) return "schedule";
+  return trigger == Trigger::kRetry ? "retry" : "quota";
+}
+
+bool MayPass(const Error& error) {
+  return error.kind == ErrorKind::kUnavailable || error.kind == ErrorKind::kConflict ||
+         error.kind == ErrorKind::kOutcomeUnknown;
+}
+
+Agenda::Agenda(std::string_view saved) {
+  for (const std::string& line : Split(saved, '\n')) {
+    auto members = ParseFlatJson(line).value_or(std::map<std::string, std::string>());
+    const auto served = ParseInteger(members["served"]);
+    if (ParseInteger(members["format"]) != kAgendaFormat || !served) continue;
+    Entry& entry = entries_[members["job"]];
+    entry = {.rules = members["rules"],
+             .served = *served,
+             .tries = std::max<int64_t>(ParseInteger(members["tries"]).value_or(0), 0)};
+    if (const auto at = ParseInteger(members["again"])) {
+      const bool quota = members["why"] == NameOf(Trigger::kQuota);
+      entry.again = {members["job"], *at, quota ? Trigger::kQuota : Trigger::kRetry,
+                     Split(members["tables"], ' ')};
+    }
+  }
+}
+
+std::string Agenda::Save() const {
+  std::string saved;
+  for (const auto& [job, entry] : entries_) {
+    if (!entry.schedule) continue;
+    Json::Members members = {{"format", kAgendaFormat},
+                             {"job", job},
+                             {"rules", entry.rules},
+                             {"served", entry.served},
+                             {"tries", entry.tries}};
+    if (const auto& again = entry.again) {
+      members.insert(members.end(), {{"again", again->at},
+                                     {"why", NameOf(again->trigger)},
+                                     {"tables", Join(again->tables, " ")}});
+    }
+    saved += Json::Object(members).text() + "\n";
+  }
+  return saved;
+}
+
+void Agenda::Entry::Serve(Micros until) {
+  served = until;
+  due = schedule->After(until);
+}
+
+void Agenda::SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micros now) {
+  for (auto& [job, entry] : entries_) entry.schedule.reset();
+  for (const auto& [job, schedule] : jobs) {
+    Entry& entry = entries_[job];
+    const std::string rules = Join(schedule.texts(), "; ");
+    entry.schedule = schedule;
+    entry.Serve(std::exchange(entry.rules, rules) == rules ? entry.served : now);
+  }
+}
+
+std::optional<Agenda::Appointment> Agenda::Next(const std::string& job) const {
+  const auto found = entries_.find(job);
+  if (found == entries_.end() || !found->second.schedule) return std::nullopt;
+  const Entry& entry = found->second;
+  if (entry.again && !entry.running) {
+    // Until a quota returns, the schedule's runs would only be refused.
+    if (!entry.due || entry.again->at < *entry.due || entry.again->trigger == Trigger::kQuota) {
+      return entry.again;
+    }
+  }
+  return entry.due.transform([&](Micros due) { return Appointment{job, due}; });
+}
+
+std::vector<Agenda::Appointment> Agenda::Start(Micros now, const std::set<std::string>& busy) {
+  std::vector<Appointment> started;
+  for (auto& [job, entry] : entries_) {
+    // A clock that was far ahead must not hold the job back once it is put right.
+    if (entry.schedule && entry.served > now + kHour) entry.Serve(now);
+    auto next = Next(job);
+    if (!next || next->at > now || entry.running || busy.contains(job)) continue;
+    if (entry.due && *entry.due <= now) {
+      next = {job, *entry.due};
+      entry.Serve(now);
+    }
+    entry.running = true;
+    entry.again = {job, now, Trigger::kRetry, next->tables};
+    started.push_back(*std::move(next));
+  }
+  return started;
+}
+
+Names Agenda::Finish(const std::string& job, Trigger trigger,
+                     const std::map<std::string, Status>& outcomes, const Retries& retries,
+                     Micros now) {
+  Entry& entry = entries_[job];
+  Appointment again{job, 0, Trigger::kRetry};
+  if (trigger == Trigger::kConsole && entry.again) {
+    again = *entry.again;
+    std::erase_if(again.tables, [&](const std::string& table) { return outcomes.contains(table); });
+  }
+  Names failed;
+  for (const auto& [table, status] : outcomes) {
+    if (status || status.error().kind == ErrorKind::kInterrupted) continue;
+    const bool later = status.error().kind == ErrorKind::kTryLater;
+    const bool retried = trigger != Trigger::kConsole && entry.tries < retries.count;
+    if (!later && !(retried && MayPass(status.error()))) {
+      failed.push_back(table);
+      continue;
+    }
+    const auto stated = later ? status.error().wait : std::nullopt;
+    if (stated) again.trigger = Trigger::kQuota;
+    again.at = std::max(again.at, now + stated.value_or(Backoff(retries.first_wait, entry.tries)));
+    again.tables.push_back(table);
+  }
+  entry.running = false;
+  entry.again = again.tables.empty() ? std::nullopt : std::optional(again);
+  // Waiting for a quota is no fault, so it uses up no retry.
+  entry.tries = entry.again && again.trigger == Trigger::kRetry ? entry.tries + 1 : 0;
+  return failed;
+}
+
+}  // namespace spile::app

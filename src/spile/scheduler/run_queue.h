@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "spile/schedule/schedule.h"
+#include "spile/worker/run_task.h"
+
+namespace spile::app {
+
+const char* NameOf(Trigger trigger);
+
+/// Whether a scheduled run that failed in this way is tried again.
+bool MayPass(const Error& error);
+
+/// Decides when jobs run. It reads no clock and no file: each call is told the time.
+///
+/// However many of a job's times pass while it runs or the server is down, one run follows.
+class Agenda {
+ public:
+  struct Appointment {
+    std::string job;
+    Micros at = 0;
+    Trigger trigger = Trigger::kSchedule;
+    Names tables;  ///< Empty for all of the job's.
+  };
+
+  struct Retries {
+    int count = 0;
+    Micros first_wait = 0;
+  };
+
+  /// Takes up where `Save` left off. Skips what is damaged or of a later format.
+  explicit Agenda(std::string_view saved = "");
+
+  /// A run that was started and has not finished is saved as due.
+  std::string Save() const;
+
+  /// Names all jobs, also those with an empty schedule. A new or changed one counts from `now`.
+  void SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micros now);
+
+  std::optional<Appointment> Next(const std::string& job) const;
+
+  /// What is due, among the jobs that are not `busy`. Each has to be finished.
+  std::vector<Appointment> Start(Micros now, const std::set<std::string>& busy);
+
+  /// Hears how each table of a run ended, and plans another try of those that may yet succeed.
+  /// Returns the tables whose failure stands.
+  Names Finish(const std::string& job, Trigger trigger,
+               const std::map<std::string, Status>& outcomes, const Retries& retries, Micros now);
+
+ private:
+  struct Entry {
+    std::optional<schedule::Schedule> schedule;  ///< Nothing if the project lacks the job.
+    std::string rules;
+    Micros served = 0;  ///< The schedule's times up to this one have had their run.
+    std::optional<Micros> due;
+    std::optional<Appointment> again;
+    int64_t tries = 0;
+    bool running = false;
+
+    void Serve(Micros until);
+  };
+
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace spile::app

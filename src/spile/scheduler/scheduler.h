@@ -1,0 +1,91 @@
+#pragma once
+
+#include "spile/limits/file_lock.h"
+#include "spile/scheduler/alerts.h"
+#include "spile/scheduler/runs.h"
+#include "spile/scheduler/status_cache.h"
+
+namespace spile::app {
+
+/// How everything stands at one moment.
+struct Overview {
+  struct Table {
+    std::string name;
+    std::shared_ptr<const TableStatus> status;  ///< Null while loading.
+    Freshness freshness = Freshness::kLoading;
+    bool stale = false;  ///< Also if it has failed besides.
+    bool running = false;
+  };
+
+  struct Job {
+    const ServedJob* job;
+    std::optional<Agenda::Appointment> next;
+    std::optional<std::string> run;  ///< The id of one that has not ended.
+    std::vector<Table> tables;
+    std::map<std::string, int64_t> verdicts;  ///< Counts its runs since the server started.
+  };
+
+  Micros now = 0;
+  std::shared_ptr<const Edition> edition;
+  std::optional<std::string> error;  ///< Why the files are not the ones in use.
+  std::vector<Job> jobs;
+  RecentRuns recent;
+};
+
+/// Runs a project's jobs on time, until it is destroyed. From any thread.
+class Scheduler {
+ public:
+  /// Starts nothing yet. A folder without a project counts as an empty one. Fails with `kTryLater`
+  /// if the project, with this profile, is being served.
+  static Result<std::unique_ptr<Scheduler>> Open(const std::string& folder,
+                                                 const std::string& profile, Log log);
+
+  void Start();
+
+  LiveProject& project() { return project_; }
+  Runs& runs() { return runs_; }
+  Board& board() { return board_; }
+
+  /// Fails with `kConflict` while the job has another run.
+  Result<RunRecord> Run(RunRequest request);
+
+  /// Runs again those tables of an ended run that did not end well.
+  Result<RunRecord> Resume(const std::string& id);
+
+  Overview Look() const;
+
+ private:
+  Scheduler(FileLock lock, const std::shared_ptr<const Edition>& edition, Log log);
+
+  void Tick();
+  void Watch(const std::stop_token& stop);
+  void Conclude(const RunRecord& run, const std::stop_token& closing);
+
+  // These need `mutex_`.
+  std::shared_ptr<const Edition> Plan();
+  Result<RunRecord> Queue(const Edition& edition, RunRequest request);
+  void SaveAgenda();
+
+  FileLock lock_;
+  Log log_;
+  std::shared_ptr<Storage> state_;
+  LiveProject project_;
+  Board board_;
+  Alerts alerts_;
+
+  mutable std::mutex mutex_;
+  std::string saved_;
+  Agenda agenda_;
+  std::shared_ptr<const Edition> planned_;  ///< The one whose jobs the agenda has.
+  std::map<std::string, std::map<std::string, int64_t>> verdicts_;
+
+  // Last, so that they stop before all that they use.
+  Runs runs_;
+  std::jthread ticker_;
+  std::jthread watcher_;
+};
+
+/// In Prometheus's text format.
+std::string Metrics(const Overview& overview);
+
+}  // namespace spile::app

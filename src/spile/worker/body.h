@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "spile/app/json.h"
+#include "spile/project/node.h"
+
+namespace spile::server {
+
+using app::Json;
+using project::Node;
+
+/// A request's JSON object, whose scalars all are text. Unlike a project's reader, it resolves no
+/// `${...}`. Every error is `kUsage`.
+class Body {
+ public:
+  /// Blank text is an empty object. Fails if it has a member other than `members`.
+  static Result<Body> Parse(std::string_view text, const Names& members);
+
+  const Node* Find(std::string_view name) const { return root_.Find(name); }
+
+  /// Fails if the member is absent, unless there is a `usual` value.
+  Result<std::string> Text(std::string_view name, std::optional<std::string> usual = {}) const;
+
+  Result<bool> Flag(std::string_view name) const;
+
+  /// From 1 to `most`.
+  Result<int64_t> Count(std::string_view name, int64_t usual, int64_t most) const;
+
+  /// A list of text, or one text; none if absent.
+  Result<Names> List(std::string_view name) const;
+
+ private:
+  Node root_;
+};
+
+Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t most);
+
+Json ToJson(const Node& node);
+
+}  // namespace spile::server

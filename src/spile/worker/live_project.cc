@@ -1,0 +1,89 @@
+#include "spile/worker/live_project.h"
+
+#include <algorithm>
+
+#include "spile/core/context.h"
+
+namespace spile::app {
+namespace {
+
+ServedJob ReadJob(const project::Node& node, bool is_model, project::Reader& reader) {
+  ServedJob job{.name = project::SanitizeName(node.key),
+                .is_model = is_model,
+                .schedule = project::ReadSchedule(node.Find("schedule"), reader)};
+  if (const project::Node* source = node.Find("source")) job.source = source->text;
+  for (const project::Node& table : reader.Entries(node.Find("tables"))) {
+    job.tables.push_back(job.name + "." + project::SanitizeName(table.key));
+  }
+  return job;
+}
+
+/// A file that an editor is still writing may be valid and wrong, so changes have to stand still.
+Result<project::Texts> ReadSettled(const Edition& edition) {
+  const auto read = [&] {
+    return project::ReadTexts(edition.project.folder(), edition.project.profile());
+  };
+  SPILE_ASSIGN(project::Texts texts, read());
+  for (project::Texts before = edition.texts; texts != before;) {
+    before = std::move(texts);
+    SPILE_TRY(Context().Sleep(20 * kMillisecond));
+    SPILE_ASSIGN(texts, read());
+  }
+  return texts;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const Edition>> Edition::Load(const std::string& folder,
+                                                     const std::string& profile,
+                                                     project::Texts texts) {
+  SPILE_ASSIGN(project::Project project, project::Project::Load(folder, profile, texts));
+  SPILE_ASSIGN(project::ServeSettings settings, project::ReadServeSettings(project));
+  project::Reader reader(project.folder(), project::Pass::kUse);
+  std::vector<ServedJob> jobs;
+  for (const std::string_view section : {"jobs", "models"}) {
+    for (const project::Node& node : project.Section(section).children) {
+      jobs.push_back(ReadJob(node, section == "models", reader));
+    }
+  }
+  return reader.Finish(std::make_shared<const Edition>(std::move(texts), std::move(project),
+                                                       std::move(settings), std::move(jobs)));
+}
+
+Result<const ServedJob*> Edition::Job(std::string_view name) const {
+  Names known;
+  for (const ServedJob& job : jobs) {
+    if (EqualsIgnoringCase(job.name, project::SanitizeName(name))) return &job;
+    known.push_back(job.name);
+  }
+  return Fail(ErrorKind::kNotFound, "{}", project::NoSuch("job", name, known));
+}
+
+std::shared_ptr<const Edition> LiveProject::edition() const {
+  const std::scoped_lock lock(mutex_);
+  return edition_;
+}
+
+std::optional<std::string> LiveProject::error() const {
+  const std::scoped_lock lock(mutex_);
+  return error_;
+}
+
+Result<std::shared_ptr<const Edition>> LiveProject::Reload() {
+  const std::scoped_lock one_at_a_time(reloading_);
+  const auto last = edition();
+  const auto texts = ReadSettled(*last);
+  if (texts && *texts == faulty_) return Fail(ErrorKind::kUsage, "{}", error().value_or(""));
+  auto next = texts.and_then([&](const project::Texts& read) {
+    return read == last->texts
+               ? last
+               : Edition::Load(last->project.folder(), last->project.profile(), read);
+  });
+  faulty_ = texts && !next ? std::optional(*texts) : std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  edition_ = next.value_or(last);
+  error_ = next ? std::nullopt : std::optional(next.error().message);
+  return next;
+}
+
+}  // namespace spile::app
