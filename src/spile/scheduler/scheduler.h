@@ -2,6 +2,7 @@
 
 #include "spile/limits/file_lock.h"
 #include "spile/scheduler/alerts.h"
+#include "spile/scheduler/run_queue.h"
 #include "spile/scheduler/runs.h"
 #include "spile/scheduler/status_cache.h"
 
