@@ -100,7 +100,7 @@ int Main(const Names& words) {
     code = std::unexpected(flushed.error());
   }
   if (code) return *code;
-  Say("error: " + code.error().message);
+  Say("error: " + WithCommand(code.error(), ""));
   return ExitCodeOf(code.error());
 }
 

@@ -6,6 +6,7 @@
 
 #include "spile/app/json.h"
 #include "spile/core/error.h"
+#include "spile/core/remedy.h"
 #include "spile/core/secret.h"
 
 namespace spile::cli {
@@ -41,8 +42,8 @@ void Say(std::string_view text);
 
 /// The member `error` of a JSON result: null, or the message without secrets.
 template <typename T>
-app::Json ErrorJson(const Result<T>& result) {
-  return result ? app::Json() : app::Json(Redact(result.error().message));
+app::Json ErrorJson(const Result<T>& result, std::string_view table = "") {
+  return result ? app::Json() : app::Json(Redact(WithCommand(result.error(), table)));
 }
 
 }  // namespace spile::cli

@@ -50,7 +50,7 @@ void PrintOutcomesJson(const app::Outcomes<T>& outcomes, const Members& members)
     app::Json::Members entry = members(result.value_or(T()));
     entry.insert(entry.begin(), {{"table", table.ToString()},
                                  {"status", result ? app::kOk : app::StatusOf(result.error())}});
-    entry.emplace_back("error", ErrorJson(result));
+    entry.emplace_back("error", ErrorJson(result, table.ToString()));
     tables.push_back(app::Json::Object(entry));
   }
   PrintJson(app::Json::Object({{"tables", tables}}));

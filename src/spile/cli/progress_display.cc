@@ -90,7 +90,7 @@ void ProgressDisplay::End(const TableName& table, const Status& status) {
   const bool failed = !status && status.error().kind != ErrorKind::kInterrupted;
   const std::scoped_lock lock(mutex_);
   tasks_.remove_if([&](const Task& task) { return task.name == name; });
-  Draw(failed ? Message(Format("error: {}: {}", name, status.error().message)) : "");
+  Draw(failed ? Message(Format("error: {}: {}", name, WithCommand(status.error(), name))) : "");
 }
 
 void ProgressDisplay::Tick() {

@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 
 #include "spile/core/parallel.h"
+#include "spile/core/remedy.h"
 #include "spile/strategy/chooser.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/state_folder.h"
@@ -190,7 +191,9 @@ Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, 
   if (shared.Plan(load)) SPILE_TRY(shared.stage().Forget());
   auto report = FinishLoad(run, *plan, /*reconciled=*/false, context);
   if (!report && report.error().kind == ErrorKind::kData) {
-    report.error().message += ". What the workers read is discarded, so begin with `spile plan`";
+    return Fail(ErrorKind::kData,
+                "{}. What the workers read is discarded, so begin with `spile plan`",
+                WithCommand(report.error(), job.settings.name.ToString()));
   }
   return report;
 }

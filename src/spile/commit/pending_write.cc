@@ -4,6 +4,7 @@
 
 #include "spile/commit/deleted_table.h"
 #include "spile/commit/schema_change.h"
+#include "spile/core/remedy.h"
 #include "spile/sql/parquet_scan.h"
 
 namespace spile {
@@ -41,10 +42,9 @@ Status PendingWrite::CheckMassDelete() const {
   const int64_t stored = rows_.table().rows();
   const bool many = lost == stored || (lost > kFewRows && lost * 10 > stored);
   if (lost == 0 || !many || load_.allow_mass_delete) return {};
-  return Fail(ErrorKind::kMassDelete,
+  return Fail(ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
               "the table would lose {} of its {} rows, and a lost authorisation in the source "
-              "looks just like that; nothing was changed. If the rows are really gone, run again "
-              "with --allow-mass-delete",
+              "looks just like that; nothing was changed. If the rows are really gone, run again",
               lost == stored ? "all" : FormatCount(lost), FormatCount(stored));
 }
 

@@ -8,6 +8,7 @@
 #include <arrow/vendored/xxhash.h>
 
 #include "spile/core/calendar.h"
+#include "spile/core/remedy.h"
 #include "spile/limits/long_wait.h"
 
 namespace spile {
@@ -94,7 +95,8 @@ Error LogonGuard::Reject(std::string_view reason) {
   retest_ = Retest::kNever;
   proven_ = false;
   return {ErrorKind::kLogonRejected,
-          Format("logon failed at {}: {}. {}", source_, reason, Advice())};
+          Format("logon failed at {}: {}. {}", source_, reason, Advice()), std::nullopt,
+          Remedy::kTestLogon};
 }
 
 LogonGuard::Rejections LogonGuard::ReadRejections() const {
@@ -119,8 +121,8 @@ Status LogonGuard::CheckBlock() {
   const bool testing = retest_ == Retest::kIfChanged;
   if (testing && !ReadRejections().of_this_secret) return {};
   proven_ = false;
-  return Fail(ErrorKind::kLogonRejected, "logon failed earlier for {}{}. {}", account_,
-              testing ? ", and its secret has not changed" : "", Advice());
+  return Fail(ErrorKind::kLogonRejected, Remedy::kTestLogon, "logon failed earlier for {}{}. {}",
+              account_, testing ? ", and its secret has not changed" : "", Advice());
 }
 
 std::string LogonGuard::Advice() const {

@@ -6,6 +6,7 @@
 
 #include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
+#include "spile/core/remedy.h"
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
@@ -147,10 +148,9 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   }
   SPILE_ASSIGN(const auto last, BuildRecord::FromJson(target->position()));
   if (!last && target->rows() > 0 && !options.take_over) {
-    return Fail(ErrorKind::kData,
+    return Fail(ErrorKind::kData, Remedy::kReload,
                 "a table of this name exists, and no model built it; rename the model, or replace "
-                "the table with `spile run {} --full`",
-                name.ToString());
+                "the table");
   }
 
   Findings findings(table);

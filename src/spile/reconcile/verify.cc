@@ -6,6 +6,7 @@
 
 #include "spile/commit/pending_write.h"
 #include "spile/core/credentials.h"
+#include "spile/core/remedy.h"
 #include "spile/read/staged_read.h"
 #include "spile/reconcile/comparison.h"
 #include "spile/reconcile/corrections.h"
@@ -52,7 +53,7 @@ class Verifier {
   Status CheckSettings() {
     SPILE_ASSIGN(const Drift drift, FindDrift(job_, projection_, table_, position_, context_));
     sources_ = drift.before.sources;
-    return drift.changes.empty() ? Status() : drift.Refuse(job_.settings.name);
+    return drift.changes.empty() ? Status() : drift.Refuse();
   }
 
   Result<Verification> CountOrCompare() {
@@ -83,9 +84,8 @@ class Verifier {
   Result<Verification> RefuseToSpend() const {
     SPILE_ASSIGN(const auto estimate, read_.object->Estimate(read_.QueryFor(), context_));
     const Cost cost = estimate.value_or(Cost{});
-    return Fail(ErrorKind::kUsage,
-                "this comparison reads all {} rows again, which takes {} of the source's jobs; add "
-                "--spend-quota to allow that",
+    return Fail(ErrorKind::kUsage, Remedy::kSpendQuota,
+                "this comparison reads all {} rows again, which takes {} of the source's jobs",
                 FormatCount(cost.rows), cost.jobs);
   }
 
@@ -130,19 +130,19 @@ class Verifier {
 
   Status CheckRepairable() const {
     if (position_.cut_at || job_.settings.max_rows) {
-      return Fail(ErrorKind::kUsage,
-                  "--repair does not heed `max_rows`; `spile run` reloads this table");
+      return Fail(ErrorKind::kUsage, Remedy::kRun,
+                  "a repair does not heed `max_rows`; reload this table");
     }
     if (costs_quota_) {
-      return Fail(ErrorKind::kUsage,
-                  "--repair would spend as much quota as `spile run --full`; use that");
+      return Fail(ErrorKind::kUsage, Remedy::kReload,
+                  "a repair would spend as much quota as a reload; reload this table");
     }
     if (!appends_ && !job_.destination->Merges()) {
-      return Fail(ErrorKind::kUsage,
-                  "--repair needs a destination that merges; `spile run` reloads this table");
+      return Fail(ErrorKind::kUsage, Remedy::kRun,
+                  "a repair needs a destination that merges; reload this table");
     }
     if (projection_.key().empty()) {
-      return Fail(ErrorKind::kUsage, "--repair needs a key; `spile run` reloads this table");
+      return Fail(ErrorKind::kUsage, Remedy::kRun, "a repair needs a key; reload this table");
     }
     if (WritesLog(job_.settings, projection_)) {
       return Fail(ErrorKind::kUsage,
@@ -157,8 +157,7 @@ class Verifier {
       stale = "another program has overwritten it, beyond what --where could mend";
     }
     if (stale.empty()) return {};
-    return Fail(ErrorKind::kData, "{}; reload it with `spile run --full {}`", stale,
-                job_.settings.name.ToString());
+    return Fail(ErrorKind::kData, Remedy::kReload, "{}; reload it", stale);
   }
 
   Status Prepare() {
@@ -302,7 +301,7 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
   }
   SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
   if (!table->version()) {
-    return Fail(ErrorKind::kNotFound, "it has not been copied yet; use `spile run` first");
+    return Fail(ErrorKind::kNotFound, Remedy::kRun, "it has not been copied yet; copy it first");
   }
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
   const Position position = stored.value_or(Position{});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spile/core/credentials.h"
+#include "spile/core/remedy.h"
 #include "spile/table/source_identity.h"
 
 namespace spile {
@@ -23,9 +24,9 @@ Result<Extent> SyncStrategy::Choose(const Table& table, const Position& position
                                     const RunOptions& options) const {
   if (options.full) return Extent{.why = "--full"};
   if (!table.position() && table.rows() > job_.settings.large_rows) {
-    return Fail(ErrorKind::kData,
+    return Fail(ErrorKind::kData, Remedy::kReload,
                 "the table has {} rows from another program, and no position; adopt it with `spile "
-                "position set`, or reload it with `spile run --full`",
+                "position set`, or reload it",
                 FormatCount(table.rows()));
   }
   if (position.bookmarks.empty()) {
@@ -45,9 +46,8 @@ Result<Extent> SyncStrategy::Choose(const Table& table, const Position& position
 }
 
 std::unexpected<Error> SyncStrategy::PositionIsStale(std::string_view reason) const {
-  return Fail(ErrorKind::kData,
-              "{}, so its position no longer holds; reload it with `spile run --full {}`", reason,
-              job_.settings.name.ToString());
+  return Fail(ErrorKind::kData, Remedy::kReload, "{}, so its position no longer holds; reload it",
+              reason);
 }
 
 }  // namespace spile

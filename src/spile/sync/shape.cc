@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "spile/commit/schema_change.h"
+#include "spile/core/remedy.h"
 #include "spile/table/children.h"
 
 namespace spile {
@@ -51,10 +52,10 @@ Result<Names> DecideChildren(PreparedRun& run) {
     }
     for (const std::string& column : known.mapped()) {
       if (run.extent.whole || child.schema->GetFieldByName(column)) continue;
-      return Fail(ErrorKind::kData,
-                  "column {} of {} is gone, so that table would lose stored values; accept the new "
-                  "shape with `spile run --full`",
-                  column, name);
+      return Fail(
+          ErrorKind::kData, Remedy::kReload,
+          "column {} of {} is gone, so that table would lose stored values; accept the new shape",
+          column, name);
     }
   }
   for (const auto& [name, columns] : old) {
@@ -73,8 +74,7 @@ Status CheckDrift(const Drift& drift, PreparedRun& run) {
                 Join(drift.conflicts, "; "));
   }
   const bool mirror = !history && !drift.before.KeepsHistory();
-  if (!run.options.full && !(mirror && run.extent.whole))
-    return drift.Refuse(run.job.settings.name);
+  if (!run.options.full && !(mirror && run.extent.whole)) return drift.Refuse();
   run.schema_changes.push_back("is rebuilt: " + Join(drift.changes, "; "));
   return {};
 }
@@ -96,12 +96,10 @@ Schema WithRetired(const Renaming& renaming, const PreparedRun& run) {
 Status AcceptLoss(const Drift& drift, const std::string& loss, PreparedRun& run) {
   const bool replaced = !run.kind.keeps_position && !drift.before.KeepsHistory();
   if (run.job.settings.KeepsHistory() || !(run.options.full || replaced)) {
-    return Fail(
-        ErrorKind::kData,
-        "{}, so the table would lose stored values; keep the old shape with `columns` or "
-        "`types`, or {}",
-        loss,
-        run.options.full ? "copy to a new table" : "accept the new one with `spile run --full`");
+    return Fail(ErrorKind::kData, run.options.full ? Remedy::kNone : Remedy::kReload,
+                "{}, so the table would lose stored values; keep the old shape with `columns` or "
+                "`types`, or {}",
+                loss, run.options.full ? "copy to a new table" : "accept the new one");
   }
   run.schema_changes.push_back("takes a new shape: " + loss);
   return {};

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "spile/commit/duplicates.h"
+#include "spile/core/remedy.h"
 #include "spile/reconcile/reconciler.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/children.h"
@@ -117,9 +118,9 @@ Status CheckGuards(const PreparedRun& run, const LoadState& state, const Pending
   if (!ReplacesWithTrial(run, state.staged)) return write.CheckMassDelete();
   if (run.table->rows() <= run.position.cut_at.value_or(0) || run.options.allow_mass_delete)
     return {};
-  return Fail(ErrorKind::kMassDelete,
+  return Fail(ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
               "{}, which would replace the table's {}; remove `max_rows`, make the trial under "
-              "another name, or pass --allow-mass-delete",
+              "another name, or run again",
               TrialEnded(state.staged), FormatCount(run.table->rows()));
 }
 

@@ -4,6 +4,7 @@
 #include <arrow/type_traits.h>
 
 #include "spile/commit/duplicates.h"
+#include "spile/core/remedy.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 
@@ -102,9 +103,9 @@ void CompareSources(const TableJob& job, const Projection& projection, const Pos
 
 }  // namespace
 
-std::unexpected<Error> Drift::Refuse(const TableName& table) const {
-  return Fail(ErrorKind::kData, "{}; undo that, or reload it with `spile run --full {}`",
-              Join(changes, "; "), table.ToString());
+std::unexpected<Error> Drift::Refuse() const {
+  return Fail(ErrorKind::kData, Remedy::kReload, "{}; undo that, or reload it",
+              Join(changes, "; "));
 }
 
 StoredSettings SettingsOf(const TableJob& job, const Projection& projection) {

@@ -19,7 +19,7 @@ struct Drift {
   Names conflicts;
 
   /// The error that lists the `changes`, and asks for a reload.
-  std::unexpected<Error> Refuse(const TableName& table) const;
+  std::unexpected<Error> Refuse() const;
 };
 
 /// Leaves out the joins, and columns that the table does not copy.

@@ -1,5 +1,6 @@
 #include "spile/table/lost_files.h"
 
+#include "spile/core/remedy.h"
 #include "spile/table/position.h"
 
 namespace spile {
@@ -55,8 +56,7 @@ Status CheckChildrenKeptUp(Destination& destination, const TableName& name, cons
     // A child commits just before its parent, and with the same time.
     const bool behind = own && own->read_at && own->read_at < position->read_at;
     if (opened->version() && !opened->overwritten() && !behind) continue;
-    return Fail(ErrorKind::kData,
-                "another program has {} {}; load it again with `spile run --full`",
+    return Fail(ErrorKind::kData, Remedy::kReload, "another program has {} {}; load it again",
                 !opened->version() ? "removed"
                 : behind           ? "restored"
                                    : "overwritten",

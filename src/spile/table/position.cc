@@ -4,6 +4,7 @@
 
 #include "spile/core/calendar.h"
 #include "spile/core/credentials.h"
+#include "spile/core/remedy.h"
 
 namespace spile {
 namespace {
@@ -89,8 +90,8 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
     }
     return position;
   } catch (const Json::exception&) {
-    return Fail(ErrorKind::kMalformed,
-                "the table's position is damaged; `spile position reset` forgets it");
+    return Fail(ErrorKind::kMalformed, Remedy::kResetPosition,
+                "the table's position is damaged; forget it");
   }
 }
 

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "spile/core/remedy.h"
 #include "spile/project/files.h"
 
 namespace spile::app {
@@ -188,8 +189,9 @@ Frame WithStatus(Frame frame, const Status& status) {
     return frame;
   }
   const auto& [kind, message, wait, remedy] = status.error();
-  frame.insert(frame.end(), {std::to_string(std::to_underlying(kind)), Redact(message),
-                             wait ? std::to_string(*wait) : ""});
+  frame.insert(frame.end(),
+               {std::to_string(std::to_underlying(kind)), Redact(WithCommand(message, remedy, "")),
+                wait ? std::to_string(*wait) : ""});
   return frame;
 }
 

@@ -121,7 +121,7 @@ TEST_F(Loading, GuardsAgainstMassDeletes) {
   load.allow_mass_delete = true;
   EXPECT_EQ(Do(load), "+101 ~0 -889");
   EXPECT_EQ(Do(Make(kReplace, {{"1|a"}})), "+1 ~0 -100");
-  EXPECT_TRUE(Fails(Try(Make(kReplace, {})), ErrorKind::kMassDelete, "--allow-mass-delete"));
+  EXPECT_TRUE(Fails(Try(Make(kReplace, {})), ErrorKind::kMassDelete, "run again"));
   EXPECT_TRUE(Fails(Try(Make(kMerge, {{"1|~|true"}})), ErrorKind::kMassDelete, "lose all"));
 }
 

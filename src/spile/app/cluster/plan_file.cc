@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/app/workspace.h"
+#include "spile/core/remedy.h"
 #include "spile/project/files.h"
 
 namespace spile::app {
@@ -19,7 +20,7 @@ nlohmann::ordered_json TableToJson(const PlannedTable& table) {
                                  {"load", table.load},
                                  {"slices", table.slices}};
   if (table.error) {
-    json["error"] = Redact(table.error->message);
+    json["error"] = Redact(WithCommand(*table.error, table.name.ToString()));
     json["try_later"] = table.error->kind == ErrorKind::kTryLater;
   }
   return json;

@@ -14,6 +14,7 @@
 
 #include "spile/app/json.h"
 #include "spile/core/calendar.h"
+#include "spile/core/remedy.h"
 #include "spile/core/secret.h"
 
 namespace spile::app {
@@ -198,7 +199,7 @@ Status HistoryEntry::Finish(const Result<SyncReport>& outcome) {
   run_.duration = Ticks() - ticks_at_start_;
   run_.status = outcome ? kOk : StatusOf(outcome.error());
   run_.report = outcome.value_or(SyncReport());
-  if (!outcome) run_.error = Redact(outcome.error().message);
+  if (!outcome) run_.error = Redact(WithCommand(outcome.error(), run_.table));
   Append();
   // A history that cannot be trimmed is whole all the same.
   std::ignore = TrimHistory(state_folder_);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "spile/app/run/model_runs.h"
+#include "spile/core/remedy.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/lost_files.h"
 
@@ -72,7 +73,7 @@ Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Co
 Names Problems(const TableStatus& status, const Status& read, std::optional<Micros> max_age) {
   Names problems;
   if (!read) {
-    problems.push_back(Redact(read.error().message));
+    problems.push_back(Redact(WithCommand(read.error(), status.table.ToString())));
   } else if (!status.state.version) {
     problems.emplace_back(status.of_model ? "never built" : "never copied");
   } else if (max_age && !status.as_of) {

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/core/remedy.h"
 #include "spile/delta/change.h"
 #include "spile/delta/damage.h"
 #include "spile/delta/position.h"
@@ -150,7 +151,7 @@ class DeltaTable final : public Table {
     if (!position_.doubt.empty()) context.progress->Note(position_.doubt);
     SPILE_ASSIGN(const DataFiles lost, LostFiles(table_, context));
     if (lost.empty() && position_.text != "") return {};
-    return Fail(ErrorKind::kData, "{}; put it back, or mend the table with `spile run --full`",
+    return Fail(ErrorKind::kData, Remedy::kReload, "{}; put it back, or reload the table",
                 lost.empty() ? DescribeLostPosition() : DescribeLost(*table_.storage, lost));
   }
 

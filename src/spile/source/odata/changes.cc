@@ -9,6 +9,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/column_builder.h"
+#include "spile/core/remedy.h"
 #include "spile/http/url.h"
 #include "spile/source/odata/link_audit.h"
 #include "spile/source/odata/link_chain.h"
@@ -127,9 +128,9 @@ class FeedReader {
 
   static std::unexpected<Error> Expired(const Error& error) {
     if (!MayBeUnknown(error)) return std::unexpected(error);
-    return Fail(ErrorKind::kData,
+    return Fail(ErrorKind::kData, Remedy::kReload,
                 "the delta token has expired or is unknown ({}); changes since it cannot be had, "
-                "so reload with `spile run --full`",
+                "so reload",
                 error.message);
   }
 

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "spile/core/credentials.h"
+#include "spile/core/remedy.h"
 #include "spile/core/secret.h"
 #include "spile/http/url.h"
 
@@ -89,8 +90,7 @@ Result<std::string> RestoredLink(std::string_view stored, std::string_view first
   std::string link = Rewritten(parts.path == kSamePath ? own.path : parts.path, parts, own, reveal);
   for (const auto& [name, value] : http::ParseQuery(LinkParts(link).query)) {
     if (!value.contains(kDigestLead) || own.Find(name).value_or("").contains(kDigestLead)) continue;
-    return Fail(ErrorKind::kData,
-                "the stored link was for another {}; reload with `spile run --full`",
+    return Fail(ErrorKind::kData, Remedy::kReload, "the stored link was for another {}; reload",
                 Abbreviate(name));
   }
   http::Fields credentials = http::ParseQuery(own.query);
