@@ -1,6 +1,7 @@
 #include "sandbox/abap/select.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace sandbox::abap {
 namespace {
@@ -51,11 +52,27 @@ Verdict Judge(const Where& where, const std::vector<Bounds>& known) {
   return passes ? kAll : kNone;
 }
 
+/// Whether the condition holds a long list of alternatives, such as the keys of documents.
+bool HasLongList(const Where& where) {
+  constexpr size_t kShortList = 4;
+  return (where.op == kOr && where.operands.size() > kShortList) ||
+         std::ranges::any_of(where.operands, HasLongList);
+}
+
+/// The condition without the alternatives that no row of a stretch meets.
+Where Pruned(const Where& where, const std::vector<Bounds>& known) {
+  Where pruned{where.op, {}, where.field, where.value, where.escape};
+  for (const Where& operand : where.operands) {
+    if (where.op == kOr && Judge(operand, known) == kNone) continue;
+    pruned.operands.push_back(Pruned(operand, known));
+  }
+  return pruned;
+}
+
 struct Scan {
   static constexpr size_t kShortStretch = 8;
 
   const Table& table;
-  const Where& where;
   Random* shuffle;
   /// Takes positions that all pass. False ends the scan.
   std::function<bool(size_t begin, size_t end)> take;
@@ -73,9 +90,14 @@ struct Scan {
     return known;
   }
 
-  bool Visit(size_t begin, size_t end, Verdict verdict) const {
-    if (verdict == kSome && end - begin > kShortStretch)
-      verdict = Judge(where, BoundsOf(begin, end));
+  bool Visit(const Where& given, size_t begin, size_t end, Verdict verdict) const {
+    std::optional<Where> pruned;
+    if (verdict == kSome && end - begin > kShortStretch) {
+      const std::vector<Bounds> known = BoundsOf(begin, end);
+      verdict = Judge(given, known);
+      if (verdict == kSome && HasLongList(given)) pruned = Pruned(given, known);
+    }
+    const Where& where = pruned ? *pruned : given;
     if (verdict == kNone || begin == end) return true;
     if (verdict == kAll && !shuffle && !table.holds) return take(begin, end);
     if (end - begin == 1) {
@@ -88,9 +110,9 @@ struct Scan {
     }
     const size_t middle = begin + (end - begin) / 2;
     if (shuffle && shuffle->Chance(0.5)) {
-      return Visit(middle, end, verdict) && Visit(begin, middle, verdict);
+      return Visit(where, middle, end, verdict) && Visit(where, begin, middle, verdict);
     }
-    return Visit(begin, middle, verdict) && Visit(middle, end, verdict);
+    return Visit(where, begin, middle, verdict) && Visit(where, middle, end, verdict);
   }
 };
 
@@ -108,7 +130,7 @@ std::vector<Row> Select(const Table& table, const Where& where, size_t limit, Ra
     while (begin < end && rows.size() < limit) rows.push_back(table.at(begin++));
     return rows.size() < limit;
   };
-  Scan{table, where, shuffle, take}.Visit(0, table.size(), kSome);
+  Scan{table, shuffle, take}.Visit(where, 0, table.size(), kSome);
   CountMatches(table, rows.size());
   return rows;
 }
@@ -119,7 +141,7 @@ size_t Count(const Table& table, const Where& where) {
     count += end - begin;
     return true;
   };
-  Scan{table, where, nullptr, take}.Visit(0, table.size(), kSome);
+  Scan{table, nullptr, take}.Visit(where, 0, table.size(), kSome);
   CountMatches(table, count);
   return count;
 }

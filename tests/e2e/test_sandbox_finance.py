@@ -430,3 +430,9 @@ def test_usage_tells_a_read_by_key_from_a_scan(sap):
     after = "after " + " ".join(key_of(document))
     page = ("read", "object BSEG", "columns DMBTR", "limit 10", after)
     assert cost(lambda: addon(sap, *page)) == [11, 11, 10, 10]
+    wanted = sorted({key_of(line, "BKPF") for line in lines})[::9]
+    size = sum(key_of(line, "BKPF") in wanted for line in lines)
+    any_of = [f"where or {len(wanted)}"]
+    for key in wanted:
+        any_of += ["where and 3", *map("where eq {} {}".format, LINE, key)]
+    assert cost(lambda: addon(sap, "count", "object BSEG", *any_of)) == [size, size, 0, 0]
