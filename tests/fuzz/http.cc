@@ -32,7 +32,7 @@ bool HttpReply(std::string_view input) {
   const Micros wait = http::RetryAfter(response).value_or(0);
   Require(wait >= 0 && wait <= 365 * kDay);
   const std::string words =
-      http::ServerWords(exchange, odata::ExplainReply) + odata::ExplainMessageHeader(response);
+      http::ServerMessage(exchange, odata::ExplainReply) + odata::ExplainMessageHeader(response);
   Require(std::ranges::none_of(words, [](unsigned char c) { return c < ' '; }), words);
   return http::DemandsLogon(response) || !words.empty();
 }

@@ -82,8 +82,9 @@ std::string WithPlainTypes(std::string_view query, sql::Database& database,
 
 class Views {
  public:
-  Views(const Catalog& catalog, sql::Needs needs, sql::Database& database, const Context& context)
-      : catalog_(catalog), needs_(std::move(needs)), database_(database), context_(context) {}
+  Views(const Catalog& catalog, sql::ScanPushdown pushdown, sql::Database& database,
+        const Context& context)
+      : catalog_(catalog), pushdown_(std::move(pushdown)), database_(database), context_(context) {}
 
   /// Where the files of the tables added so far lie.
   const Names& folders() const { return folders_; }
@@ -182,8 +183,8 @@ class Views {
       if (!table) return WithContext(entry.name.ToString(), table.error());
       if (!(*table)->version()) return std::nullopt;
       folders_.push_back((*table)->Staging()->Locate(""));
-      auto relation =
-          (*table)->Relation(ScanFor(needs_, entry.name, *(*table)->schema()), database_, context_);
+      auto relation = (*table)->Relation(ScanFor(pushdown_, entry.name, *(*table)->schema()),
+                                         database_, context_);
       if (relation) return *std::move(relation);
       // A database keeps no snapshot that a run has since replaced.
       if (relation.error().kind != ErrorKind::kConflict || tries == kMaxTries) {
@@ -231,7 +232,7 @@ class Views {
   }
 
   const Catalog& catalog_;
-  const sql::Needs needs_;
+  const sql::ScanPushdown pushdown_;
   sql::Database& database_;
   const Context& context_;
   std::set<TableName> added_;
@@ -246,10 +247,10 @@ Status QueryCatalog(const Catalog& catalog, std::string_view query, sql::Databas
   if (catalog.confined_with_cache) SPILE_TRY(sql::RequireOnlyTables(inputs));
   const bool uses_true_amount = Lower(query).contains(kTrueAmount);
   const bool every_table = NeedsEveryTable(query, inputs);
-  SPILE_ASSIGN(sql::Needs needs, sql::ParseNeeds(query));
+  SPILE_ASSIGN(sql::ScanPushdown pushdown, sql::ParseScanPushdown(query));
   // In both cases, tables are read in ways that the query does not show.
-  if (uses_true_amount || every_table) needs = {.rows = needs.rows};
-  Views views(catalog, std::move(needs), database, context);
+  if (uses_true_amount || every_table) pushdown = {.rows = pushdown.rows};
+  Views views(catalog, std::move(pushdown), database, context);
   for (const sql::TableReference& table : inputs.tables) SPILE_TRY(views.Add(table));
   if (uses_true_amount) SPILE_TRY(views.AddTrueAmount());
   if (every_table) {

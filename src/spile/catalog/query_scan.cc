@@ -28,20 +28,21 @@ bool IsUnambiguous(const Condition& condition, bool typed, const std::vector<Col
 
 }  // namespace
 
-Scan ScanFor(const sql::Needs& needs, const TableName& name, const arrow::Schema& schema) {
-  if (!needs.rows) return {.where = AnyOf({})};
+Scan ScanFor(const sql::ScanPushdown& pushdown, const TableName& name,
+             const arrow::Schema& schema) {
+  if (!pushdown.rows) return {.where = AnyOf({})};
   Scan scan;
   std::vector<Column> columns;
   for (const auto& field : schema.fields()) {
     columns.push_back({field->name(), field->type()});
-    if (needs.columns && Contains(*needs.columns, Lower(field->name()))) {
+    if (pushdown.columns && Contains(*pushdown.columns, Lower(field->name()))) {
       scan.columns.push_back(field->name());
     }
   }
   // Rows are counted by any one column.
-  if (needs.columns && scan.columns.empty()) scan.columns = {columns.front().name};
+  if (pushdown.columns && scan.columns.empty()) scan.columns = {columns.front().name};
   std::vector<Condition> tests;
-  for (const auto& [table, condition, typed] : needs.filters) {
+  for (const auto& [table, condition, typed] : pushdown.filters) {
     if (table != sql::TableReference{Lower(name.job), Lower(name.table)}) continue;
     auto bound = Bind(condition, columns);
     if (bound && IsUnambiguous(condition, typed, columns)) tests.push_back(*std::move(bound));

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "spile/destination/destination.h"
-#include "spile/sql/needs.h"
+#include "spile/sql/scan_pushdown.h"
 
 namespace spile {
 
 /// What a query with these needs must be given of one table.
-Scan ScanFor(const sql::Needs& needs, const TableName& name, const arrow::Schema& schema);
+Scan ScanFor(const sql::ScanPushdown& pushdown, const TableName& name, const arrow::Schema& schema);
 
 }  // namespace spile

@@ -42,10 +42,10 @@ class Values {
 };
 
 /// Is shown keys, and keeps the files that may hold one of them.
-class KeySieve {
+class FilePruner {
  public:
   /// `key` has the names that the statistics use.
-  KeySieve(const DataFiles& files, Schema key)
+  FilePruner(const DataFiles& files, Schema key)
       : files_(files), key_(std::move(key)), may_hold_(files.size()) {
     for (const DataFile& file : files) ranges_.push_back(ParseRanges(file.statistics, *key_));
   }
@@ -140,9 +140,9 @@ DataFiles FilesThatMayMatch(const Snapshot& table, const Condition& where) {
 
 Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Schema& key, Storage& storage,
                                    const std::vector<Part>& parts, const Context& context) {
-  KeySieve sieve(files, key);
+  FilePruner pruner(files, key);
   const auto test = [&](const Batch& batch) -> Status {
-    SPILE_TRY(sieve.Test(batch));
+    SPILE_TRY(pruner.Test(batch));
     return context.Check();
   };
   for (const Part& part : parts) {
@@ -153,7 +153,7 @@ Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Schema& key, St
     }
     SPILE_TRY(ReadPart(storage, part, names, test));
   }
-  return sieve.Kept();
+  return pruner.Kept();
 }
 
 Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Columns& key,
@@ -169,11 +169,11 @@ Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Columns& key,
                             sql::Identifier(key.physical->field(i)->name())));
   }
   if (values.empty()) return files;
-  KeySieve sieve(files, key.physical);
+  FilePruner pruner(files, key.physical);
   SPILE_TRY(database.Query(
       Format("SELECT {} FROM {}", Join(values, ", "), keys),
-      [&](const Batch& batch) { return sieve.Test(batch); }, context));
-  return sieve.Kept();
+      [&](const Batch& batch) { return pruner.Test(batch); }, context));
+  return pruner.Kept();
 }
 
 }  // namespace spile::delta

@@ -195,7 +195,7 @@ class CurlClient final : public Client {
     if (exchange.Succeeded() && PageTitle(response)) {
       return Fail(ErrorKind::kMalformed,
                   "{} sent a web page (\"{}\") instead of data; check its URL", settings_.name,
-                  ServerWords(exchange, {}));
+                  ServerMessage(exchange, {}));
     }
     // Other statuses may come from a proxy in front, which has not looked at the password.
     const bool answered = exchange.Succeeded() ||
@@ -265,7 +265,7 @@ class CurlClient final : public Client {
                     kSignOnAdvice);
     }
     if (response.status != 401) return Format("it answers with a logon page{}", kSignOnAdvice);
-    const std::string words = ServerWords(exchange, explain_);
+    const std::string words = ServerMessage(exchange, explain_);
     return words.empty() ? "HTTP 401" : Format("HTTP 401 ({})", Abbreviate(words));
   }
 
@@ -276,7 +276,7 @@ class CurlClient final : public Client {
       return Format("request to {} failed: {}", peer, exchange.detail);
     }
     const std::string words = status == 407 ? "the proxy wants a user and password in its URL"
-                                            : ServerWords(exchange, explain);
+                                            : ServerMessage(exchange, explain);
     return Format("HTTP {} from {}{}{}", status, peer, words.empty() ? "" : ": ", words);
   }
 

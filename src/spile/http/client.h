@@ -29,21 +29,21 @@ struct Request {
   Fields headers;
   std::optional<std::string> body;  ///< Makes it a POST.
 
-  /// Passing this, once decompressed, stops the transfer with `kTooLarge`.
+  /// A reply that is larger than this, once decompressed, fails with `kTooLarge`.
   int64_t max_bytes = int64_t{256} << 20;
 
-  /// The caller can ask for less: a timeout, 408, 413 or 504, or a 500 that came twice, is
-  /// `kTooLarge` at once instead of being retried.
+  /// Whether the caller can ask for less. If so, a timeout, 408, 413, 504 or second 500 is not
+  /// retried, but fails with `kTooLarge`.
   bool shrinkable = false;
 
   /// The server must not act on it twice, so it is only sent again if it never got there.
   bool once = false;
 
-  /// Tells a whole reply that is to be returned whatever its status, such as a SOAP fault.
+  /// Recognises a reply that is returned whatever its status, such as a SOAP fault.
   bool (*is_answer)(const Response&) = nullptr;
 };
 
-/// Puts the server's own words for a failed reply into one line; empty if it has none.
+/// Extracts the server's error message from a failed reply, as one line; empty if there is none.
 using Explainer = std::function<std::string(const Response&)>;
 
 /// Talks to one system, from any number of threads, within that system's limits.
@@ -55,7 +55,7 @@ class Client {
   virtual ~Client() = default;
 
   /// Returns a whole 2xx reply that is not a logon page. Until one request has logged on, requests
-  /// go one at a time. Passing faults are retried, and a 202 with `Retry-After` is asked again.
+  /// go one at a time. Transient faults are retried, and a 202 with `Retry-After` is asked again.
   ///
   /// Fails with `kLogonRejected` (now or earlier; nothing more is sent for that user), `kNotFound`
   /// (404), `kRefused` (any other 4xx, 501, or a redirect that is not followed), `kMalformed` (a
@@ -66,8 +66,8 @@ class Client {
   /// Takes back a reply's body, so that its memory serves a later reply.
   virtual void Recycle(std::string body) = 0;
 
-  /// Tests the name, the connection and TLS in turn, without logging on. `passed` hears of each
-  /// step that works; the error names the one that does not, and its fix.
+  /// Tests DNS, the connection and TLS in turn, without logging on. Calls `passed` for each step
+  /// that works. The error names the step that failed, and its fix.
   virtual Status CheckRoute(
       const std::function<void(std::string_view step, std::string_view detail)>& passed,
       const Context& context) = 0;

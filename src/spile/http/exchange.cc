@@ -99,7 +99,7 @@ std::optional<Micros> RetryAfter(const Response& response) {
   });
 }
 
-std::string ServerWords(const Exchange& exchange, const Explainer& explain) {
+std::string ServerMessage(const Exchange& exchange, const Explainer& explain) {
   // Secrets go before the explainer may cut one in half, and again once it has undone escapes.
   Response response{exchange.response.status, exchange.response.headers,
                     HideSecrets(exchange.response.body, exchange.cookie_values)};

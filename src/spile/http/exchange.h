@@ -26,7 +26,7 @@ enum class Fault {
   kTooLarge,
 };
 
-/// What became of sending a request once.
+/// The outcome of sending a request once.
 struct Exchange {
   Response response;  ///< Its status is zero if no reply began.
   Fault fault = Fault::kNone;
@@ -54,7 +54,7 @@ std::optional<Micros> DateOf(const Response& response);
 /// How long the reply's `Retry-After` asks to wait.
 std::optional<Micros> RetryAfter(const Response& response);
 
-/// The server's own words, on one short line without secrets; may be empty.
-std::string ServerWords(const Exchange& exchange, const Explainer& explain);
+/// The server's error message, on one short line without secrets; may be empty.
+std::string ServerMessage(const Exchange& exchange, const Explainer& explain);
 
 }  // namespace spile::http

@@ -23,7 +23,7 @@ class OAuth {
   /// The value for an Authorization header.
   std::string Authorization() const;
 
-  /// The server no longer takes `authorization`; a newer token stays.
+  /// Drops the token in `authorization`, which the server has refused. A newer token is kept.
   void Expire(std::string_view authorization);
 
   /// Whether the token service's reply turns down the client's id or secret.

@@ -8,14 +8,14 @@
 // Internal to this folder.
 namespace spile::http {
 
-/// The way to one origin.
+/// How to reach one origin.
 struct Route {
   Url url;
   Secret proxy;         ///< Empty for none.
   std::string trusted;  ///< The certificates of the system and of `ca_file`, as PEM.
 };
 
-/// Works out the proxy and whom to trust, from the settings, the environment and the system.
+/// Finds the proxy and the trusted certificates, from the settings, the environment and the system.
 Result<Route> FindRoute(const Settings& settings, Url url);
 
 /// `Basic ...` for an Authorization header. `Redact` hides it from then on.

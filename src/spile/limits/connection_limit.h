@@ -17,8 +17,8 @@ class ConnectionLimit {
   /// The right to one connection. It ends with the last copy, or with the process.
   using Lease = std::shared_ptr<const FileLock>;
 
-  /// `system` is a host and port. Touches no file. `allowed_at`, if set, tells how many of the
-  /// `connections` may be in use at an instant; when that falls, no lease is taken away.
+  /// `system` is a host and port. Touches no file. If set, `allowed_at` says how many of the
+  /// `connections` may be in use at an instant. Leases already given are never taken back.
   ConnectionLimit(std::string_view state_folder, std::string system, int connections,
                   std::function<int(Micros)> allowed_at = {});
 

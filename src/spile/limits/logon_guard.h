@@ -12,18 +12,18 @@
 
 namespace spile {
 
-/// Keeps a wrong password from being sent twice, by any thread or process that shares a state
-/// folder: unproven logons go one at a time, and a rejected one leaves a file that blocks the rest.
-/// One guard serves one set of credentials, from any thread.
+/// Keeps a wrong password from being sent twice by the threads and processes of a state folder.
+/// Untested logons go one at a time. A rejected logon leaves a file that blocks the rest.
+/// One guard serves one set of credentials. Thread-safe.
 class LogonGuard {
  public:
   /// `account` names the system and user, and holds no secret; `source` is for messages. `retest`
-  /// holds until this guard's first verdict. Touches no file.
+  /// applies until the first `Accept` or `Reject`. Touches no file.
   LogonGuard(std::string_view state_folder, std::string account, const Secret& secret,
              std::string source, Retest retest);
 
   /// Admits a request, or fails with `kLogonRejected`. Until the logon is proven, or if `alone` is
-  /// set, it waits for the account's lock and returns it, to be held until the verdict is in.
+  /// set, it waits for the account's lock and returns it. Hold the lock until `Accept` or `Reject`.
   Result<std::optional<FileLock>> Enter(bool alone, const Context& context);
 
   bool proven() const { return proven_; }
@@ -38,7 +38,7 @@ class LogonGuard {
   Error Reject(std::string_view reason);
 
  private:
-  /// What the block's file tells.
+  /// The content of the file that blocks the account.
   struct Rejections {
     int count = 0;
     bool of_this_secret = false;  ///< Also if that cannot be told.
@@ -50,7 +50,7 @@ class LogonGuard {
 
   std::string account_;
   std::string digest_;  ///< Of the secret, and far too short to give it away.
-  std::string hint_;    ///< At what may have slipped into the secret; often empty.
+  std::string hint_;    ///< Names a likely typing mistake in the secret; often empty.
   std::string source_;
   std::string path_;  ///< Without the extension.
   std::atomic<Retest> retest_;

@@ -7,7 +7,7 @@
 
 namespace spile {
 
-/// How often a waiter tries a file lock, whose release nothing announces.
+/// How often a file lock is polled. Nothing signals its release.
 inline constexpr Micros kLockPoll = 10 * kMillisecond;
 
 /// Tells the user about a wait once it has lasted a while, and then about its end.

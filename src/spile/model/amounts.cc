@@ -135,15 +135,15 @@ class AmountTracer {
 
 }  // namespace
 
-void CheckAmounts(Session& session, const TableSpec& table, Findings& findings,
+void CheckAmounts(Session& session, const TableSpec& table, Diagnostics& diagnostics,
                   const Context& context) {
   AmountTracer tracer(session, context);
-  const auto check = [&](const Spot& spot, std::string_view user, const std::string& sql) {
+  const auto check = [&](const Location& location, std::string_view user, const std::string& sql) {
     const auto amount = tracer.Unscaled(table, sql);
     if (!amount) return;
     const TrueValue mended = tracer.Mend(table, *amount);
-    findings.Warn(
-        spot, "amount",
+    diagnostics.Warn(
+        location, "amount",
         Format("the {} uses {} without its currency's decimals, so yen are 100 times too "
                "small and dinars 10 times too large",
                user, amount->origin),

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "spile/model/findings.h"
+#include "spile/model/diagnostics.h"
 #include "spile/model/session.h"
 
 // SAP stores 1,234 yen as 12.34. These follow such amounts through expressions, joins and models.
@@ -11,7 +11,7 @@
 namespace spile::model {
 
 /// Warns of each column, filter and join that uses an amount without its currency's decimals.
-void CheckAmounts(Session& session, const TableSpec& table, Findings& findings,
+void CheckAmounts(Session& session, const TableSpec& table, Diagnostics& diagnostics,
                   const Context& context);
 
 struct TrueValue {

@@ -26,9 +26,9 @@ Result<BuildRecord> RecordOf(Session& session, const TableSpec& table, const Con
   return record;
 }
 
-Status Verdict(const Findings& findings) {
+Status Verdict(const Diagnostics& diagnostics) {
   Names errors;
-  for (const Problem& problem : findings.problems()) {
+  for (const Problem& problem : diagnostics.problems()) {
     if (problem.IsError()) errors.push_back(problem.ToString());
   }
   if (errors.empty()) return {};
@@ -37,18 +37,18 @@ Status Verdict(const Findings& findings) {
 }
 
 void WarnOfAmounts(Session& session, const TableSpec& table, const Context& context) {
-  Findings findings(table);
-  CheckAmounts(session, table, findings, context);
-  for (const Problem& problem : findings.problems()) {
+  Diagnostics diagnostics(table);
+  CheckAmounts(session, table, diagnostics, context);
+  for (const Problem& problem : diagnostics.problems()) {
     context.progress->Note("warning: " + problem.ToString());
   }
 }
 
-Result<Query> CompileSound(Session& session, const TableSpec& table, Findings& findings,
+Result<Query> CompileSound(Session& session, const TableSpec& table, Diagnostics& diagnostics,
                            const Context& context) {
-  SPILE_ASSIGN(auto query, Query::Compile(session, table, findings, context));
-  if (query) SPILE_TRY(CheckDoubles(*query, findings));
-  SPILE_TRY(Verdict(findings));
+  SPILE_ASSIGN(auto query, Query::Compile(session, table, diagnostics, context));
+  if (query) SPILE_TRY(CheckDoubles(*query, diagnostics));
+  SPILE_TRY(Verdict(diagnostics));
   if (!query) return Fail(ErrorKind::kData, "not built, because one of its sources is at fault");
   return *std::move(query);
 }
@@ -78,31 +78,33 @@ Result<std::vector<Part>> StageRows(const Query& query, std::optional<int64_t> e
   return Fail(ErrorKind::kUsage, "a join multiplies rows");
 }
 
-Result<std::vector<Part>> StageChecked(Query& query, const Table& target, Findings& findings) {
+Result<std::vector<Part>> StageChecked(Query& query, const Table& target,
+                                       Diagnostics& diagnostics) {
   query.context().progress->Step("checking");
   SPILE_ASSIGN(const auto expected, ExpectedRows(query));
-  SPILE_TRY(CheckCasts(query, Depth::kErrors, findings));
-  if (!expected || findings.errors() > 0) SPILE_TRY(CheckJoins(query, Depth::kErrors, findings));
-  SPILE_TRY(Verdict(findings));
+  SPILE_TRY(CheckCasts(query, Depth::kErrors, diagnostics));
+  if (!expected || diagnostics.errors() > 0)
+    SPILE_TRY(CheckJoins(query, Depth::kErrors, diagnostics));
+  SPILE_TRY(Verdict(diagnostics));
   auto parts = StageRows(query, expected, target);
   if (parts || parts.error().kind != ErrorKind::kUsage) return parts;
-  if (expected) SPILE_TRY(CheckJoins(query, Depth::kErrors, findings));
-  if (findings.errors() == 0) SPILE_TRY(findings.AddRefusal(query.table(), parts.error()));
-  return std::unexpected(Verdict(findings).error());
+  if (expected) SPILE_TRY(CheckJoins(query, Depth::kErrors, diagnostics));
+  if (diagnostics.errors() == 0) SPILE_TRY(diagnostics.AddRefusal(query.table(), parts.error()));
+  return std::unexpected(Verdict(diagnostics).error());
 }
 
 Status CheckStaged(const Query& query, const Load& load, const BuildRecord& record,
-                   const Table& target, Findings& findings) {
+                   const Table& target, Diagnostics& diagnostics) {
   query.context().progress->Step("checking keys");
   SPILE_ASSIGN(const Names paths, LocalCopies(*target.Staging(), load.parts));
   const std::string rows = sql::ScanParquet(paths, *load.schema, RowsOf(load.parts));
-  SPILE_TRY(CheckKey(query, rows, findings));
-  SPILE_TRY(CheckRelationships(query, rows, Depth::kErrors, findings));
+  SPILE_TRY(CheckKey(query, rows, diagnostics));
+  SPILE_TRY(CheckRelationships(query, rows, Depth::kErrors, diagnostics));
   for (const auto& [name, version] : record.inputs) {
     SPILE_ASSIGN(Input* const input, query.session().Source(name, query.context()));
     SPILE_TRY(input->CheckUnchanged());
   }
-  return Verdict(findings);
+  return Verdict(diagnostics);
 }
 
 }  // namespace
@@ -125,8 +127,8 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
 }
 
 Status CheckBuildable(Session& session, const TableSpec& table, const Context& context) {
-  Findings findings(table);
-  SPILE_TRY(CompileSound(session, table, findings, context));
+  Diagnostics diagnostics(table);
+  SPILE_TRY(CompileSound(session, table, diagnostics, context));
   return {};
 }
 
@@ -153,8 +155,8 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
                 "the table");
   }
 
-  Findings findings(table);
-  SPILE_ASSIGN(Query query, CompileSound(session, table, findings, context));
+  Diagnostics diagnostics(table);
+  SPILE_ASSIGN(Query query, CompileSound(session, table, diagnostics, context));
   SPILE_ASSIGN(BuildRecord record, RecordOf(session, table, context));
   record.varies = query.varies();
   // A new filter may well mean fewer rows.
@@ -164,8 +166,8 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
             .position = record.ToJson()};
   for (const std::string& key : table.key) load.key.push_back(Named(table.columns, key)->name);
   const BufferReuse reuse;
-  SPILE_ASSIGN(load.parts, StageChecked(query, *target, findings));
-  const auto applied = CheckStaged(query, load, record, *target, findings).and_then([&] {
+  SPILE_ASSIGN(load.parts, StageChecked(query, *target, diagnostics));
+  const auto applied = CheckStaged(query, load, record, *target, diagnostics).and_then([&] {
     context.progress->Step("committing");
     return Apply(load, destination, name, *target, session.database(), context);
   });

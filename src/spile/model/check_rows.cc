@@ -35,12 +35,12 @@ std::string Examples(const std::vector<sql::Row>& rows, const Names& names, std:
 
 class JoinCheck {
  public:
-  JoinCheck(const Query& query, size_t index, Findings& findings)
+  JoinCheck(const Query& query, size_t index, Diagnostics& diagnostics)
       : query_(query),
         source_(query.sources()[index]),
         join_(*source_.join),
         index_(index),
-        findings_(findings) {
+        diagnostics_(diagnostics) {
     for (size_t earlier = 0; earlier < index; ++earlier) earlier_rows_.push_back(Number(earlier));
     for (const FieldOf& field : source_.matched_by) {
       key_names_.push_back(field.name);
@@ -109,7 +109,7 @@ class JoinCheck {
                                     key_columns_, Number(index_), key_values_, Multiplied())));
     if (rows.empty()) return {};
     SPILE_ASSIGN(const Names differing, FieldsThatDiffer());
-    findings_.Add(
+    diagnostics_.Add(
         join_, "join",
         Format("the join multiplies rows: {} would become {}, such as {}",
                CountOf(rows[0][0], "row"), CountOf(rows[0].back(), "row"),
@@ -129,7 +129,7 @@ class JoinCheck {
                                     "ORDER BY count(*) DESC{0} LIMIT 2",
                                     key_columns_, key_values_, unmatched)));
     if (rows.empty()) return {};
-    findings_.Add(
+    diagnostics_.Add(
         join_, "join",
         Format("the join drops {} with no match in {}, such as {}", CountOf(rows[0][0], "row"),
                source_.name, Examples(rows, key_names_, "row")),
@@ -142,9 +142,10 @@ class JoinCheck {
                  query_.Rows(Format("SELECT count(*), count({}) {}", Number(index_),
                                     query_.NumberedFrom(index_ + 1, index_))));
     if (rows.at(0).at(0) == "0" || rows.at(0).at(1) != "0") return {};
-    findings_.Warn(join_, "join",
-                   Format("none of {} has a match in {}", CountOf(rows[0][0], "row"), source_.name),
-                   "see that the condition compares the right fields, with the same leading zeros");
+    diagnostics_.Warn(
+        join_, "join",
+        Format("none of {} has a match in {}", CountOf(rows[0][0], "row"), source_.name),
+        "see that the condition compares the right fields, with the same leading zeros");
     return {};
   }
 
@@ -152,7 +153,7 @@ class JoinCheck {
   const QuerySource& source_;
   const JoinSpec& join_;
   size_t index_;
-  Findings& findings_;
+  Diagnostics& diagnostics_;
   Names earlier_rows_;
   Names key_names_;
   std::string key_columns_;  ///< Like `key_values_`, each with a comma before it.
@@ -175,9 +176,9 @@ bool HasAll(const arrow::Schema& schema, const Names& names) {
 
 /// The relationship's other table, if the relationship is well formed.
 const TableSpec* ParentOf(const Query& query, const Relationship& relationship,
-                          Findings& findings) {
+                          Diagnostics& diagnostics) {
   const auto reject = [&](std::string message, std::string fix) {
-    findings.Add(relationship, "relationship", std::move(message), std::move(fix));
+    diagnostics.Add(relationship, "relationship", std::move(message), std::move(fix));
     return nullptr;
   };
   const auto guess = [](const std::string& name, const Names& names) {
@@ -205,7 +206,7 @@ const TableSpec* ParentOf(const Query& query, const Relationship& relationship,
 
 Status CheckRelationship(const Query& query, const std::string& rows,
                          const Relationship& relationship, const TableSpec& parent,
-                         Findings& findings) {
+                         Diagnostics& diagnostics) {
   Session& session = query.session();
   const std::string name = FullName(session.model(), parent);
   const bool own = &parent == &query.table();
@@ -221,10 +222,10 @@ Status CheckRelationship(const Query& query, const std::string& rows,
     const auto child = FindField(*schema, relationship.columns[index]);
     const auto other = FindField(**theirs, parent.key[index]);
     if (SqlType(*child->type()).family() != SqlType(*other->type()).family()) {
-      findings.Add(relationship, "relationship",
-                   Format("{} is {}, but {}.{} is {}", child->name(), TypeName(*child->type()),
-                          parent.name, other->name(), TypeName(*other->type())),
-                   "give both the same type");
+      diagnostics.Add(relationship, "relationship",
+                      Format("{} is {}, but {}.{} is {}", child->name(), TypeName(*child->type()),
+                             parent.name, other->name(), TypeName(*other->type())),
+                      "give both the same type");
       return {};
     }
     key.push_back(other->name());
@@ -237,12 +238,13 @@ Status CheckRelationship(const Query& query, const std::string& rows,
                                      Join(present, " AND "), view, Join(equal, " AND "));
   SPILE_ASSIGN(const auto found, Commonest(query, orphans, relationship.columns, "true"));
   if (found.empty()) return {};
-  findings.Add(relationship, "relationship",
-               Format("{} lacks the key in {}, such as {}", parent.name,
-                      CountOf(found[0][0], "row"), Examples(found, relationship.columns, "row")),
-               Format("copy what is missing, or make blanks null with nullif(){}",
-                      relationship.enforce ? "; to build all the same, set `enforce: false`" : ""),
-               relationship.enforce ? Problem::Severity::kError : Problem::Severity::kWarning);
+  diagnostics.Add(
+      relationship, "relationship",
+      Format("{} lacks the key in {}, such as {}", parent.name, CountOf(found[0][0], "row"),
+             Examples(found, relationship.columns, "row")),
+      Format("copy what is missing, or make blanks null with nullif(){}",
+             relationship.enforce ? "; to build all the same, set `enforce: false`" : ""),
+      relationship.enforce ? Problem::Severity::kError : Problem::Severity::kWarning);
   return {};
 }
 
@@ -256,16 +258,16 @@ std::string CountOf(const std::optional<std::string>& count, std::string_view no
                                        : "s");
 }
 
-Status CheckJoins(const Query& query, Depth depth, Findings& findings) {
+Status CheckJoins(const Query& query, Depth depth, Diagnostics& diagnostics) {
   for (size_t index = 1; index < query.sources().size(); ++index) {
-    const Status checked = JoinCheck(query, index, findings).Run(depth);
+    const Status checked = JoinCheck(query, index, diagnostics).Run(depth);
     // The later joins would fail in the same way.
-    if (!checked) return findings.AddRefusal(*query.sources()[index].join, checked.error());
+    if (!checked) return diagnostics.AddRefusal(*query.sources()[index].join, checked.error());
   }
   return {};
 }
 
-Status CheckKey(const Query& query, const std::string& rows, Findings& findings) {
+Status CheckKey(const Query& query, const std::string& rows, Diagnostics& diagnostics) {
   const Names& key = query.table().key;
   if (key.empty() || !HasAll(*query.schema(), key)) return {};
   const std::string has_null = Join(QuotedNames(key), " IS NULL OR ") + " IS NULL";
@@ -277,29 +279,29 @@ Status CheckKey(const Query& query, const std::string& rows, Findings& findings)
   if (suspects == 0) return {};
   SPILE_ASSIGN(const auto nulls, Commonest(query, rows, key, has_null));
   if (!nulls.empty()) {
-    findings.Add(query.table(), "key",
-                 Format("part of the key is null in {}, such as {}", CountOf(nulls[0][0], "row"),
-                        Examples(nulls, key, "row")),
-                 "leave those rows out with `where`, or fill the column with coalesce()");
+    diagnostics.Add(query.table(), "key",
+                    Format("part of the key is null in {}, such as {}", CountOf(nulls[0][0], "row"),
+                           Examples(nulls, key, "row")),
+                    "leave those rows out with `where`, or fill the column with coalesce()");
   }
   SPILE_ASSIGN(const auto repeats,
                Commonest(query, rows, key, Format("count(*) > 1 AND NOT ({})", has_null)));
   if (!repeats.empty()) {
-    findings.Add(query.table(), "key",
-                 Format("{} have a duplicate key, such as {}", CountOf(repeats[0][0], "row"),
-                        Examples(repeats, key, "row")),
-                 "add the columns that tell them apart to `key`, or make one row of each with "
-                 "`aggregate: true`");
+    diagnostics.Add(query.table(), "key",
+                    Format("{} have a duplicate key, such as {}", CountOf(repeats[0][0], "row"),
+                           Examples(repeats, key, "row")),
+                    "add the columns that tell them apart to `key`, or make one row of each with "
+                    "`aggregate: true`");
   }
   return {};
 }
 
 Status CheckRelationships(const Query& query, const std::string& rows, Depth depth,
-                          Findings& findings) {
+                          Diagnostics& diagnostics) {
   for (const Relationship& relationship : query.table().relationships) {
-    const TableSpec* parent = ParentOf(query, relationship, findings);
+    const TableSpec* parent = ParentOf(query, relationship, diagnostics);
     if (parent == nullptr || (!relationship.enforce && depth == Depth::kErrors)) continue;
-    SPILE_TRY(CheckRelationship(query, rows, relationship, *parent, findings));
+    SPILE_TRY(CheckRelationship(query, rows, relationship, *parent, diagnostics));
   }
   return {};
 }

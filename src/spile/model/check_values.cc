@@ -54,7 +54,7 @@ Result<std::string> DoubleIn(const Query& query, const QueryColumn& column) {
 }
 
 /// Where the choices of a CASE or its like need over 38 digits between them, DuckDB rounds some.
-void CheckChoices(const Query& query, const QueryColumn& column, Findings& findings) {
+void CheckChoices(const Query& query, const QueryColumn& column, Diagnostics& diagnostics) {
   const auto scale = [&](const Term& term) {
     const Type type = query.TypeOf(term.sql).value_or(SqlType()).Stored();
     return type && IsExactNumber(*type) ? ScaleOf(*type) : -1;
@@ -64,9 +64,9 @@ void CheckChoices(const Query& query, const QueryColumn& column, Findings& findi
     for (const size_t index : term.operands) {
       const Term& choice = column.expression.terms[index];
       if (scale(choice) <= scale(term)) continue;
-      findings.Add(*column.spec, "cast",
-                   Format("{} would be rounded to {} decimals", Shown(choice.sql), scale(term)),
-                   Format("cast the other choices to DECIMAL(38,{})", scale(choice)));
+      diagnostics.Add(*column.spec, "cast",
+                      Format("{} would be rounded to {} decimals", Shown(choice.sql), scale(term)),
+                      Format("cast the other choices to DECIMAL(38,{})", scale(choice)));
     }
   }
 }
@@ -85,23 +85,23 @@ class CastCheck {
   CastCheck(const Query& query, const ColumnSpec& column, const Cast& cast)
       : query_(query), column_(column), cast_(cast), conversion_(cast.conversion) {}
 
-  Status Run(Depth depth, Findings& findings) {
-    const auto spoils = conversion_.Spoils();
+  Status Run(Depth depth, Diagnostics& diagnostics) {
+    const auto spoils = conversion_.LossCondition();
     if (!spoils) return {};
-    const size_t known = findings.problems().size();
+    const size_t known = diagnostics.problems().size();
     const std::string value = cast_.guard.empty()
                                   ? cast_.operand
                                   : Format("CASE WHEN {} THEN {} END", cast_.guard, cast_.operand);
     if (!IsSoundInSource(value, *spoils)) {
-      SPILE_TRY(Inspect(query_.Values(value), *spoils, findings));
+      SPILE_TRY(Inspect(query_.Values(value), *spoils, diagnostics));
     }
-    if (depth == Depth::kWarnings && findings.problems().size() == known && cast_.field &&
+    if (depth == Depth::kWarnings && diagnostics.problems().size() == known && cast_.field &&
         conversion_.MayMerge() && Contains(kTextKeys, Lower(cast_.field->name))) {
-      findings.Warn(column_, "cast",
-                    Subject() +
-                        " drops any leading zeros, and will fail once a value has a letter, "
-                        "which SAP allows in this field",
-                    "keep it as `type: string`");
+      diagnostics.Warn(column_, "cast",
+                       Subject() +
+                           " drops any leading zeros, and will fail once a value has a letter, "
+                           "which SAP allows in this field",
+                       "keep it as `type: string`");
     }
     return {};
   }
@@ -115,7 +115,7 @@ class CastCheck {
     const std::string values =
         Format("(SELECT {0} AS v FROM {1} AS {2} WHERE ({0}) IS NOT NULL)",
                cast_.field ? cast_.operand : value, source.view, sql::Identifier(source.alias));
-    Findings suspicions(query_.table());
+    Diagnostics suspicions(query_.table());
     return Inspect(values, spoils, suspicions) && suspicions.problems().empty();
   }
 
@@ -123,7 +123,8 @@ class CastCheck {
     return Format("casting {} to {}", Shown(cast_.operand), Shown(conversion_.to));
   }
 
-  Status Inspect(const std::string& values, const std::string& spoils, Findings& findings) const {
+  Status Inspect(const std::string& values, const std::string& spoils,
+                 Diagnostics& diagnostics) const {
     // Text is slow to test, and has few distinct values where it is cast.
     sql::TemporaryTable distinct(query_.session().database());
     SPILE_TRY(distinct.Fill(
@@ -137,7 +138,7 @@ class CastCheck {
                    query_.Rows(Format("SELECT (sum(n) OVER ())::BIGINT, v::VARCHAR, {0}::VARCHAR "
                                       "FROM {1} WHERE ({2}) AND {0} IS {3}NULL ORDER BY v LIMIT 3",
                                       converted, distinct.name(), spoils, lost ? "" : "NOT ")));
-      if (!rows.empty()) ReportSpoilt(rows, lost, findings);
+      if (!rows.empty()) ReportSpoilt(rows, lost, diagnostics);
     }
     if (!conversion_.MayMerge()) return {};
     SPILE_ASSIGN(
@@ -147,7 +148,7 @@ class CastCheck {
                            "GROUP BY c HAVING count(*) > 1 ORDER BY c LIMIT 1",
                            converted, distinct.name(), spoils)));
     for (const sql::Row& row : merged) {
-      findings.Add(
+      diagnostics.Add(
           column_, "cast",
           Format("{} would merge different values into {}: {} and {} both become {}", Subject(),
                  CountOf(row[0], "number"), Quoted(row[1]), Quoted(row[2]), row[3].value_or("")),
@@ -156,7 +157,7 @@ class CastCheck {
     return {};
   }
 
-  void ReportSpoilt(const std::vector<sql::Row>& rows, bool lost, Findings& findings) const {
+  void ReportSpoilt(const std::vector<sql::Row>& rows, bool lost, Diagnostics& diagnostics) const {
     Names examples;
     for (const sql::Row& row : rows) {
       examples.push_back(Quoted(row[1]) + (lost ? "" : " to " + Abbreviate(row[2].value_or(""))));
@@ -164,10 +165,10 @@ class CastCheck {
     const bool text = conversion_.from.family() == SqlType::Family::kText;
     const char* const change = text ? "round or alter" : "round";
     const char* const verb = lost ? "lose" : change;
-    findings.Add(column_, "cast",
-                 Format("{} would {} the value in {}, such as {}", Subject(), verb,
-                        CountOf(rows[0][0], "row"), Join(examples, ", ")),
-                 Fix(lost));
+    diagnostics.Add(column_, "cast",
+                    Format("{} would {} the value in {}, such as {}", Subject(), verb,
+                           CountOf(rows[0][0], "row"), Join(examples, ", ")),
+                    Fix(lost));
   }
 
   std::string Fix(bool lost) const {
@@ -232,38 +233,38 @@ Result<std::vector<Cast>> CastsIn(const Query& query, const QueryColumn& column)
 }
 
 Status CheckColumnCasts(const Query& query, const QueryColumn& column, Depth depth,
-                        Findings& findings) {
-  const size_t errors_before = findings.errors();
+                        Diagnostics& diagnostics) {
+  const size_t errors_before = diagnostics.errors();
   SPILE_ASSIGN(const std::vector<Cast> casts, CastsIn(query, column));
   for (const Cast& cast : casts) {
-    if (findings.errors() > errors_before) break;
-    SPILE_TRY(CastCheck(query, *column.spec, cast).Run(depth, findings));
+    if (diagnostics.errors() > errors_before) break;
+    SPILE_TRY(CastCheck(query, *column.spec, cast).Run(depth, diagnostics));
   }
   return {};
 }
 
 }  // namespace
 
-Status CheckDoubles(const Query& query, Findings& findings) {
+Status CheckDoubles(const Query& query, Diagnostics& diagnostics) {
   for (const QueryColumn& column : query.columns()) {
-    CheckChoices(query, column, findings);
+    CheckChoices(query, column, diagnostics);
     if (column.spec->allow_double) continue;
     SPILE_ASSIGN(const std::string how, DoubleIn(query, column));
     if (how.empty()) continue;
-    findings.Add(*column.spec, "double", how + ", which cannot hold every cent",
-                 "stay with decimals: multiply by 0.01 for / 100, and write quotient(a, b) for "
-                 "a / b; if this is no money, add `allow: [double]`");
+    diagnostics.Add(*column.spec, "double", how + ", which cannot hold every cent",
+                    "stay with decimals: multiply by 0.01 for / 100, and write quotient(a, b) for "
+                    "a / b; if this is no money, add `allow: [double]`");
   }
   return {};
 }
 
-Status CheckCasts(Query& query, Depth depth, Findings& findings) {
+Status CheckCasts(Query& query, Depth depth, Diagnostics& diagnostics) {
   std::vector<const ColumnSpec*> faulty;
   for (const QueryColumn& column : query.columns()) {
-    const size_t errors_before = findings.errors();
-    const Status checked = CheckColumnCasts(query, column, depth, findings);
-    if (!checked) SPILE_TRY(findings.AddRefusal(*column.spec, checked.error()));
-    if (findings.errors() > errors_before) faulty.push_back(column.spec);
+    const size_t errors_before = diagnostics.errors();
+    const Status checked = CheckColumnCasts(query, column, depth, diagnostics);
+    if (!checked) SPILE_TRY(diagnostics.AddRefusal(*column.spec, checked.error()));
+    if (diagnostics.errors() > errors_before) faulty.push_back(column.spec);
   }
   for (const ColumnSpec* column : faulty) query.Remove(column);
   return {};

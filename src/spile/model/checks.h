@@ -4,29 +4,29 @@
 
 #include "spile/model/query.h"
 
-// The checks that `spile model check` and a build share. Each adds what it finds to `findings`, and
-// fails only for a fault that is not the model's.
+// The checks that `spile model check` and a build share. Each adds what it finds to `diagnostics`,
+// and fails only for a fault that is not the model's.
 namespace spile::model {
 
 /// A build leaves out what could only give a warning.
 enum class Depth { kErrors, kWarnings };
 
 /// Finds decimals that pass through a double. Reads no rows.
-Status CheckDoubles(const Query& query, Findings& findings);
+Status CheckDoubles(const Query& query, Diagnostics& diagnostics);
 
 /// Finds casts that would lose, round or merge values, and removes their columns from the query.
-Status CheckCasts(Query& query, Depth depth, Findings& findings);
+Status CheckCasts(Query& query, Depth depth, Diagnostics& diagnostics);
 
 /// Finds joins that multiply or drop rows.
-Status CheckJoins(const Query& query, Depth depth, Findings& findings);
+Status CheckJoins(const Query& query, Depth depth, Diagnostics& diagnostics);
 
 // In these two, `rows` may follow FROM and holds the query's result.
 
-Status CheckKey(const Query& query, const std::string& rows, Findings& findings);
+Status CheckKey(const Query& query, const std::string& rows, Diagnostics& diagnostics);
 
 /// The other tables are read through the query's session.
 Status CheckRelationships(const Query& query, const std::string& rows, Depth depth,
-                          Findings& findings);
+                          Diagnostics& diagnostics);
 
 /// "1 row", or "2,000 rows", from a count as DuckDB gives it.
 std::string CountOf(const std::optional<std::string>& count, std::string_view noun);

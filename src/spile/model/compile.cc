@@ -10,12 +10,12 @@ namespace spile::model {
 /// Fills in a `Query`, going on after each fault so that all are found at once.
 class QueryCompiler {
  public:
-  QueryCompiler(Query& query, Findings& findings)
-      : query_(query), table_(query.table()), sources_(query.sources_), findings_(findings) {}
+  QueryCompiler(Query& query, Diagnostics& diagnostics)
+      : query_(query), table_(query.table()), sources_(query.sources_), diagnostics_(diagnostics) {}
 
   /// Whether the query can run.
   Result<bool> Compile() {
-    const size_t errors_before = findings_.errors();
+    const size_t errors_before = diagnostics_.errors();
     SPILE_TRY(AddSource(table_, table_.from, PrimaryAlias(table_), nullptr));
     for (const JoinSpec& join : table_.joins) {
       SPILE_TRY(AddSource(join, join.table, join.alias, &join));
@@ -25,7 +25,7 @@ class QueryCompiler {
       SPILE_ASSIGN(const auto filter, Parse(table_, table_.where));
       if (filter) query_.filter_ = Format("({})", filter->sql);
     }
-    bool sound = findings_.errors() == errors_before;
+    bool sound = diagnostics_.errors() == errors_before;
     for (const ColumnSpec& column : table_.columns) SPILE_TRY(AddColumn(column));
     CheckKeyNames();
     if (sound) {
@@ -46,24 +46,25 @@ class QueryCompiler {
  private:
   Status RefuseWhole(const Error& error) {
     if (table_.aggregate || !error.message.contains("GROUP BY")) {
-      return findings_.AddRefusal(table_, error);
+      return diagnostics_.AddRefusal(table_, error);
     }
-    findings_.Add(table_, "definition", "some columns are aggregates and others are not",
-                  "set `aggregate: true`");
+    diagnostics_.Add(table_, "definition", "some columns are aggregates and others are not",
+                     "set `aggregate: true`");
     return {};
   }
 
-  Status AddSource(const Spot& spot, const std::string& name, const std::string& alias,
+  Status AddSource(const Location& location, const std::string& name, const std::string& alias,
                    const JoinSpec* join) {
     if (SourceCalled(alias) != nullptr) {
-      findings_.Add(spot, "definition", Format("two sources are called {}", Abbreviate(alias)),
-                    "give the join another name");
+      diagnostics_.Add(location, "definition",
+                       Format("two sources are called {}", Abbreviate(alias)),
+                       "give the join another name");
     }
     QuerySource& source = sources_.emplace_back(join, alias);
     const auto known = ResolveSource(name, query_.session().known());
     if (!known) {
-      findings_.Add(spot, "source", known.error().message,
-                    "name a job's table as JOB.TABLE, or add the files under `inputs`");
+      diagnostics_.Add(location, "source", known.error().message,
+                       "name a job's table as JOB.TABLE, or add the files under `inputs`");
       return {};
     }
     source.name = *known;
@@ -73,17 +74,17 @@ class QueryCompiler {
       source.schema = *schema;
       SPILE_ASSIGN(source.input, query_.session().Source(source.name, query_.context()));
     } else {
-      AddUnreadable(spot, source.name, schema.error());
+      AddUnreadable(location, source.name, schema.error());
     }
     return {};
   }
 
-  void AddUnreadable(const Spot& spot, const std::string& name, const Error& error) {
+  void AddUnreadable(const Location& location, const std::string& name, const Error& error) {
     constexpr size_t kMax = 400;
     const bool awaited = error.kind == ErrorKind::kNotFound && name.contains('.');
-    findings_.Add(spot, "source",
-                  Format("{} cannot be read: {}", name, Abbreviate(error.message, kMax)),
-                  awaited ? Format("run `spile run {}`", name) : "mend that first");
+    diagnostics_.Add(location, "source",
+                     Format("{} cannot be read: {}", name, Abbreviate(error.message, kMax)),
+                     awaited ? Format("run `spile run {}`", name) : "mend that first");
   }
 
   const QuerySource* SourceCalled(const std::string& alias) const {
@@ -93,7 +94,7 @@ class QueryCompiler {
     return found == sources_.end() ? nullptr : &*found;
   }
 
-  void ReportUnknown(const Spot& spot, const Names& path) {
+  void ReportUnknown(const Location& location, const Names& path) {
     const QuerySource* owner = path.size() > 1 ? SourceCalled(path[0]) : nullptr;
     Names aliases;
     Names fields;
@@ -109,8 +110,9 @@ class QueryCompiler {
       }
     }
     if (owner == nullptr && path.size() > 1) {
-      findings_.Add(spot, "field", Format("no source up to here is called {}", Abbreviate(path[0])),
-                    Format("write one of {}, or add it under `joins`", Join(aliases, ", ")));
+      diagnostics_.Add(location, "field",
+                       Format("no source up to here is called {}", Abbreviate(path[0])),
+                       Format("write one of {}, or add it under `joins`", Join(aliases, ", ")));
       return;
     }
     const std::string& name = path[owner != nullptr ? 1 : 0];
@@ -129,22 +131,23 @@ class QueryCompiler {
     if (const auto others = query_.Candidates({name}, sources_.size()); !others.empty()) {
       fix = Format("did you mean {}.{}?", sources_[others[0].source].alias, others[0].name);
     }
-    findings_.Add(spot, "field",
-                  Format("{} has no field {}",
-                         owner != nullptr ? owner->alias : Join(aliases, " or "), Abbreviate(name)),
-                  fix);
+    diagnostics_.Add(
+        location, "field",
+        Format("{} has no field {}", owner != nullptr ? owner->alias : Join(aliases, " or "),
+               Abbreviate(name)),
+        fix);
   }
 
-  std::optional<FieldOf> Use(const Spot& spot, const Names& path) {
+  std::optional<FieldOf> Use(const Location& location, const Names& path) {
     const auto found = query_.Candidates(path, sources_.size());
     if (found.empty()) {
-      ReportUnknown(spot, path);
+      ReportUnknown(location, path);
       return std::nullopt;
     }
     if (found.size() > 1) {
-      findings_.Add(spot, "field", Format("several sources have a field {}", found[0].name),
-                    Format("write {}.{}, or name another of them", sources_[found[0].source].alias,
-                           found[0].name));
+      diagnostics_.Add(location, "field", Format("several sources have a field {}", found[0].name),
+                       Format("write {}.{}, or name another of them",
+                              sources_[found[0].source].alias, found[0].name));
       return std::nullopt;
     }
     AddMissing(sources_[found[0].source].fields, Names{found[0].name});
@@ -152,36 +155,37 @@ class QueryCompiler {
   }
 
   /// Nothing if it is at fault. It may use the sources that have been added so far.
-  Result<std::optional<Expression>> Parse(const Spot& spot, const std::string& text,
+  Result<std::optional<Expression>> Parse(const Location& location, const std::string& text,
                                           const Type& declared = nullptr) {
     auto expression = ParseExpression(text, query_.session().database());
     if (!expression) {
-      SPILE_TRY(findings_.AddRefusal(spot, expression.error()));
+      SPILE_TRY(diagnostics_.AddRefusal(location, expression.error()));
       return std::nullopt;
     }
     bool sound = true;
     std::vector<Names> seen;
     for (const Names& path : expression->fields) {
-      if (!std::ranges::contains(seen, path)) sound = Use(spot, path) && sound;
+      if (!std::ranges::contains(seen, path)) sound = Use(location, path) && sound;
       seen.push_back(path);
     }
     if (UsesTrueAmount(text)) {
       const Status defined = query_.session().DefineTrueAmount(query_.context());
       SPILE_TRY(query_.context().Check());
       if (!defined) {
-        findings_.Add(spot, "source", "TCURX cannot be read: " + defined.error().message,
-                      "copy it with `TCURX: {}` among a job's tables; if there are several, name "
-                      "one as the model's `currencies`");
+        diagnostics_.Add(
+            location, "source", "TCURX cannot be read: " + defined.error().message,
+            "copy it with `TCURX: {}` among a job's tables; if there are several, name "
+            "one as the model's `currencies`");
       }
       sound = sound && defined;
     }
     query_.varies_ = query_.varies_ || expression->varies;
     if (!sound) return std::nullopt;
-    return ApplyNotations(spot, *std::move(expression), declared);
+    return ApplyNotations(location, *std::move(expression), declared);
   }
 
   /// Has casts read the numbers and dates of CSV files as those write them.
-  Result<std::optional<Expression>> ApplyNotations(const Spot& spot, Expression expression,
+  Result<std::optional<Expression>> ApplyNotations(const Location& location, Expression expression,
                                                    const Type& declared) {
     const auto is_csv = [](const QuerySource& source) {
       return source.input != nullptr && !source.input->HeaderPlace().empty();
@@ -192,11 +196,11 @@ class QueryCompiler {
         std::bind_front(&QueryCompiler::CommonNotation, this), query_.session().database());
     if (read) return *std::move(read);
     if (read.error().kind == ErrorKind::kData) {
-      findings_.Add(spot, "cast", read.error().message,
-                    "give the input `decimal_separator: ','` for numbers like 1.234,5, or "
-                    "`decimal_separator: '.'` for 1,234.5");
+      diagnostics_.Add(location, "cast", read.error().message,
+                       "give the input `decimal_separator: ','` for numbers like 1.234,5, or "
+                       "`decimal_separator: '.'` for 1,234.5");
     } else {
-      SPILE_TRY(findings_.AddRefusal(spot, read.error()));
+      SPILE_TRY(diagnostics_.AddRefusal(location, read.error()));
     }
     return std::nullopt;
   }
@@ -229,10 +233,10 @@ class QueryCompiler {
     const SqlType right_type(*FindField(*source.schema, name)->type());
     if ((left_type.family() == SqlType::Family::kText) !=
         (right_type.family() == SqlType::Family::kText)) {
-      findings_.Add(join, "join",
-                    Format("{} is {} in {} but {} in {}", name, left_type.name(),
-                           sources_[left->source].alias, right_type.name(), source.alias),
-                    "compare them under `on`, making text of one with lpad() or strftime()");
+      diagnostics_.Add(join, "join",
+                       Format("{} is {} in {} but {} in {}", name, left_type.name(),
+                              sources_[left->source].alias, right_type.name(), source.alias),
+                       "compare them under `on`, making text of one with lpad() or strftime()");
     }
     source.using_fields.push_back(right->name);
     source.matched_by.push_back(*left);
@@ -242,9 +246,9 @@ class QueryCompiler {
   Status AddCondition(const JoinSpec& join) {
     QuerySource& source = sources_.back();
     if (join.using_fields.empty() && (join.on.empty() || !join.first.empty())) {
-      findings_.Add(join, "join",
-                    join.on.empty() ? "the join has no condition" : "`first` needs `using`",
-                    "list the fields that must be equal under `using`");
+      diagnostics_.Add(join, "join",
+                       join.on.empty() ? "the join has no condition" : "`first` needs `using`",
+                       "list the fields that must be equal under `using`");
     }
     Names tests;
     for (const std::string& name : join.using_fields) {
@@ -263,8 +267,8 @@ class QueryCompiler {
         if (field.source + 1 == sources_.size()) continue;
         if (!std::ranges::contains(source.matched_by, field)) source.matched_by.push_back(field);
         if (join.first.empty()) continue;
-        findings_.Add(join, "join", "with `first`, `on` may read only the joined table",
-                      "move the other comparisons to `using`");
+        diagnostics_.Add(join, "join", "with `first`, `on` may read only the joined table",
+                         "move the other comparisons to `using`");
         break;
       }
     }
@@ -273,16 +277,16 @@ class QueryCompiler {
   }
 
   Status AddColumn(const ColumnSpec& spec) {
-    const size_t errors_before = findings_.errors();
+    const size_t errors_before = diagnostics_.errors();
     Status named = CheckColumnNames(arrow::Schema({arrow::field(spec.name, arrow::utf8())}));
     if (Named(table_.columns, spec.name) != &spec) {
       named = Fail(ErrorKind::kUsage, "another column has this name, in some letter case");
     }
-    if (!named) findings_.Add(spec, "definition", named.error().message, "rename the column");
+    if (!named) diagnostics_.Add(spec, "definition", named.error().message, "rename the column");
     const auto type = spec.type.empty() ? Type() : ParseType(spec.type);
-    if (!type) findings_.Add(spec, "definition", type.error().message, "correct `type`");
+    if (!type) diagnostics_.Add(spec, "definition", type.error().message, "correct `type`");
     SPILE_ASSIGN(auto expression, Parse(spec, spec.value, type.value_or(nullptr)));
-    if (expression && findings_.errors() == errors_before) {
+    if (expression && diagnostics_.errors() == errors_before) {
       query_.columns_.push_back(
           {.spec = &spec, .expression = *std::move(expression), .type = *type});
     }
@@ -291,19 +295,20 @@ class QueryCompiler {
 
   void CheckKeyNames() {
     if (table_.columns.empty()) {
-      findings_.Add(table_, "definition", "the table has no columns", "add some under `columns`");
+      diagnostics_.Add(table_, "definition", "the table has no columns",
+                       "add some under `columns`");
     }
     for (const std::string& name : table_.key) {
       if (Named(table_.columns, name) != nullptr) continue;
       const auto near = Nearest(name, NamesIn(table_.columns));
-      findings_.Add(table_, "key",
-                    Format("the key's {} is not among the columns", Abbreviate(name)),
-                    near ? Format("did you mean {}?", *near) : "add it under `columns`");
+      diagnostics_.Add(table_, "key",
+                       Format("the key's {} is not among the columns", Abbreviate(name)),
+                       near ? Format("did you mean {}?", *near) : "add it under `columns`");
     }
   }
 
-  Spot SpotOf(const QuerySource& source) const {
-    return source.join != nullptr ? Spot(*source.join) : Spot(table_);
+  Location SpotOf(const QuerySource& source) const {
+    return source.join != nullptr ? Location(*source.join) : Location(table_);
   }
 
   /// Makes the sources' views, and has DuckDB look at the joins and the filter.
@@ -327,26 +332,26 @@ class QueryCompiler {
     return Binds(table_, all);
   }
 
-  Result<bool> Binds(const Spot& spot, const std::string& clauses) {
+  Result<bool> Binds(const Location& location, const std::string& clauses) {
     const auto bound = query_.Rows("DESCRIBE SELECT 1 " + clauses);
-    if (!bound) SPILE_TRY(findings_.AddRefusal(spot, bound.error()));
+    if (!bound) SPILE_TRY(diagnostics_.AddRefusal(location, bound.error()));
     return bound.has_value();
   }
 
   Result<bool> SetType(QueryColumn& column) {
     const ColumnSpec& spec = *column.spec;
     const auto found = query_.TypeOf(column.expression.sql);
-    if (!found) return findings_.AddRefusal(spec, found.error()).transform([] { return false; });
+    if (!found) return diagnostics_.AddRefusal(spec, found.error()).transform([] { return false; });
     if (!column.type) column.type = found->Stored();
     if (!column.type) {
-      findings_.Add(spec, "cast", Format("a column cannot hold {}", Abbreviate(found->name())),
-                    "take one part of it, or set `type: string`");
+      diagnostics_.Add(spec, "cast", Format("a column cannot hold {}", Abbreviate(found->name())),
+                       "take one part of it, or set `type: string`");
       return false;
     }
     column.conversion = {*found, SqlType(*column.type)};
     if (column.conversion.IsPossible() || column.expression.fields.empty()) return true;
     const std::string value = Abbreviate(spec.value);
-    findings_.Add(
+    diagnostics_.Add(
         spec, "cast",
         Format("{} is of type {}, which cannot become {}", value, TypeName(*found->Stored()),
                TypeName(*column.type)),
@@ -360,13 +365,13 @@ class QueryCompiler {
   Query& query_;
   const TableSpec& table_;
   std::vector<QuerySource>& sources_;
-  Findings& findings_;
+  Diagnostics& diagnostics_;
 };
 
 Result<std::optional<Query>> Query::Compile(Session& session, const TableSpec& table,
-                                            Findings& findings, const Context& context) {
+                                            Diagnostics& diagnostics, const Context& context) {
   Query query(session, table, context);
-  SPILE_ASSIGN(const bool runs, QueryCompiler(query, findings).Compile());
+  SPILE_ASSIGN(const bool runs, QueryCompiler(query, diagnostics).Compile());
   return runs ? std::optional(std::move(query)) : std::nullopt;
 }
 

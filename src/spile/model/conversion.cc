@@ -88,7 +88,7 @@ std::string Conversion::Apply(std::string_view value, bool lenient) const {
   return Format("{}({} AS {})", cast, operand, to.name());
 }
 
-std::optional<std::string> Conversion::Spoils() const {
+std::optional<std::string> Conversion::LossCondition() const {
   if (from == to || to.family() == Family::kText) return std::nullopt;
   const std::string converted = Apply("v", /*lenient=*/true);
   if (from.family() != Family::kText) {

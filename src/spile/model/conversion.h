@@ -55,7 +55,7 @@ struct Conversion {
 
   /// The condition that the column `v`, which is not null, would be lost or altered. Nothing if no
   /// value can be.
-  std::optional<std::string> Spoils() const;
+  std::optional<std::string> LossCondition() const;
 };
 
 }  // namespace spile::model

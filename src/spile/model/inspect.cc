@@ -37,22 +37,23 @@ class WorkedOut final : public Input {
 };
 
 /// Removes the columns whose values DuckDB fails to work out, and reports them.
-Status RemoveFailing(Query& query, const Error& error, Findings& findings) {
-  const size_t errors_before = findings.errors();
+Status RemoveFailing(Query& query, const Error& error, Diagnostics& diagnostics) {
+  const size_t errors_before = diagnostics.errors();
   const auto evaluate = [&](const std::string& value) {
     return query.Rows("SELECT max(hash(v))::VARCHAR FROM " + query.Values(value));
   };
   if (error.kind != ErrorKind::kUsage || !evaluate("1")) {
     for (const ColumnSpec& column : query.table().columns) query.Remove(&column);
-    return findings.AddRefusal(query.table(), error);
+    return diagnostics.AddRefusal(query.table(), error);
   }
   for (const QueryColumn& column : std::vector(query.columns())) {
     const auto evaluated = evaluate(column.conversion.Apply(column.expression.sql));
     if (evaluated) continue;
-    SPILE_TRY(findings.AddRefusal(*column.spec, evaluated.error()));
+    SPILE_TRY(diagnostics.AddRefusal(*column.spec, evaluated.error()));
     query.Remove(column.spec);
   }
-  return findings.errors() > errors_before ? Status() : findings.AddRefusal(query.table(), error);
+  return diagnostics.errors() > errors_before ? Status()
+                                              : diagnostics.AddRefusal(query.table(), error);
 }
 
 /// Works out tables in the order of their needs.
@@ -87,12 +88,12 @@ class Inspection {
   }
 
   /// Returns the name of the table that holds the result; empty if there is none.
-  Result<std::string> Keep(Query& query, Findings& findings) {
+  Result<std::string> Keep(Query& query, Diagnostics& diagnostics) {
     const auto fill = [&](WorkedOut& kept) { return kept.rows().Fill(query.Select(), context_); };
     if (query.columns().empty()) return "";
     auto kept = std::make_shared<WorkedOut>(session_.database(), query.schema());
     if (const Status filled = fill(*kept); !filled) {
-      SPILE_TRY(RemoveFailing(query, filled.error(), findings));
+      SPILE_TRY(RemoveFailing(query, filled.error(), diagnostics));
       kept = std::make_shared<WorkedOut>(session_.database(), query.schema());
       if (query.columns().empty() || !fill(*kept)) return "";
     }
@@ -100,8 +101,8 @@ class Inspection {
     return kept->rows().name();
   }
 
-  Status WorkOut(const TableSpec& table) {
-    Findings ignored(table);
+  Status Resolve(const TableSpec& table) {
+    Diagnostics ignored(table);
     SPILE_ASSIGN(auto query, Query::Compile(session_, table, ignored, context_));
     if (query) SPILE_TRY(Keep(*query, ignored));
     return {};
@@ -125,30 +126,30 @@ class Inspection {
 };
 
 struct TableCheck {
-  Findings findings;
+  Diagnostics diagnostics;
   std::optional<Query> query;
   std::string rows;
 };
 
 Status CheckAlone(Session& session, Inspection& inspection, const TableSpec& table,
                   TableCheck& check, const Context& context) {
-  Findings& findings = check.findings;
+  Diagnostics& diagnostics = check.diagnostics;
   if (inspection.NeedsItself(table)) {
-    findings.Add(table, "definition", "the table needs itself, through sources or relationships",
-                 "read another source, or set `enforce: false` on one of the relationships");
+    diagnostics.Add(table, "definition", "the table needs itself, through sources or relationships",
+                    "read another source, or set `enforce: false` on one of the relationships");
   }
   if (table.key.empty()) {
-    findings.Warn(table, "key", "the table has no key, so duplicates would go unseen",
-                  "name the columns that tell its rows apart under `key`");
+    diagnostics.Warn(table, "key", "the table has no key, so duplicates would go unseen",
+                     "name the columns that tell its rows apart under `key`");
   }
-  SPILE_ASSIGN(check.query, Query::Compile(session, table, findings, context));
+  SPILE_ASSIGN(check.query, Query::Compile(session, table, diagnostics, context));
   if (!check.query) return {};
-  SPILE_TRY(CheckDoubles(*check.query, findings));
-  CheckAmounts(session, table, findings, context);
-  SPILE_TRY(CheckJoins(*check.query, Depth::kWarnings, findings));
-  SPILE_TRY(CheckCasts(*check.query, Depth::kWarnings, findings));
-  SPILE_ASSIGN(check.rows, inspection.Keep(*check.query, findings));
-  return check.rows.empty() ? Status() : CheckKey(*check.query, check.rows, findings);
+  SPILE_TRY(CheckDoubles(*check.query, diagnostics));
+  CheckAmounts(session, table, diagnostics, context);
+  SPILE_TRY(CheckJoins(*check.query, Depth::kWarnings, diagnostics));
+  SPILE_TRY(CheckCasts(*check.query, Depth::kWarnings, diagnostics));
+  SPILE_ASSIGN(check.rows, inspection.Keep(*check.query, diagnostics));
+  return check.rows.empty() ? Status() : CheckKey(*check.query, check.rows, diagnostics);
 }
 
 void AddOrigins(Session& session, const TableSpec& table, const ColumnSpec& column,
@@ -187,24 +188,24 @@ Result<Problems> CheckTables(Session& session, const TableSpecs& tables, const C
   std::map<const TableSpec*, TableCheck> checks;
   const auto absorb = [&](const TableSpec& table, const Status& status) {
     if (!status) {
-      checks.at(&table).findings.Add(table, "source", status.error().message, "mend that first");
+      checks.at(&table).diagnostics.Add(table, "source", status.error().message, "mend that first");
     }
     return context.Check();
   };
   for (const TableSpec* table : inspection.WithSources(tables, /*related=*/true)) {
     context.progress->Step("checking " + table->name);
-    TableCheck& check = checks.emplace(table, Findings(*table)).first->second;
+    TableCheck& check = checks.emplace(table, Diagnostics(*table)).first->second;
     SPILE_TRY(absorb(*table, std::ranges::contains(tables, table)
                                  ? CheckAlone(session, inspection, *table, check, context)
-                                 : inspection.WorkOut(*table)));
+                                 : inspection.Resolve(*table)));
   }
   Problems problems;
   for (const TableSpec* table : tables) {
-    auto& [findings, query, rows] = checks.at(table);
+    auto& [diagnostics, query, rows] = checks.at(table);
     if (query && !rows.empty()) {
-      SPILE_TRY(absorb(*table, CheckRelationships(*query, rows, Depth::kWarnings, findings)));
+      SPILE_TRY(absorb(*table, CheckRelationships(*query, rows, Depth::kWarnings, diagnostics)));
     }
-    problems.append_range(findings.problems());
+    problems.append_range(diagnostics.problems());
   }
   return problems;
 }
@@ -213,13 +214,13 @@ Result<Sample> SampleTable(Session& session, const TableSpec& table, int64_t lim
                            const Context& context) {
   Inspection inspection(session, context);
   for (const TableSpec* source : inspection.WithSources({&table}, /*related=*/false)) {
-    if (source != &table) SPILE_TRY(inspection.WorkOut(*source));
+    if (source != &table) SPILE_TRY(inspection.Resolve(*source));
   }
-  Findings findings(table);
-  SPILE_ASSIGN(auto query, Query::Compile(session, table, findings, context));
-  if (!query) return Sample{.problems = findings.problems()};
-  SPILE_TRY(CheckDoubles(*query, findings));
-  CheckAmounts(session, table, findings, context);
+  Diagnostics diagnostics(table);
+  SPILE_ASSIGN(auto query, Query::Compile(session, table, diagnostics, context));
+  if (!query) return Sample{.problems = diagnostics.problems()};
+  SPILE_TRY(CheckDoubles(*query, diagnostics));
+  CheckAmounts(session, table, diagnostics, context);
   Sample sample{.sql = query->Select()};
   const auto read = [&] {
     sample.rows.clear();
@@ -230,20 +231,20 @@ Result<Sample> SampleTable(Session& session, const TableSpec& table, int64_t lim
     return session.database().Query(Format("{}\nLIMIT {}", query->Select(), limit), keep, context);
   };
   if (!read()) {
-    SPILE_TRY(CheckCasts(*query, Depth::kErrors, findings));
+    SPILE_TRY(CheckCasts(*query, Depth::kErrors, diagnostics));
     if (const Status again = query->columns().empty() ? Status() : read(); !again) {
-      SPILE_TRY(RemoveFailing(*query, again.error(), findings));
+      SPILE_TRY(RemoveFailing(*query, again.error(), diagnostics));
       if (query->columns().empty() || !read()) sample.rows.clear();
     }
   }
-  sample.problems = findings.problems();
+  sample.problems = diagnostics.problems();
   return sample;
 }
 
-Status WorkOut(Session& session, const TableSpecs& tables, const Context& context) {
+Status Resolve(Session& session, const TableSpecs& tables, const Context& context) {
   Inspection inspection(session, context);
   for (const TableSpec* table : inspection.WithSources(tables, /*related=*/false)) {
-    SPILE_TRY(inspection.WorkOut(*table));
+    SPILE_TRY(inspection.Resolve(*table));
   }
   return {};
 }

@@ -25,7 +25,7 @@ Result<Sample> SampleTable(Session& session, const TableSpec& table, int64_t lim
                            const Context& context);
 
 /// Makes `tables` sources of the session, with those of their columns that are sound.
-Status WorkOut(Session& session, const TableSpecs& tables, const Context& context);
+Status Resolve(Session& session, const TableSpecs& tables, const Context& context);
 
 /// The fields that a column reads, such as `deliveries.LIPS.VBELN`, followed through the model's
 /// own tables.

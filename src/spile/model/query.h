@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "spile/model/conversion.h"
+#include "spile/model/diagnostics.h"
 #include "spile/model/expression.h"
-#include "spile/model/findings.h"
 #include "spile/model/session.h"
 
 namespace spile::model {
@@ -51,7 +51,7 @@ class Query {
   /// Reports all that is wrong with the table's names, SQL and types, and leaves out the columns at
   /// fault. Yields nothing if sources, joins or filter are at fault, or every column is.
   static Result<std::optional<Query>> Compile(Session& session, const TableSpec& table,
-                                              Findings& findings, const Context& context);
+                                              Diagnostics& diagnostics, const Context& context);
 
   Session& session() const { return *session_; }
   const Context& context() const { return *context_; }

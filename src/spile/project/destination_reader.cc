@@ -69,7 +69,7 @@ class DatabaseReader {
     const size_t point = path.find_last_of("./");
     path.insert(point != std::string::npos && path[point] == '.' ? point : path.size(),
                 ProfileSuffix(project_, {node_.Find("path")}));
-    database::Placement placement = Place({});
+    database::DatabaseSettings placement = Place({});
     placement.schema_suffix.clear();
     return {path, project_.SharedStateFolder() + "/locks", project_.StateFolder() + "/spill",
             placement};
@@ -112,9 +112,9 @@ class DatabaseReader {
     return std::string(Trim(text.value_or("")));
   }
 
-  database::Placement Place(std::initializer_list<const Node*> place) const {
-    database::Placement placement{project_.StateFolder() + "/staging",
-                                  ProfileSuffix(project_, place)};
+  database::DatabaseSettings Place(std::initializer_list<const Node*> place) const {
+    database::DatabaseSettings placement{project_.StateFolder() + "/staging",
+                                         ProfileSuffix(project_, place)};
     std::ranges::replace_if(placement.schema_suffix, std::not_fn(IsWordCharacter), '_');
     if (!reader_.in_use()) return placement;
     std::vector<TableName> tables = project_.Tables();

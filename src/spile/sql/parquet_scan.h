@@ -7,13 +7,12 @@
 
 namespace spile::sql {
 
-/// A quoted path. DuckDB takes one for a pattern, in which a backslash would separate folders.
+/// Quotes `path` as a glob that matches only that file, since DuckDB takes every path for a glob.
 std::string MatchOnly(const std::string& path);
 
-/// A parenthesised SELECT of local Parquet files in the shape of `schema`: columns are found by
-/// name and cast, and those that a file lacks are null. Two more columns tell where each row lies:
-/// `_spile_file`, an index into `paths`, and `_spile_row`. About how many `rows` they hold
-/// decides which side of a join DuckDB keeps in memory.
+/// A parenthesised SELECT of local Parquet files, converted to `schema`. Missing columns are null.
+/// It adds `_spile_file`, an index into `paths`, and `_spile_row`, the row's index in that file.
+/// `rows` is an estimate, by which DuckDB chooses the side of a join to keep in memory.
 std::string ScanParquet(const Names& paths, const arrow::Schema& schema, int64_t rows);
 
 /// A parenthesised SELECT of every column that any of the files holds.

@@ -6,8 +6,8 @@
 
 namespace spile::sql {
 
-/// An expression of the columns `fields` that equal rows share, nulls included. Two rows that
-/// differ share it with a chance of about 2^-64. Both must have the same types. Not to be stored.
+/// An SQL expression that hashes `fields`, nulls included. Different rows collide with a chance of
+/// about 2^-64. Compare only hashes of the same types, and do not store them.
 ///
 /// Joining on it takes a few bytes a row, however wide the rows are.
 std::string RowHash(const arrow::FieldVector& fields);

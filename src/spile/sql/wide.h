@@ -4,8 +4,8 @@
 
 namespace spile::sql {
 
-/// DuckDB holds megabytes for each column of the rows that it sorts or stores, and cannot spill
-/// those. So many rows of a wide schema should only stream through it.
+/// To sort or store rows, DuckDB takes megabytes for each column and cannot spill them. Large sets
+/// of wide rows should therefore only stream through it.
 inline bool IsWide(const arrow::Schema& schema) { return schema.num_fields() > 100; }
 
 }  // namespace spile::sql

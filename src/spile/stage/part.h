@@ -15,7 +15,7 @@ namespace spile {
 /// About how many rows a file should hold.
 inline constexpr int64_t kRowsPerPart = 250'000;
 
-/// The most that a row group holds, and so about the most of a part that is in memory at once.
+/// The limits of a row group. About one row group of a part is in memory at a time.
 inline constexpr int64_t kRowsPerGroup = kRowsPerPart / 4;
 inline constexpr int64_t kBytesPerGroup = 48 << 20;
 
@@ -26,7 +26,7 @@ struct Part {
   int64_t bytes = 0;
 };
 
-/// Writes batches into one new part, in flat memory.
+/// Writes batches into one new part, in constant memory.
 class PartWriter {
  public:
   /// `parallel` spreads the columns over the processors, for work that has no threads of its own.
@@ -67,14 +67,14 @@ class PartSeries {
   std::vector<Part> parts_;
 };
 
-/// Fails with `kData`, naming the column, if Spark's family of readers forbids a name, if it
-/// begins with `_spile_`, or if two differ only in letter case.
+/// Fails with `kData` if Spark forbids a column's name, if the name begins with `_spile_`, or if
+/// two names differ only in letter case.
 Status CheckColumnNames(const arrow::Schema& schema);
 
 /// Whether `path` is named as spile names parts.
 bool IsPartPath(std::string_view path);
 
-/// Removes parts that nothing refers to. One that resists is left for a vacuum.
+/// Removes parts that nothing refers to. A part that cannot be removed is left for a vacuum.
 void DiscardParts(Storage& storage, const std::vector<Part>& parts);
 
 int64_t RowsOf(const std::vector<Part>& parts);
@@ -82,8 +82,8 @@ int64_t RowsOf(const std::vector<Part>& parts);
 /// `Storage::LocalCopy` of each part.
 Result<Names> LocalCopies(Storage& storage, const std::vector<Part>& parts);
 
-/// Like `LocalCopies`, but only `columns`, in any letter case, may be read from the copies, or all
-/// if none are named. That spares fetching the others from an object store.
+/// Like `LocalCopies`, but fetches only `columns` (in any letter case) from an object store. Other
+/// columns must not be read from the copies. If no columns are named, all are fetched.
 Result<Names> LocalColumns(Storage& storage, const std::vector<Part>& parts, const Names& columns,
                            const Context& context);
 
@@ -92,15 +92,15 @@ Result<Schema> PartSchema(Storage& storage, const Part& part);
 
 using BatchSink = std::function<Status(const Batch&)>;
 
-/// Reads `columns` of a part, or all if none are named, in order and in flat memory.
+/// Reads `columns` of a part, or all if none are named, in order and in constant memory.
 Status ReadPart(Storage& storage, const Part& part, const Names& columns, const BatchSink& sink);
 
-/// Reads a part in order to write it again: a row group at a time, with text that has a dictionary
-/// left as dictionary arrays, which a `PartWriter` need not hash anew.
+/// Reads a part for rewriting, a row group at a time. Dictionary-encoded text stays encoded, so
+/// that a `PartWriter` need not hash it again.
 Status ReadPartEncoded(Storage& storage, const Part& part, const BatchSink& sink);
 
-/// `batch` in the shape of `schema`: columns are found by name in any letter case and cast without
-/// loss, and those that it lacks are null. A dictionary of the right type stays one.
+/// Converts `batch` to `schema`. Columns are matched by name in any letter case, and cast without
+/// loss. Missing columns are null. A dictionary of the right type stays a dictionary.
 Result<Batch> Conform(const Batch& batch, const Schema& schema);
 
 /// The field called `name` in any letter case, or null.

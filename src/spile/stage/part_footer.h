@@ -36,8 +36,8 @@ struct PartFooter {
 
 Result<PartFooter> ReadFooter(Storage& storage, const std::string& path);
 
-/// Takes from the values of `part` the bounds that its footer cannot give: those of floats, unless
-/// one is NaN, and of long text.
+/// Reads `part` to find the bounds that its footer lacks: those of long text, and of floats without
+/// a NaN.
 Status MeasureBounds(Storage& storage, const Part& part, PartFooter& footer);
 
 }  // namespace spile

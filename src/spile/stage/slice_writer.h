@@ -12,15 +12,15 @@ namespace spile {
 
 /// Stages one slice's rows on a thread of its own, so that encoding overlaps the next download.
 ///
-/// While the source is slow, rows are made durable every half second, so that little is lost to a
-/// crash; the small parts that this leaves are packed into full ones.
+/// While the source is slow, rows are saved every half second, so that a crash loses little. The
+/// resulting small parts are later compacted.
 class SliceWriter {
  public:
   /// Carries on from `manifest`, and keeps it up to date until `Close` returns.
   SliceWriter(const Stage& stage, std::string slice, Manifest& manifest);
   ~SliceWriter();
 
-  /// Queues rows, or null for none, with the mark that they reach. Waits while the queue is full.
+  /// Queues rows, or null for none, with the progress after them. Waits while the queue is full.
   Status Push(Batch rows, SliceProgress progress);
 
   /// Makes all that was pushed durable, and carries on.

@@ -31,8 +31,8 @@ struct Manifest {
   int64_t Rows() const;
 };
 
-/// An unfinished load: a plan, and a manifest for each slice that has begun. Slices may be worked
-/// on from several threads, each slice by one.
+/// An unfinished load: a plan, and a manifest for each slice that has begun. Several threads may
+/// use it, but only one for each slice.
 class Stage {
  public:
   /// `records` belongs to this load alone. `parts` may hold other files too.
@@ -67,7 +67,7 @@ class Stage {
   /// When anything was last saved.
   Result<Micros> LastActive() const;
 
-  /// Ends the load and leaves its parts, which a table may own by now.
+  /// Ends the load but keeps its parts, since a table may own them by now.
   Status Forget() const;
 
   /// Ends the load and removes its parts.

@@ -224,7 +224,8 @@ class AzureContainer final : public Bucket {
   Error Caught() const try { throw; } catch (const Azure::Core::Http::TransportException& error) {
     return NoReplyFrom(access_.endpoint, error.what());
   } catch (const Azure::Core::RequestFailedException& error) {
-    return RefusalOf(access_, static_cast<int>(error.StatusCode), error.ErrorCode, error.Message);
+    return ErrorFromReply(access_, static_cast<int>(error.StatusCode), error.ErrorCode,
+                          error.Message);
   } catch (const Azure::Core::Credentials::AuthenticationException& error) {
     return {ErrorKind::kRefused,
             Format("Microsoft Entra gave no token ({}); check {}",

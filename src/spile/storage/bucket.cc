@@ -25,8 +25,8 @@ std::string Permissions(const StoreAccess& access) {
 
 }  // namespace
 
-Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
-                std::string_view message) {
+Error ErrorFromReply(const StoreAccess& access, int status, std::string_view code,
+                     std::string_view message) {
   const auto is = [&](const Names& codes) { return Contains(codes, code); };
   const std::string reply = Abbreviate(Redact(Format("HTTP {} {}", status, code)));
   const std::string said = Abbreviate(Redact(message.substr(0, message.find('\n'))), 200);

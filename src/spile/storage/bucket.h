@@ -22,7 +22,7 @@ struct Object {
   int64_t bytes = 0;
   Micros modified = 0;
   std::string etag;
-  std::string claim;  ///< Tells which put or upload made it.
+  std::string claim;  ///< A unique id of the put or upload that made the object.
 };
 
 struct ListingPage {
@@ -31,7 +31,7 @@ struct ListingPage {
   std::string next;  ///< Empty on the last page.
 };
 
-/// An object that is put together from parts, and shows only once it is complete.
+/// A multipart upload. The object is visible only once the upload is complete.
 struct Upload {
   std::string key;
   std::string claim;  ///< Unique, and stored with the object.
@@ -39,8 +39,8 @@ struct Upload {
   Names parts;
 };
 
-/// What S3 and Azure have in common, a request at a time. Nothing is retried here: a failure that
-/// may pass is `kUnavailable`, and leaves it open whether the request took effect. From any thread.
+/// The requests that S3 and Azure have in common. Thread-safe. Nothing is retried here.
+/// A transient failure is `kUnavailable`; the request may or may not have taken effect.
 class Bucket {
  public:
   virtual ~Bucket() = default;
@@ -51,7 +51,7 @@ class Bucket {
   /// Fails with `kConflict` if `object` has been replaced.
   virtual Result<std::string> GetRange(const Object& object, ByteRange range) = 0;
 
-  /// The keys that begin with `prefix`. Unless `deep`, those in folders are summed up as these.
+  /// Lists the keys that begin with `prefix`. Unless `deep`, a folder is listed without its keys.
   virtual Result<ListingPage> List(const std::string& prefix, bool deep,
                                    const std::string& next) = 0;
 
@@ -84,21 +84,21 @@ Result<std::unique_ptr<Bucket>> OpenAzureContainer(const StoreAccess& access);
 /// The name of the metadata entry that holds a claim.
 inline constexpr char kClaimEntry[] = "spileclaim";
 
-/// What a store's reply means. `code` is its name for the error, if it gave one.
-Error RefusalOf(const StoreAccess& access, int status, std::string_view code,
-                std::string_view message);
+/// Translates an error reply. `code` is the store's name for the error, if it gave one.
+Error ErrorFromReply(const StoreAccess& access, int status, std::string_view code,
+                     std::string_view message);
 
-/// Whatever else answers at the endpoint must not pass for an empty store.
+/// The error for a reply from some other kind of server, which must not pass for an empty store.
 Error NotAStore(const StoreAccess& access);
 
-/// The ETag or id by which a reply shows that the store has done the work. Without one, a status
-/// of success may be a gateway's, and leaves it open what the request did.
+/// Returns `etag`, which proves that the store did the work. Fails if it is empty: the status of
+/// success may then be a gateway's, and the outcome is unknown.
 Result<std::string> Confirmed(const StoreAccess& access, std::string etag);
 
 /// A request that got no whole reply, for the reason that libcurl gave.
 Error NoReplyFrom(std::string_view endpoint, std::string_view reason);
 
-/// Whom TLS trusts: the authorities in `bundle`, or without one the system's.
+/// The certificate authorities for TLS: those in `bundle`, or the system's if it is empty.
 struct Trust {
   std::string file;
   std::string folder;

@@ -49,12 +49,12 @@ Micros MicrosOf(const timespec& time) { return time.tv_sec * kSecond + time.tv_n
 
 }  // namespace
 
-FileCache::Draft::~Draft() {
+FileCache::TempFile::~TempFile() {
   unlink(path_.c_str());
   close(descriptor_);
 }
 
-Status FileCache::Draft::WriteAt(int64_t offset, std::string_view bytes) {
+Status FileCache::TempFile::WriteAt(int64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
     if (count < 0 && errno != EINTR) return CacheFailed(path_);
@@ -71,58 +71,58 @@ FileCache::~FileCache() {
   Trim();
 }
 
-Result<std::unique_ptr<FileCache::Draft>> FileCache::Begin() {
+Result<std::unique_ptr<FileCache::TempFile>> FileCache::Begin() {
   std::error_code error;
   std::filesystem::create_directories(folder_, error);
   if (error) return Fail(ErrorKind::kStorage, "cannot create {}: {}", folder_, error.message());
   const PathLock lock(folder_);
-  return MakeDraft(".tmp");
+  return MakeTempFile(".tmp");
 }
 
-Result<std::string> FileCache::Keep(Draft& draft, int64_t bytes, const std::string& name,
-                                    bool lend) {
+Result<std::string> FileCache::Keep(TempFile& file, int64_t bytes, const std::string& name,
+                                    bool pin) {
   const std::array<timespec, 2> never{};
   struct stat status{};
   // Without the sync, a power cut could leave a file of the right name and size, full of zeros.
-  if (ftruncate(draft.descriptor_, bytes) != 0 || fdatasync(draft.descriptor_) != 0 ||
-      futimens(draft.descriptor_, never.data()) != 0 || fstat(draft.descriptor_, &status) != 0) {
-    return CacheFailed(draft.path_);
+  if (ftruncate(file.descriptor_, bytes) != 0 || fdatasync(file.descriptor_) != 0 ||
+      futimens(file.descriptor_, never.data()) != 0 || fstat(file.descriptor_, &status) != 0) {
+    return CacheFailed(file.path_);
   }
   std::string path = Format("{}/{}", folder_, name);
   const PathLock lock(folder_);
   // A copy that came first may be lent already, so it stays.
-  if (access(path.c_str(), F_OK) != 0 && std::rename(draft.path_.c_str(), path.c_str()) != 0) {
+  if (access(path.c_str(), F_OK) != 0 && std::rename(file.path_.c_str(), path.c_str()) != 0) {
     return CacheFailed(path);
   }
-  SPILE_TRY(Touch(path, lend));
+  SPILE_TRY(Touch(path, pin));
   added_ += status.st_blocks * kBlockBytes;
   if (added_ > limit_ / 16) Trim();
   return path;
 }
 
-std::optional<std::string> FileCache::Find(const std::string& name, bool lend) {
+std::optional<std::string> FileCache::Find(const std::string& name, bool pin) {
   std::string path = Format("{}/{}", folder_, name);
   const PathLock lock(folder_);
-  if (!Touch(path, lend)) return std::nullopt;
+  if (!Touch(path, pin)) return std::nullopt;
   return path;
 }
 
 void FileCache::Forget(const std::string& name) { unlink(Format("{}/{}", folder_, name).c_str()); }
 
-Result<std::unique_ptr<FileCache::Draft>> FileCache::MakeDraft(std::string_view suffix) {
+Result<std::unique_ptr<FileCache::TempFile>> FileCache::MakeTempFile(std::string_view suffix) {
   std::string path = Format("{}/.{}{}", folder_, RandomUuid(), suffix);
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return CacheFailed(path);
-  auto draft = std::make_unique<Draft>(path, descriptor);
+  auto file = std::make_unique<TempFile>(path, descriptor);
   if (flock(descriptor, LOCK_EX) != 0) return CacheFailed(path);
-  return draft;
+  return file;
 }
 
-Status FileCache::Touch(const std::string& path, bool lend) {
-  if (lend && !lease_) {
-    SPILE_ASSIGN(lease_, MakeDraft(kLeaseSuffix));
+Status FileCache::Touch(const std::string& path, bool pin) {
+  if (pin && !lease_) {
+    SPILE_ASSIGN(lease_, MakeTempFile(kLeaseSuffix));
   }
-  const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, lend ? UTIME_NOW : UTIME_OMIT}}};
+  const std::array<timespec, 2> times{{{0, UTIME_NOW}, {0, pin ? UTIME_NOW : UTIME_OMIT}}};
   if (utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) return CacheFailed(path);
   return {};
 }

@@ -12,20 +12,20 @@
 // Internal to this folder.
 namespace spile {
 
-/// A folder of files that can be fetched again, shared by threads and processes. Those used least
-/// recently go once it passes its limit, but never one that is lent to a cache that is still open.
+/// A cache of downloaded files, shared by threads and processes. Once it passes its limit, the
+/// least recently used files are evicted. A pinned file stays until its `FileCache` is destroyed.
 ///
-/// A file's modification time says when it was last lent, and its change time when it was last
-/// used. A cache that has lent files holds a lock on a lease, which dates from its first loan.
+/// A file's modification time says when it was last pinned. Its change time says when it was last
+/// used. Each `FileCache` that has pinned files locks a lease file, dated from its first pin.
 class FileCache {
  public:
-  /// A hidden file that is locked while this object lives, and goes with it.
-  class Draft {
+  /// A hidden file. It is locked while this object lives, and then removed.
+  class TempFile {
    public:
-    Draft(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
-    Draft(const Draft&) = delete;
-    Draft& operator=(const Draft&) = delete;
-    ~Draft();
+    TempFile(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+    TempFile(const TempFile&) = delete;
+    TempFile& operator=(const TempFile&) = delete;
+    ~TempFile();
 
     const std::string& path() const { return path_; }
     Status WriteAt(int64_t offset, std::string_view bytes);
@@ -41,26 +41,25 @@ class FileCache {
   FileCache(std::string folder, int64_t limit) : folder_(std::move(folder)), limit_(limit) {}
   ~FileCache();
 
-  Result<std::unique_ptr<Draft>> Begin();
+  Result<std::unique_ptr<TempFile>> Begin();
 
-  /// Enters `draft`, made `bytes` long, under `name`. It may go again at once, unless `lend` is
-  /// set.
-  Result<std::string> Keep(Draft& draft, int64_t bytes, const std::string& name, bool lend);
+  /// Sizes `file` to `bytes` and stores it as `name`. Unless pinned, it may be evicted at once.
+  Result<std::string> Keep(TempFile& file, int64_t bytes, const std::string& name, bool pin);
 
   /// The path of the file `name`, if it is there.
-  std::optional<std::string> Find(const std::string& name, bool lend);
+  std::optional<std::string> Find(const std::string& name, bool pin);
 
   void Forget(const std::string& name);
 
  private:
   // These need the folder's lock.
-  Result<std::unique_ptr<Draft>> MakeDraft(std::string_view suffix);
-  Status Touch(const std::string& path, bool lend);
+  Result<std::unique_ptr<TempFile>> MakeTempFile(std::string_view suffix);
+  Status Touch(const std::string& path, bool pin);
   void Trim();
 
   std::string folder_;
   int64_t limit_;
-  std::unique_ptr<Draft> lease_;
+  std::unique_ptr<TempFile> lease_;
   std::atomic<int64_t> added_ = 0;  ///< Bytes since the last trim.
 };
 

@@ -105,7 +105,7 @@ class NewObject final : public arrow::io::OutputStream {
 
   std::shared_ptr<Remote> remote_;
   Object object_;  ///< Counts the bytes that were sent.
-  std::unique_ptr<FileCache::Draft> copy_;
+  std::unique_ptr<FileCache::TempFile> copy_;
   std::string pending_;
   std::optional<Upload> upload_;
   bool may_show_ = false;
@@ -194,7 +194,7 @@ Result<std::string> Remote::Complete(const Upload& upload) {
 
 void Remote::Abort(const Upload& upload) { std::ignore = bucket_->Abort(upload); }
 
-Result<Object> Remote::Recall(const std::string& key) {
+Result<Object> Remote::CachedHead(const std::string& key) {
   if (const std::scoped_lock lock(mutex_); known_.contains(key)) return known_.at(key);
   SPILE_ASSIGN(Object object, Head(key));
   Remember(object);

@@ -13,10 +13,10 @@
 // Internal to this folder.
 namespace spile {
 
-/// The most of a file that one request carries, and so that is in memory at once.
+/// The largest piece of a file that one request carries, and so that is in memory at once.
 inline constexpr int64_t kTransferBytes = 8 << 20;
 
-/// What the folders of one bucket share.
+/// A bucket with retries and a cache. All the `Storage` objects of the bucket share it.
 class Remote {
  public:
   Remote(StoreAccess access, std::unique_ptr<Bucket> bucket, std::string cache_folder,
@@ -31,8 +31,8 @@ class Remote {
 
   std::string Locate(std::string_view key) const;
 
-  /// Calls `request` with the bucket until it has another outcome than `kUnavailable`, or the tries
-  /// are used up. An error says what could not be done to `key`.
+  /// Calls `request`, and retries while it fails with `kUnavailable`. An error names `verb` and
+  /// `key`.
   template <typename Request>
   auto Send(std::string_view verb, std::string_view key, const Request& request) {
     for (int tries = 1;; ++tries) {
@@ -50,16 +50,16 @@ class Remote {
   Result<Object> Head(const std::string& key);
   Result<std::string> Fetch(const Object& object, ByteRange range);
 
-  /// Makes `upload` show. Returns its ETag.
+  /// Makes the uploaded object visible, and returns its ETag.
   Result<std::string> Complete(const Upload& upload);
   void Abort(const Upload& upload);
 
   /// Like `Head`, for an immutable object: the store is asked once.
-  Result<Object> Recall(const std::string& key);
+  Result<Object> CachedHead(const std::string& key);
   void Remember(const Object& object);
   void Forget(const std::string& key);
 
-  /// What the cache calls this version of an object, or a choice of its ranges.
+  /// The file name in the cache for this version of an object, or for a choice of its ranges.
   std::string CacheName(const Object& object, std::string_view choice = "") const;
 
  private:

@@ -31,14 +31,14 @@ class BucketFolder final : public RemoteStorage {
   std::string Endpoint() const override { return remote_->access().endpoint; }
 
   Result<std::string> LocalCopy(std::string_view path) override {
-    SPILE_ASSIGN(const Object object, remote_->Recall(Key(path)));
+    SPILE_ASSIGN(const Object object, remote_->CachedHead(Key(path)));
     return Lend(object, "", [&] { return std::vector{ByteRange{0, object.bytes}}; });
   }
 
   Result<std::string> PartialCopy(
       std::string_view path, std::string_view choice,
       const std::function<Result<std::vector<ByteRange>>()>& choose) override {
-    SPILE_ASSIGN(const Object object, remote_->Recall(Key(path)));
+    SPILE_ASSIGN(const Object object, remote_->CachedHead(Key(path)));
     if (auto whole = remote_->cache().Find(remote_->CacheName(object), true)) return *whole;
     return Lend(object, choice, choose);
   }
@@ -54,17 +54,17 @@ class BucketFolder final : public RemoteStorage {
   }
 
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(std::string_view path) override {
-    SPILE_ASSIGN(const Object object, remote_->Recall(Key(path)));
+    SPILE_ASSIGN(const Object object, remote_->CachedHead(Key(path)));
     if (auto cached = OpenCached(object)) return cached;
-    SPILE_ASSIGN(const auto draft, Download(object, {{0, object.bytes}}));
+    SPILE_ASSIGN(const auto download, Download(object, {{0, object.bytes}}));
     // Once open, it outlasts its place in the cache.
-    SPILE_ASSIGN(auto file, FromArrow(arrow::io::ReadableFile::Open(draft->path())));
-    SPILE_TRY(remote_->cache().Keep(*draft, object.bytes, remote_->CacheName(object), false));
+    SPILE_ASSIGN(auto file, FromArrow(arrow::io::ReadableFile::Open(download->path())));
+    SPILE_TRY(remote_->cache().Keep(*download, object.bytes, remote_->CacheName(object), false));
     return file;
   }
 
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenRanges(std::string_view path) override {
-    SPILE_ASSIGN(Object object, remote_->Recall(Key(path)));
+    SPILE_ASSIGN(Object object, remote_->CachedHead(Key(path)));
     if (auto cached = OpenCached(object)) return cached;
     return OpenObject(remote_, std::move(object));
   }
@@ -174,18 +174,18 @@ class BucketFolder final : public RemoteStorage {
     return path ? arrow::io::ReadableFile::Open(*path).ValueOr(nullptr) : nullptr;
   }
 
-  Result<std::unique_ptr<FileCache::Draft>> Download(const Object& object,
-                                                     const std::vector<ByteRange>& ranges) {
-    SPILE_ASSIGN(auto draft, remote_->cache().Begin());
+  Result<std::unique_ptr<FileCache::TempFile>> Download(const Object& object,
+                                                        const std::vector<ByteRange>& ranges) {
+    SPILE_ASSIGN(auto file, remote_->cache().Begin());
     for (const ByteRange& range : ranges) {
       const int64_t end = std::min(range.offset + range.bytes, object.bytes);
       for (int64_t at = range.offset; at < end; at += kTransferBytes) {
         SPILE_ASSIGN(const std::string bytes,
                      remote_->Fetch(object, {at, std::min(kTransferBytes, end - at)}));
-        SPILE_TRY(draft->WriteAt(at, bytes));
+        SPILE_TRY(file->WriteAt(at, bytes));
       }
     }
-    return draft;
+    return file;
   }
 
   Result<std::string> Lend(const Object& object, std::string_view choice,
@@ -193,8 +193,8 @@ class BucketFolder final : public RemoteStorage {
     const std::string name = remote_->CacheName(object, choice);
     if (auto path = remote_->cache().Find(name, true)) return *path;
     SPILE_ASSIGN(const auto ranges, choose());
-    SPILE_ASSIGN(const auto draft, Download(object, ranges));
-    return remote_->cache().Keep(*draft, object.bytes, name, true);
+    SPILE_ASSIGN(const auto download, Download(object, ranges));
+    return remote_->cache().Keep(*download, object.bytes, name, true);
   }
 
   Status CopyObject(const Object& source, const std::string& key) {

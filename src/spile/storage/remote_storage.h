@@ -18,14 +18,14 @@ struct ByteRange {
   int64_t bytes = 0;
 };
 
-/// Lets its holder write one file with an HTTP PUT, for a while. It belongs in no message.
+/// A URL that allows one file to be written with an HTTP PUT, for a while. Keep it out of messages.
 struct SignedUpload {
   std::string url;
   bool block_blob = false;  ///< The request needs the header `x-ms-blob-type: BlockBlob`.
 };
 
-/// Files in an object store. `Open` and `LocalCopy` fetch a whole file, unless the cache holds it;
-/// a local copy lasts while this storage, or any that shares its root, does.
+/// Files in an object store. `Open` and `LocalCopy` fetch a whole file unless it is cached.
+/// A local copy lasts as long as any storage with the same root.
 class RemoteStorage : public Storage {
  public:
   /// Null if `storage` is on this machine.
@@ -39,7 +39,7 @@ class RemoteStorage : public Storage {
       std::string_view path) = 0;
 
   /// Like `LocalCopy`, but outside the ranges that `choose` returns, the copy may hold zeros.
-  /// `choice` tells this choice of ranges from any other, so that it is made once.
+  /// `choice` is the cache key of these ranges, so `choose` is called only once for it.
   virtual Result<std::string> PartialCopy(
       std::string_view path, std::string_view choice,
       const std::function<Result<std::vector<ByteRange>>()>& choose) = 0;

@@ -304,8 +304,8 @@ class S3Bucket final : public Bucket {
                                           Abbreviate(region->second))};
     }
     const std::string_view code = error.GetExceptionName();
-    return RefusalOf(access_, status, status == 404 && code.empty() ? bare_404 : code,
-                     error.GetMessage());
+    return ErrorFromReply(access_, status, status == 404 && code.empty() ? bare_404 : code,
+                          error.GetMessage());
   }
 
   Result<std::string> Body(const s3::GetObjectRequest& request) {

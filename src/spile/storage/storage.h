@@ -19,7 +19,7 @@ struct FileInfo {
   Micros modified = 0;
 };
 
-/// Files below one root. Paths are relative, with `/`; folders come into being as needed. A write
+/// Files below one root. Paths are relative, with `/`; folders are created as needed. A write
 /// is durable once it returns. Every method may be called from several threads.
 class Storage {
  public:
@@ -28,7 +28,7 @@ class Storage {
   /// The files below `folder`, which may be empty for the root.
   virtual std::shared_ptr<Storage> Below(std::string_view folder) const = 0;
 
-  /// Where `path` lies, for messages.
+  /// The full path or URL, for messages.
   virtual std::string Locate(std::string_view path) const = 0;
 
   /// A local file with the content of the immutable file `path`, for DuckDB.

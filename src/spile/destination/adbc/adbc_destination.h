@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spile/core/secret.h"
-#include "spile/destination/database/placement.h"
+#include "spile/destination/database/settings.h"
 #include "spile/destination/destination.h"
 
 namespace spile::adbc {
@@ -13,7 +13,7 @@ struct DuckDbSettings {
   std::string path;
   std::string lock_folder;   ///< Where the project's threads and processes take turns at the file.
   std::string spill_folder;  ///< Takes what does not fit in memory.
-  database::Placement placement;
+  database::DatabaseSettings placement;
 };
 
 struct SnowflakeSettings {
@@ -26,7 +26,7 @@ struct SnowflakeSettings {
   std::string database;
   std::string warehouse;  ///< Like `role`, the user's default if empty.
   std::string role;
-  database::Placement placement;
+  database::DatabaseSettings placement;
 };
 
 /// Holds the file open only while it reads or commits.

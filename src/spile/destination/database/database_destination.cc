@@ -62,7 +62,7 @@ class DatabaseTable final : public Table {
 
 class Warehouse final : public Destination {
  public:
-  Warehouse(std::shared_ptr<Engine> engine, Placement placement)
+  Warehouse(std::shared_ptr<Engine> engine, DatabaseSettings placement)
       : engine_(std::move(engine)), placement_(std::move(placement)) {}
 
   std::string Identity() const override {
@@ -104,7 +104,7 @@ class Warehouse final : public Destination {
     std::vector<TableName> names;
     for (const sql::Row& row : schemas) {
       const std::string schema = row[0].value_or("");
-      SPILE_ASSIGN(const auto records, Ledger::All(*session, dialect, schema, context));
+      SPILE_ASSIGN(const auto records, MetadataTable::All(*session, dialect, schema, context));
       for (const Record& record : records) {
         if (!dialect.SameName(schema, SchemaOfJob(record.name.job))) continue;
         const Address address{schema, dialect.Name(record.name.table)};
@@ -121,12 +121,13 @@ class Warehouse final : public Destination {
   }
 
   std::shared_ptr<Engine> engine_;
-  Placement placement_;
+  DatabaseSettings placement_;
 };
 
 }  // namespace
 
-std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Engine> engine, Placement placement) {
+std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Engine> engine,
+                                             DatabaseSettings placement) {
   return std::make_shared<Warehouse>(std::move(engine), std::move(placement));
 }
 

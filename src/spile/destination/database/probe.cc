@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/arrow_result.h"
-#include "spile/destination/database/ledger.h"
+#include "spile/destination/database/metadata_table.h"
 #include "spile/destination/database/staged.h"
 #include "spile/sql/temporary_table.h"
 
@@ -37,7 +37,7 @@ Status CheckSchema(Session& session, const Dialect& dialect, const std::string& 
   const bool undoes = !dialect.traits().ddl_commits;
   // A schema that has to be dropped again must be one that no run can have begun to use.
   const Address probe{exists || undoes ? schema : scratch, scratch};
-  const Ledger ledger(dialect, probe);
+  const MetadataTable ledger(dialect, probe);
   SPILE_ASSIGN(const bool has_ledger, ledger.Exists(session, context));
   if (has_ledger) SPILE_TRY(ledger.Await(session, context));
 

@@ -162,7 +162,7 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
   SPILE_ASSIGN(const int64_t expected,
                dialect.traits().cuts_results ? CountRows(*session, query, context) : rows);
   if (rows > 0 && rows == expected) return relation;
-  SPILE_ASSIGN(const Ledger::Entry now, snapshot.ledger().Read(*session, context));
+  SPILE_ASSIGN(const MetadataTable::Entry now, snapshot.ledger().Read(*session, context));
   if (now.version != snapshot.entry.version) {
     return Fail(ErrorKind::kConflict, "another writer changed the table meanwhile; run again");
   }

@@ -72,13 +72,13 @@ Result<Snapshot> TakeSnapshot(std::shared_ptr<Engine> engine, const TableName& n
                               const Address& address, const Context& context) {
   SPILE_ASSIGN(const auto session, engine->Connect(Access::kRead, context));
   Snapshot snapshot{std::move(engine), name, address};
-  const Ledger ledger = snapshot.ledger();
+  const MetadataTable ledger = snapshot.ledger();
   bool has_ledger = false;
-  const auto read_entry = [&]() -> Result<Ledger::Entry> {
+  const auto read_entry = [&]() -> Result<MetadataTable::Entry> {
     if (!has_ledger) {
       SPILE_ASSIGN(has_ledger, ledger.Exists(*session, context));
     }
-    return has_ledger ? ledger.Read(*session, context) : Ledger::Entry();
+    return has_ledger ? ledger.Read(*session, context) : MetadataTable::Entry();
   };
   // Not every product can hold one view over several queries, but no commit leaves the version.
   SPILE_ASSIGN(snapshot.entry, read_entry());

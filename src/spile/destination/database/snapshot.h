@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "spile/destination/database/engine.h"
-#include "spile/destination/database/ledger.h"
+#include "spile/destination/database/metadata_table.h"
 
 namespace spile::database {
 
@@ -36,13 +36,13 @@ struct Snapshot {
   std::shared_ptr<Engine> engine;
   TableName name;
   Address address;
-  Ledger::Entry entry;
+  MetadataTable::Entry entry;
   Layout layout;
   int64_t rows = 0;  ///< As counted, which others may have changed.
 
   const Dialect& dialect() const { return engine->dialect(); }
   std::string table() const { return dialect().TableSql(address); }
-  Ledger ledger() const { return {dialect(), address}; }
+  MetadataTable ledger() const { return {dialect(), address}; }
 
   /// Whether it has been committed to, and not dropped since.
   bool exists() const { return layout.marked && entry.record.schema != nullptr; }

@@ -3,7 +3,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "spile/destination/database/reshape.h"
+#include "spile/destination/database/alter_plan.h"
 #include "spile/destination/database/staged.h"
 #include "spile/destination/database/values.h"
 #include "spile/destination/database/widest_row.h"
@@ -26,8 +26,8 @@ class Writer {
         context_(context) {}
 
   /// Leaves a transaction open that holds the rows and the record.
-  Status Prepare(const Reshape& reshape, const std::string& token) {
-    const Ledger ledger = snapshot_.ledger();
+  Status Prepare(const AlterPlan& reshape, const std::string& token) {
+    const MetadataTable ledger = snapshot_.ledger();
     if (!snapshot_.entry.exists) SPILE_TRY(ledger.Enrol(session_, context_));
     SPILE_ASSIGN(const std::optional<Staged> staged, Stage());
     if (traits_.ddl_commits) {
@@ -159,7 +159,7 @@ class Writer {
 /// Finds out on a new connection what became of a COMMIT that ended in `failure`.
 Status Settle(const Snapshot& snapshot, const std::string& token, const Error& failure,
               const Context& context) {
-  const auto entry = [&]() -> Result<Ledger::Entry> {
+  const auto entry = [&]() -> Result<MetadataTable::Entry> {
     SPILE_ASSIGN(const auto session, snapshot.engine->Connect(Access::kWrite, context));
     SPILE_TRY(snapshot.ledger().Await(*session, context));
     return snapshot.ledger().Read(*session, context);
@@ -181,7 +181,7 @@ Result<int64_t> WriteCommit(const Snapshot& snapshot, const Commit& commit, Stor
   if (commit.kind == Commit::Kind::kMerge && commit.key.empty()) {
     return Fail(ErrorKind::kUsage, "a merge needs a key");
   }
-  SPILE_ASSIGN(const Reshape reshape, PlanReshape(snapshot, commit, context));
+  SPILE_ASSIGN(const AlterPlan reshape, PlanReshape(snapshot, commit, context));
   SPILE_ASSIGN(auto session, snapshot.engine->Connect(Access::kWrite, context));
   const std::string token = RandomUuid();
   const Status prepared =

@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 
 #include "spile/destination/delta/ownership.h"
-#include "spile/destination/files/delivery.h"
+#include "spile/destination/files/file_manifest.h"
 #include "spile/destination/files/file_writer.h"
 #include "spile/sql/parquet_scan.h"
 
@@ -28,7 +28,7 @@ std::optional<int64_t> NumberOf(std::string_view name) {
 class FilesTable final : public Table {
  public:
   FilesTable(std::shared_ptr<Storage> root, const TableName& name, FileFormat format,
-             std::unique_ptr<Table> ledger, Delivery delivery, Names strangers)
+             std::unique_ptr<Table> ledger, FileManifest delivery, Names strangers)
       : root_(std::move(root)),
         name_(name.ToString()),
         folder_(Format("{}/{}/", name.job, name.table)),
@@ -101,7 +101,7 @@ class FilesTable final : public Table {
       return Write(whole, database, context);
     }
     if (salvaged_ && commit.kind == Commit::Kind::kAppend) SPILE_TRY(SetFilesAside(context));
-    SPILE_ASSIGN(Delivery next, Prepare(commit, database, context));
+    SPILE_ASSIGN(FileManifest next, Prepare(commit, database, context));
     if (next.waiting.empty() && commit.parts.empty() && commit.position == position() &&
         !overwritten()) {
       return *version();
@@ -181,13 +181,13 @@ class FilesTable final : public Table {
   }
 
   /// Writes the file that a commit calls for, if any, into the waiting room.
-  Result<Delivery> Prepare(const Commit& commit, sql::Database& database,
-                           const Context& context) const {
+  Result<FileManifest> Prepare(const Commit& commit, sql::Database& database,
+                               const Context& context) const {
     const bool keeps_rows = commit.kind == Commit::Kind::kAppend && version();
     SPILE_ASSIGN(const bool adds_file, keeps_rows ? CanAddFile(commit, context) : false);
-    Delivery next{.fingerprint = Fingerprint(format_),
-                  .files = adds_file ? delivery_.files : 0,
-                  .bytes = adds_file ? delivery_.bytes : 0};
+    FileManifest next{.fingerprint = Fingerprint(format_),
+                      .files = adds_file ? delivery_.files : 0,
+                      .bytes = adds_file ? delivery_.bytes : 0};
     if (adds_file && RowsOf(commit.parts) == 0) return next;
 
     const BatchSource rows = [&](const BatchSink& sink) -> Status {
@@ -247,7 +247,7 @@ class FilesTable final : public Table {
   }
 
   /// May be repeated until it has succeeded.
-  Status Deliver(const Delivery& delivery) const {
+  Status Deliver(const FileManifest& delivery) const {
     if (delivery.waiting.empty()) return {};
     const std::string waiting = waiting_room_ + delivery.waiting;
     SPILE_TRY(RemoveReplaced(delivery));
@@ -256,7 +256,7 @@ class FilesTable final : public Table {
   }
 
   /// Latest first, so that the folder always shows a table that there once was.
-  Status RemoveReplaced(const Delivery& delivery) const {
+  Status RemoveReplaced(const FileManifest& delivery) const {
     if (!delivery.replaces_before) return {};
     SPILE_ASSIGN(const auto files, DeliveredFiles());
     for (const FileInfo& file : files | std::views::reverse) {
@@ -274,7 +274,7 @@ class FilesTable final : public Table {
   std::string waiting_room_;
   FileFormat format_;
   std::unique_ptr<Table> ledger_;
-  Delivery delivery_;
+  FileManifest delivery_;
   Names strangers_;  ///< Data files that were in the folder before spile's first commit.
   int64_t rows_ = ledger_->rows();
   bool salvaged_ = false;
@@ -286,8 +286,9 @@ class FilesTable final : public Table {
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
                                          FileFormat format, std::unique_ptr<Table> ledger) {
   const auto stored = ledger->position();
-  SPILE_ASSIGN(Delivery delivery, stored.value_or("").empty() ? Delivery{.position = stored}
-                                                              : Delivery::FromJson(*stored));
+  SPILE_ASSIGN(FileManifest delivery, stored.value_or("").empty()
+                                          ? FileManifest{.position = stored}
+                                          : FileManifest::FromJson(*stored));
   SPILE_ASSIGN(
       Names strangers,
       ledger->version() ? Names() : delta::DataFilesIn(*root->Below(name.job + "/" + name.table)));

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "spile/core/secret.h"
-#include "spile/destination/database/placement.h"
+#include "spile/destination/database/settings.h"
 
 namespace spile::postgres {
 
@@ -15,7 +15,7 @@ struct Settings {
   Secret password;
   std::string sslmode;  ///< libpq's. If empty, "prefer" on this machine and else "verify-full".
   std::string ca_file;  ///< If empty, the system's certificates.
-  database::Placement placement;
+  database::DatabaseSettings placement;
 };
 
 }  // namespace spile::postgres

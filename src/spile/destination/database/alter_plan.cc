@@ -1,4 +1,4 @@
-#include "spile/destination/database/reshape.h"
+#include "spile/destination/database/alter_plan.h"
 
 #include <algorithm>
 #include <ranges>
@@ -58,13 +58,13 @@ Result<std::string> Retype(const Snapshot& snapshot, const arrow::Field& field, 
 
 }  // namespace
 
-Result<Reshape> PlanReshape(const Snapshot& snapshot, const Commit& commit,
-                            const Context& context) {
+Result<AlterPlan> PlanReshape(const Snapshot& snapshot, const Commit& commit,
+                              const Context& context) {
   SPILE_TRY(CheckShape(snapshot, commit));
   const Dialect& dialect = snapshot.dialect();
   const std::string table = snapshot.table();
   const bool replaces = commit.kind == Commit::Kind::kReplace;
-  Reshape reshape;
+  AlterPlan reshape;
   Names added;
   for (const auto& field : commit.schema->fields()) {
     if (snapshot.Find(field->name()) == nullptr) {

@@ -8,8 +8,8 @@
 
 namespace spile::sql {
 
-/// How little of its tables a query can do with. When in doubt, it needs everything.
-struct Needs {
+/// The columns and rows that a query needs from its tables. When in doubt, it needs everything.
+struct ScanPushdown {
   struct Filter {
     TableReference table;  ///< In lower case.
     Condition condition;   ///< Not yet bound. It holds only if its columns are the table's.
@@ -22,6 +22,6 @@ struct Needs {
 };
 
 /// `text` must be one SELECT.
-Result<Needs> ParseNeeds(std::string_view text);
+Result<ScanPushdown> ParseScanPushdown(std::string_view text);
 
 }  // namespace spile::sql

@@ -10,42 +10,42 @@
 namespace spile::model {
 
 /// The part of a table that a problem concerns.
-struct Spot {
-  Spot(const TableSpec& table) : place(table.place) {}
-  Spot(const ColumnSpec& column) : part(column.name), place(column.place) {}
-  Spot(const JoinSpec& join) : part(join.alias), place(join.place) {}
-  Spot(const Relationship& relationship) : part(relationship.name), place(relationship.place) {}
+struct Location {
+  Location(const TableSpec& table) : place(table.place) {}
+  Location(const ColumnSpec& column) : part(column.name), place(column.place) {}
+  Location(const JoinSpec& join) : part(join.alias), place(join.place) {}
+  Location(const Relationship& relationship) : part(relationship.name), place(relationship.place) {}
 
   std::string part;
   std::string place;
 };
 
 /// Collects the problems of one table.
-class Findings {
+class Diagnostics {
  public:
-  explicit Findings(const TableSpec& table) : table_(table.name) {}
+  explicit Diagnostics(const TableSpec& table) : table_(table.name) {}
 
   const Problems& problems() const { return problems_; }
   size_t errors() const { return std::ranges::count_if(problems_, &Problem::IsError); }
 
-  void Add(const Spot& spot, std::string kind, std::string message, std::string fix,
+  void Add(const Location& location, std::string kind, std::string message, std::string fix,
            Problem::Severity severity = Problem::Severity::kError) {
-    problems_.push_back({severity, std::move(kind), table_, spot.part, spot.place,
+    problems_.push_back({severity, std::move(kind), table_, location.part, location.place,
                          std::move(message), std::move(fix)});
   }
 
-  void Warn(const Spot& spot, std::string kind, std::string message, std::string fix) {
-    Add(spot, std::move(kind), std::move(message), std::move(fix), Problem::Severity::kWarning);
+  void Warn(const Location& location, std::string kind, std::string message, std::string fix) {
+    Add(location, std::move(kind), std::move(message), std::move(fix), Problem::Severity::kWarning);
   }
 
   /// Records that DuckDB refused the user's SQL. Any other failure is passed on.
-  Status AddRefusal(const Spot& spot, const Error& error) {
+  Status AddRefusal(const Location& location, const Error& error) {
     constexpr size_t kMax = 400;
     if (error.kind != ErrorKind::kUsage) return std::unexpected(error);
     // What follows quotes SQL that the user did not write.
     const std::string& text = error.message;
     const size_t end = std::min(text.find("\nLINE "), text.find("Candidate functions"));
-    Add(spot, "expression", Abbreviate(Trim(text.substr(0, end)), kMax),
+    Add(location, "expression", Abbreviate(Trim(text.substr(0, end)), kMax),
         "correct the SQL, which is DuckDB's");
     return {};
   }

@@ -9,7 +9,7 @@
 namespace spile::files {
 
 /// What a table's folder is to hold. It is committed with the rows, before the folder is touched.
-struct Delivery {
+struct FileManifest {
   std::optional<std::string> position;
   std::string fingerprint;  ///< Of the files' format.
   int64_t files = 0;
@@ -23,7 +23,7 @@ struct Delivery {
   std::optional<int64_t> replaces_before;
 
   std::string ToJson() const;
-  static Result<Delivery> FromJson(const std::string& text);
+  static Result<FileManifest> FromJson(const std::string& text);
 };
 
 }  // namespace spile::files

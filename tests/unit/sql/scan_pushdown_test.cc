@@ -1,4 +1,4 @@
-#include "spile/sql/needs.h"
+#include "spile/sql/scan_pushdown.h"
 
 #include <fstream>
 
@@ -13,28 +13,29 @@ namespace {
 
 Names FiltersOf(std::string_view query) {
   Names filters;
-  for (const auto& [table, condition, typed] : Must(ParseNeeds(query)).filters) {
+  for (const auto& [table, condition, typed] : Must(ParseScanPushdown(query)).filters) {
     filters.push_back(Format("{}.{}: {}", table.schema, table.name, ToSql(condition)));
   }
   return filters;
 }
 
-TEST(Needs, NamesTheColumnsOfAPlainQuery) {
-  EXPECT_EQ(Must(ParseNeeds("SELECT sum(A), x.b FROM j.t x JOIN j.u USING (K) GROUP BY 2")).columns,
+TEST(ScanPushdown, NamesTheColumnsOfAPlainQuery) {
+  EXPECT_EQ(Must(ParseScanPushdown("SELECT sum(A), x.b FROM j.t x JOIN j.u USING (K) GROUP BY 2"))
+                .columns,
             (Names{"a", "b", "k", "x"}));
-  EXPECT_EQ(Must(ParseNeeds("SELECT count(*) FROM j.t")).columns, Names());
+  EXPECT_EQ(Must(ParseScanPushdown("SELECT count(*) FROM j.t")).columns, Names());
 }
 
-TEST(Needs, AllColumnsWhereTheyGoUnnamed) {
+TEST(ScanPushdown, AllColumnsWhereTheyGoUnnamed) {
   for (const char* query :
        {"FROM j.t", "SELECT #1 FROM j.t", "SELECT t FROM j.t", "SELECT x FROM j.t x",
         "SELECT COLUMNS('a.*') FROM j.t", "SELECT a FROM j.t NATURAL JOIN j.u",
         "SELECT p FROM j.t x(p)", "SUMMARIZE j.t", "SELECT a FROM (UNPIVOT j.t ON b)"}) {
-    EXPECT_EQ(Must(ParseNeeds(query)).columns, std::nullopt) << query;
+    EXPECT_EQ(Must(ParseScanPushdown(query)).columns, std::nullopt) << query;
   }
 }
 
-TEST(Needs, TakesTheSimpleTestsOfATableThatStandsOnce) {
+TEST(ScanPushdown, TakesTheSimpleTestsOfATableThatStandsOnce) {
   EXPECT_EQ(FiltersOf("FROM J.T WHERE a = 'x' AND length(b) > 2 AND c IS NULL"),
             (Names{R"(j.t: "a" = 'x')", R"(j.t: "c" IS NULL)"}));
   for (const char* query :
@@ -46,11 +47,11 @@ TEST(Needs, TakesTheSimpleTestsOfATableThatStandsOnce) {
   }
 }
 
-TEST(Needs, NoRowsToDescribe) {
-  EXPECT_FALSE(Must(ParseNeeds("SHOW TABLES")).rows);
-  EXPECT_FALSE(Must(ParseNeeds("DESCRIBE j.t")).rows);
-  EXPECT_TRUE(Must(ParseNeeds("SUMMARIZE j.t")).rows);
-  EXPECT_TRUE(Must(ParseNeeds("SELECT (SELECT max(a) FROM j.t) FROM (DESCRIBE j.t)")).rows);
+TEST(ScanPushdown, NoRowsToDescribe) {
+  EXPECT_FALSE(Must(ParseScanPushdown("SHOW TABLES")).rows);
+  EXPECT_FALSE(Must(ParseScanPushdown("DESCRIBE j.t")).rows);
+  EXPECT_TRUE(Must(ParseScanPushdown("SUMMARIZE j.t")).rows);
+  EXPECT_TRUE(Must(ParseScanPushdown("SELECT (SELECT max(a) FROM j.t) FROM (DESCRIBE j.t)")).rows);
 }
 
 TEST(Confine, LeavesOnlyTheGivenFolders) {

@@ -1,4 +1,4 @@
-#include "spile/sql/needs.h"
+#include "spile/sql/scan_pushdown.h"
 
 #include <algorithm>
 #include <set>
@@ -58,17 +58,17 @@ std::optional<Names> NamedColumns(const std::vector<const Node*>& nodes) {
   return Names(names.begin(), names.end());
 }
 
-Result<Needs> ReadNeeds(const Node& query) {
+Result<ScanPushdown> ReadScanPushdown(const Node& query) {
   const std::vector<const Node*> nodes = Descendants(query);
   std::multiset<TableReference> mentions;
   for (const Node* node : nodes) {
     if (Has(*node, "type", "BASE_TABLE")) mentions.insert(Folded(*node));
   }
-  Needs needs{NamedColumns(nodes)};
+  ScanPushdown pushdown{NamedColumns(nodes)};
   if (query.contains("from_table") && Has(query.at("from_table"), "type", "SHOW_REF")) {
     // A PIVOT takes its columns from the rows, and the rest of the query may hold subqueries.
     const auto within = std::ranges::count_if(Descendants(query.at("from_table")), ReadsRows);
-    needs.rows =
+    pushdown.rows =
         Has(query.at("from_table"), "show_type", "SUMMARY") ||
         std::ranges::any_of(nodes, [](const Node* node) { return Has(*node, "type", "PIVOT"); }) ||
         std::ranges::count_if(nodes, ReadsRows) > within;
@@ -84,16 +84,18 @@ Result<Needs> ReadNeeds(const Node& query) {
     const bool several = Has(where, "type", "CONJUNCTION_AND");
     for (const Node& test : several ? where.at("children") : Node::array({where})) {
       if (auto condition = ConditionOf(test)) {
-        needs.filters.push_back({Folded(table), *std::move(condition),
-                                 std::ranges::any_of(Descendants(test), IsTypedConstant)});
+        pushdown.filters.push_back({Folded(table), *std::move(condition),
+                                    std::ranges::any_of(Descendants(test), IsTypedConstant)});
       }
     }
   }
-  return needs;
+  return pushdown;
 }
 
 }  // namespace
 
-Result<Needs> ParseNeeds(std::string_view text) { return Parse("", text, ReadNeeds); }
+Result<ScanPushdown> ParseScanPushdown(std::string_view text) {
+  return Parse("", text, ReadScanPushdown);
+}
 
 }  // namespace spile::sql

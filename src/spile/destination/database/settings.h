@@ -7,7 +7,7 @@
 namespace spile::database {
 
 /// How a project uses a database.
-struct Placement {
+struct DatabaseSettings {
   std::string staging_folder;  ///< Local. Holds parts until they are committed.
   std::string schema_suffix;   ///< Follows the job's name in that of its schema.
   Names jobs;                  ///< Those that write here, whose schemas a check tries.

@@ -13,7 +13,7 @@ namespace spile::database {
 inline constexpr char kLedgerTable[] = "_spile_tables";
 
 /// One table's row in its schema's ledger. Every commit changes it, so writers meet there.
-class Ledger {
+class MetadataTable {
  public:
   struct Entry {
     bool exists = false;
@@ -22,7 +22,7 @@ class Ledger {
     Record record;
   };
 
-  Ledger(const Dialect& dialect, Address table);
+  MetadataTable(const Dialect& dialect, Address table);
 
   /// Whether the schema has a ledger, which all but `Enrol` need.
   Result<bool> Exists(Session& session, const Context& context) const;

@@ -1,22 +1,22 @@
-#include "spile/destination/database/ledger.h"
+#include "spile/destination/database/metadata_table.h"
 
 #include <algorithm>
 
 namespace spile::database {
 
-Ledger::Ledger(const Dialect& dialect, Address table)
+MetadataTable::MetadataTable(const Dialect& dialect, Address table)
     : dialect_(dialect),
       address_{std::move(table.schema), dialect.Name(kLedgerTable)},
       ledger_(dialect.TableSql(address_)),
       name_(dialect.Literal(Lower(table.table))) {}
 
-Result<bool> Ledger::Exists(Session& session, const Context& context) const {
+Result<bool> MetadataTable::Exists(Session& session, const Context& context) const {
   SPILE_ASSIGN(const auto columns,
                AllRows(session, dialect_, dialect_.Describe(address_), context));
   return !columns.empty();
 }
 
-Result<Ledger::Entry> Ledger::Read(Session& session, const Context& context) const {
+Result<MetadataTable::Entry> MetadataTable::Read(Session& session, const Context& context) const {
   SPILE_ASSIGN(const auto rows,
                AllRows(session, dialect_,
                        Format("SELECT version, token, state FROM {} WHERE name = {} "
@@ -32,7 +32,7 @@ Result<Ledger::Entry> Ledger::Read(Session& session, const Context& context) con
   return entry;
 }
 
-Status Ledger::Enrol(Session& session, const Context& context) const {
+Status MetadataTable::Enrol(Session& session, const Context& context) const {
   const bool transaction = !dialect_.traits().ddl_commits;
   if (transaction) SPILE_TRY(session.Execute("BEGIN", context));
   SPILE_TRY(ExecuteAll(session, dialect_.LockCatalog(), context));
@@ -58,8 +58,8 @@ Status Ledger::Enrol(Session& session, const Context& context) const {
   return ExecuteAll(session, statements, context);
 }
 
-Status Ledger::Claim(Session& session, int64_t version, const std::string& token,
-                     const Context& context) const {
+Status MetadataTable::Claim(Session& session, int64_t version, const std::string& token,
+                            const Context& context) const {
   SPILE_TRY(session.Execute(
       Format("UPDATE {} SET version = {}, token = {} WHERE name = {} AND version = {}", ledger_,
              version + 1, dialect_.Literal(token), name_, version),
@@ -69,26 +69,26 @@ Status Ledger::Claim(Session& session, int64_t version, const std::string& token
   return Fail(ErrorKind::kConflict, "another writer committed first; nothing was changed");
 }
 
-Status Ledger::Save(Session& session, const Record& record, const Context& context) const {
+Status MetadataTable::Save(Session& session, const Record& record, const Context& context) const {
   SPILE_ASSIGN(const std::string state, record.ToJson());
   return session.Execute(
       Format("UPDATE {} SET state = {} WHERE name = {}", ledger_, dialect_.Literal(state), name_),
       context);
 }
 
-Status Ledger::Await(Session& session, const Context& context) const {
+Status MetadataTable::Await(Session& session, const Context& context) const {
   return session.Execute(Format("UPDATE {} SET token = token WHERE name = {}", ledger_, name_),
                          context);
 }
 
-std::string Ledger::IsAt(int64_t version) const {
+std::string MetadataTable::IsAt(int64_t version) const {
   return Format("(SELECT max(r.version) FROM {} AS r WHERE r.name = {}) = {}", ledger_, name_,
                 version);
 }
 
-Result<std::vector<Record>> Ledger::All(Session& session, const Dialect& dialect,
-                                        const std::string& schema, const Context& context) {
-  const std::string ledger = Ledger(dialect, {schema, ""}).ledger_;
+Result<std::vector<Record>> MetadataTable::All(Session& session, const Dialect& dialect,
+                                               const std::string& schema, const Context& context) {
+  const std::string ledger = MetadataTable(dialect, {schema, ""}).ledger_;
   SPILE_ASSIGN(
       const auto rows,
       AllRows(session, dialect, Format("SELECT state FROM {} ORDER BY name", ledger), context));

@@ -1,4 +1,4 @@
-#include "spile/destination/files/delivery.h"
+#include "spile/destination/files/file_manifest.h"
 
 #include <nlohmann/json.hpp>
 
@@ -9,7 +9,7 @@ constexpr int kDeliveryVersion = 1;
 
 }  // namespace
 
-std::string Delivery::ToJson() const {
+std::string FileManifest::ToJson() const {
   nlohmann::json json = {
       {"version", kDeliveryVersion}, {"format", fingerprint}, {"files", files}, {"bytes", bytes},
       {"waiting", waiting},          {"name", name}};
@@ -18,16 +18,16 @@ std::string Delivery::ToJson() const {
   return json.dump();
 }
 
-Result<Delivery> Delivery::FromJson(const std::string& text) try {
+Result<FileManifest> FileManifest::FromJson(const std::string& text) try {
   const auto json = nlohmann::json::parse(text);
   if (json.at("version") != kDeliveryVersion) {
     return Fail(ErrorKind::kMalformed, "a later version of spile wrote this folder; upgrade");
   }
-  Delivery delivery{.fingerprint = json.at("format"),
-                    .files = json.at("files"),
-                    .bytes = json.at("bytes"),
-                    .waiting = json.at("waiting"),
-                    .name = json.at("name")};
+  FileManifest delivery{.fingerprint = json.at("format"),
+                        .files = json.at("files"),
+                        .bytes = json.at("bytes"),
+                        .waiting = json.at("waiting"),
+                        .name = json.at("name")};
   if (json.contains("position")) delivery.position = json.at("position").get<std::string>();
   if (json.contains("replaces_before"))
     delivery.replaces_before = json.at("replaces_before").get<int64_t>();
