@@ -11,7 +11,7 @@
 
 namespace spile {
 
-/// Where tables lie. A destination is asked for only when a query needs it.
+/// Where the tables are. A destination is opened only when a query needs it.
 struct Catalog {
   using Place = std::function<Result<std::shared_ptr<Destination>>()>;
 

@@ -91,20 +91,14 @@ void SetIf(Json& object, const char* name, const std::optional<T>& value) {
   if (value) object[name] = *value;
 }
 
-Json JsonOf(const TextMap& map) {
-  Json object = Json::object();
-  for (const auto& [key, value] : map) object[key] = value ? Json(*value) : Json();
-  return object;
-}
-
 Json JsonOf(const DataFile& file, const char* time) {
   Json record{{"path", file.uri},
-              {"partitionValues", JsonOf(file.partition)},
+              {"partitionValues", file.partition},
               {"size", file.bytes},
               {time, file.time},
               {"dataChange", file.data_change}};
   if (!file.statistics.empty()) record["stats"] = file.statistics;
-  if (!file.tags.empty()) record["tags"] = JsonOf(file.tags);
+  if (!file.tags.empty()) record["tags"] = file.tags;
   if (const auto& vector = file.deletions) {
     record["deletionVector"] = {{"storageType", vector->storage_type},
                                 {"pathOrInlineDv", vector->place},
@@ -124,10 +118,10 @@ Json JsonOf(const Protocol& protocol) {
 
 Json JsonOf(const Metadata& metadata) {
   Json record{{"id", metadata.id},
-              {"format", {{"provider", metadata.provider}, {"options", JsonOf(metadata.options)}}},
+              {"format", {{"provider", metadata.provider}, {"options", metadata.options}}},
               {"schemaString", metadata.schema},
               {"partitionColumns", metadata.partition_columns},
-              {"configuration", JsonOf(metadata.properties)}};
+              {"configuration", metadata.properties}};
   SetIf(record, "name", metadata.name);
   SetIf(record, "description", metadata.description);
   SetIf(record, "createdTime", metadata.created);
@@ -156,7 +150,7 @@ int64_t RowsOf(const std::vector<DataFile>& files) {
 }
 
 Status ReadAction(const Json& record, Actions& actions) try {
-  if (!record.is_object()) return Fail(ErrorKind::kMalformed, "an action is no JSON object");
+  if (!record.is_object()) return Fail(ErrorKind::kMalformed, "an action is not a JSON object");
   if (const Json* add = Member(record, "add")) {
     actions.adds.push_back(ReadFile(*add, "modificationTime"));
   }
@@ -193,7 +187,7 @@ void ForEachAction(const Actions& actions, const std::function<void(const Json&)
   if (const auto& info = actions.info) {
     emit("commitInfo", {{"timestamp", info->time},
                         {"operation", info->operation},
-                        {"operationParameters", JsonOf(info->parameters)},
+                        {"operationParameters", info->parameters},
                         {"engineInfo", "spile"},
                         {"txnId", info->id}});
   }

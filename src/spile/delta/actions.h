@@ -59,7 +59,7 @@ struct DataFile {
   std::string statistics;
   TextMap tags;
   std::optional<DeletionVector> deletions;
-  int64_t rows = 0;  ///< Less `deletions`. Not logged: a snapshot works it out.
+  int64_t rows = 0;  ///< Less `deletions`. Not logged; a snapshot computes it.
 
   /// Relative to the table.
   std::string Path() const;

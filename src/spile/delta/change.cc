@@ -37,9 +37,9 @@ Result<DataFiles> AdoptOrCopy(const std::vector<Part>& parts, const Names& key, 
 }
 
 /// The changed rows, each with the place of the stored row that has its key, if there is one.
-class Hits {
+class Matches {
  public:
-  Hits(NewFiles& target, sql::Database& database, const Context& context)
+  Matches(NewFiles& target, sql::Database& database, const Context& context)
       : target_(target), database_(database), context_(context), table_(database) {}
 
   Status Find(const Snapshot& table, const std::vector<Part>& parts, const Names& key) {
@@ -159,10 +159,10 @@ Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, con
   if (!table.exists() || !table.columns.schema->Equals(*target.schema())) {
     stored.columns.schema = stored.columns.physical = target.schema();
   }
-  Hits hits(target, database, context);
-  SPILE_TRY(hits.Find(stored, parts, key));
-  SPILE_ASSIGN(const auto hit, hits.Files());
-  SPILE_ASSIGN(const DataFiles inserts, hits.WriteInserts(key));
+  Matches matches(target, database, context);
+  SPILE_TRY(matches.Find(stored, parts, key));
+  SPILE_ASSIGN(const auto matched, matches.Files());
+  SPILE_ASSIGN(const DataFiles inserts, matches.WriteInserts(key));
 
   // New rows join a neighbour that must be rewritten anyway, which keeps files few and large.
   DataFiles files = table.files;
@@ -170,7 +170,7 @@ Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, con
   const auto is_new = [&](size_t index) { return index >= table.files.size(); };
   std::vector<bool> chosen(files.size(), Widens(table, target));
   for (size_t i = 0; i < files.size(); ++i) {
-    if (is_new(i) || hit.contains(files[i].Identity())) chosen[i] = true;
+    if (is_new(i) || matched.contains(files[i].Identity())) chosen[i] = true;
   }
   Actions actions;
   std::vector<Group> groups;
@@ -183,8 +183,8 @@ Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, con
     if (!done) groups.push_back(std::move(group));
   }
   const auto edits = [&](size_t index, int64_t begin, int64_t end) {
-    const auto found = hit.find(files[index].Identity());
-    return found == hit.end() ? Edits() : hits.EditsOf(found->second, begin, end);
+    const auto found = matched.find(files[index].Identity());
+    return found == matched.end() ? Edits() : matches.EditsOf(found->second, begin, end);
   };
   SPILE_ASSIGN(const DataFiles rewritten, Rewrite(files, groups, edits, target, context));
   actions.adds.insert_range(actions.adds.begin(), rewritten);

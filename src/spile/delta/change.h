@@ -16,7 +16,7 @@ Result<Actions> Replace(const Snapshot& table, const std::vector<Part>& parts, c
 Result<Actions> Append(const Snapshot& table, const std::vector<Part>& parts, const Names& key,
                        NewFiles& target, sql::Database& database, const Context& context);
 
-/// Each key stands once among `parts`. Rewrites just the files that hold one of the keys.
+/// Each key occurs once among `parts`. Rewrites just the files that hold one of the keys.
 Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, const Names& key,
                       NewFiles& target, sql::Database& database, const Context& context);
 

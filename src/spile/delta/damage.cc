@@ -26,7 +26,7 @@ Result<bool> EndsAsParquet(Storage& storage, const FileInfo& file) {
 
 }  // namespace
 
-Result<bool> IsWhole(Storage& storage, const DataFile& file) {
+Result<bool> IsIntact(Storage& storage, const DataFile& file) {
   const auto info = storage.Stat(file.Path());
   if (!info && info.error().kind == ErrorKind::kNotFound) return false;
   SPILE_TRY(info);
@@ -51,7 +51,7 @@ Result<std::vector<DataFile>> LostFiles(const Snapshot& table, const Context& co
     const auto found = listed.find(file.Path());
     if (found != listed.end() && found->second == file.bytes && !file.deletions) continue;
     SPILE_TRY(context.Check());
-    SPILE_ASSIGN(const bool whole, IsWhole(storage, file));
+    SPILE_ASSIGN(const bool whole, IsIntact(storage, file));
     if (!whole) lost.push_back(file);
   }
   return lost;

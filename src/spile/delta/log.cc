@@ -20,8 +20,8 @@ bool Conflicts(const Actions& ours, const Actions& winner) {
 }
 
 /// Tries to create a commit. Returns nothing if that worked, or else the commit that came first.
-Result<std::optional<Actions>> Claim(Storage& storage, int64_t version, const std::string& text,
-                                     const std::string& id) {
+Result<std::optional<Actions>> TryCommit(Storage& storage, int64_t version, const std::string& text,
+                                         const std::string& id) {
   std::optional<Error> doubt;  // Once a write may have landed, only reading the commit settles it.
   for (int attempt = 0; attempt < kPutAttempts; ++attempt) {
     const Status put = storage.PutIfAbsent(LogPath(version), text);
@@ -85,7 +85,7 @@ Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actio
   SPILE_ASSIGN(const std::string text, FormatCommit(actions));
   for (int64_t version = base + 1;; ++version) {
     SPILE_TRY(context.Check());
-    SPILE_ASSIGN(const auto winner, Claim(storage, version, text, actions.info->id));
+    SPILE_ASSIGN(const auto winner, TryCommit(storage, version, text, actions.info->id));
     if (!winner) return version;
     if (Conflicts(actions, *winner)) {
       return Fail(ErrorKind::kConflict,

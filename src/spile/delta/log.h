@@ -35,9 +35,9 @@ Result<Actions> ReadCommit(Storage& storage, int64_t version);
 /// The entry of `application`, or null.
 const Txn* FindTxn(const std::vector<Txn>& txns, std::string_view application);
 
-/// Commits `actions`, which were worked out from the version `base`, and returns the new version.
-/// Passes over commits that have moved other files' rows and nothing more; fails with `kConflict`
-/// after any other. `actions.info` must hold an id of its own.
+/// Commits `actions`, which are based on the version `base`, and returns the new version. It
+/// retries after a commit that only compacted other files. After any other it fails with
+/// `kConflict`. `actions.info` must hold a unique id.
 Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actions,
                             const Context& context);
 

@@ -16,8 +16,7 @@ namespace spile::delta {
 
 using DataFiles = std::vector<DataFile>;
 
-/// Makes the data files of one commit, and in the end removes those that were not kept. May be
-/// shared among threads.
+/// Writes the data files of one commit. Its destructor removes those not kept. Thread-safe.
 class NewFiles {
  public:
   /// `columns` and `partition_columns` are the table's after the commit.
@@ -33,7 +32,7 @@ class NewFiles {
   /// The columns that stand in files: all but the partition columns.
   const Schema& file_schema() const { return file_schema_; }
 
-  /// The parts as data files, where they lie; nothing if one has not the shape of a data file.
+  /// Uses the parts as data files, in place. Nothing if one does not have a data file's schema.
   Result<std::optional<DataFiles>> Adopt(const std::vector<Part>& parts) const;
 
   /// Writes what `produce` gives to its sink, about `rows` rows, into files of even size.
@@ -44,7 +43,7 @@ class NewFiles {
   Result<DataFiles> WriteRelation(const std::string& relation, const Names& key,
                                   sql::Database& database, const Context& context);
 
-  /// Spares files that a commit holds. Call these once the writing is over.
+  /// Keeps files that a commit holds. Call these once the writing is over.
   void Keep(const DataFiles& files);
   void KeepAll() { written_.clear(); }
 

@@ -11,9 +11,9 @@ namespace {
 
 constexpr char kPositionApplication[] = "spile.position";
 constexpr char kPositionProperty[] = "spile.position";
-constexpr int kSideFileFormat = 1;
+constexpr int kPositionFileFormat = 1;
 
-/// Enough of a version's files to recognise it once the log no longer tells what came after it.
+/// A fingerprint of a version's files, which identifies the version after the log is cleaned.
 struct FileSummary {
   uint64_t paths = 0;  ///< The sum of their checksums, so in any order.
   int64_t rows = 0;
@@ -38,43 +38,45 @@ FileSummary SummaryAfter(const Snapshot& table, const Actions& actions = {}) {
   return summary;
 }
 
-struct SideFile {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSummary, paths, rows, newest)
+
+struct PositionFile {
   std::string position;
   FileSummary files;
 
   std::string ToJson() const {
-    const nlohmann::json json = {{"format", kSideFileFormat},
-                                 {"position", position},
-                                 {"paths", files.paths},
-                                 {"rows", files.rows},
-                                 {"newest", files.newest}};
+    nlohmann::json json = files;
+    json.update({{"format", kPositionFileFormat}, {"position", position}});
     return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
 };
 
 /// Nothing if it is missing or damaged.
-Result<std::optional<SideFile>> ReadSideFile(Storage& storage, const std::string& path) try {
+Result<std::optional<PositionFile>> ReadPositionFile(Storage& storage,
+                                                     const std::string& path) try {
   const auto text = storage.Read(path);
   if (!text && text.error().kind == ErrorKind::kNotFound) return std::nullopt;
   SPILE_TRY(text);
   const auto json = nlohmann::json::parse(*text);
-  if (json.at("format") != kSideFileFormat) {
+  if (json.at("format") != kPositionFileFormat) {
     return Fail(ErrorKind::kRefused, "a later version of spile wrote {}; upgrade",
                 storage.Locate(path));
   }
-  return SideFile{json.at("position"), {json.at("paths"), json.at("rows"), json.at("newest")}};
+  return PositionFile{json.at("position"), json};
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
 }
 
-std::string SideFilePath(int64_t number) { return Format("{}/{}.json", kPositionFolder, number); }
+std::string PositionFilePath(int64_t number) {
+  return Format("{}/{}.json", kPositionFolder, number);
+}
 
-/// The side file of spile's last commit among `txns`; empty if that commit has none.
+/// The position file of spile's last commit among `txns`; empty if that commit has none.
 std::string PointedTo(const std::vector<Txn>& txns) {
   const Txn* last = FindTxn(txns, kApplication);
   const Txn* pointer = FindTxn(txns, kPositionApplication);
   const bool together = last != nullptr && pointer != nullptr && last->time == pointer->time;
-  return together ? SideFilePath(pointer->version) : "";
+  return together ? PositionFilePath(pointer->version) : "";
 }
 
 std::string Parameter(const CommitInfo& info, const std::string& name) {
@@ -90,57 +92,57 @@ bool ReplacesAllRows(const CommitInfo& info) {
          (info.operation == "DELETE" && unconditional);
 }
 
-/// The way back from a version to the last commit of spile's that it rests on.
-struct Trail {
+/// The result of walking the log back from a version to spile's last commit.
+struct LogWalk {
   enum class End { kOurs, kCreation, kCleanedLog };
 
   End end = End::kCreation;
   int64_t version = -1;  ///< Where it ends.
-  std::string side_file;
+  std::string position_file;
   bool overwritten = false;
   bool restored = false;
 };
 
-Result<Trail> FollowLog(Storage& storage, int64_t version) {
-  Trail trail{.version = version};
-  while (trail.version >= 0) {
-    const auto commit = ReadCommit(storage, trail.version);
+Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
+  LogWalk walk{.version = version};
+  while (walk.version >= 0) {
+    const auto commit = ReadCommit(storage, walk.version);
     if (!commit && commit.error().kind == ErrorKind::kNotFound) {
-      trail.end = Trail::End::kCleanedLog;
+      walk.end = LogWalk::End::kCleanedLog;
       break;
     }
     SPILE_TRY(commit);
     if (FindTxn(commit->txns, kApplication) != nullptr) {
-      trail.end = Trail::End::kOurs;
-      trail.side_file = PointedTo(commit->txns);
+      walk.end = LogWalk::End::kOurs;
+      walk.position_file = PointedTo(commit->txns);
       break;
     }
     const CommitInfo info = commit->info.value_or(CommitInfo());
-    trail.overwritten = trail.overwritten || ReplacesAllRows(info);
-    --trail.version;
+    walk.overwritten = walk.overwritten || ReplacesAllRows(info);
+    --walk.version;
     if (info.operation != "RESTORE") continue;
-    trail.restored = true;
-    // What it undid no longer counts. If it names only a time, nobody knows what that is.
+    walk.restored = true;
+    // Skip the commits that the restore undid. If it names only a time, they are unknown.
     const auto target = ParseInteger(Parameter(info, "version"));
-    if (!target) trail.end = Trail::End::kCleanedLog;
+    if (!target) walk.end = LogWalk::End::kCleanedLog;
     if (!target) break;
-    trail.version = std::min(trail.version, *target);
+    walk.version = std::min(walk.version, *target);
   }
-  return trail;
+  return walk;
 }
 
-/// Judges by the files whether the latest position holds, where the log does not lead to it.
-void WeighFiles(const FileSummary& then, const FileSummary& now, bool restored,
-                StoredPosition& position) {
+/// Decides from the files whether the latest position is still valid, when the log cannot tell.
+void CompareFiles(const FileSummary& then, const FileSummary& now, bool restored,
+                  StoredPosition& position) {
   if (now.paths == then.paths) return;
   // A compaction writes new files, and keeps the number of rows.
   if (restored || now.rows != then.rows || now.newest <= then.newest) {
     position.overwritten = true;
-    position.doubt =
-        "another program has restored or changed the table, and its log does not tell to which "
-        "position";
+    position.warning =
+        "another program has restored or changed the table, and the log does not show which "
+        "position is valid";
   } else {
-    position.doubt =
+    position.warning =
         "another program has rewritten files and cleaned the log; if it also restored an old "
         "version, use `spile verify --repair`";
   }
@@ -155,22 +157,22 @@ bool HasTraceOfSpile(const Snapshot& table) {
 
 Result<StoredPosition> ReadPosition(const Snapshot& table) {
   if (!HasTraceOfSpile(table)) return StoredPosition();
-  SPILE_ASSIGN(const Trail trail, FollowLog(*table.storage, table.log.latest));
+  SPILE_ASSIGN(const LogWalk walk, FollowLog(*table.storage, table.log.latest));
   const auto property = table.metadata.Property(kPositionProperty);
-  const bool cleaned = trail.end == Trail::End::kCleanedLog;
+  const bool cleaned = walk.end == LogWalk::End::kCleanedLog;
   // A copy of a table has its properties, but not its commits.
-  StoredPosition position{.path = cleaned ? PointedTo(table.txns) : trail.side_file,
-                          .ours = trail.end != Trail::End::kCreation || !trail.restored,
-                          .latest = !cleaned && trail.version == table.log.latest,
-                          .overwritten = trail.overwritten};
+  StoredPosition position{.path = cleaned ? PointedTo(table.txns) : walk.position_file,
+                          .ours = walk.end != LogWalk::End::kCreation || !walk.restored,
+                          .latest = !cleaned && walk.version == table.log.latest,
+                          .overwritten = walk.overwritten};
   if (position.path.empty()) {
     position.text = property;
     position.overwritten = position.overwritten && property;
     return position;
   }
-  SPILE_ASSIGN(const auto file, ReadSideFile(*table.storage, position.path));
+  SPILE_ASSIGN(const auto file, ReadPositionFile(*table.storage, position.path));
   position.text = file ? file->position : "";
-  if (file && cleaned) WeighFiles(file->files, SummaryAfter(table), trail.restored, position);
+  if (file && cleaned) CompareFiles(file->files, SummaryAfter(table), walk.restored, position);
   return position;
 }
 
@@ -197,8 +199,9 @@ Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
   // Drawn at random, so that racing writers never share a file.
   std::random_device device;
   const int64_t number = std::uniform_int_distribution<int64_t>()(device);
-  const std::string path = SideFilePath(number);
-  SPILE_TRY(table.storage->Put(path, SideFile{*position, SummaryAfter(table, actions)}.ToJson()));
+  const std::string path = PositionFilePath(number);
+  SPILE_TRY(
+      table.storage->Put(path, PositionFile{*position, SummaryAfter(table, actions)}.ToJson()));
   actions.txns.push_back({kPositionApplication, number, time});
   auto version = CommitChange(table, actions, context);
   if (!version && version.error().kind != ErrorKind::kOutcomeUnknown) {
@@ -208,7 +211,7 @@ Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
 }
 
 Status RenewPosition(const Snapshot& table, const std::string& path, const std::string& position) {
-  return table.storage->Put(path, SideFile{position, SummaryAfter(table)}.ToJson());
+  return table.storage->Put(path, PositionFile{position, SummaryAfter(table)}.ToJson());
 }
 
 Result<std::set<std::string>> PositionFilesOf(const Snapshot& table, int64_t first, int64_t last,
@@ -216,8 +219,8 @@ Result<std::set<std::string>> PositionFilesOf(const Snapshot& table, int64_t fir
   std::set<std::string> paths = {PointedTo(table.txns)};
   for (int64_t version = first; version <= last; ++version) {
     SPILE_TRY(context.Check());
-    SPILE_ASSIGN(const Trail trail, FollowLog(*table.storage, version));
-    paths.insert(trail.side_file);
+    SPILE_ASSIGN(const LogWalk walk, FollowLog(*table.storage, version));
+    paths.insert(walk.position_file);
   }
   return paths;
 }

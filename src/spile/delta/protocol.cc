@@ -13,7 +13,7 @@ Names Unknown(const Names& features, const Names& known) {
   return unknown;
 }
 
-bool LiesOutside(const DataFile& file) {
+bool IsOutsideTable(const DataFile& file) {
   const std::string path = file.Path();
   return path.starts_with('/') || file.uri.contains(":/") || Contains(Split(path, '/'), "..") ||
          (file.deletions && file.deletions->storage_type == "p");
@@ -27,50 +27,50 @@ std::string ColumnMapping(const Snapshot& table) {
 }
 
 Status CheckReadable(const Snapshot& table) {
-  Names obstacles = Unknown(table.protocol.reader_features,
-                            {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening",
-                             "vacuumProtocolCheck", "variantType"});
+  Names unsupported = Unknown(table.protocol.reader_features,
+                              {"columnMapping", "deletionVectors", "timestampNtz", "typeWidening",
+                               "vacuumProtocolCheck", "variantType"});
   if (table.protocol.reader > 3) {
-    obstacles.push_back(Format("reader version {}", table.protocol.reader));
+    unsupported.push_back(Format("reader version {}", table.protocol.reader));
   }
   if (const std::string mode = ColumnMapping(table); mode != "none" && mode != "name") {
-    obstacles.push_back("columnMapping by " + Abbreviate(mode));
+    unsupported.push_back("columnMapping by " + Abbreviate(mode));
   }
   if (table.metadata.provider != "parquet") {
-    obstacles.push_back(Abbreviate(table.metadata.provider) + " files");
+    unsupported.push_back(Abbreviate(table.metadata.provider) + " files");
   }
-  if (std::ranges::any_of(table.files, LiesOutside)) {
-    obstacles.emplace_back("files outside its folder, as in a shallow clone");
+  if (std::ranges::any_of(table.files, IsOutsideTable)) {
+    unsupported.emplace_back("files outside its folder, as in a shallow clone");
   }
-  if (obstacles.empty()) return {};
-  return Unreadable(table, Join(obstacles, ", "));
+  if (unsupported.empty()) return {};
+  return Unreadable(table, Join(unsupported, ", "));
 }
 
 Status CheckWritable(const Snapshot& table) {
-  Names obstacles =
+  Names unsupported =
       Unknown(table.protocol.writer_features,
               {"appendOnly", "changeDataFeed", "checkConstraints", "columnMapping",
                "deletionVectors", "domainMetadata", "generatedColumns", "identityColumns",
                "invariants", "timestampNtz", "vacuumProtocolCheck", "variantType"});
   if (table.protocol.writer > 7) {
-    obstacles.push_back(Format("writer version {}", table.protocol.writer));
+    unsupported.push_back(Format("writer version {}", table.protocol.writer));
   }
-  if (ColumnMapping(table) != "none") obstacles.emplace_back("columnMapping");
-  AddMissing(obstacles, table.columns.duties);
+  if (ColumnMapping(table) != "none") unsupported.emplace_back("columnMapping");
+  AddMissing(unsupported, table.columns.writer_features);
   for (const auto& [key, value] : table.metadata.properties) {
     const std::string name = Lower(key);
     const bool on = EqualsIgnoringCase(value.value_or(""), "true");
-    if (on && name == "delta.appendonly") obstacles.emplace_back("appendOnly");
-    if (on && name == "delta.enablechangedatafeed") obstacles.emplace_back("changeDataFeed");
+    if (on && name == "delta.appendonly") unsupported.emplace_back("appendOnly");
+    if (on && name == "delta.enablechangedatafeed") unsupported.emplace_back("changeDataFeed");
     if (name.starts_with("delta.constraints.")) {
-      obstacles.push_back(Format("checkConstraints ({})", Abbreviate(key)));
+      unsupported.push_back(Format("checkConstraints ({})", Abbreviate(key)));
     }
   }
-  if (obstacles.empty()) return {};
+  if (unsupported.empty()) return {};
   return Fail(ErrorKind::kRefused,
               "spile cannot write the Delta table {}, which uses {}; turn that off with the engine "
               "that turned it on, or copy to another table",
-              table.storage->Locate(""), Join(obstacles, ", "));
+              table.storage->Locate(""), Join(unsupported, ", "));
 }
 
 std::unexpected<Error> Unreadable(const Snapshot& table, std::string_view feature) {

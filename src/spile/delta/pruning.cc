@@ -41,7 +41,7 @@ class Values {
   std::vector<Bound> sorted_;
 };
 
-/// Is shown keys, and keeps the files that may hold one of them.
+/// Finds the files that may hold any of the keys that it is given.
 class FilePruner {
  public:
   /// `key` has the names that the statistics use.
@@ -159,7 +159,7 @@ Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Schema& key, St
 Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Columns& key,
                                    const std::string& keys, sql::Database& database,
                                    const Context& context) {
-  // A value that the table's type cannot hold stands in no file, so what it turns into is harmless.
+  // No file has a value that its type cannot hold, so a failed or rounded cast loses nothing.
   Names values;
   for (int i = 0; i < key.schema->num_fields(); ++i) {
     const arrow::Field& field = *key.schema->field(i);

@@ -24,8 +24,8 @@ struct Edits {
 /// Gives the edits to the rows from `begin` up to `end` of a file. Called from several threads.
 using EditSource = std::function<Result<Edits>(size_t file, int64_t begin, int64_t end)>;
 
-/// Writes the live rows of each group of `files` anew, in parallel and in flat memory. Rows keep
-/// their order, so files stay as well clustered as they were. `edits` may be empty.
+/// Writes the live rows of each group of `files` again, in parallel and in constant memory. Rows
+/// keep their order, so files stay as well clustered as they were. `edits` may be empty.
 Result<DataFiles> Rewrite(const DataFiles& files, const std::vector<Group>& groups,
                           const EditSource& edits, NewFiles& target, const Context& context);
 

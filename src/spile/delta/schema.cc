@@ -39,7 +39,7 @@ Result<Type> PlainType(const std::string& name) {
 /// Reads a type, and notes on the way what its fields demand of writers.
 struct TypeReader {
   bool physical = false;
-  Names duties;
+  Names writer_features;
 
   Result<Type> Read(const OrderedJson& type) {
     if (type.is_string()) return PlainType(type.get<std::string>());
@@ -66,7 +66,8 @@ struct TypeReader {
     for (const auto& [key, feature] : {std::pair{"delta.invariants", "invariants"},
                                        {"delta.generationExpression", "generatedColumns"},
                                        {"delta.identity.start", "identityColumns"}}) {
-      if (metadata.contains(key)) duties.push_back(Format("{} (on {})", feature, Abbreviate(name)));
+      if (metadata.contains(key))
+        writer_features.push_back(Format("{} (on {})", feature, Abbreviate(name)));
     }
     return physical ? metadata.at("delta.columnMapping.physicalName").get<std::string>() : name;
   }
@@ -119,7 +120,7 @@ Result<Columns> ParseColumns(const std::string& text, bool mapped) try {
   Columns columns{arrow::schema(logical->fields()),
                   arrow::schema(physical->fields()),
                   {},
-                  std::move(reader.duties)};
+                  std::move(reader.writer_features)};
   for (const OrderedJson& field : root.at("fields")) {
     if (!field.value("nullable", true)) columns.required.push_back(field.at("name"));
   }

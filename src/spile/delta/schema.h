@@ -6,12 +6,12 @@
 
 namespace spile::delta {
 
-/// A table's `schemaString`, understood.
+/// A table's parsed `schemaString`.
 struct Columns {
-  Schema schema;    ///< Every column is nullable here.
-  Schema physical;  ///< Under the names that files use.
-  Names required;   ///< Declared NOT NULL.
-  Names duties;     ///< What else writers must see to, such as "invariants (on Amount)".
+  Schema schema;          ///< Every column is nullable here.
+  Schema physical;        ///< Under the names that files use.
+  Names required;         ///< Declared NOT NULL.
+  Names writer_features;  ///< What columns demand of writers, such as "invariants (on Amount)".
 };
 
 /// `mapped` tells whether column mapping is on.

@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kCheckpointEvery = 10;
 constexpr Micros kDefaultRetention = 7 * kDay;
 
-/// The latest word on each name, in the order in which those were spoken.
+/// A map that keeps the latest value for each name, in the order in which they were set.
 template <typename T>
 class Latest {
  public:
@@ -91,10 +91,10 @@ Result<Replay> BeginReplay(Storage& storage, const LogListing& log) {
       break;
     }
     const ErrorKind kind = state.error().kind;
-    const bool passing = kind == ErrorKind::kUnavailable || kind == ErrorKind::kInterrupted;
+    const bool transient = kind == ErrorKind::kUnavailable || kind == ErrorKind::kInterrupted;
     const auto earlier = log.checkpoints.lower_bound(version);
     const int64_t first = earlier == log.checkpoints.begin() ? 0 : std::prev(earlier)->first + 1;
-    if (passing || !log.commit_times.contains(first)) return std::unexpected(state.error());
+    if (transient || !log.commit_times.contains(first)) return std::unexpected(state.error());
   }
   return replay;
 }
@@ -122,8 +122,8 @@ Status CountRows(Storage& storage, DataFile& file) {
   auto rows = RowsIn(file.statistics);
   if (!rows) {
     const auto footer = ReadFooter(storage, file.Path());
-    // A table must open without a lost file, so that a reload can mend it.
-    if (!footer && !IsWhole(storage, file).value_or(true)) return {};
+    // A table must open without a lost file, so that a reload can repair it.
+    if (!footer && !IsIntact(storage, file).value_or(true)) return {};
     SPILE_TRY(footer);
     rows = footer->rows;
     file.statistics = Format(R"({{"numRecords":{}}})", footer->rows);

@@ -18,7 +18,7 @@ using Id = arrow::Type::type;
 constexpr int kTextCharacters = 32;
 constexpr std::string_view kLastCharacter = "\U0010FFFF";
 
-enum class End { kMin, kMax };
+enum class Extreme { kMin, kMax };
 
 /// Nothing unless `text` is UTF-8.
 std::optional<std::string> JsonText(const std::string& text) try {
@@ -27,11 +27,11 @@ std::optional<std::string> JsonText(const std::string& text) try {
   return std::nullopt;
 }
 
-std::string CutText(const std::string& text, End end) {
+std::string CutText(const std::string& text, Extreme end) {
   int characters = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     if ((text[at] & 0xC0) == 0x80 || ++characters <= kTextCharacters) continue;
-    if (end == End::kMin) return text.substr(0, at);
+    if (end == Extreme::kMin) return text.substr(0, at);
     if (text.compare(at, kLastCharacter.size(), kLastCharacter) != 0) {
       return text.substr(0, at).append(kLastCharacter);
     }
@@ -45,27 +45,29 @@ bool NeedsBounds(const arrow::DataType& type) {
   return type.id() != Id::BOOL && type.id() != Id::BINARY;
 }
 
-std::optional<std::string> FormatFloat(double value, End end) {
+std::optional<std::string> FormatFloat(double value, Extreme end) {
   if (!std::isfinite(value)) return std::nullopt;
   // Some readers put -0.0 before 0.0.
-  if (value == 0) return end == End::kMin ? "-0.0" : "0.0";
+  if (value == 0) return end == Extreme::kMin ? "-0.0" : "0.0";
   return Json(value).dump();
 }
 
 /// In whole milliseconds, rounded outwards, as far as the calendar goes.
-std::optional<std::string> FormatInstant(Int128 instant, End end) {
-  if (end == End::kMax && instant <= kLastInstant && instant > kLastInstant - kMillisecond + 1) {
+std::optional<std::string> FormatInstant(Int128 instant, Extreme end) {
+  if (end == Extreme::kMax && instant <= kLastInstant &&
+      instant > kLastInstant - kMillisecond + 1) {
     return Quote(FormatTimestamp(kLastInstant), '"');
   }
   const Int128 fraction = (instant % kMillisecond + kMillisecond) % kMillisecond;
-  instant += end == End::kMax && fraction != 0 ? kMillisecond - fraction : -fraction;
+  instant += end == Extreme::kMax && fraction != 0 ? kMillisecond - fraction : -fraction;
   if (instant < kFirstInstant || instant > kLastInstant) return std::nullopt;
   const auto millis = static_cast<int>((instant % kSecond + kSecond) % kSecond / kMillisecond);
   return Format(R"("{}.{:03}Z")", FormatTimestamp(static_cast<Micros>(instant)).substr(0, 19),
                 millis);
 }
 
-std::optional<std::string> FormatBound(const arrow::DataType& type, const Bound& bound, End end) {
+std::optional<std::string> FormatBound(const arrow::DataType& type, const Bound& bound,
+                                       Extreme end) {
   if (type.id() == Id::STRING) return JsonText(CutText(std::get<std::string>(bound), end));
   if (arrow::is_floating(type.id())) return FormatFloat(std::get<double>(bound), end);
   if (IsExactNumber(type)) return FormatScaled(std::get<Int128>(bound), ScaleOf(type));
@@ -76,8 +78,8 @@ std::optional<std::string> FormatBound(const arrow::DataType& type, const Bound&
   return Quote(FormatDate(day), '"');
 }
 
-std::optional<Bound> ParseBound(const arrow::DataType& type, const Json& value, End end) {
-  const int outwards = end == End::kMax ? 1 : -1;
+std::optional<Bound> ParseBound(const arrow::DataType& type, const Json& value, Extreme end) {
+  const int outwards = end == Extreme::kMax ? 1 : -1;
   if (IsExactNumber(type) && value.is_number()) {
     const auto number = ParseScaled(value.dump(), ScaleOf(type));
     if (!number) return std::nullopt;
@@ -91,7 +93,7 @@ std::optional<Bound> ParseBound(const arrow::DataType& type, const Json& value, 
   if (!value.is_string()) return std::nullopt;
   const auto& text = value.get_ref<const std::string&>();
   // A maximum may be a mere prefix, and no byte of UTF-8 is as high as this one.
-  if (type.id() == Id::STRING) return end == End::kMax ? text + '\xFF' : text;
+  if (type.id() == Id::STRING) return end == Extreme::kMax ? text + '\xFF' : text;
   const ParsedTime moment = ParseTimestamp(text);
   if (moment.state != ParsedTime::State::kValid) return std::nullopt;
   if (type.id() == Id::DATE32) return Int128{DayOf(moment.micros)};
@@ -129,13 +131,13 @@ std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& sche
     if (!name || field->type()->num_fields() > 0) continue;
     const int index = footer.schema->GetFieldIndex(field->name());
     const ColumnRange range = index < 0 ? ColumnRange{.nulls = footer.rows} : footer.ranges[index];
-    const auto add = [&](Names& list, const std::optional<Bound>& bound, End end) {
+    const auto add = [&](Names& list, const std::optional<Bound>& bound, Extreme end) {
       const auto text = bound ? FormatBound(*field->type(), *bound, end) : std::nullopt;
       if (text) list.push_back(*name + ":" + *text);
       if (!text && NeedsBounds(*field->type()) && range.nulls != footer.rows) bounded = false;
     };
-    add(minima, range.min, End::kMin);
-    add(maxima, range.max, End::kMax);
+    add(minima, range.min, Extreme::kMin);
+    add(maxima, range.max, Extreme::kMax);
     if (range.nulls) nulls.push_back(Format("{}:{}", *name, *range.nulls));
   }
   const std::string bounds =
@@ -166,8 +168,8 @@ std::vector<ColumnRange> ParseRanges(const std::string& statistics, const arrow:
     const auto of = [&](const std::string& group) -> const Json& {
       return Entry(Entry(root, group), field->name());
     };
-    ranges.push_back({ParseBound(*field->type(), of("minValues"), End::kMin),
-                      ParseBound(*field->type(), of("maxValues"), End::kMax),
+    ranges.push_back({ParseBound(*field->type(), of("minValues"), Extreme::kMin),
+                      ParseBound(*field->type(), of("maxValues"), Extreme::kMax),
                       CountOf(of("nullCount"))});
   }
   return ranges;

@@ -9,8 +9,8 @@
 namespace spile::delta {
 
 /// The `stats` of a file. Its columns must have the types of `schema`; those it lacks count as
-/// null. Some readers take a missing bound to mean that no row matches, so if one column's cannot
-/// be had, no column gets any.
+/// null. Some readers take a missing bound to mean that no row matches. So if one column has no
+/// bounds, all are left out.
 std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& schema);
 
 /// Whether `stats` has bounds for some of the columns that need them, but not for all.

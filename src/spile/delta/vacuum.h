@@ -6,9 +6,8 @@
 
 namespace spile::delta {
 
-/// The table's data files, deletion vectors and positions that no version has needed for
-/// `retention`, or for as long as the table itself asks if that is longer. What other programs keep
-/// in its folder is never among them.
+/// The data files, deletion vectors and positions that no version has needed for `retention`. The
+/// table's own retention wins if it is longer. Other programs' files are never listed.
 Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retention,
                                           const Context& context);
 

@@ -80,7 +80,7 @@ struct Call {
 };
 
 /// The reply, or nothing if the call needs another try.
-using Progression = Result<std::optional<Response>>;
+using TryResult = Result<std::optional<Response>>;
 constexpr std::nullopt_t kAgain = std::nullopt;
 
 class CurlClient final : public Client {
@@ -144,7 +144,7 @@ class CurlClient final : public Client {
     return {};
   }
 
-  Progression Try(Call& call, const Context& context) {
+  TryResult Try(Call& call, const Context& context) {
     // The lease comes first, so that nobody passes the guard and then waits with a bad password.
     SPILE_ASSIGN(const auto lease, limit_.Acquire(context));
     SPILE_ASSIGN(auto alone, guard_.Enter(oauth_ && oauth_->NeedsToken(), context));
@@ -157,13 +157,13 @@ class CurlClient final : public Client {
         return BackOff(call, {fetched, Describe(fetched, peer, OAuth::Explain)});
     }
     if (guard_.proven()) alone.reset();
-    return Ask(call, alone.has_value(), context);
+    return SendOnce(call, alone.has_value(), context);
   }
 
-  /// `alone` says that this is the account's one unproven logon.
-  Progression Ask(Call& call, bool alone, const Context& context) {
-    // Within a session the password stays back. Were it changed meanwhile, each request in flight
-    // would count as a failed logon, and together they could lock the user.
+  /// `alone` says that the logon is not yet proven, and that this request holds the account's lock.
+  TryResult SendOnce(Call& call, bool alone, const Context& context) {
+    // A session's requests omit the password. If it were changed meanwhile, each request in flight
+    // would count as a failed logon, and could lock the user.
     const bool by_session = !basic_.empty() && !alone && !call.logged_on_again &&
                             (session_served_ || !session_refused_) && transport_.HasSession();
     Request request = call.request;
@@ -178,7 +178,8 @@ class CurlClient final : public Client {
     if (DemandsLogon(exchange.response) || (redirect && LeadsToSignOn(request.target, *redirect))) {
       // A session or token may merely have expired. A password sent on its own is simply wrong.
       const bool expired = oauth_ || by_session || (exchange.sent_cookies && !alone);
-      if (!expired || std::exchange(call.logged_on_again, true)) return Reject(Refusal(exchange));
+      if (!expired || std::exchange(call.logged_on_again, true))
+        return Reject(RejectionReason(exchange));
       if (by_session) session_refused_ = true;
       guard_.Doubt();
       transport_.ForgetCookies();
@@ -187,10 +188,10 @@ class CurlClient final : public Client {
     }
     if (redirect) return Follow(call, exchange.response.status, *redirect);
     if (by_session && exchange.Succeeded()) session_served_ = true;
-    return Conclude(call, std::move(exchange), alone);
+    return HandleReply(call, std::move(exchange), alone);
   }
 
-  Progression Conclude(Call& call, Exchange exchange, bool alone) {
+  TryResult HandleReply(Call& call, Exchange exchange, bool alone) {
     const Response& response = exchange.response;
     if (exchange.Succeeded() && PageTitle(response)) {
       return Fail(ErrorKind::kMalformed,
@@ -216,7 +217,7 @@ class CurlClient final : public Client {
     return kAgain;
   }
 
-  Progression Follow(Call& call, int status, const Url& to) const {
+  TryResult Follow(Call& call, int status, const Url& to) const {
     if (to.origin != url().origin) {
       return Fail(
           ErrorKind::kRefused,
@@ -232,7 +233,7 @@ class CurlClient final : public Client {
     return kAgain;
   }
 
-  Progression BackOff(Call& call, Retries::Failure failure) {
+  TryResult BackOff(Call& call, Retries::Failure failure) {
     const Response& response = failure.exchange.response;
     const std::scoped_lock lock(mutex_);
     failure.reached_before = reached_;
@@ -240,7 +241,7 @@ class CurlClient final : public Client {
     call.pause = {Ticks() + backoff.value_or(0), response.status >= 300
                                                      ? Format("HTTP {}", response.status)
                                                      : "a failed connection"};
-    // A server that asks for a rest means every thread, whether or not this one goes on.
+    // A pause that the server asks for applies to every thread, even if this request gives up.
     const bool busy = response.status == 429 || response.status >= 500;
     const auto asked = busy ? RetryAfter(response) : std::nullopt;
     if (asked || response.status == 429) {
@@ -258,7 +259,7 @@ class CurlClient final : public Client {
                 settings_.name, reason);
   }
 
-  std::string Refusal(const Exchange& exchange) const {
+  std::string RejectionReason(const Exchange& exchange) const {
     const Response& response = exchange.response;
     if (const auto to = ParseUrl(exchange.redirect)) {
       return Format("it redirects to a logon at {}{}", Abbreviate(Redact(to->origin)),

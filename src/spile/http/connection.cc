@@ -114,7 +114,8 @@ Result<Exchange> Connection::Perform(const Request& request, Names& cookies,
                                      const Context& context) {
   const auto unfit = [](unsigned char c) { return c <= ' ' || c == '#'; };
   if (!request.target.starts_with('/') || std::ranges::any_of(request.target, unfit)) {
-    return Fail(ErrorKind::kUsage, "'{}' is no encoded path", Abbreviate(Redact(request.target)));
+    return Fail(ErrorKind::kUsage, "'{}' is not an encoded path",
+                Abbreviate(Redact(request.target)));
   }
   SPILE_ASSIGN(const List headers, HeaderList(request.headers));
   Set(CURLOPT_HTTPHEADER, headers.get());
@@ -165,7 +166,7 @@ Result<Exchange> Connection::Transfer(const std::string& target, const Context& 
   const CURLMsg* done = curl_multi_info_read(multi_.get(), &running);
   const CURLcode code = done != nullptr ? done->data.result : CURLE_OPERATION_TIMEDOUT;
   curl_multi_remove_handle(multi_.get(), easy_.get());
-  // A verdict on the logon must be heard even after a stop, or the next run would try it again.
+  // A rejected logon must be recorded even after a stop, or the next run would try it again.
   if (!DemandsLogon(exchange_.response)) SPILE_TRY(context.Check());
 
   if (code != CURLE_OK && exchange_.fault == Fault::kNone) Diagnose(code);
@@ -178,7 +179,7 @@ Result<Exchange> Connection::Transfer(const std::string& target, const Context& 
 void Connection::Diagnose(CURLcode code) {
   const std::string said =
       Abbreviate(Redact(error_[0] != '\0' ? error_.data() : curl_easy_strerror(code)), 250);
-  const auto blame = [&](Fault fault, std::string_view what, std::string_view fix) {
+  const auto set_fault = [&](Fault fault, std::string_view what, std::string_view fix) {
     exchange_.fault = fault;
     exchange_.detail = Format("{} ({}){}{}", what, said, fix.empty() ? "" : "; ", fix);
   };
@@ -192,31 +193,31 @@ void Connection::Diagnose(CURLcode code) {
                            ? "the reply stalled for " + FormatDuration(settings_.silence)
                            : "no reply within the timeout of " + FormatDuration(settings_.timeout);
   } else if (code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE) {
-    blame(Fault::kCertificate, "its TLS certificate is not trusted",
-          "use the host name that the certificate bears, and give its issuer's certificate as "
-          "ca_file");
+    set_fault(Fault::kCertificate, "its TLS certificate is not trusted",
+              "use the host name that the certificate bears, and give its issuer's certificate as "
+              "ca_file");
   } else if (code == CURLE_SSL_CERTPROBLEM || code == CURLE_BAD_FUNCTION_ARGUMENT) {
-    blame(Fault::kCertificate, "the client certificate cannot be used",
-          "check cert_file, key_file and key_password");
+    set_fault(Fault::kCertificate, "the client certificate cannot be used",
+              "check cert_file, key_file and key_password");
   } else if (code == CURLE_SSL_CLIENTCERT || (connected && said.contains(" alert "))) {
-    blame(Fault::kHandshake, "the server broke off TLS",
-          "if it wants a client certificate, give one that it trusts as cert_file");
+    set_fault(Fault::kHandshake, "the server broke off TLS",
+              "if it wants a client certificate, give one that it trusts as cert_file");
   } else if (code == CURLE_SSL_CONNECT_ERROR) {
-    blame(Fault::kHandshake, "the TLS handshake failed",
-          "check that this port speaks HTTPS, and whether it wants a client certificate");
+    set_fault(Fault::kHandshake, "the TLS handshake failed",
+              "check that this port speaks HTTPS, and whether it wants a client certificate");
   } else if (connected) {
-    blame(Fault::kDropped, "the connection was dropped", "");
+    set_fault(Fault::kDropped, "the connection was dropped", "");
   } else if (code == CURLE_COULDNT_RESOLVE_HOST) {
-    blame(Fault::kUnknownHost, "its host name is unknown",
-          "check the URL, and any VPN or proxy that it needs");
+    set_fault(Fault::kUnknownHost, "its host name is unknown",
+              "check the URL, and any VPN or proxy that it needs");
   } else if (proxied || tunnel != 0 || code == CURLE_COULDNT_RESOLVE_PROXY ||
              said.contains("proxy")) {
-    blame(Fault::kProxy, "the way through the proxy failed",
-          tunnel == 407 ? "put the proxy's user and password into its URL"
-                        : "check proxy, or the variables https_proxy and no_proxy");
+    set_fault(Fault::kProxy, "the connection through the proxy failed",
+              tunnel == 407 ? "put the proxy's user and password into its URL"
+                            : "check proxy, or the variables https_proxy and no_proxy");
   } else {
-    blame(Fault::kNoConnection, "nothing accepts a connection",
-          "check the URL's port, that the system is up, and any firewall or VPN");
+    set_fault(Fault::kNoConnection, "nothing accepts a connection",
+              "check the URL's port, that the system is up, and any firewall or VPN");
   }
 }
 

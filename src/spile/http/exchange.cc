@@ -100,7 +100,8 @@ std::optional<Micros> RetryAfter(const Response& response) {
 }
 
 std::string ServerMessage(const Exchange& exchange, const Explainer& explain) {
-  // Secrets go before the explainer may cut one in half, and again once it has undone escapes.
+  // Secrets are hidden twice: before `explain` can cut one in half, and after it has undone
+  // escapes.
   Response response{exchange.response.status, exchange.response.headers,
                     HideSecrets(exchange.response.body, exchange.cookie_values)};
   response.body.reserve(response.body.size() + kBodyPadding);

@@ -12,8 +12,8 @@ constexpr Micros kMaxBackoff = kMinute;
 /// A plain 500 is mostly an ABAP dump, and a timeout leaves SAP working. Both tend to repeat.
 constexpr int kMaxCostlyTries = 3;
 
-/// The kind of a failure that another try cannot mend.
-std::optional<ErrorKind> FinalKind(const Retries::Failure& failure) {
+/// The kind of a failure that another try cannot fix.
+std::optional<ErrorKind> PermanentErrorKind(const Retries::Failure& failure) {
   const int status = failure.exchange.response.status;
   if (status >= 300) {
     if (failure.shrinkable && (status == 408 || status == 413 || status == 504)) {
@@ -38,7 +38,7 @@ std::optional<ErrorKind> FinalKind(const Retries::Failure& failure) {
     case Fault::kCertificate:
       return ErrorKind::kUnavailable;
     default:
-      // A way that has never worked is more likely misspelt than down.
+      // An address that has never worked is more likely misspelt than down.
       return failure.reached_before ? std::nullopt : std::optional(ErrorKind::kUnavailable);
   }
 }
@@ -56,7 +56,8 @@ std::unexpected<Error> TryAgainIn(Micros wait, std::string_view cause) {
 }
 
 Result<Micros> Retries::After(const Failure& failure) {
-  if (const auto kind = FinalKind(failure)) return std::unexpected(Error{*kind, failure.message});
+  if (const auto kind = PermanentErrorKind(failure))
+    return std::unexpected(Error{*kind, failure.message});
   const Exchange& exchange = failure.exchange;
   const auto asked = RetryAfter(exchange.response);
   if (asked > kMaxPause) return TryAgainIn(*asked, failure.message);

@@ -3,18 +3,13 @@
 #include <cstdlib>
 #include <fstream>
 
-#include <openssl/evp.h>
+#include <arrow/util/base64.h>
 
 #include "spile/core/certificates.h"
 #include "spile/core/text.h"
 
 namespace spile::http {
 namespace {
-
-std::string Variable(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value != nullptr ? value : "";
-}
 
 std::string ProxyOfEnvironment(const Url& url) {
   if (url.IsLoopback()) return "";
@@ -23,7 +18,8 @@ std::string ProxyOfEnvironment(const Url& url) {
                           ? Names{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}
                           : Names{"http_proxy", "all_proxy", "ALL_PROXY"};
   for (const std::string& name : names) {
-    if (std::string proxy = Variable(name); !proxy.empty()) return proxy;
+    const char* proxy = std::getenv(name.c_str());
+    if (proxy != nullptr && *proxy != '\0') return proxy;
   }
   return "";
 }
@@ -58,12 +54,8 @@ Result<Route> FindRoute(const Settings& settings, Url url) {
 }
 
 Secret BasicAuthorization(const std::string& user, const Secret& password) {
-  const std::string pair = user + ":" + password.Reveal();
-  std::string base64((pair.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()),
-                  reinterpret_cast<const unsigned char*>(pair.data()),
-                  static_cast<int>(pair.size()));
-  return Secret("Basic " + Secret(base64).Reveal());
+  const Secret base64(arrow::util::base64_encode(user + ":" + password.Reveal()));
+  return Secret("Basic " + base64.Reveal());
 }
 
 }  // namespace spile::http

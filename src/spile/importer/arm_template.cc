@@ -47,21 +47,21 @@ class ArmTemplate {
   Value Evaluate(const Value& value) {
     const Scope scope = [&](const std::string& name, std::span<const Value> arguments) {
       const bool own = (name == "parameters" || name == "variables") && arguments.size() == 1;
-      return own ? std::optional(Look(name, arguments[0].text)) : std::nullopt;
+      return own ? std::optional(LookUp(name, arguments[0].text)) : std::nullopt;
     };
     return ResolveArm(value, scope, session_);
   }
 
-  Value Look(const std::string& section, const std::string& name) {
+  Value LookUp(const std::string& section, const std::string& name) {
     const std::string identity = section + " " + Lower(name);
     if (const auto found = known_.find(identity); found != known_.end()) return found->second;
     const Value& definition = arm_[section][name];
     const auto opaque = [&](std::string_view why) {
-      return Value::Text(session_.unknowns.Opaque(
-          Format("{}('{}'), which {} ({})", section, Abbreviate(name), why, arm_.Place())));
+      return session_.Opaque(
+          Format("{}('{}'), which {} ({})", section, Abbreviate(name), why, arm_.Place()));
     };
     if (definition.key.empty()) return opaque("the template does not define");
-    // Each of these holds a parser's frames on the stack.
+    // Each link of the chain keeps a parser's frames on the stack.
     constexpr int kMaxChain = 16;
     if (depth_ >= kMaxChain) return opaque("is defined through itself, or through too many");
     ++depth_;
@@ -84,7 +84,7 @@ class ArmTemplate {
       given = &value;
     }
     Value value = given != nullptr ? *given : Evaluate(declaration["defaultValue"]);
-    // Only the parts of one that are no secret are ever read.
+    // A connection string may be kept, because only its parts that are not secret are read.
     if (Lower(declaration.key).ends_with("connectionstring") && !value.IsBlank()) return value;
     return session_.Parameter(declaration, value, "");
   }

@@ -9,9 +9,9 @@ namespace spile::importer {
 
 bool IsArmParameterFile(const Value& document);
 
-/// The resources of a template, those within others included, each as `{name, properties}`. Values
-/// come from the user, from the only parameter file among `documents` or those beside the template,
-/// or from the template's defaults.
+/// The resources of a template, nested ones included, each as `{name, properties}`. A parameter's
+/// value comes from the user, then from a parameter file, then from its default. If `documents`
+/// hold several parameter files, only those beside the template count.
 std::vector<Value> ExpandArmTemplate(const Value& arm, std::span<const Value> documents,
                                      Session& session);
 

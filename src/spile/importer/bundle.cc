@@ -11,7 +11,7 @@
 namespace spile::importer {
 namespace {
 
-using Standing = ExportFile::Standing;
+using Role = ExportFile::Role;
 
 constexpr size_t kMaxFileMebibytes = 32;
 constexpr int64_t kMaxExportWeight = int64_t{256} << 20;
@@ -93,7 +93,7 @@ bool Collect(const Value& value, std::span<const Value> documents, Bundle& bundl
 }
 
 /// Counts the folders that two files share, and one more for being the same file.
-size_t Nearness(const Value& left, const Value& right) {
+size_t SharedPathLength(const Value& left, const Value& right) {
   const Names one = Split(left.file ? *left.file : "", '/');
   const Names other = Split(right.file ? *right.file : "", '/');
   return std::ranges::mismatch(one, other).in1 - one.begin();
@@ -106,7 +106,7 @@ Result<Value> ReadDocument(const std::string& file, int64_t room) {
   return ParseJson(*text, file, room);
 }
 
-/// What a factory's git folder names the file of a definition.
+/// The path that a factory's git folder would give the definition in `document`.
 std::string OwnFileOf(const Value& document) {
   return std::filesystem::path(*document.file).replace_filename(document["name"].text + ".json");
 }
@@ -127,15 +127,14 @@ struct Documents {
   Names left_out;  ///< Leftovers that are templates, or cannot be read.
 };
 
-/// Besides what its place tells, a file is left over if it is a copy of a live file, or a template
-/// that was made of live pipelines.
+/// A file is also a leftover if it is a copy of a live file, or a template of live pipelines.
 Result<Documents> ReadDocuments(const std::vector<ExportFile>& files, Session& session) {
   Documents documents;
-  std::vector<std::pair<Standing, Value>> read;
+  std::vector<std::pair<Role, Value>> read;
   std::set<std::string> live_files;
   std::set<std::string> live_pipelines;
   int64_t room = kMaxExportWeight;
-  for (const auto& [file, standing, stray] : files) {
+  for (const auto& [file, role, stray] : files) {
     auto parsed = ReadDocument(file, room);
     if (!parsed && stray) {
       documents.left_out.push_back(project::IsText(file) ? file : "another file");
@@ -143,24 +142,24 @@ Result<Documents> ReadDocuments(const std::vector<ExportFile>& files, Session& s
     }
     SPILE_ASSIGN(Value document, std::move(parsed));
     if (!session.Spend(0, document)) return std::unexpected(session.status().error());
-    if (standing == Standing::kLeftover && document.Has("resources")) {
+    if (role == Role::kLeftover && document.Has("resources")) {
       documents.left_out.push_back(file);
       continue;
     }
     room -= document.weight;
-    if (standing == Standing::kLive && OwnFileOf(document) == file) live_files.insert(file);
-    if (standing == Standing::kLive && document["properties"].Has("activities")) {
+    if (role == Role::kLive && OwnFileOf(document) == file) live_files.insert(file);
+    if (role == Role::kLive && document["properties"].Has("activities")) {
       live_pipelines.insert(Lower(document["name"].text));
     }
-    read.emplace_back(standing, std::move(document));
+    read.emplace_back(role, std::move(document));
   }
-  for (auto& [standing, document] : read) {
-    const bool copy = standing == Standing::kLive && OwnFileOf(document) != *document.file &&
+  for (auto& [role, document] : read) {
+    const bool copy = role == Role::kLive && OwnFileOf(document) != *document.file &&
                       live_files.contains(OwnFileOf(document));
-    if (standing == Standing::kLoose && Publishes(document, live_pipelines)) {
+    if (role == Role::kLoose && Publishes(document, live_pipelines)) {
       documents.left_out.push_back(*document.file);
     } else {
-      const bool leftover = copy || standing == Standing::kLeftover;
+      const bool leftover = copy || role == Role::kLeftover;
       (leftover ? documents.leftovers : documents.current).push_back(std::move(document));
     }
   }
@@ -188,7 +187,7 @@ Result<Bundle> Bundle::Read(const Names& paths, Session& session) {
   }
   Bundle leftovers;
   for (const Value& document : documents.leftovers) Collect(document, {}, leftovers, session);
-  AddMissing(documents.left_out, bundle.Adopt(leftovers));
+  AddMissing(documents.left_out, bundle.AddLeftovers(leftovers));
   const auto note = [&](std::string_view pattern, const Names& listed) {
     if (listed.empty()) return;
     session.report.notes.push_back(ReplaceAll(pattern, "{}", Abbreviate(Join(listed, ", "), 500)));
@@ -199,7 +198,7 @@ Result<Bundle> Bundle::Read(const Names& paths, Session& session) {
   return bundle;
 }
 
-Names Bundle::Adopt(const Bundle& leftovers) {
+Names Bundle::AddLeftovers(const Bundle& leftovers) {
   using enum Resource::Kind;
   const auto live = by_name_;
   Names files;
@@ -236,7 +235,7 @@ Result<const Resource*> Bundle::Find(Resource::Kind kind, const Value& reference
   std::multimap<size_t, const Resource*, std::greater<>> nearest;
   for (auto [at, end] = by_name_.equal_range({kind, Lower(name.text)}); at != end; ++at) {
     const Resource& resource = resources_[at->second];
-    nearest.emplace(Nearness(reference, resource.properties), &resource);
+    nearest.emplace(SharedPathLength(reference, resource.properties), &resource);
   }
   if (nearest.empty()) {
     Names known;

@@ -8,7 +8,7 @@
 
 namespace spile::importer {
 
-/// One definition of an export, with any ARM expressions worked out.
+/// One definition of an export, with any ARM expressions evaluated.
 struct Resource {
   enum class Kind {
     kLinkedService,
@@ -29,7 +29,7 @@ struct Resource {
 /// All that an export defines, however it was packaged.
 class Bundle {
  public:
-  /// Reads files, and the JSON files at any depth of folders, less a factory's leftovers.
+  /// Reads files, and all JSON files below folders. Skips the files that a factory does not run.
   static Result<Bundle> Read(const Names& paths, Session& session);
 
   void Add(Resource resource);
@@ -37,18 +37,17 @@ class Bundle {
   /// In the order of the files.
   std::vector<const Resource*> All(Resource::Kind kind) const;
 
-  /// What `reference`, a `{"referenceName": ...}`, names. Of several, the one whose file is nearest
-  /// to the reference's. The error names the reference's place, and is `kNotFound` if there is
-  /// none.
+  /// The resource that a `{"referenceName": ...}` names. If several have the name, the one whose
+  /// file is nearest to the reference wins. Fails with `kNotFound` if there is none.
   Result<const Resource*> Find(Resource::Kind kind, const Value& reference) const;
 
   /// The definition of `resource`, and of all that it refers to.
   std::string WholeText(const Resource& resource) const;
 
  private:
-  /// Adds what no factory would run, and what live definitions may refer to but lack. Returns the
-  /// files of the rest.
-  Names Adopt(const Bundle& leftovers);
+  /// Adds the leftovers that still count: copy jobs, Data Fusion pipelines, and datasets and
+  /// services that no live file defines. Returns the files of the others.
+  Names AddLeftovers(const Bundle& leftovers);
 
   std::vector<Resource> resources_;
   std::multimap<std::pair<Resource::Kind, std::string>, size_t> by_name_;

@@ -8,23 +8,23 @@
 namespace spile::importer {
 
 struct CopyActivity {
-  End from;
-  End to;
+  Dataset from;
+  Dataset to;
   Options options;   ///< Those beside `source` and `sink`.
   Names watermarks;  ///< For a copy that keeps its position by itself, as Fabric's do.
 
-  /// Its pipeline shows signs of keeping a watermark. Otherwise a bound that a Lookup reads may be
-  /// a fixed choice of rows.
+  /// Whether its pipeline seems to keep a watermark. If not, a Lookup's value may be a fixed
+  /// filter.
   bool tracks_state = false;
 };
 
 struct TranslatedCopy {
-  TableDraft table;  ///< Less its job and timetable.
+  TableDraft table;  ///< Without its job and timetable.
   bool keeps_position = false;
   std::vector<const Unknown*> replaced;  ///< Values that spile now finds for itself.
 };
 
-/// The result counts only if `work` was not refused.
-TranslatedCopy TranslateCopy(CopyActivity& copy, Work& work);
+/// The result counts only if `context` was not refused.
+TranslatedCopy TranslateCopy(CopyActivity& copy, ActivityContext& context);
 
 }  // namespace spile::importer

@@ -19,7 +19,7 @@ bool IsFaultyPattern(std::string_view pattern);
 /// Reads `[d.]hh:mm:ss`.
 std::optional<Micros> ParseTimeSpan(std::string_view text);
 
-/// The IANA name of a zone that is called as Windows calls it, or already as IANA does.
+/// The IANA name of a time zone, given its Windows or IANA name.
 std::optional<std::string> IanaZone(std::string_view name);
 
 }  // namespace spile::importer

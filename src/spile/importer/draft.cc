@@ -93,37 +93,37 @@ Draft::Draft(const project::Node& existing, Session& session)
   take("destinations", source_names_);
 }
 
-/// Records whether `work` stands, which it does not if a project of just `trial` would not load.
-bool Draft::Judge(const Yaml& trial, size_t entry, Work& work) {
+/// Refuses `context` if the project `trial` would not load, and records the outcome.
+bool Draft::Validate(const Yaml& trial, size_t entry, ActivityContext& context) {
   if (++offers_ > kMaxOffers) {
     session_.Stop({ErrorKind::kUsage,
                    Format("the export makes more than the limit of {} tables and lookups; import "
                           "it in parts",
                           FormatCount(kMaxOffers))});
   }
-  if (!work.refusal()) {
+  if (!context.refusal()) {
     const auto loaded = project::Project::Load(".", "", {{project::kProjectFile, trial.Render()}});
     if (!loaded) {
       const std::string& placed = loaded.error().message;
-      work.Refuse(
+      context.Refuse(
           Format("spile cannot take its settings: {}.", placed.substr(placed.find(' ') + 1)));
     }
   }
-  session_.Record(entry, work.refusal() ? Outcome::kNotTranslated : Outcome::kTranslated,
-                  work.refusal() ? Names{*work.refusal()} : work.notes());
-  return !work.refusal();
+  session_.Record(entry, context.refusal() ? Outcome::kNotTranslated : Outcome::kTranslated,
+                  context.refusal() ? Names{*context.refusal()} : context.notes());
+  return !context.refusal();
 }
 
-void Draft::OfferLookup(const SourceDraft& source, std::string_view arguments, size_t entry,
-                        Work& work) {
+void Draft::TryAddLookup(const SourceDraft& source, std::string_view arguments, size_t entry,
+                         ActivityContext& context) {
   Yaml trial = Yaml::Map();
   trial.Set("sources", Yaml::Map()).Set("source", SourceYaml(source));
-  if (!Judge(trial, entry, work)) return;
+  if (!Validate(trial, entry, context)) return;
   AddMissing(session_.report.entries[entry].commands,
              Names{Format("spile lookup {} {}", KeepSource(source), arguments)});
 }
 
-bool Draft::Offer(TableDraft table, size_t entry, Work& work) {
+bool Draft::TryAdd(TableDraft table, size_t entry, ActivityContext& context) {
   Yaml trial = Yaml::Map();
   trial.Set("sources", Yaml::Map()).Set("source", SourceYaml(table.source));
   trial.Set("destinations", Yaml::Map()).Set("destination", DestinationYaml(table.destination));
@@ -131,7 +131,7 @@ bool Draft::Offer(TableDraft table, size_t entry, Work& work) {
       .Set("job", JobYaml(table, "source", "destination"))
       .Set("tables", Yaml::Map())
       .Set("table", TableYaml(table, ""));
-  if (!Judge(trial, entry, work)) return false;
+  if (!Validate(trial, entry, context)) return false;
   Job& job = JobFor(table);
   const std::string name = TakeName(TidyName(table.name, "table"), job.taken);
   job.tables.push_back({name, TableYaml(table, name), std::move(table.was), entry});

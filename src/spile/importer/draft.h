@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "spile/importer/work.h"
+#include "spile/importer/activity_context.h"
 
 namespace spile::importer {
 
@@ -45,17 +45,18 @@ struct TableDraft {
   std::string was;  ///< Where the rows went before, for people.
 };
 
-/// The file being written. It takes only what would load, under names that the project lacks.
+/// The project file being written. It accepts only settings that load, under names not yet in use.
 class Draft {
  public:
   Draft(const project::Node& existing, Session& session);
 
-  /// Adds `table` and says so, unless `work` was refused or the table would not load. Either way,
-  /// the report's `entry` is told.
-  bool Offer(TableDraft table, size_t entry, Work& work);
+  /// Adds `table`, unless `context` was refused or the table would not load. Returns whether it was
+  /// added, and records the outcome in the report's `entry`.
+  bool TryAdd(TableDraft table, size_t entry, ActivityContext& context);
 
   /// The same for a source, and the `arguments` of a `spile lookup` on it.
-  void OfferLookup(const SourceDraft& source, std::string_view arguments, size_t entry, Work& work);
+  void TryAddLookup(const SourceDraft& source, std::string_view arguments, size_t entry,
+                    ActivityContext& context);
 
   /// The file's text, or nothing if nothing was added.
   std::string Finish(std::string_view origin);
@@ -77,7 +78,7 @@ class Draft {
     std::set<std::string> taken;
   };
 
-  bool Judge(const Yaml& trial, size_t entry, Work& work);
+  bool Validate(const Yaml& trial, size_t entry, ActivityContext& context);
   std::string KeepSource(const SourceDraft& source);
   size_t KeepDestination(const DestinationDraft& destination);
   Job& JobFor(const TableDraft& table);

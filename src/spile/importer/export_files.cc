@@ -43,7 +43,7 @@ Result<std::vector<fs::path>> ListJsonFiles(const std::string& folder) {
   return found;
 }
 
-/// The folders in which a factory is kept, either way.
+/// The folders that hold a factory, as a git checkout or as a published template.
 class Factories {
  public:
   explicit Factories(const std::vector<fs::path>& files) {
@@ -58,7 +58,7 @@ class Factories {
     std::ranges::set_intersection(with_pipelines, with_more, std::inserter(git_, git_.end()));
   }
 
-  /// Whether it is a part of a template that is there whole.
+  /// Whether `file` is a linked part of a template that the export also has in one piece.
   bool Repeats(const fs::path& file) const {
     const fs::path folder = file.parent_path();
     return LowerName(folder) == "linkedtemplates" && published_.contains(folder.parent_path());
@@ -66,8 +66,8 @@ class Factories {
 
   bool IsAtTop(const fs::path& file) const { return Outermost(git_, file) == file.parent_path(); }
 
-  ExportFile::Standing StandingOf(const fs::path& file) const {
-    using enum ExportFile::Standing;
+  ExportFile::Role RoleOf(const fs::path& file) const {
+    using enum ExportFile::Role;
     const fs::path folder = file.parent_path();
     const std::string name = LowerName(file);
     if (const auto root = Outermost(git_, file)) {
@@ -112,9 +112,9 @@ Result<std::vector<ExportFile>> ListExport(const std::string& path) {
   std::vector<ExportFile> files;
   for (const fs::path& file : found) {
     if (factories.Repeats(file)) continue;
-    const ExportFile::Standing standing = factories.StandingOf(file);
-    const bool stray = standing == ExportFile::Standing::kLeftover && !factories.IsAtTop(file);
-    files.push_back({file, standing, stray});
+    const ExportFile::Role role = factories.RoleOf(file);
+    const bool stray = role == ExportFile::Role::kLeftover && !factories.IsAtTop(file);
+    files.push_back({file, role, stray});
   }
   return files;
 }

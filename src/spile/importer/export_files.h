@@ -8,7 +8,7 @@
 namespace spile::importer {
 
 struct ExportFile {
-  enum class Standing {
+  enum class Role {
     kNamed,     ///< By the user.
     kLoose,     ///< Nothing tells whether a factory runs it.
     kLive,      ///< Where a factory's git folder keeps its definitions.
@@ -16,13 +16,12 @@ struct ExportFile {
   };
 
   std::string path;
-  Standing standing = Standing::kNamed;
-  bool stray =
-      false;  ///< In a folder that is no part of its factory, so a fault in it is no matter.
+  Role role = Role::kNamed;
+  bool stray = false;  ///< Outside the factory's own folders, so errors in it are ignored.
 };
 
-/// The file `path`, or the JSON files at any depth of that folder, in order. It omits the parts
-/// into which a factory splits what it publishes, since it never removes one.
+/// The file `path`, or all JSON files below that folder, in order. Partial ARM templates are
+/// skipped, since a factory never removes the old ones.
 Result<std::vector<ExportFile>> ListExport(const std::string& path);
 
 }  // namespace spile::importer

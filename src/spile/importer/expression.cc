@@ -15,7 +15,7 @@ class Evaluator {
   Evaluator(const Value& source, const Scope& scope, Session& session, Names& notes)
       : source_(source), scope_(scope), session_(session), notes_(notes), rest_(source.text) {}
 
-  /// All of the text but so many characters at either end, as one expression.
+  /// Evaluates the text as one expression, without its first `before` and last `after` characters.
   Value Whole(size_t before, size_t after) {
     rest_ = rest_.substr(before, rest_.size() - before - after);
     Value value = Expression(0);
@@ -45,7 +45,7 @@ class Evaluator {
 
  private:
   Value Opaque(std::string_view what) {
-    return Value::Text(session_.unknowns.Opaque(Format("{} ({})", what, source_.Place())));
+    return session_.Opaque(Format("{} ({})", what, source_.Place()));
   }
   Value Unreadable() { return Opaque("an expression that cannot be read"); }
 
@@ -126,7 +126,7 @@ class Evaluator {
   Value Member(const Value& holder, const Value& index, bool lenient) {
     if (IsUnknown(holder.text) && session_.unknowns.Varying(holder.text) != nullptr) return holder;
     if (HasUnknowns(holder.text + index.text)) {
-      return Obscure(holder.text + index.text, session_.unknowns);
+      return DeriveOpaque(holder.text + index.text, session_.unknowns);
     }
     session_.Spend(std::ssize(holder.items()), source_);
     const int64_t at = ParseInteger(index.text).value_or(-1);

@@ -9,11 +9,12 @@
 
 namespace spile::importer {
 
-/// Gives the functions that depend on the place, such as `item()`, by their names in lower case.
+/// Provides the functions that depend on where they are called, such as `item()`, by their names in
+/// lower case.
 using Scope = std::function<std::optional<Value>(const std::string&, std::span<const Value>)>;
 
-/// Replaces Data Factory's `@` expressions throughout `value`. What cannot be worked out becomes an
-/// unknown. Doubts go into `notes`.
+/// Replaces Data Factory's `@` expressions throughout `value`. What cannot be evaluated becomes an
+/// unknown. Warnings go into `notes`.
 Value Resolve(const Value& value, const Scope& scope, Session& session, Names& notes);
 
 /// The same for the `[...]` expressions of an ARM template.

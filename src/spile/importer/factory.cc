@@ -5,7 +5,7 @@
 #include "spile/importer/copy_activity.h"
 #include "spile/importer/pipeline.h"
 #include "spile/importer/pipeline_run.h"
-#include "spile/importer/sap_end.h"
+#include "spile/importer/sap_dataset.h"
 #include "spile/importer/trigger.h"
 #include "spile/project/files.h"
 
@@ -22,9 +22,9 @@ void AddStarts(const Resource& trigger, const Value& times, const Bundle& bundle
   const auto uses = properties.Has("pipeline") ? std::span(&properties["pipeline"], 1)
                                                : properties["pipelines"].items();
   if (uses.empty()) return session.Record(entry, Outcome::kNotNeeded, {"It starts no pipeline."});
-  Work work(session);
-  const TranslatedTrigger translated = TranslateTrigger(properties, Now(), work);
-  if (work.refusal()) session.Record(entry, Outcome::kNotTranslated, {*work.refusal()});
+  ActivityContext context(session);
+  const TranslatedTrigger translated = TranslateTrigger(properties, Now(), context);
+  if (context.refusal()) session.Record(entry, Outcome::kNotTranslated, {*context.refusal()});
   const Scope scope = [&](const std::string& name, std::span<const Value>) {
     return name == "trigger" ? std::optional(times) : std::nullopt;
   };
@@ -34,20 +34,20 @@ void AddStarts(const Resource& trigger, const Value& times, const Bundle& bundle
       session.Record(entry, Outcome::kNotTranslated, {pipeline.error().message});
       continue;
     }
-    const Value given = Resolve(use["parameters"], scope, session, work.notes());
+    const Value given = Resolve(use["parameters"], scope, session, context.notes());
     const Value parameters = given.IsBlank() ? Value() : given;
     session.Spend(std::ssize(starts) * 64, use);
     auto start = std::ranges::find_if(starts, [&](const Start& other) {
       return other.pipeline == *pipeline && other.parameters.ToText() == parameters.ToText();
     });
     if (start == starts.end()) start = starts.insert(start, {*pipeline, parameters});
-    if (work.refusal()) continue;
+    if (context.refusal()) continue;
     Timetable& timetable = start->timetable;
     AddMissing(translated.running ? timetable.running : timetable.stopped, {&translated.rule, 1});
     session.Record(entry, Outcome::kTranslated,
                    {Format("For the tables of {}, it is the schedule \"{}\".",
                            Abbreviate((*pipeline)->name), translated.rule)});
-    session.Record(entry, Outcome::kTranslated, work.notes());
+    session.Record(entry, Outcome::kTranslated, context.notes());
   }
 }
 
@@ -63,20 +63,20 @@ void AddExecuted(const Value& activities, const Bundle& bundle,
 }
 
 /// One side of one of a copy job's activities. `shared` is that side of the whole job.
-End CopyJobEnd(const Value& shared, const Value& own, const std::string& job) {
+Dataset CopyJobDataset(const Value& shared, const Value& own, const std::string& job) {
   const Value& connection = shared["connectionSettings"];
   const Value& settings = connection["typeProperties"];
   const std::string type = shared["type"].text;
-  End end{.name = type,
-          .type = type,
-          .activity = Options(own),
-          .dataset = Options(own["datasetSettings"]),
-          .service = {.name = connection["type"].IsBlank() ? type : connection["type"].text,
-                      .type = settings.IsBlank() ? "" : connection["type"].text,
-                      .options = Options(settings),
-                      .identity = job + connection.ToText()}};
-  end.activity.Take("datasetSettings");
-  return end;
+  Dataset dataset{.name = type,
+                  .type = type,
+                  .activity = Options(own),
+                  .options = Options(own["datasetSettings"]),
+                  .service = {.name = connection["type"].IsBlank() ? type : connection["type"].text,
+                              .type = settings.IsBlank() ? "" : connection["type"].text,
+                              .options = Options(settings),
+                              .identity = job + connection.ToText()}};
+  dataset.activity.Take("datasetSettings");
+  return dataset;
 }
 
 }  // namespace
@@ -95,14 +95,14 @@ void TranslateFactory(const Bundle& bundle, Draft& draft, Session& session) {
   std::set<const Resource*> entered;
   for (const Start& start : starts) WalkPipeline(start, bundle, draft, session, entered);
   // Then those that are started by hand, and last those that only execute each other.
-  std::map<std::string, int> namesakes;
-  for (const Resource* pipeline : pipelines) ++namesakes[pipeline->name];
+  std::map<std::string, int> name_counts;
+  for (const Resource* pipeline : pipelines) ++name_counts[pipeline->name];
   std::map<std::string, const Resource*> walked;
   for (const bool last : {false, true}) {
     for (const Resource* pipeline : pipelines) {
       if (!session.status()) return;
       const std::string text =
-          namesakes[pipeline->name] > 1 ? bundle.WholeText(*pipeline) : pipeline->name;
+          name_counts[pipeline->name] > 1 ? bundle.WholeText(*pipeline) : pipeline->name;
       if (!session.Spend(std::ssize(text), pipeline->properties)) return;
       const auto [first, fresh] = walked.emplace(text, pipeline);
       if (first->second != pipeline && !last) {
@@ -123,31 +123,30 @@ void TranslateCopyJob(const Resource& job, Draft& draft, Session& session) {
   for (const Value& activity : job.properties["activities"].items()) {
     const Value& own = activity["properties"];
     if (!own.children || !session.Spend(4096, activity)) continue;
-    CopyActivity copy{CopyJobEnd(shared["source"], own["source"], job.name),
-                      CopyJobEnd(shared["destination"], own["destination"], job.name),
+    CopyActivity copy{CopyJobDataset(shared["source"], own["source"], job.name),
+                      CopyJobDataset(shared["destination"], own["destination"], job.name),
                       Options(own)};
-    const Value& table = copy.to.dataset.all()["table"];
+    const Value& table = copy.to.options.all()["table"];
     const size_t entry =
         session.EntryFor(activity, {.pipeline = job.name,
                                     .name = (table.IsBlank() ? activity["id"] : table).text,
                                     .type = "Copy",
                                     .copies = true});
-    Work work(session);
-    if (const std::string foreign = WhyNotSap(copy.from); !foreign.empty()) work.Refuse(foreign);
-    for (const char* key : {"source", "destination", "typeConversionSettings"})
-      copy.options.Take(key);
+    ActivityContext context(session);
+    if (const std::string foreign = WhyNotSap(copy.from); !foreign.empty()) context.Refuse(foreign);
+    copy.options.Ignore({"source", "destination", "typeConversionSettings"});
     for (const Value& column : copy.from.activity.Take("changeDataSettings")["columns"].items()) {
       copy.watermarks.push_back(column["name"].text);
     }
     if (!shared["jobMode"].Is("Batch") && copy.watermarks.empty()) {
-      work.Refuse("It copies changes, but names no column that shows them.");
+      context.Refuse("It copies changes, but names no column that shows them.");
     }
     Options whole_job(shared);
-    for (const char* key : {"jobMode", "source", "destination", "policy"}) whole_job.Take(key);
-    work.ReportRest(whole_job);
-    TableDraft translated = TranslateCopy(copy, work).table;
+    whole_job.Ignore({"jobMode", "source", "destination", "policy"});
+    context.ReportUnused(whole_job);
+    TableDraft translated = TranslateCopy(copy, context).table;
     translated.job = job.name;
-    draft.Offer(std::move(translated), entry, work);
+    draft.TryAdd(std::move(translated), entry, context);
   }
   const std::string& file = *job.properties.file;
   if (const std::string schedules = file.substr(0, file.rfind('/') + 1) + ".schedules";

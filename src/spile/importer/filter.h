@@ -9,10 +9,10 @@
 // Filters in OData's and ABAP's syntax. An error is a clause that follows "its filter".
 namespace spile::importer {
 
-/// A filter, less the bounds that move from run to run.
+/// A filter, split into its watermark and the fixed `rest`.
 struct Window {
   std::string rest;
-  Names watermarks;  ///< Columns of which any may be newer.
+  Names watermarks;  ///< A row is read if any of these is newer.
   Micros overlap = 0;
   std::vector<const Unknown*> bounds;
 };

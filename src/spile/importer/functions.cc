@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "spile/core/calendar.h"
 #include "spile/core/decimal.h"
@@ -127,7 +128,7 @@ Answer Search(const std::string& name, Operands operands) {
   }));
 }
 
-Answer Reshape(const std::string& name, Operands operands) {
+Answer SplitOrJoin(const std::string& name, Operands operands) {
   const std::string& separator = operands[1].text;
   Names parts;
   if (name == "join") {
@@ -135,13 +136,11 @@ Answer Reshape(const std::string& name, Operands operands) {
   } else if (separator.empty()) {
     return std::nullopt;
   } else {
-    const std::string& text = operands[0].text;
-    for (size_t start = 0; start <= text.size();) {
-      const size_t end = std::min(text.find(separator, start), text.size());
-      parts.push_back(text.substr(start, end - start));
-      start = end + separator.size();
+    for (const auto part : std::views::split(operands[0].text, separator)) {
+      parts.emplace_back(std::string_view(part));
       if (std::ssize(parts) > kMaxRangeItems) return std::nullopt;
     }
+    if (parts.empty()) parts.emplace_back();
   }
   if (name == "split") {
     std::vector<Value> items;
@@ -174,7 +173,7 @@ std::string PatternOf(const std::string& name, Operands operands) {
   return at < operands.size() ? operands[at].text : "o";
 }
 
-Answer Reckon(const std::string& name, Operands operands) {
+Answer DateFunction(const std::string& name, Operands operands) {
   const ParsedTime moment = ParseTimestamp(Trim(operands[0].text));
   const auto shift = ShiftOf(name, operands);
   if (moment.state != ParsedTime::State::kValid || !shift) return std::nullopt;
@@ -198,19 +197,18 @@ const Function* FindFunction(const std::string& name) {
       {{"length", "first", "last"}, 1, Pick},
       {{"substring"}, 2, Pick},
       {{"equals", "contains", "startswith", "endswith"}, 2, Search},
-      {{"split", "join"}, 2, Reshape},
-      {{"replace"}, 3, Reshape},
-      {{"formatdatetime", "startofday"}, 1, Reckon},
-      {{"adddays", "addhours", "addminutes", "addseconds"}, 2, Reckon},
-      {{"addtotime", "subtractfromtime"}, 3, Reckon},
+      {{"split", "join"}, 2, SplitOrJoin},
+      {{"replace"}, 3, SplitOrJoin},
+      {{"formatdatetime", "startofday"}, 1, DateFunction},
+      {{"adddays", "addhours", "addminutes", "addseconds"}, 2, DateFunction},
+      {{"addtotime", "subtractfromtime"}, 3, DateFunction},
   };
   const auto found = std::ranges::find_if(
       kFunctions, [&](const Function& function) { return Contains(function.names, name); });
   return found == kFunctions.end() ? nullptr : &*found;
 }
 
-/// Whether `value` is what an earlier run left. That is taken to be there, as on every run but the
-/// first.
+/// Whether an earlier run stored `value`. Such a value is assumed to exist.
 bool IsLeftByEarlierRun(const Value& value, const Unknowns& unknowns) {
   const Unknown* unknown = IsUnknown(value.text) ? unknowns.Varying(value.text) : nullptr;
   return unknown != nullptr &&
@@ -221,8 +219,7 @@ bool IsLeftByEarlierRun(const Value& value, const Unknowns& unknowns) {
 Answer CallLenient(const std::string& name, Operands operands, Unknowns& unknowns) {
   if (name == "createarray") return Value::List({operands.begin(), operands.end()});
   if (name == "utcnow" || name == "getpasttime") {
-    return Value::Text(unknowns.Add(
-        {.kind = Unknown::Kind::kNow, .what = "the time of the run", .label = "time"}));
+    return Value::Text(unknowns.RunTime());
   }
   if (operands.empty()) return std::nullopt;
   const Value& first = operands[0];
@@ -246,7 +243,7 @@ Answer CallLenient(const std::string& name, Operands operands, Unknowns& unknown
   return std::nullopt;
 }
 
-/// A time or position stays what it is, however it is spelt; so does the number of a page.
+/// Calls a function on a time, position or page number. Converting one does not change its kind.
 Answer CallOnVarying(const std::string& name, Operands operands, Unknowns& unknowns) {
   const auto varying = [&](size_t at) {
     return at < operands.size() && IsUnknown(operands[at].text)
@@ -270,22 +267,22 @@ Answer CallOnVarying(const std::string& name, Operands operands, Unknowns& unkno
     return name == "mul" || name == "int" ? Answer(operands[0]) : std::nullopt;
   }
   const Function* function = FindFunction(name);
-  if (function != nullptr && function->call == Reckon) {
+  if (function != nullptr && function->call == DateFunction) {
     const auto shift = ShiftOf(name, operands);
     if (!shift && first->kind != Unknown::Kind::kNow) return std::nullopt;
     Unknown moved = *first;
     moved.earlier_by = std::clamp(moved.earlier_by - shift.value_or(0), Micros{0}, kLastInstant);
     return Value::Text(unknowns.Add(std::move(moved)));
   }
-  static const Names kRespellings = {"int",     "trim",           "first",        "last",
+  static const Names kConversions = {"int",     "trim",           "first",        "last",
                                      "replace", "substring",      "converttoutc", "convertfromutc",
                                      "json",    "converttimezone"};
-  return Contains(kRespellings, name) ? Answer(operands[0]) : std::nullopt;
+  return Contains(kConversions, name) ? Answer(operands[0]) : std::nullopt;
 }
 
 }  // namespace
 
-Value Obscure(std::string_view text, Unknowns& unknowns) {
+Value DeriveOpaque(std::string_view text, Unknowns& unknowns) {
   const Unknown* varying = unknowns.Varying(text);
   const Unknown& cause = varying != nullptr ? *varying : *unknowns.In(text).front();
   return Value::Text(unknowns.Opaque(cause.Explain(), cause.lookup));
@@ -298,7 +295,7 @@ Result<Value> CallFunction(const std::string& name, std::span<const Value> argum
   if (function != nullptr && arguments.size() < function->operands) {
     return Fail(ErrorKind::kUsage, "which lacks an argument");
   }
-  if (function != nullptr && function->call == Reckon &&
+  if (function != nullptr && function->call == DateFunction &&
       IsFaultyPattern(PatternOf(name, arguments))) {
     AddMissing(notes, Names{Format("The date pattern {} looks faulty, so earlier runs may have "
                                    "missed rows.",
@@ -309,7 +306,7 @@ Result<Value> CallFunction(const std::string& name, std::span<const Value> argum
   for (const Value& argument : arguments) texts += looks_within ? argument.ToText() : argument.text;
   if (HasUnknowns(texts)) {
     if (auto value = CallOnVarying(name, arguments, unknowns)) return *std::move(value);
-    return Obscure(HasUnknowns(arguments[0].text) ? arguments[0].text : texts, unknowns);
+    return DeriveOpaque(HasUnknowns(arguments[0].text) ? arguments[0].text : texts, unknowns);
   }
   if (function == nullptr) return Fail(ErrorKind::kUsage, "which spile does not evaluate");
   if (auto value = function->call(name, arguments)) return *std::move(value);

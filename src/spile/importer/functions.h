@@ -13,7 +13,7 @@ namespace spile::importer {
 Result<Value> CallFunction(const std::string& name, std::span<const Value> arguments,
                            Unknowns& unknowns, Names& notes);
 
-/// Stands for whatever is computed from `text`, which has unknowns.
-Value Obscure(std::string_view text, Unknowns& unknowns);
+/// An opaque value for anything that is computed from `text`, which has unknowns.
+Value DeriveOpaque(std::string_view text, Unknowns& unknowns);
 
 }  // namespace spile::importer

@@ -7,10 +7,7 @@ namespace {
 
 /// What a macro such as `${name}` or `${secure(name)}` stands for.
 std::string MacroValue(const std::string& macro, const std::string& pipeline, Session& session) {
-  if (macro.starts_with("logicalStartTime")) {
-    return session.unknowns.Add(
-        {.kind = Unknown::Kind::kNow, .what = "the time of the run", .label = "time"});
-  }
+  if (macro.starts_with("logicalStartTime")) return session.unknowns.RunTime();
   const bool secure = macro.starts_with("secure(") && macro.ends_with(')');
   if (macro.contains("${") || (!secure && macro.contains('('))) {
     return session.unknowns.Opaque("a macro that spile does not evaluate");
@@ -38,47 +35,47 @@ Value ExpandMacros(const Value& properties, const std::string& pipeline, Session
   return Value::Map(std::move(expanded));
 }
 
-SourceDraft ReadAribaConnection(Service& service, Work& work) {
+SourceDraft ReadAribaConnection(Service& service, ActivityContext& context) {
   Options& options = service.options;
-  options.Take("useConnection");
-  options.Take("connection");
+  options.Ignore({"useConnection", "connection"});
   SourceDraft source{service.name};
   Yaml& settings = source.settings;
   const std::string url = options.Text("baseURL");
   const std::string token_url = options.Text("tokenURL");
   const std::string client = options.Text("clientId");
   settings.Set("type", "ariba");
-  work.SetNeeded(settings, "url", url, service);
-  work.SetNeeded(settings, "token_url", token_url, service);
-  work.SetNeeded(settings, "realm", options.Text("realm"), service);
+  context.SetNeeded(settings, "url", url, service);
+  context.SetNeeded(settings, "token_url", token_url, service);
+  context.SetNeeded(settings, "realm", options.Text("realm"), service);
   const std::string system = options.Text("systemType");
-  work.SetNeeded(settings, "environment", Lower(system) == "prod" ? "production" : system, service);
-  work.SetNeeded(settings, "client_id", client, service);
-  work.SetSecret(settings, "client_secret", options.Take("clientSecret"), service, client);
-  work.SetSecret(settings, "api_key", options.Take("apiKey"), service, client);
-  work.OfferInsecureHttp(settings, url);
-  work.OfferInsecureHttp(settings, token_url);
+  context.SetNeeded(settings, "environment", Lower(system) == "prod" ? "production" : system,
+                    service);
+  context.SetNeeded(settings, "client_id", client, service);
+  context.SetSecret(settings, "client_secret", options.Take("clientSecret"), service, client);
+  context.SetSecret(settings, "api_key", options.Take("apiKey"), service, client);
+  context.OfferInsecureHttp(settings, url);
+  context.OfferInsecureHttp(settings, token_url);
   return source;
 }
 
-void ReadAribaDates(Service& service, TableDraft& table, Work& work) {
+void ReadAribaDates(Service& service, TableDraft& table, ActivityContext& context) {
   const std::string from = service.options.Text("fromDate");
   const std::string to = service.options.Text("toDate");
   const auto moves = [&](const std::string& date) {
-    return std::ranges::contains(work.unknowns().In(date), Unknown::Kind::kNow, &Unknown::kind);
+    return std::ranges::contains(context.unknowns().In(date), Unknown::Kind::kNow, &Unknown::kind);
   };
   if (moves(from)) {
     table.keys.emplace_back("mode", Yaml::Text("incremental"));
-    const std::string first = work.Lacking(service, "from", ": the first day to read");
-    table.keys.emplace_back("from", work.Write("fromDate", first));
-    work.Note("Its dates moved with each run. spile keeps its own position, and merges by key.");
+    const std::string first = context.VariableFor(service, "from", ": the first day to read");
+    table.keys.emplace_back("from", context.Write("fromDate", first));
+    context.Note("Its dates moved with each run. spile keeps its own position, and merges by key.");
   } else if (from.empty()) {
     table.keys.emplace_back("from", Yaml::Text("2021-12-01").Disable());
-    work.Note("It has no dates. If the view template filters by date, set `from`.");
+    context.Note("It has no dates. If the view template filters by date, set `from`.");
   } else {
-    table.keys.emplace_back("from", work.Write("fromDate", from));
+    table.keys.emplace_back("from", context.Write("fromDate", from));
   }
-  if (!to.empty() && !moves(to)) table.keys.emplace_back("to", work.Write("toDate", to));
+  if (!to.empty() && !moves(to)) table.keys.emplace_back("to", context.Write("toDate", to));
 }
 
 class FusionPipeline {
@@ -139,16 +136,16 @@ class FusionPipeline {
   }
 
   /// An export has a schedule whether or not it was ever switched on, and each run spends quota.
-  Timetable ReadTimetable(Work& work) const {
+  Timetable ReadTimetable(ActivityContext& context) const {
     const std::string rule(Trim(config_["schedule"].text));
     if (rule.empty()) return {};
-    work.Note(
+    context.Note(
         "The export does not say whether its schedule is on, so that is written as a comment.");
     return {.stopped = {rule}};
   }
 
   void TranslateSource(const Value& stage, size_t entry, std::set<const Value*>& replaced) {
-    Work work(session_);
+    ActivityContext context(session_);
     std::vector<const Value*> sinks;
     Names places;
     const Value* transform = nullptr;
@@ -164,7 +161,7 @@ class FusionPipeline {
       }
     }
     if (sinks.empty() && transform != nullptr) {
-      work.Refuse(
+      context.Refuse(
           Format("Its rows pass through {}, which may filter or change them. Remove that "
                  "stage from the file to copy them as they are.",
                  Abbreviate((*transform)["name"].text)));
@@ -175,21 +172,21 @@ class FusionPipeline {
                     .options = Options(ExpandMacros(properties, name_, session_)),
                     .identity = connection + properties["realm"].text + properties["baseURL"].text};
     TableDraft table{.job = name_,
-                     .timetable = ReadTimetable(work),
+                     .timetable = ReadTimetable(context),
                      .type_mapping = "data-fusion",
-                     .source = ReadAribaConnection(service, work),
+                     .source = ReadAribaConnection(service, context),
                      .was = places.empty() ? "a sink, for it had none" : Join(places, " and ")};
     const std::string view = service.options.Text("viewTemplateName");
     const std::string reference = service.options.Text("referenceName");
-    if (view.empty()) work.Refuse("It names no view template.");
+    if (view.empty()) context.Refuse("It names no view template.");
     table.name = session_.unknowns.Show(HasUnknowns(view) ? reference : view);
-    table.object = work.ProjectText("view template", view);
-    ReadAribaDates(service, table, work);
+    table.object = context.ProjectText("view template", view);
+    ReadAribaDates(service, table, context);
     if (!service.options.Take("schema").IsBlank()) {
-      work.Note("schema is not needed: spile asks Ariba for it, and copies every field.");
+      context.Note("schema is not needed: spile asks Ariba for it, and copies every field.");
     }
-    work.ReportRest(service.options, /*may_filter=*/true);
-    if (draft_.Offer(std::move(table), entry, work)) replaced.insert_range(sinks);
+    context.ReportUnused(service.options, /*may_filter=*/true);
+    if (draft_.TryAdd(std::move(table), entry, context)) replaced.insert_range(sinks);
   }
 
   const std::string& name_;

@@ -13,14 +13,16 @@ namespace {
 constexpr size_t kMaxPipelineDepth = 16;
 
 /// Whether an activity runs. Each reason is a sentence, or empty.
-struct Reach {
-  std::string doubt;  ///< It cannot be told whether, or how often.
+struct Reachability {
+  std::string uncertain;  ///< Why it is unknown whether it runs, or how often.
   std::string never;
 
-  Reach Doubting(const std::string& reason) const {
-    return {doubt.empty() ? reason : doubt, never};
+  Reachability Uncertain(const std::string& reason) const {
+    return {uncertain.empty() ? reason : uncertain, never};
   }
-  Reach Never(const std::string& reason) const { return {doubt, never.empty() ? reason : never}; }
+  Reachability Never(const std::string& reason) const {
+    return {uncertain, never.empty() ? reason : never};
+  }
 };
 
 bool MentionsAny(std::string_view text, const Names& words) {
@@ -28,9 +30,9 @@ bool MentionsAny(std::string_view text, const Names& words) {
   return std::ranges::any_of(words, [&](const std::string& word) { return lower.contains(word); });
 }
 
-/// Whether names or queries within `value` speak of a watermark. The columns that a copy chooses
-/// and the place that it writes to say nothing of that: most tables have a `Last...` column.
-bool SpeaksOfWatermark(const Value& value) {
+/// Whether names or queries within `value` mention a watermark. Column lists and sinks are ignored,
+/// since most tables have a `Last...` column.
+bool MentionsWatermark(const Value& value) {
   if (Contains(Names{"translator", "rfctablefields", "sink", "outputs"}, Lower(value.key))) {
     return false;
   }
@@ -39,7 +41,7 @@ bool SpeaksOfWatermark(const Value& value) {
     text.erase(select, text.find('&', select) - select);
   }
   return MentionsAny(text, {"watermark", "last", "max(", "delta", "increment", "since"}) ||
-         std::ranges::any_of(value.items(), SpeaksOfWatermark);
+         std::ranges::any_of(value.items(), MentionsWatermark);
 }
 
 /// Judges by names, since a watermark may be stored through any service.
@@ -53,7 +55,7 @@ bool SeemsToStoreWatermark(const Value& activity) {
 }
 
 /// Whether an activity that may lead to a copy lacks the settings that say what is copied.
-bool IsMisshapen(const Value& activity, std::string_view type) {
+bool IsMalformed(const Value& activity, std::string_view type) {
   const Value& settings = activity["typeProperties"];
   if (type == "copy" || type == "lookup")
     return settings["source"].kind != Value::Kind::kMap ||
@@ -68,36 +70,37 @@ class Walker {
          std::set<const Resource*>& entered)
       : start_(start), bundle_(bundle), draft_(draft), session_(session), entered_(entered) {}
 
-  void Enter(const Resource& pipeline, const Value& parameters, const Reach& reach) {
+  void Enter(const Resource& pipeline, const Value& parameters, const Reachability& reach) {
     if (!entered_.insert(&pipeline).second && !reach.never.empty()) return;
     PipelineRun run(pipeline, BindParameters(pipeline, parameters, session_), bundle_, session_);
     const Value& activities = pipeline.properties["activities"];
     session_.Spend(activities.weight / 16, activities);
-    tracks_state_ = tracks_state_ || SpeaksOfWatermark(Value::Text(pipeline.name)) ||
-                    SpeaksOfWatermark(activities);
+    tracks_state_ = tracks_state_ || MentionsWatermark(Value::Text(pipeline.name)) ||
+                    MentionsWatermark(activities);
     runs_.push_back(&run);
     WalkAll(activities, reach);
     runs_.pop_back();
   }
 
  private:
-  /// One meeting with an activity.
+  /// One visit to an activity.
   struct Visit {
     const Value& activity;
     const Value& settings;
     size_t entry;
-    const Reach& reach;
-    Work work;
+    const Reachability& reach;
+    ActivityContext context;
   };
 
   PipelineRun& run() { return *runs_.back(); }
 
   Value Evaluate(const Value& value, Visit& visit) {
-    return Resolve(value, run().scope(), session_, visit.work.notes());
+    return Resolve(value, run().scope(), session_, visit.context.notes());
   }
 
-  End Follow(const Value& settings, const Value& reference, Visit& visit) {
-    return FollowEnd(settings, reference, run().scope(), bundle_, session_, visit.work.notes());
+  Dataset Follow(const Value& settings, const Value& reference, Visit& visit) {
+    return ResolveDataset(settings, reference, run().scope(), bundle_, session_,
+                          visit.context.notes());
   }
 
   void Record(const Visit& visit, Outcome outcome, std::string detail) {
@@ -109,27 +112,27 @@ class Walker {
     return unknowns.empty() ? "a value of the wrong kind" : unknowns.front()->Explain();
   }
 
-  void WalkAll(const Value& activities, const Reach& reach) {
+  void WalkAll(const Value& activities, const Reachability& reach) {
     std::map<std::string, std::string> after_failure;
-    for (const Value* activity : InRunningOrder(activities, session_)) {
-      std::string doubt;
+    for (const Value* activity : InDependencyOrder(activities, session_)) {
+      std::string uncertain;
       for (const Value& need : (*activity)["dependsOn"].items()) {
         const std::string& other = need["activity"].text;
         const Value& conditions = need["dependencyConditions"];
         if (!conditions.IsBlank() &&
             !MentionsAny(conditions.ToText(), {"succeeded", "completed"})) {
-          doubt = Format("It runs only if {} fails or is skipped.", Abbreviate(other));
-        } else if (doubt.empty()) {
-          doubt = after_failure[Lower(other)];
+          uncertain = Format("It runs only if {} fails or is skipped.", Abbreviate(other));
+        } else if (uncertain.empty()) {
+          uncertain = after_failure[Lower(other)];
         }
       }
-      after_failure[Lower((*activity)["name"].text)] = doubt;
+      after_failure[Lower((*activity)["name"].text)] = uncertain;
       const bool inactive = (*activity)["state"].Is("Inactive");
-      Walk(*activity, reach.Doubting(doubt).Never(inactive ? "It is switched off." : ""));
+      Walk(*activity, reach.Uncertain(uncertain).Never(inactive ? "It is switched off." : ""));
     }
   }
 
-  void Walk(const Value& activity, const Reach& reach) {
+  void Walk(const Value& activity, const Reachability& reach) {
     if (!session_.Spend(4096, activity)) return;
     const std::string type = Lower(activity["type"].text);
     const bool flows = type == "executedataflow" || type == "executewranglingdataflow";
@@ -137,12 +140,12 @@ class Walker {
                                                       .name = activity["name"].text,
                                                       .type = activity["type"].text,
                                                       .copies = type == "copy" || flows});
-    Visit visit{activity, activity["typeProperties"], entry, reach, Work(session_)};
+    Visit visit{activity, activity["typeProperties"], entry, reach, ActivityContext(session_)};
     if (type == "executepipeline") return Execute(visit);
     if (!reach.never.empty()) {
       Record(visit, Outcome::kNotNeeded, reach.never);
       for (const Value* branch : BranchesOf(activity)) WalkAll(*branch, reach);
-    } else if (IsMisshapen(activity, type)) {
+    } else if (IsMalformed(activity, type)) {
       session_.report.entries[entry].copies = type != "lookup";
       Record(
           visit, Outcome::kNotTranslated,
@@ -171,10 +174,10 @@ class Walker {
     if (StoresWatermark(visit)) return;
     Record(visit, Outcome::kNotTranslated,
            "spile has no such step. Run it before or after `spile run`, if it is still needed.");
-    const std::string doubt = Format("It runs within {}, until a condition holds.",
-                                     Abbreviate(visit.activity["name"].text));
+    const std::string uncertain = Format("It runs within {}, until a condition holds.",
+                                         Abbreviate(visit.activity["name"].text));
     for (const Value* branch : BranchesOf(visit.activity))
-      WalkAll(*branch, visit.reach.Doubting(doubt));
+      WalkAll(*branch, visit.reach.Uncertain(uncertain));
   }
 
   bool StoresWatermark(const Visit& visit) {
@@ -198,7 +201,7 @@ class Walker {
   }
 
   void Copy(Visit& visit) {
-    Work& work = visit.work;
+    ActivityContext& context = visit.context;
     const auto first = [&](std::string_view key) {
       const auto references = visit.activity[key].items();
       return references.empty() ? Value() : references.front();
@@ -211,18 +214,17 @@ class Walker {
       Record(visit, Outcome::kNotTranslated, foreign);
       return;
     }
-    if (!visit.reach.doubt.empty())
-      return Record(visit, Outcome::kNotTranslated, visit.reach.doubt);
+    if (!visit.reach.uncertain.empty())
+      return Record(visit, Outcome::kNotTranslated, visit.reach.uncertain);
     if (ParseInteger(visit.activity["policy"]["retry"].text).value_or(0) > 0) {
-      work.Note("Its retry policy is not needed: spile retries requests, and resumes a load.");
+      context.Note("Its retry policy is not needed: spile retries requests, and resumes a load.");
     }
-    copy.options.Take("source");
-    copy.options.Take("sink");
+    copy.options.Ignore({"source", "sink"});
     copy.tracks_state = tracks_state_;
-    TranslatedCopy translated = TranslateCopy(copy, work);
+    TranslatedCopy translated = TranslateCopy(copy, context);
     translated.table.job = start_.pipeline->name;
     translated.table.timetable = start_.timetable;
-    if (!draft_.Offer(std::move(translated.table), visit.entry, work)) return;
+    if (!draft_.TryAdd(std::move(translated.table), visit.entry, context)) return;
     keeps_position_ = keeps_position_ || translated.keeps_position;
     for (const Unknown* replaced : translated.replaced) {
       if (!replaced->lookup) continue;
@@ -233,11 +235,11 @@ class Walker {
   }
 
   void Lookup(Visit& visit) {
-    Work& work = visit.work;
+    ActivityContext& context = visit.context;
     const std::string& name = visit.activity["name"].text;
     const Value& reference =
         visit.settings[visit.settings.Has("dataset") ? "dataset" : "datasetSettings"];
-    End end = Follow(visit.settings["source"], reference, visit);
+    Dataset dataset = Follow(visit.settings["source"], reference, visit);
     const bool first_row = !Evaluate(visit.settings["firstRowOnly"], visit).Is("false");
     Unknown result{
         .kind = Unknown::Kind::kStored,
@@ -248,15 +250,15 @@ class Walker {
     const auto rows = session_.Argument(name, /*structured=*/true);
     run().SetOutput(name, rows ? LookupOutput(*rows, result, session_) : Value());
     if (rows) return Record(visit, Outcome::kNotNeeded, "Its rows were given with --param.");
-    if (const std::string foreign = WhyNotSap(end); !foreign.empty()) {
+    if (const std::string foreign = WhyNotSap(dataset); !foreign.empty()) {
       Record(visit, Outcome::kNotTranslated, foreign);
     } else {
-      const SapRead read = ReadSapEnd(end, work);
+      const SapRead read = ReadSapDataset(dataset, context);
       result.kind = Unknown::Kind::kFetched;
       result.greatest_of = GreatestOf(read);
-      const std::string arguments = LookupArguments(read, first_row, work);
-      work.ReportRest(end.activity, /*may_filter=*/true);
-      draft_.OfferLookup(read.source, arguments, visit.entry, work);
+      const std::string arguments = LookupArguments(read, first_row, context);
+      context.ReportUnused(dataset.activity, /*may_filter=*/true);
+      draft_.TryAddLookup(read.source, arguments, visit.entry, context);
     }
     run().SetOutput(name, Value::Text(session_.unknowns.Add(std::move(result))));
   }
@@ -269,8 +271,8 @@ class Walker {
       const std::string reason = Format("The list of {} depends on {}.",
                                         Abbreviate(visit.activity["name"].text), Cause(items));
       Record(visit, Outcome::kNotTranslated, reason);
-      run().item = Value::Text(session_.unknowns.Opaque(Cause(items)));
-      WalkAll(body, visit.reach.Doubting(reason));
+      run().item = session_.Opaque(Cause(items));
+      WalkAll(body, visit.reach.Uncertain(reason));
     } else if (items.items().empty()) {
       Record(visit, Outcome::kNotNeeded, "Its list is empty.");
       WalkAll(body, visit.reach.Never("Its loop's list is empty."));
@@ -279,7 +281,7 @@ class Walker {
       const bool pages = varying != nullptr && varying->kind == Unknown::Kind::kPage;
       Record(visit, pages ? Outcome::kNotNeeded : Outcome::kTranslated,
              pages ? "It loops over pages, which spile does by itself."
-                   : "What it holds is taken once for each item of its list.");
+                   : "Its activities are translated once for each item of its list.");
       for (const Value& item : items.items()) {
         if (!session_.Spend(256 + std::ssize(item.text), visit.activity)) break;
         run().item = item;
@@ -303,9 +305,9 @@ class Walker {
                                    ? Format("With these parameters, {} takes another branch.", name)
                                    : Format("The choice of {} depends on {}.", name, Cause(choice));
     Record(visit, known ? Outcome::kTranslated : Outcome::kNotTranslated,
-           known ? "Its branch is chosen now, once and for all." : reason);
+           known ? "Its branch is chosen at import, and no longer on each run." : reason);
     for (const Value* branch : BranchesOf(visit.activity)) {
-      WalkAll(*branch, !known ? visit.reach.Doubting(reason)
+      WalkAll(*branch, !known ? visit.reach.Uncertain(reason)
                               : visit.reach.Never(branch == taken ? "" : reason));
     }
   }
@@ -321,14 +323,14 @@ class Walker {
     } else if (append) {
       value = old;
     }
-    if (!visit.reach.doubt.empty()) {
-      value = Value::Text(session_.unknowns.Opaque(
-          Format("the variable {}, which is set only on some runs", Abbreviate(name))));
+    if (!visit.reach.uncertain.empty()) {
+      value = session_.Opaque(
+          Format("the variable {}, which is set only on some runs", Abbreviate(name)));
     }
     session_.Spend(value.weight, visit.activity);
     run().SetVariable(name, value);
     session_.Record(visit.entry, Outcome::kNotNeeded, {"Its value is put in where it is used."});
-    session_.Record(visit.entry, Outcome::kNotNeeded, visit.work.notes());
+    session_.Record(visit.entry, Outcome::kNotNeeded, visit.context.notes());
   }
 
   void Filter(Visit& visit) {
@@ -345,10 +347,11 @@ class Walker {
     }
     run().item = outer;
     run().SetOutput(visit.activity["name"].text,
-                    unknown ? Value::Text(session_.unknowns.Opaque(Cause(*unknown)))
+                    unknown ? session_.Opaque(Cause(*unknown))
                             : Value::Map({Value::List(kept).Named("value")}));
-    Record(visit, unknown ? Outcome::kNotTranslated : Outcome::kNotNeeded,
-           unknown ? Format("It depends on {}.", Cause(*unknown)) : "Its list is worked out now.");
+    Record(
+        visit, unknown ? Outcome::kNotTranslated : Outcome::kNotNeeded,
+        unknown ? Format("It depends on {}.", Cause(*unknown)) : "Its list is computed at import.");
   }
 
   void Execute(Visit& visit) {
@@ -358,14 +361,14 @@ class Walker {
     if (!visit.reach.never.empty()) {
       Record(visit, Outcome::kNotNeeded, visit.reach.never);
     } else if (!found || circles) {
-      // What it would have copied is lost with it.
+      // The pipeline may hold copies, which are now untranslated too.
       session_.report.entries[visit.entry].copies = true;
       Record(visit, Outcome::kNotTranslated,
              found ? Format("Pipelines execute each other in a circle, or over {} deep.",
                             kMaxPipelineDepth)
                    : found.error().message);
-    } else if (!visit.reach.doubt.empty()) {
-      Record(visit, Outcome::kNotTranslated, visit.reach.doubt);
+    } else if (!visit.reach.uncertain.empty()) {
+      Record(visit, Outcome::kNotTranslated, visit.reach.uncertain);
     } else {
       Record(visit, Outcome::kTranslated,
              Format("The copies of {} are taken in its place.", Abbreviate((*found)->name)));

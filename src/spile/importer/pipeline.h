@@ -14,8 +14,8 @@ struct Start {
   Timetable timetable;
 };
 
-/// Goes through a pipeline and those that it executes as a run would, adding tables to `draft` and
-/// every activity to the report. Adds the pipelines that it enters to `entered`.
+/// Walks a pipeline and those that it executes, as a run would. Adds tables to `draft`, activities
+/// to the report, and the pipelines to `entered`.
 void WalkPipeline(const Start& start, const Bundle& bundle, Draft& draft, Session& session,
                   std::set<const Resource*>& entered);
 

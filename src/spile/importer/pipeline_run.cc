@@ -6,10 +6,8 @@
 namespace spile::importer {
 namespace {
 
-Value RunTime(Session& session, std::string name, Unknown::Kind kind = Unknown::Kind::kNow) {
-  const char* what = kind == Unknown::Kind::kNow ? "the time of the run" : "its trigger's window";
-  return Value::Text(session.unknowns.Add({.kind = kind, .what = what, .label = "time"}))
-      .Named(std::move(name));
+Value RunTime(Session& session, std::string name) {
+  return Value::Text(session.unknowns.RunTime()).Named(std::move(name));
 }
 
 /// The global parameters that `pipeline` uses. An export often lacks their values.
@@ -32,7 +30,7 @@ Value GlobalsOf(const Resource& pipeline, const Bundle& bundle, Session& session
       const Value& defined = factory->properties["globalParameters"][name];
       if (defined.IsBlank()) continue;
       if (!declaration.IsBlank() && declaration.ToText() != defined.ToText()) {
-        // The export holds several factories, and none is the right one more than another.
+        // The export's factories disagree, so the user must give the value.
         declaration = Value::Map({defined["type"]}).Named(name);
         break;
       }
@@ -54,8 +52,7 @@ PipelineRun::PipelineRun(const Resource& pipeline, const Value& parameters, cons
                                 RunTime(session, "TriggerTime")};
   for (const char* name :
        {"RunId", "GroupId", "DataFactory", "TriggerId", "TriggerName", "TriggerType"}) {
-    members.push_back(
-        Value::Text(session.unknowns.Opaque(Format("the run's {}", name))).Named(name));
+    members.push_back(session.Opaque(Format("the run's {}", name)).Named(name));
   }
   system_ = Value::Map(std::move(members));
   for (const Value& variable : pipeline.properties["variables"].items()) {
@@ -81,27 +78,28 @@ Scope PipelineRun::scope() {
 Value PipelineRun::Variable(const std::string& name) {
   if (const auto found = variables_.find(Lower(name)); found != variables_.end())
     return found->second;
-  return Value::Text(
-      session_.unknowns.Opaque(Format("the variable '{}', which {} does not define",
-                                      Abbreviate(name), pipeline_.properties.Place())));
+  return session_.Opaque(Format("the variable '{}', which {} does not define", Abbreviate(name),
+                                pipeline_.properties.Place()));
 }
 
 Value PipelineRun::Activity(const std::string& name) {
   const auto found = outputs_.find(Lower(name));
   if (found != outputs_.end()) return Value::Map({found->second.Named("output")});
-  return Value::Text(session_.unknowns.Opaque(
-      Format("the output of '{}', which is no Lookup that runs before it in {}", Abbreviate(name),
-             pipeline_.properties.Place())));
+  return session_.Opaque(
+      Format("the output of '{}', which is not a Lookup that runs before it in {}",
+             Abbreviate(name), pipeline_.properties.Place()));
 }
 
 Value TriggerValues(Session& session) {
-  const Value window = Value::Map({RunTime(session, "windowStartTime", Unknown::Kind::kWindowStart),
-                                   RunTime(session, "windowEndTime")});
+  const std::string start =
+      session.unknowns.Add({Unknown::Kind::kWindowStart, "its trigger's window", "time"});
+  const Value window =
+      Value::Map({Value::Text(start).Named("windowStartTime"), RunTime(session, "windowEndTime")});
   return Value::Map(
       {RunTime(session, "scheduledTime"), RunTime(session, "startTime"), window.Named("outputs")});
 }
 
-std::vector<const Value*> InRunningOrder(const Value& activities, Session& session) {
+std::vector<const Value*> InDependencyOrder(const Value& activities, Session& session) {
   std::vector<const Value*> waiting;
   std::multiset<std::string> unfinished;
   for (const Value& activity : activities.items()) {

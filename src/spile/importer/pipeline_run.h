@@ -44,10 +44,10 @@ Value TriggerValues(Session& session);
 
 /// Each activity after those that it depends on. A dependency that cannot be met goes into the
 /// report's notes.
-std::vector<const Value*> InRunningOrder(const Value& activities, Session& session);
+std::vector<const Value*> InDependencyOrder(const Value& activities, Session& session);
 
-/// The output of a Lookup that yields `rows`. A watermark among them is only the latest of many, so
-/// it becomes `stored`.
+/// The output of a Lookup that yields `rows`. Watermarks change with each run, so `stored` replaces
+/// them.
 Value LookupOutput(const Value& rows, const Unknown& stored, Session& session);
 
 }  // namespace spile::importer

@@ -21,26 +21,26 @@ Service ReadService(const Resource& resource, const Value& parameters, const Sco
           resource.properties.Place() + resource.name};
 }
 
-void FollowService(const Value& dataset, const Scope& scope, const Bundle& bundle, Session& session,
-                   Names& notes, End& end) {
-  if (const Value& within = dataset["linkedService"]; within.Has("properties")) {
+void ResolveService(const Value& definition, const Scope& scope, const Bundle& bundle,
+                    Session& session, Names& notes, Dataset& dataset) {
+  if (const Value& within = definition["linkedService"]; within.Has("properties")) {
     const Resource resource{{}, within["name"].text, within["properties"]};
-    end.service = ReadService(resource, {}, scope, session, notes);
+    dataset.service = ReadService(resource, {}, scope, session, notes);
     return;
   }
-  const Value reference = Resolve(dataset["linkedServiceName"], scope, session, notes);
+  const Value reference = Resolve(definition["linkedServiceName"], scope, session, notes);
   const std::string& name = reference["referenceName"].text;
   if (name.empty() || HasUnknowns(name)) {
     // A gallery template and a Fabric item leave their connections to whoever installs them.
-    end.service.name = name.empty() ? end.type : session.unknowns.In(name).front()->label;
-    end.service.identity = name + dataset["externalReferences"]["connection"].text;
+    dataset.service.name = name.empty() ? dataset.type : session.unknowns.In(name).front()->label;
+    dataset.service.identity = name + definition["externalReferences"]["connection"].text;
     return;
   }
   if (const auto found = bundle.Find(Resource::Kind::kLinkedService, reference)) {
-    end.service = ReadService(**found, reference["parameters"], scope, session, notes);
+    dataset.service = ReadService(**found, reference["parameters"], scope, session, notes);
   } else {
-    end.service = {.name = name, .identity = name};
-    end.dangling = found.error();
+    dataset.service = {.name = name, .identity = name};
+    dataset.dangling = found.error();
   }
 }
 
@@ -58,35 +58,35 @@ Value BindParameters(const Resource& owner, const Value& given, Session& session
   return Value::Map(std::move(values));
 }
 
-End FollowEnd(const Value& settings, const Value& reference, const Scope& scope,
-              const Bundle& bundle, Session& session, Names& notes) {
+Dataset ResolveDataset(const Value& settings, const Value& reference, const Scope& scope,
+                       const Bundle& bundle, Session& session, Names& notes) {
   const Value resolved = Resolve(reference, scope, session, notes);
-  End end{.name = resolved["referenceName"].text,
-          .activity = Options(Resolve(settings, scope, session, notes))};
-  end.activity.Take("datasetSettings");
-  Resource dataset{{}, settings["type"].text, settings["datasetSettings"]};
-  if (dataset.properties.IsBlank() && !reference.Has("referenceName")) {
-    dataset.properties = reference;
+  Dataset dataset{.name = resolved["referenceName"].text,
+                  .activity = Options(Resolve(settings, scope, session, notes))};
+  dataset.activity.Take("datasetSettings");
+  Resource definition{{}, settings["type"].text, settings["datasetSettings"]};
+  if (definition.properties.IsBlank() && !reference.Has("referenceName")) {
+    definition.properties = reference;
   }
   if (reference.Has("referenceName")) {
     const auto found = bundle.Find(Resource::Kind::kDataset, resolved);
     if (!found) {
-      end.dangling = found.error();
-      return end;
+      dataset.dangling = found.error();
+      return dataset;
     }
-    dataset = **found;
-  } else if (dataset.properties.IsBlank()) {
-    end.name = settings["type"].text;
-    end.dangling = Error{ErrorKind::kNotFound, settings.Place() + ": no dataset is named"};
-    return end;
+    definition = **found;
+  } else if (definition.properties.IsBlank()) {
+    dataset.name = settings["type"].text;
+    dataset.dangling = Error{ErrorKind::kNotFound, settings.Place() + ": no dataset is named"};
+    return dataset;
   }
   const Scope own =
-      With(scope, "dataset", BindParameters(dataset, resolved["parameters"], session));
-  end.name = dataset.name;
-  end.type = dataset.properties["type"].text;
-  end.dataset = Options(Resolve(dataset.properties["typeProperties"], own, session, notes));
-  FollowService(dataset.properties, own, bundle, session, notes, end);
-  return end;
+      With(scope, "dataset", BindParameters(definition, resolved["parameters"], session));
+  dataset.name = definition.name;
+  dataset.type = definition.properties["type"].text;
+  dataset.options = Options(Resolve(definition.properties["typeProperties"], own, session, notes));
+  ResolveService(definition.properties, own, bundle, session, notes, dataset);
+  return dataset;
 }
 
 }  // namespace spile::importer

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "spile/importer/activity_context.h"
 #include "spile/importer/bundle.h"
 #include "spile/importer/expression.h"
-#include "spile/importer/work.h"
 
 namespace spile::importer {
 
@@ -11,7 +11,7 @@ Value BindParameters(const Resource& owner, const Value& given, Session& session
 
 /// Follows an activity's `source` or `sink`, and its dataset `reference`, to the linked service,
 /// passing parameters on. Fabric's pipelines have the dataset in place, as `datasetSettings`.
-End FollowEnd(const Value& settings, const Value& reference, const Scope& scope,
-              const Bundle& bundle, Session& session, Names& notes);
+Dataset ResolveDataset(const Value& settings, const Value& reference, const Scope& scope,
+                       const Bundle& bundle, Session& session, Names& notes);
 
 }  // namespace spile::importer

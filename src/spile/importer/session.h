@@ -11,18 +11,21 @@
 
 namespace spile::importer {
 
-/// What all parts of one import share.
+/// The state that all parts of one import share.
 class Session {
  public:
   Session(const Request& request, std::set<std::string> taken_variables, const Context& context)
       : unknowns(std::move(taken_variables)), request_(request), context_(context) {}
 
-  /// Not ok once a limit is passed or the user interrupts. All work should then end quickly.
+  /// An error once a limit is passed or the user interrupts. Callers should then return quickly.
   const Status& status() const { return status_; }
   void Stop(Error error);
 
   /// Counts the bytes that expressions and loops expand to. False if `status` is not ok.
   bool Spend(int64_t weight, const Value& where);
+
+  /// A value that cannot be computed. `what` says why, and fits after "it depends on".
+  Value Opaque(std::string what) { return Value::Text(unknowns.Opaque(std::move(what))); }
 
   /// The user's value for `name`, as JSON if `structured`.
   std::optional<Value> Argument(const std::string& name, bool structured);
@@ -34,7 +37,7 @@ class Session {
   /// The entry for `definition`, which is added on first use.
   size_t EntryFor(const Value& definition, Entry entry);
 
-  /// An activity may be met many times. Its worst outcome stands, with the details of all.
+  /// An activity may be visited many times. The report keeps its worst outcome, and all details.
   void Record(size_t entry, Outcome outcome, const Names& details);
 
   /// Says that a Lookup which cannot be translated is not needed after all.

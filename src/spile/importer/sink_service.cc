@@ -6,8 +6,8 @@
 namespace spile::importer {
 namespace {
 
-/// A service's settings, whether they stand alone or within its connection string. Only settings
-/// that are asked for by name are ever seen, so the secrets in that string are not.
+/// A service's settings, from its own keys or its connection string. Callers ask for settings by
+/// name, so they never see the secrets in that string.
 class Connection {
  public:
   explicit Connection(Service& service) : options_(service.options) {
@@ -47,11 +47,6 @@ class Connection {
            }) > 0;
   }
 
-  /// For settings that others imply.
-  void Ignore(const Names& names) {
-    for (const std::string& name : names) options_.Take(name);
-  }
-
   static std::string HostOf(std::string_view url) {
     if (!url.contains("://")) return "";
     url.remove_prefix(url.find("://") + 3);
@@ -66,26 +61,28 @@ class Connection {
   std::map<std::string, std::string> fields_;
 };
 
-void ReadServicePrincipal(Service& service, Connection& connection, Yaml& settings, Work& work) {
+void ReadServicePrincipal(Service& service, Connection& connection, Yaml& settings,
+                          ActivityContext& context) {
   const std::string client = connection.Get({"servicePrincipalId"});
-  work.SetNeeded(settings, "tenant_id", connection.Get({"tenant"}), service);
-  work.SetNeeded(settings, "client_id", client, service);
+  context.SetNeeded(settings, "tenant_id", connection.Get({"tenant"}), service);
+  context.SetNeeded(settings, "client_id", client, service);
   if (Lower(connection.Get({"servicePrincipalCredentialType"})).contains("cert")) {
-    work.Note("spile logs on to Azure by a client secret, not by a certificate.");
+    context.Note("spile logs on to Azure by a client secret, not by a certificate.");
   }
   const Value& old_style = service.options.Take("servicePrincipalKey");
   const Value& secret = service.options.Take("servicePrincipalCredential");
-  work.SetSecret(settings, "client_secret", secret.IsBlank() ? old_style : secret, service, client);
+  context.SetSecret(settings, "client_secret", secret.IsBlank() ? old_style : secret, service,
+                    client);
 }
 
-void UsePlatformIdentity(Yaml& settings, Work& work) {
+void UsePlatformIdentity(Yaml& settings, ActivityContext& context) {
   settings.Set("auth", "platform").Remark("the managed identity of the machine that runs spile");
-  work.Note(
+  context.Note(
       "The factory's own identity wrote here. Grant that of spile's machine the same access.");
 }
 
 StoreRoot ReadAzureStore(Service& service, const std::string& container, Yaml& settings,
-                         Work& work) {
+                         ActivityContext& context) {
   Connection connection(service);
   std::string url =
       connection.Get({"url", "serviceEndpoint", "BlobEndpoint", "containerUri", "sasUri"});
@@ -96,73 +93,74 @@ StoreRoot ReadAzureStore(Service& service, const std::string& container, Yaml& s
   if (url.empty() && !account.empty() && !suffix.empty()) host = account + ".blob." + suffix;
   const bool hosted = host.contains(".dfs.") || host.contains(".blob.");
   const std::string root = hosted ? Format("abfss://{}@{}", container, host) : "az://" + container;
-  if (!hosted) work.SetNeeded(settings, "account", account, service);
-  if (!hosted && !host.empty()) work.SetNeeded(settings, "endpoint", url, service);
+  if (!hosted) context.SetNeeded(settings, "account", account, service);
+  if (!hosted && !host.empty()) context.SetNeeded(settings, "endpoint", url, service);
 
-  connection.Ignore({"authenticationType", "accountKind"});
+  service.options.Ignore({"authenticationType", "accountKind"});
   const Value& all = service.options.all();
   if (connection.Has({"servicePrincipalId"})) {
-    ReadServicePrincipal(service, connection, settings, work);
+    ReadServicePrincipal(service, connection, settings, context);
   } else if (connection.Has({"sasUri", "sasToken", "SharedAccessSignature"})) {
-    work.SetSecret(settings, "sas_token", all["sasToken"], service, host);
+    context.SetSecret(settings, "sas_token", all["sasToken"], service, host);
   } else if (connection.Has({"accountKey"}) || all.Has("connectionString") ||
              all.Has("encryptedCredential") || url.empty()) {
-    work.SetSecret(settings, "account_key", all["accountKey"], service, host + account);
+    context.SetSecret(settings, "account_key", all["accountKey"], service, host + account);
   } else {
-    UsePlatformIdentity(settings, work);
+    UsePlatformIdentity(settings, context);
   }
   return {root, root};
 }
 
-StoreRoot ReadS3Store(Service& service, const std::string& bucket, Yaml& settings, Work& work) {
+StoreRoot ReadS3Store(Service& service, const std::string& bucket, Yaml& settings,
+                      ActivityContext& context) {
   Connection connection(service);
   const std::string url = connection.Get({"serviceUrl"});
-  connection.Ignore({"authenticationType", "forcePathStyle"});
-  work.SetNeeded(settings, url.empty() ? "region" : "endpoint", url, service);
-  work.SetSecret(settings, "access_key_id", service.options.Take("accessKeyId"), service, url);
-  work.SetSecret(settings, "secret_access_key", service.options.Take("secretAccessKey"), service,
-                 url);
+  service.options.Ignore({"authenticationType", "forcePathStyle"});
+  context.SetNeeded(settings, url.empty() ? "region" : "endpoint", url, service);
+  context.SetSecret(settings, "access_key_id", service.options.Take("accessKeyId"), service, url);
+  context.SetSecret(settings, "secret_access_key", service.options.Take("secretAccessKey"), service,
+                    url);
   if (connection.Has({"sessionToken"})) {
-    work.SetSecret(settings, "session_token", service.options.Take("sessionToken"), service, url);
+    context.SetSecret(settings, "session_token", service.options.Take("sessionToken"), service,
+                      url);
   }
   return {"s3://" + bucket, "s3://" + bucket};
 }
 
 /// The lakehouse's root in OneLake.
-std::string ReadLakehouse(Service& service, Yaml& settings, Work& work) {
+std::string ReadLakehouse(Service& service, Yaml& settings, ActivityContext& context) {
   Connection connection(service);
   const auto id = [&](const std::string& key) {
     const std::string given = connection.Get({key});
     // Fabric's git export writes zeros for the item's own workspace, and an ID of its own making.
     const bool real = connection.Get({"workspaceId"}).find_first_not_of("0-") != std::string::npos;
-    return real && !given.empty() ? given
-                                  : work.Lacking(service, key, ", as its URL in Fabric shows it");
+    return real && !given.empty()
+               ? given
+               : context.VariableFor(service, key, ", as its URL in Fabric shows it");
   };
   const std::string workspace = id("workspaceId");
   const std::string root =
       Format("abfss://{}@onelake.dfs.fabric.microsoft.com/{}", workspace, id("artifactId"));
-  connection.Ignore({"rootFolder"});
+  service.options.Ignore({"rootFolder"});
   if (Lower(connection.Get({"authenticationType"})).contains("managedidentity")) {
-    UsePlatformIdentity(settings, work);
+    UsePlatformIdentity(settings, context);
   } else {
-    ReadServicePrincipal(service, connection, settings, work);
+    ReadServicePrincipal(service, connection, settings, context);
   }
   return root;
 }
 
-void ReadPostgres(Service& service, Yaml& settings, Work& work) {
+void ReadPostgres(Service& service, Yaml& settings, ActivityContext& context) {
   Connection connection(service);
   const std::string host = connection.Get({"server", "host"});
   const std::string user = connection.Get({"username", "uid", "user id"});
-  work.SetNeeded(settings, "host", host, service);
-  if (const std::string port = connection.Get({"port"}); !port.empty()) {
-    settings.Set("port", work.Write("port", port));
-  }
-  work.SetNeeded(settings, "database", connection.Get({"database"}), service);
-  work.SetNeeded(settings, "user", user, service);
-  work.SetSecret(settings, "password", service.options.Take("password"), service,
-                 user + "@" + host);
-  connection.Ignore({"authenticationType"});
+  context.SetNeeded(settings, "host", host, service);
+  context.SetIfGiven(settings, "port", connection.Get({"port"}));
+  context.SetNeeded(settings, "database", connection.Get({"database"}), service);
+  context.SetNeeded(settings, "user", user, service);
+  context.SetSecret(settings, "password", service.options.Take("password"), service,
+                    user + "@" + host);
+  service.options.Ignore({"authenticationType"});
   static const Names kModes = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full"};
   const std::string given = ReplaceAll(Lower(connection.Get({"sslMode"})), "-", "");
   for (size_t i = 0; i + 1 < kModes.size(); ++i) {
@@ -170,40 +168,41 @@ void ReadPostgres(Service& service, Yaml& settings, Work& work) {
     settings.Set("sslmode", kModes[i] == "allow" ? "prefer" : kModes[i])
         .Disable()
         .Remark("as before; less safe than the default");
-    work.Note("spile verifies PostgreSQL's certificate. Uncomment `sslmode` to connect as before.");
+    context.Note(
+        "spile verifies PostgreSQL's certificate. Uncomment `sslmode` to connect as before.");
   }
 }
 
-void ReadSnowflake(Service& service, Yaml& settings, Work& work) {
+void ReadSnowflake(Service& service, Yaml& settings, ActivityContext& context) {
   Connection connection(service);
   std::string account = connection.Get({"accountIdentifier", "host"});
   account = account.substr(0, Lower(account).find(".snowflakecomputing."));
   const std::string user = connection.Get({"user"});
-  work.SetNeeded(settings, "account", account, service);
-  work.SetNeeded(settings, "user", user, service);
+  context.SetNeeded(settings, "account", account, service);
+  context.SetNeeded(settings, "user", user, service);
   const std::string method = Lower(connection.Get({"authenticationType"}));
   if (method.empty() || method == "basic") {
-    work.SetSecret(settings, "password", service.options.Take("password"), service, user + account);
+    context.SetSecret(settings, "password", service.options.Take("password"), service,
+                      user + account);
   } else {
     if (method != "keypair")
-      work.Note("spile logs on to Snowflake by a key pair, not by Entra ID.");
-    work.SetSecret(settings, "private_key_file", service.options.Take("privateKey"), service, user);
+      context.Note("spile logs on to Snowflake by a key pair, not by Entra ID.");
+    context.SetSecret(settings, "private_key_file", service.options.Take("privateKey"), service,
+                      user);
     if (connection.Has({"privateKeyPassphrase"})) {
-      work.SetSecret(settings, "private_key_password", service.options.Take("privateKeyPassphrase"),
-                     service, user);
+      context.SetSecret(settings, "private_key_password",
+                        service.options.Take("privateKeyPassphrase"), service, user);
     }
   }
-  work.SetNeeded(settings, "database", connection.Get({"database", "db"}), service);
-  work.SetNeeded(settings, "warehouse", connection.Get({"warehouse"}), service);
-  if (const std::string role = connection.Get({"role"}); !role.empty()) {
-    settings.Set("role", work.Write("role", role));
-  }
+  context.SetNeeded(settings, "database", connection.Get({"database", "db"}), service);
+  context.SetNeeded(settings, "warehouse", connection.Get({"warehouse"}), service);
+  context.SetIfGiven(settings, "role", connection.Get({"role"}));
 }
 
 }  // namespace
 
 std::optional<StoreRoot> ReadStoreService(Service& service, const Value& location, Yaml& settings,
-                                          Work& work) {
+                                          ActivityContext& context) {
   const std::string kind =
       Lower(location["type"].text.empty() ? service.type : location["type"].text);
   std::string container(
@@ -211,7 +210,7 @@ std::optional<StoreRoot> ReadStoreService(Service& service, const Value& locatio
   const bool azure = kind.starts_with("azureblob");
   const bool local = kind.starts_with("fileserver");
   if (kind.starts_with("lakehouse")) {
-    const std::string root = ReadLakehouse(service, settings, work) + "/Files";
+    const std::string root = ReadLakehouse(service, settings, context) + "/Files";
     return StoreRoot{root, root};
   }
   if (!azure && !local && !kind.starts_with("amazons3") && !HasUnknowns(location.text)) {
@@ -229,31 +228,31 @@ std::optional<StoreRoot> ReadStoreService(Service& service, const Value& locatio
           .Disable()
           .Remark("a path in the cloud needs a logon");
     }
-    return StoreRoot{work.Lacking(service, "path", ": a local folder, or a store's URL"),
+    return StoreRoot{context.VariableFor(service, "path", ": a local folder, or a store's URL"),
                      service.name + (container.empty() ? "" : "/" + container),
                      /*takes_folders=*/false};
   }
-  if (container.empty()) container = work.Lacking(service, azure ? "container" : "bucket");
-  return azure ? ReadAzureStore(service, container, settings, work)
-               : ReadS3Store(service, container, settings, work);
+  if (container.empty()) container = context.VariableFor(service, azure ? "container" : "bucket");
+  return azure ? ReadAzureStore(service, container, settings, context)
+               : ReadS3Store(service, container, settings, context);
 }
 
 std::optional<DestinationDraft> ReadTableService(Service& service, std::string_view dataset_type,
-                                                 Work& work) {
+                                                 ActivityContext& context) {
   DestinationDraft destination{.name = service.name};
   Yaml& settings = destination.settings;
   if (dataset_type == "lakehousetable") {
     settings.Set("type", "delta");
     settings.Set("path", "");
     destination.root =
-        work.ProjectText("lakehouse", ReadLakehouse(service, settings, work) + "/Tables");
-    work.Note("The job's name is the table's schema, so the lakehouse needs schemas enabled.");
+        context.ProjectText("lakehouse", ReadLakehouse(service, settings, context) + "/Tables");
+    context.Note("The job's name is the table's schema, so the lakehouse needs schemas enabled.");
   } else if (dataset_type.contains("postgresql")) {
     settings.Set("type", "postgres");
-    ReadPostgres(service, settings, work);
+    ReadPostgres(service, settings, context);
   } else if (dataset_type.starts_with("snowflake")) {
     settings.Set("type", "snowflake");
-    ReadSnowflake(service, settings, work);
+    ReadSnowflake(service, settings, context);
   } else {
     return std::nullopt;
   }

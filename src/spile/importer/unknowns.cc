@@ -7,11 +7,11 @@
 namespace spile::importer {
 namespace {
 
-constexpr char kMarkBegins = '\xFF';
-constexpr char kMarkEnds = '\xFE';
+constexpr char kPlaceholderStart = '\xFF';
+constexpr char kPlaceholderEnd = '\xFE';
 
 /// `SapEcc link` as `SAP_ECC_LINK`.
-std::string Shout(std::string_view text) {
+std::string ToVariableName(std::string_view text) {
   std::string name;
   bool after_small = false;
   for (const char c : text.substr(0, 100)) {
@@ -32,45 +32,47 @@ std::string Unknown::Explain() const {
   return parameter ? Format("{}; give it with --param {}=VALUE", what, label) : what;
 }
 
-bool HasUnknowns(std::string_view text) { return text.contains(kMarkBegins); }
+bool HasUnknowns(std::string_view text) { return text.contains(kPlaceholderStart); }
 
 bool IsUnknown(std::string_view text) {
-  return text.starts_with(kMarkBegins) && text.find(kMarkEnds) == text.size() - 1;
+  return text.starts_with(kPlaceholderStart) && text.find(kPlaceholderEnd) == text.size() - 1;
 }
 
 std::string Unknowns::Add(Unknown unknown) {
   all_.push_back(std::move(unknown));
-  return kMarkBegins + std::to_string(all_.size() - 1) + kMarkEnds;
+  return kPlaceholderStart + std::to_string(all_.size() - 1) + kPlaceholderEnd;
 }
 
 std::string Unknowns::Opaque(std::string what, std::optional<size_t> lookup) {
-  std::string& mark = marks_[Format("{} {}", lookup.value_or(-1), what)];
-  if (mark.empty()) mark = Add({.what = std::move(what), .label = "...", .lookup = lookup});
-  return mark;
+  std::string& placeholder = placeholders_[Format("{} {}", lookup.value_or(-1), what)];
+  if (placeholder.empty())
+    placeholder = Add({.what = std::move(what), .label = "...", .lookup = lookup});
+  return placeholder;
 }
 
 std::string Unknowns::Setting(const std::string& identity, std::string_view owner,
                               Unknown setting) {
-  std::string& mark = marks_[identity + "\n" + setting.label];
-  if (!mark.empty()) return mark;
+  std::string& placeholder = placeholders_[identity + "\n" + setting.label];
+  if (!placeholder.empty()) return placeholder;
   // With the prefix, no name in an export can reach a variable that is set for another purpose.
-  const std::string wanted = Shout(Format("SPILE {} {}", owner.substr(0, 50), setting.label));
+  const std::string wanted =
+      ToVariableName(Format("SPILE {} {}", owner.substr(0, 50), setting.label));
   setting.kind = Unknown::Kind::kSetting;
   setting.variable = wanted;
   if (variables_.contains(wanted)) setting.variable += "_2";
   for (size_t n = 3; !variables_.insert(setting.variable).second; ++n) {
     setting.variable = Format("{}_{}", wanted, n < 100 ? n : all_.size() + n);
   }
-  return mark = Add(std::move(setting));
+  return placeholder = Add(std::move(setting));
 }
 
 std::string Unknowns::Rewrite(std::string_view text,
                               const std::function<std::string(std::string_view)>& known,
                               const std::function<std::string(const Unknown&)>& unknown) const {
   std::string result;
-  for (size_t at = text.find(kMarkBegins); at != std::string_view::npos;
-       at = text.find(kMarkBegins)) {
-    const size_t end = std::min(text.find(kMarkEnds, at), text.size() - 1);
+  for (size_t at = text.find(kPlaceholderStart); at != std::string_view::npos;
+       at = text.find(kPlaceholderStart)) {
+    const size_t end = std::min(text.find(kPlaceholderEnd, at), text.size() - 1);
     const auto index = ParseInteger(text.substr(at + 1, end - at - 1)).value_or(-1);
     result += known(text.substr(0, at));
     if (index >= 0 && index < std::ssize(all_)) result += unknown(all_[index]);
@@ -107,7 +109,8 @@ Result<std::string> Unknowns::ToProjectText(std::string_view text) const {
   if (const Unknown* varying = Varying(text)) {
     return Fail(ErrorKind::kUsage, "depends on {}", varying->Explain());
   }
-  if (const size_t at = text.find(std::string{'$', kMarkBegins}); at != std::string_view::npos) {
+  if (const size_t at = text.find(std::string{'$', kPlaceholderStart});
+      at != std::string_view::npos) {
     return Fail(ErrorKind::kUsage, "has a $ directly before {}",
                 In(text.substr(at)).front()->Explain());
   }

@@ -15,14 +15,14 @@
 
 namespace spile::importer {
 
-/// A value that cannot be told from the export. Within text it stands as a mark, made of digits
-/// between two bytes that no UTF-8 holds, so expressions can join it to other text.
+/// A value that the export does not give. In text it is a placeholder: its index between two bytes
+/// that UTF-8 never has. Expressions can therefore join it to other text.
 struct Unknown {
   enum class Kind {
     kSetting,      ///< The user will put it into the environment.
     kStored,       ///< A Lookup reads it from somewhere other than SAP.
     kFetched,      ///< A Lookup reads it from SAP.
-    kNow,          ///< The time of the run, or one reckoned from it.
+    kNow,          ///< The time of the run, or one computed from it.
     kWindowStart,  ///< Where the run before ended.
     kPage,         ///< Counts the pages of a read.
     kOpaque,
@@ -46,7 +46,7 @@ struct Unknown {
 
 bool HasUnknowns(std::string_view text);
 
-/// Whether `text` is one mark and nothing else.
+/// Whether `text` is one placeholder and nothing else.
 bool IsUnknown(std::string_view text);
 
 class Unknowns {
@@ -54,8 +54,9 @@ class Unknowns {
   /// No setting will take one of the `taken` variables.
   explicit Unknowns(std::set<std::string> taken) : variables_(std::move(taken)) {}
 
-  /// These three return a mark.
+  /// These four return a placeholder.
   std::string Add(Unknown unknown);
+  std::string RunTime() { return Add({Unknown::Kind::kNow, "the time of the run", "time"}); }
   std::string Opaque(std::string what, std::optional<size_t> lookup = std::nullopt);
 
   /// The same `identity` gives the same setting. Its variable is made from `owner` and the label.
@@ -63,10 +64,10 @@ class Unknowns {
 
   std::vector<const Unknown*> In(std::string_view text) const;
 
-  /// One in `text` that varies, an opaque one before any other; null if none does.
+  /// An unknown in `text` that varies, or null. Opaque ones come first.
   const Unknown* Varying(std::string_view text) const;
 
-  /// Rewrites the marks of `text`, and the text between them.
+  /// Rewrites the placeholders of `text`, and the text between them.
   std::string Rewrite(std::string_view text,
                       const std::function<std::string(std::string_view)>& known,
                       const std::function<std::string(const Unknown&)>& unknown) const;
@@ -82,7 +83,7 @@ class Unknowns {
 
  private:
   std::deque<Unknown> all_;
-  std::map<std::string, std::string> marks_;  ///< By identity.
+  std::map<std::string, std::string> placeholders_;  ///< By identity.
   std::set<std::string> variables_;
 };
 

@@ -56,7 +56,7 @@ struct Value {
   std::shared_ptr<const std::string> file;
   int line = 0;
   int depth = 0;
-  int64_t weight = 0;  ///< About the bytes that it takes, with all that it holds.
+  int64_t weight = 0;  ///< Its approximate size in bytes, children included.
 };
 
 /// Allows a byte-order mark, comments, and members without the braces around them, as manuals show

@@ -13,11 +13,11 @@
 namespace spile {
 namespace {
 
-/// A process's way to a slot file. It passes two locks first, holding each until it has the next.
-/// One that has just been served thus finds itself behind one that was waiting.
-class Approach {
+/// Waits for a slot file. It passes two gate locks first, and holds each until it has the next. A
+/// process that was just served therefore queues behind one that was waiting.
+class Waiter {
  public:
-  Approach(const std::string& folder, int slots) : folder_(folder), slots_(slots) {}
+  Waiter(const std::string& folder, int slots) : folder_(folder), slots_(slots) {}
 
   /// Goes as far as it can without waiting; returns a slot on arrival.
   Result<std::optional<FileLock>> Advance(int allowed) {
@@ -46,13 +46,13 @@ class Approach {
 struct ConnectionLimit::Queue {
   std::mutex mutex;
   std::condition_variable changed;
-  std::list<Approach> waiting;
+  std::list<Waiter> waiting;
 };
 
 ConnectionLimit::ConnectionLimit(std::string_view state_folder, std::string system, int connections,
                                  std::function<int(Micros)> allowed_at)
     : system_(std::move(system)),
-      // A reference may have given the address.
+      // The address may come from a secret reference.
       folder_(Format("{}/leases/{}", state_folder, Digest(system_))),
       connections_(connections),
       allowed_at_(std::move(allowed_at)) {

@@ -31,10 +31,10 @@ bool HasInvisible(std::string_view text) {
   return false;
 }
 
-/// A sentence on what editors and web pages add to a secret unseen. It shows none of it.
-std::string HintAtSlip(std::string_view secret) {
-  const auto hint = [](std::string_view slip) {
-    return Format("The secret {}, which is sent as a part of it. ", slip);
+/// A hint if the secret has blanks, quotes or invisible characters. It reveals none of the secret.
+std::string TypoHint(std::string_view secret) {
+  const auto hint = [](std::string_view typo) {
+    return Format("The secret {}, which is sent as a part of it. ", typo);
   };
   if (secret.empty()) return "";
   const std::string_view trimmed = Trim(secret);
@@ -53,7 +53,7 @@ LogonGuard::LogonGuard(std::string_view state_folder, std::string account, const
                        std::string source, Retest retest)
     : account_(std::move(account)),
       digest_(Format("{:04x}", HashOfText(account_ + secret.Reveal()) & 0xffff)),
-      hint_(HintAtSlip(secret.Reveal())),
+      hint_(TypoHint(secret.Reveal())),
       source_(std::move(source)),
       path_(Format("{}/logons/{:016x}", state_folder, HashOfText(account_))),
       retest_(retest) {}

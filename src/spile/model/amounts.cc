@@ -1,16 +1,84 @@
 #include "spile/model/amounts.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
+#include <vector>
 
 #include <arrow/type.h>
 
 #include "spile/catalog/true_amount.h"
 #include "spile/model/dependencies.h"
-#include "spile/model/unscaled.h"
+#include "spile/model/expression.h"
+#include "spile/model/select_tree.h"
 
 namespace spile::model {
 namespace {
+
+using FieldTest = std::function<bool(const Names& path)>;
+
+/// The stored amounts whose scale a value carries. A product carries both; a ratio cancels them.
+using Factors = std::vector<Names>;
+
+bool IsZeroConstant(const Tree& node) {
+  return node.at("class") == "CONSTANT" && node.at("value").value("value", Tree()) == 0;
+}
+
+Factors Cancelled(Factors left, Factors right) {
+  if (left.size() < right.size()) left.swap(right);
+  left.resize(left.size() - right.size());
+  return left;
+}
+
+Factors FactorsOf(const Tree& node, const FieldTest& is_stored_amount) {
+  const auto of = [&](const Tree& part) { return FactorsOf(part, is_stored_amount); };
+  const auto member = [&](const char* name) {
+    return node.is_object() && node.contains(name) && node[name].is_string()
+               ? Lower(node[name].get<std::string>())
+               : "";
+  };
+  if (member("class") == "column_ref") {
+    const auto path = node.at("column_names").get<Names>();
+    return is_stored_amount(path) ? Factors{path} : Factors();
+  }
+  if (member("class") == "comparison") {
+    if (IsZeroConstant(node.at("left")) || IsZeroConstant(node.at("right"))) return {};
+    return Cancelled(of(node.at("left")), of(node.at("right")));
+  }
+  if (member("type") == "operator_is_null" || member("type") == "operator_is_not_null") return {};
+  const std::string function = member("function_name");
+  if (Contains(Names{kTrueAmount, "count", "sign"}, function)) {
+    return of(node.value("filter", Tree()));
+  }
+  if (Contains(Names{"*", "/", "quotient"}, function) && node.at("children").size() == 2) {
+    Factors left = of(node["children"][0]);
+    if (function != "*") return Cancelled(std::move(left), of(node["children"][1]));
+    left.append_range(of(node["children"][1]));
+    return left;
+  }
+  Factors most;
+  if (!node.is_structured()) return most;
+  for (const Tree& part : node) {
+    if (Factors found = of(part); found.size() > most.size()) most = std::move(found);
+  }
+  return most;
+}
+
+/// Of the fields that pass `is_stored_amount`, those that make the value wrong if their currency
+/// has other than two decimals.
+Result<std::vector<Names>> UnscaledIn(const Expression& expression,
+                                      const FieldTest& is_stored_amount,
+                                      sql::Database& database) try {
+  const auto scales = [](const Names& path) { return EqualsIgnoringCase(path.back(), "CURRDEC"); };
+  if (std::ranges::none_of(expression.fields, is_stored_amount) ||
+      std::ranges::any_of(expression.fields, scales)) {
+    return Factors();
+  }
+  SPILE_ASSIGN(const Tree tree, SelectTree(Format("SELECT ({})", expression.sql), database));
+  return FactorsOf(tree.at("statements").at(0).at("node").at("select_list"), is_stored_amount);
+} catch (const Tree::exception& error) {
+  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
+}
 
 /// A field that holds an amount as SAP stores it.
 struct AmountField {
@@ -24,7 +92,7 @@ class AmountTracer {
  public:
   AmountTracer(Session& session, const Context& context) : session_(session), context_(context) {}
 
-  /// The first amount that lacks its decimals in `sql`. SQL that is at fault has none.
+  /// The first amount that lacks its decimals in `sql`. Invalid SQL has none.
   std::optional<AmountField> Unscaled(const TableSpec& table, const std::string& sql) {
     const auto is_amount = [&](const Names& path) { return AmountAt(table, path).has_value(); };
     const auto paths = ParseExpression(sql, session_.database()).and_then([&](const auto& parsed) {
@@ -45,7 +113,7 @@ class AmountTracer {
     return std::nullopt;
   }
 
-  TrueValue Mend(const TableSpec& table, const AmountField& amount) {
+  TrueValue Correct(const TableSpec& table, const AmountField& amount) {
     const auto& [owner, field, decimals] = amount.stored;
     std::string value = FieldInSql(amount.source.alias, amount.name);
     const auto schema = session_.Columns(amount.source.name, context_);
@@ -54,14 +122,14 @@ class AmountTracer {
       value += Format("::DECIMAL(31,{})", decimals);
     const auto currency = CurrencyOf(table, amount);
     const std::string wanted = owner.empty() ? field : FieldInSql(owner, field);
-    TrueValue mended{Format("{}({}, {}{})", kTrueAmount, value,
-                            currency.value_or(field.empty() ? "CURRENCY" : wanted),
-                            decimals == 2 ? "" : Format(", decimals := {}", decimals))};
+    TrueValue corrected{Format("{}({}, {}{})", kTrueAmount, value,
+                               currency.value_or(field.empty() ? "CURRENCY" : wanted),
+                               decimals == 2 ? "" : Format(", decimals := {}", decimals))};
     if (!currency) {
-      mended.lacking =
+      corrected.lacking =
           field.empty() ? "its currency in the place of CURRENCY" : "a source with " + wanted;
     }
-    return mended;
+    return corrected;
   }
 
  private:
@@ -85,7 +153,7 @@ class AmountTracer {
     const TableSpec* table = DefinitionOf(source);
     const ColumnSpec* column = table != nullptr ? Named(table->columns, field) : nullptr;
     if (column == nullptr) return std::nullopt;
-    // Entered first, for a column that reads itself.
+    // The empty entry ends the recursion if a column reads itself.
     if (traced_.try_emplace(column).second) traced_[column] = Unscaled(*table, column->value);
     return traced_[column];
   }
@@ -141,14 +209,14 @@ void CheckAmounts(Session& session, const TableSpec& table, Diagnostics& diagnos
   const auto check = [&](const Location& location, std::string_view user, const std::string& sql) {
     const auto amount = tracer.Unscaled(table, sql);
     if (!amount) return;
-    const TrueValue mended = tracer.Mend(table, *amount);
+    const TrueValue corrected = tracer.Correct(table, *amount);
     diagnostics.Warn(
         location, "amount",
         Format("the {} uses {} without its currency's decimals, so yen are 100 times too "
                "small and dinars 10 times too large",
                user, amount->origin),
-        Format("write {} for {}{}{}", mended.sql, FieldInSql(amount->source.alias, amount->name),
-               mended.lacking.empty() ? "" : ", which needs ", mended.lacking));
+        Format("write {} for {}{}{}", corrected.sql, FieldInSql(amount->source.alias, amount->name),
+               corrected.lacking.empty() ? "" : ", which needs ", corrected.lacking));
   };
   for (const JoinSpec& join : table.joins) check(join, "join", join.on);
   check(table, "filter", table.where);
@@ -161,7 +229,7 @@ std::optional<TrueValue> TrueValueOf(Session& session, const TableSpec& table, c
                                      const Context& context) {
   AmountTracer tracer(session, context);
   return tracer.AmountAt(table, path).transform([&](const AmountField& amount) {
-    return tracer.Mend(table, amount);
+    return tracer.Correct(table, amount);
   });
 }
 

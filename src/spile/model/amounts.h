@@ -6,8 +6,8 @@
 #include "spile/model/diagnostics.h"
 #include "spile/model/session.h"
 
-// SAP stores 1,234 yen as 12.34. These follow such amounts through expressions, joins and models.
-// Neither reads a row.
+// SAP stores 1,234 yen as 12.34. These functions trace such amounts through expressions, joins and
+// models, without reading rows.
 namespace spile::model {
 
 /// Warns of each column, filter and join that uses an amount without its currency's decimals.
@@ -16,7 +16,7 @@ void CheckAmounts(Session& session, const TableSpec& table, Diagnostics& diagnos
 
 struct TrueValue {
   std::string sql;
-  std::string lacking;  ///< What `sql` needs and the table has not, such as "join T001".
+  std::string lacking;  ///< What the table must add for `sql` to work, such as "join T001".
 };
 
 /// How `table` reads the true value of a field such as {"LIKP", "NETWR"}; nothing unless that is an

@@ -15,9 +15,9 @@ class TableBinder {
 
   /// Returns the missing source without which the table cannot be built, if there is one.
   std::string Bind(Names& notes) {
-    if (!Point(table_.from)) return table_.from;
+    if (!BindSource(table_.from)) return table_.from;
     for (JoinSpec& join : std::exchange(table_.joins, {})) {
-      const std::string missing = Point(join.table) ? Missing(join.on) : join.table;
+      const std::string missing = BindSource(join.table) ? Missing(join.on) : join.table;
       if (missing.empty()) {
         table_.joins.push_back(std::move(join));
         continue;
@@ -44,7 +44,7 @@ class TableBinder {
   }
 
  private:
-  bool Point(std::string& source) const {
+  bool BindSource(std::string& source) const {
     const auto found = bindings_.find(Lower(source));
     if (found != bindings_.end()) source = found->second;
     return found != bindings_.end();

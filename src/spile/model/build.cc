@@ -1,20 +1,77 @@
 #include "spile/model/build.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
+#include <vector>
 
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
 #include <arrow/type.h>
 
 #include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
+#include "spile/core/arrow_result.h"
+#include "spile/core/parallel.h"
 #include "spile/core/remedy.h"
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
-#include "spile/model/staging.h"
 #include "spile/sql/parquet_scan.h"
+#include "spile/stage/part.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile::model {
 namespace {
+
+Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
+  constexpr int64_t kPieceBytes = 4 << 20;
+  Part part{Format("part-{}.snappy.parquet", RandomUuid()), rows};
+  SPILE_ASSIGN(const auto from, FromArrow(arrow::io::ReadableFile::Open(file)));
+  SPILE_ASSIGN(const auto to, staging.Create(part.path));
+  for (int64_t size = 1; size > 0; part.bytes += size) {
+    SPILE_ASSIGN(const auto piece, FromArrow(from->Read(kPieceBytes)));
+    SPILE_TRY(FromArrow(to->Write(piece)));
+    size = piece->size();
+  }
+  SPILE_TRY(FromArrow(to->Close()));
+  return part;
+}
+
+Status WriteAndUpload(Session& session, const std::string& select, Storage& staging,
+                      std::vector<Part>& parts, const Context& context) {
+  const std::string copy = Format(
+      "COPY ({}\n) TO {} (FORMAT parquet, PER_THREAD_OUTPUT, ROW_GROUP_SIZE {}, "
+      "ROW_GROUPS_PER_FILE {}, WRITE_BLOOM_FILTER false, KV_METADATA {{'{}': '{}'}}, RETURN_STATS)",
+      select, Quote(session.scratch_folder()), kRowsPerGroup, kRowsPerPart / kRowsPerGroup,
+      kSparkVersionKey, kSparkVersion);
+  SPILE_ASSIGN(const auto files, session.database().Rows(copy, context));
+  constexpr size_t kUploadsAtOnce = 4;
+  std::mutex mutex;
+  return ForEachParallel(
+      files.size(), kUploadsAtOnce, context, [&](size_t index, const Context&) -> Status {
+        const int64_t rows = files[index].at(1).and_then(ParseInteger).value();
+        if (rows == 0) return {};
+        SPILE_ASSIGN(Part part, Upload(files[index].at(0).value(), rows, staging));
+        context.progress->Advance(rows);
+        const std::scoped_lock lock(mutex);
+        parts.push_back(std::move(part));
+        return {};
+      });
+}
+
+/// Stages the rows of `select`, in no order. DuckDB writes the parts itself, which takes a third
+/// less time than handing its rows to a `PartWriter`.
+Result<std::vector<Part>> StageSelect(Session& session, const std::string& select, Storage& staging,
+                                      const Context& context) {
+  std::vector<Part> parts;
+  const Status staged = WriteAndUpload(session, select, staging, parts, context);
+  std::error_code ignored;
+  std::filesystem::remove_all(session.scratch_folder(), ignored);
+  if (staged) return parts;
+  DiscardParts(staging, parts);
+  return std::unexpected(staged.error());
+}
 
 Result<BuildRecord> RecordOf(Session& session, const TableSpec& table, const Context& context) {
   BuildRecord record{.definition = DefinitionFingerprint(table), .built_at = Now()};
@@ -26,7 +83,7 @@ Result<BuildRecord> RecordOf(Session& session, const TableSpec& table, const Con
   return record;
 }
 
-Status Verdict(const Diagnostics& diagnostics) {
+Status FailOnErrors(const Diagnostics& diagnostics) {
   Names errors;
   for (const Problem& problem : diagnostics.problems()) {
     if (problem.IsError()) errors.push_back(problem.ToString());
@@ -44,16 +101,16 @@ void WarnOfAmounts(Session& session, const TableSpec& table, const Context& cont
   }
 }
 
-Result<Query> CompileSound(Session& session, const TableSpec& table, Diagnostics& diagnostics,
-                           const Context& context) {
+Result<Query> CompileChecked(Session& session, const TableSpec& table, Diagnostics& diagnostics,
+                             const Context& context) {
   SPILE_ASSIGN(auto query, Query::Compile(session, table, diagnostics, context));
   if (query) SPILE_TRY(CheckDoubles(*query, diagnostics));
-  SPILE_TRY(Verdict(diagnostics));
+  SPILE_TRY(FailOnErrors(diagnostics));
   if (!query) return Fail(ErrorKind::kData, "not built, because one of its sources is at fault");
   return *std::move(query);
 }
 
-/// If joins can only add rows and nothing else changes their number, that number checks the joins.
+/// The primary source's row count, if only a faulty join could change it. That is a cheap check.
 Result<std::optional<int64_t>> ExpectedRows(const Query& query) {
   const TableSpec& table = query.table();
   const auto may_change = [](const JoinSpec& join) { return join.inner || join.allow_multiply; };
@@ -85,12 +142,12 @@ Result<std::vector<Part>> StageChecked(Query& query, const Table& target,
   SPILE_TRY(CheckCasts(query, Depth::kErrors, diagnostics));
   if (!expected || diagnostics.errors() > 0)
     SPILE_TRY(CheckJoins(query, Depth::kErrors, diagnostics));
-  SPILE_TRY(Verdict(diagnostics));
+  SPILE_TRY(FailOnErrors(diagnostics));
   auto parts = StageRows(query, expected, target);
   if (parts || parts.error().kind != ErrorKind::kUsage) return parts;
   if (expected) SPILE_TRY(CheckJoins(query, Depth::kErrors, diagnostics));
-  if (diagnostics.errors() == 0) SPILE_TRY(diagnostics.AddRefusal(query.table(), parts.error()));
-  return std::unexpected(Verdict(diagnostics).error());
+  if (diagnostics.errors() == 0) SPILE_TRY(diagnostics.AddSqlError(query.table(), parts.error()));
+  return std::unexpected(FailOnErrors(diagnostics).error());
 }
 
 Status CheckStaged(const Query& query, const Load& load, const BuildRecord& record,
@@ -104,7 +161,7 @@ Status CheckStaged(const Query& query, const Load& load, const BuildRecord& reco
     SPILE_ASSIGN(Input* const input, query.session().Source(name, query.context()));
     SPILE_TRY(input->CheckUnchanged());
   }
-  return Verdict(diagnostics);
+  return FailOnErrors(diagnostics);
 }
 
 }  // namespace
@@ -128,7 +185,7 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
 
 Status CheckBuildable(Session& session, const TableSpec& table, const Context& context) {
   Diagnostics diagnostics(table);
-  SPILE_TRY(CompileSound(session, table, diagnostics, context));
+  SPILE_TRY(CompileChecked(session, table, diagnostics, context));
   return {};
 }
 
@@ -142,7 +199,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   WarnOfAmounts(session, table, context);
   if (why.empty() && !options.force) {
     if (destination.Merges()) return Built{true, {.version = target->version().value_or(0)}};
-    // A folder of files takes this occasion to mend them, and commits nothing if they are in order.
+    // A folder of files is repaired by this empty write, which commits nothing if it is intact.
     SPILE_ASSIGN(const int64_t version,
                  target->Write({.schema = target->schema(), .position = target->position()},
                                session.database(), context));
@@ -156,7 +213,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   }
 
   Diagnostics diagnostics(table);
-  SPILE_ASSIGN(Query query, CompileSound(session, table, diagnostics, context));
+  SPILE_ASSIGN(Query query, CompileChecked(session, table, diagnostics, context));
   SPILE_ASSIGN(BuildRecord record, RecordOf(session, table, context));
   record.varies = query.varies();
   // A new filter may well mean fewer rows.

@@ -18,7 +18,7 @@ struct BuildRecord {
 
   std::string ToJson() const;
 
-  /// Nothing if `position` is no such record. Fails if it is one of a later format.
+  /// Nothing if `position` is not a build record. Fails if it has a later format.
   static Result<std::optional<BuildRecord>> FromJson(const std::optional<std::string>& position);
 };
 

@@ -25,13 +25,13 @@ class QueryCompiler {
       SPILE_ASSIGN(const auto filter, Parse(table_, table_.where));
       if (filter) query_.filter_ = Format("({})", filter->sql);
     }
-    bool sound = diagnostics_.errors() == errors_before;
+    bool valid = diagnostics_.errors() == errors_before;
     for (const ColumnSpec& column : table_.columns) SPILE_TRY(AddColumn(column));
     CheckKeyNames();
-    if (sound) {
-      SPILE_ASSIGN(sound, BindClauses());
+    if (valid) {
+      SPILE_ASSIGN(valid, BindClauses());
     }
-    if (!sound) return false;
+    if (!valid) return false;
     query_.LearnTypes();
     for (QueryColumn& column : std::exchange(query_.columns_, {})) {
       SPILE_ASSIGN(const bool typed, SetType(column));
@@ -39,14 +39,14 @@ class QueryCompiler {
     }
     if (query_.columns_.empty()) return false;
     const auto whole = query_.Rows("DESCRIBE " + query_.Select());
-    if (!whole) SPILE_TRY(RefuseWhole(whole.error()));
+    if (!whole) SPILE_TRY(ReportSelectError(whole.error()));
     return whole.has_value();
   }
 
  private:
-  Status RefuseWhole(const Error& error) {
+  Status ReportSelectError(const Error& error) {
     if (table_.aggregate || !error.message.contains("GROUP BY")) {
-      return diagnostics_.AddRefusal(table_, error);
+      return diagnostics_.AddSqlError(table_, error);
     }
     diagnostics_.Add(table_, "definition", "some columns are aggregates and others are not",
                      "set `aggregate: true`");
@@ -84,7 +84,7 @@ class QueryCompiler {
     const bool awaited = error.kind == ErrorKind::kNotFound && name.contains('.');
     diagnostics_.Add(location, "source",
                      Format("{} cannot be read: {}", name, Abbreviate(error.message, kMax)),
-                     awaited ? Format("run `spile run {}`", name) : "mend that first");
+                     awaited ? Format("run `spile run {}`", name) : "fix that first");
   }
 
   const QuerySource* SourceCalled(const std::string& alias) const {
@@ -159,13 +159,13 @@ class QueryCompiler {
                                           const Type& declared = nullptr) {
     auto expression = ParseExpression(text, query_.session().database());
     if (!expression) {
-      SPILE_TRY(diagnostics_.AddRefusal(location, expression.error()));
+      SPILE_TRY(diagnostics_.AddSqlError(location, expression.error()));
       return std::nullopt;
     }
-    bool sound = true;
+    bool valid = true;
     std::vector<Names> seen;
     for (const Names& path : expression->fields) {
-      if (!std::ranges::contains(seen, path)) sound = Use(location, path) && sound;
+      if (!std::ranges::contains(seen, path)) valid = Use(location, path) && valid;
       seen.push_back(path);
     }
     if (UsesTrueAmount(text)) {
@@ -177,14 +177,14 @@ class QueryCompiler {
             "copy it with `TCURX: {}` among a job's tables; if there are several, name "
             "one as the model's `currencies`");
       }
-      sound = sound && defined;
+      valid = valid && defined;
     }
     query_.varies_ = query_.varies_ || expression->varies;
-    if (!sound) return std::nullopt;
+    if (!valid) return std::nullopt;
     return ApplyNotations(location, *std::move(expression), declared);
   }
 
-  /// Has casts read the numbers and dates of CSV files as those write them.
+  /// Makes casts read numbers and dates in the notation of their CSV files.
   Result<std::optional<Expression>> ApplyNotations(const Location& location, Expression expression,
                                                    const Type& declared) {
     const auto is_csv = [](const QuerySource& source) {
@@ -200,7 +200,7 @@ class QueryCompiler {
                        "give the input `decimal_separator: ','` for numbers like 1.234,5, or "
                        "`decimal_separator: '.'` for 1,234.5");
     } else {
-      SPILE_TRY(diagnostics_.AddRefusal(location, read.error()));
+      SPILE_TRY(diagnostics_.AddSqlError(location, read.error()));
     }
     return std::nullopt;
   }
@@ -307,17 +307,17 @@ class QueryCompiler {
     }
   }
 
-  Location SpotOf(const QuerySource& source) const {
+  Location LocationOf(const QuerySource& source) const {
     return source.join != nullptr ? Location(*source.join) : Location(table_);
   }
 
-  /// Makes the sources' views, and has DuckDB look at the joins and the filter.
+  /// Creates the sources' views, and lets DuckDB check the joins and the filter.
   Result<bool> BindClauses() {
     for (QuerySource& source : sources_) {
       const auto view = query_.session().View(source.name, source.fields, query_.context());
       SPILE_TRY(query_.context().Check());
       if (!view) {
-        AddUnreadable(SpotOf(source), source.name, view.error());
+        AddUnreadable(LocationOf(source), source.name, view.error());
         return false;
       }
       source.view = *view;
@@ -326,7 +326,7 @@ class QueryCompiler {
     if (query_.Rows("DESCRIBE SELECT 1 " + all)) return true;
     for (size_t count = 1; count <= sources_.size(); ++count) {
       SPILE_ASSIGN(const bool bound,
-                   Binds(SpotOf(sources_[count - 1]), query_.NumberedFrom(count, 0)));
+                   Binds(LocationOf(sources_[count - 1]), query_.NumberedFrom(count, 0)));
       if (!bound) return false;
     }
     return Binds(table_, all);
@@ -334,14 +334,15 @@ class QueryCompiler {
 
   Result<bool> Binds(const Location& location, const std::string& clauses) {
     const auto bound = query_.Rows("DESCRIBE SELECT 1 " + clauses);
-    if (!bound) SPILE_TRY(diagnostics_.AddRefusal(location, bound.error()));
+    if (!bound) SPILE_TRY(diagnostics_.AddSqlError(location, bound.error()));
     return bound.has_value();
   }
 
   Result<bool> SetType(QueryColumn& column) {
     const ColumnSpec& spec = *column.spec;
     const auto found = query_.TypeOf(column.expression.sql);
-    if (!found) return diagnostics_.AddRefusal(spec, found.error()).transform([] { return false; });
+    if (!found)
+      return diagnostics_.AddSqlError(spec, found.error()).transform([] { return false; });
     if (!column.type) column.type = found->Stored();
     if (!column.type) {
       diagnostics_.Add(spec, "cast", Format("a column cannot hold {}", Abbreviate(found->name())),

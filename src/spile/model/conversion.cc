@@ -99,21 +99,21 @@ std::optional<std::string> Conversion::LossCondition() const {
     }
     return Format("TRY_CAST({} AS {}) IS DISTINCT FROM v", converted, from.name());
   }
-  std::string spoils = converted + " IS NULL";
+  std::string loss = converted + " IS NULL";
   if (to.IsExact()) {
-    spoils += Format(R"( OR NOT regexp_full_match(trim(v), '[+-]?\d*(\.\d{{0,{}}}0*)?-?'))",
-                     ScaleOf(*to.Stored()));
+    loss += Format(R"( OR NOT regexp_full_match(trim(v), '[+-]?\d*(\.\d{{0,{}}}0*)?-?'))",
+                   ScaleOf(*to.Stored()));
   }
   // DuckDB would read 31-01-24 as a day in the year 31.
-  if (to.IsTime()) spoils += R"( OR NOT regexp_matches(trim(v), '^(\d{8}$|\d{4}\D)'))";
+  if (to.IsTime()) loss += R"( OR NOT regexp_matches(trim(v), '^(\d{8}$|\d{4}\D)'))";
   if (to.family() == Family::kFloat) {
-    spoils += Format(R"( OR (regexp_full_match(trim(v), '[+-]?\d+') AND )"
-                     "TRY_CAST({} AS HUGEINT) <> TRY_CAST(v AS HUGEINT))",
-                     converted);
+    loss += Format(R"( OR (regexp_full_match(trim(v), '[+-]?\d+') AND )"
+                   "TRY_CAST({} AS HUGEINT) <> TRY_CAST(v AS HUGEINT))",
+                   converted);
   }
-  if (!declared) return spoils;
-  if (to.family() != Family::kDate) return Format("trim(v) <> '' AND ({})", spoils);
-  return Format("trim(v) NOT IN ('', '00000000') AND ({} OR {} <> {})", spoils, converted,
+  if (!declared) return loss;
+  if (to.family() != Family::kDate) return Format("trim(v) <> '' AND ({})", loss);
+  return Format("trim(v) NOT IN ('', '00000000') AND ({} OR {} <> {})", loss, converted,
                 DayOfText("v", "TRY_CAST"));
 }
 

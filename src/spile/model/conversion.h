@@ -41,7 +41,8 @@ struct Conversion {
   SqlType from;
   SqlType to;
 
-  /// By a column's `type`, not a cast in SQL: blank text is null, and SAP's `YYYYMMDD` a date.
+  /// Set for a column's `type`, unlike for a cast in SQL. Blank text is then null, and `YYYYMMDD` a
+  /// date.
   bool declared = true;
 
   /// False between a time and a number.
@@ -53,8 +54,8 @@ struct Conversion {
   /// The converted `value`. With `lenient`, one that cannot be converted is null, not an error.
   std::string Apply(std::string_view value, bool lenient = false) const;
 
-  /// The condition that the column `v`, which is not null, would be lost or altered. Nothing if no
-  /// value can be.
+  /// An SQL condition that holds if the non-null value `v` would be lost or altered. Nothing if the
+  /// conversion is always exact.
   std::optional<std::string> LossCondition() const;
 };
 

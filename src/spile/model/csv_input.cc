@@ -10,7 +10,7 @@
 namespace spile::model {
 namespace {
 
-/// Text that is no such number stays one that cannot be cast, and says why.
+/// SQL that rewrites `x` as a plain number. Other text gets a remark, which the failed cast shows.
 std::string PlainNumber(std::string_view separator) {
   const bool comma = separator == ",";
   return Format(
@@ -83,8 +83,8 @@ Result<std::string> CsvInput::Notation(const std::string& column, CastTo target,
   return "";
 }
 
-/// The point in 98.000 is a decimal one if another value's can be nothing else. So it is in a file
-/// of commas whose numbers all have one.
+/// Fails if the point in a value like 98.000 is ambiguous. It is a decimal point if another value
+/// proves that, or if the delimiter is a comma and every number has a point.
 Status CsvInput::RequireClearPoints(const std::string& column, sql::Database& database,
                                     const Context& context) const {
   SPILE_ASSIGN(const auto unclear,

@@ -8,12 +8,6 @@
 namespace spile::model {
 namespace {
 
-Names SourcesOf(const TableSpec& table) {
-  Names sources = {table.from};
-  for (const JoinSpec& join : table.joins) sources.push_back(join.table);
-  return sources;
-}
-
 bool NeedsCurrencies(const TableSpec& table) {
   return UsesTrueAmount(table.where) ||
          std::ranges::any_of(table.columns, UsesTrueAmount, &ColumnSpec::value) ||
@@ -61,7 +55,7 @@ Result<std::string> CurrenciesOf(const Definition& model, const Names& known) {
   if (copies.size() == 1) return copies.front();
   std::set<std::string> owners = {""};
   for (const TableSpec& table : model.tables) {
-    for (const std::string& source : SourcesOf(table)) owners.insert(OwnerOf(source));
+    for (const NamedSource& source : NamedSources(table, {})) owners.insert(OwnerOf(source.name));
   }
   Names near = copies;
   std::erase_if(near, [&](const std::string& name) { return !owners.contains(OwnerOf(name)); });
@@ -70,7 +64,7 @@ Result<std::string> CurrenciesOf(const Definition& model, const Names& known) {
 }
 
 Names NeedsOf(const Definition& model, const TableSpec& table, const Names& known) {
-  Names wanted = SourcesOf(table);
+  Names wanted = NamesIn(NamedSources(table, known));
   if (NeedsCurrencies(table)) wanted.push_back(CurrenciesOf(model, known).value_or(""));
   for (const Relationship& relationship : table.relationships) {
     if (relationship.enforce && !EqualsIgnoringCase(relationship.table, table.name)) {

@@ -33,7 +33,7 @@ Result<std::string> CurrenciesOf(const Definition& model, const Names& known);
 /// relationships. Names that are not known are left out.
 Names NeedsOf(const Definition& model, const TableSpec& table, const Names& known);
 
-/// `wanted` and all that those need, each after what it needs. A circle is cut where it closes.
+/// `wanted` and their dependencies, dependencies first. A cycle is cut where it closes.
 Names InOrderOfNeed(const Names& wanted, const std::function<Names(const std::string&)>& needs);
 
 }  // namespace spile::model

@@ -38,8 +38,8 @@ class Diagnostics {
     Add(location, std::move(kind), std::move(message), std::move(fix), Problem::Severity::kWarning);
   }
 
-  /// Records that DuckDB refused the user's SQL. Any other failure is passed on.
-  Status AddRefusal(const Location& location, const Error& error) {
+  /// Records an error in the user's SQL. Returns any other kind of error.
+  Status AddSqlError(const Location& location, const Error& error) {
     constexpr size_t kMax = 400;
     if (error.kind != ErrorKind::kUsage) return std::unexpected(error);
     // What follows quotes SQL that the user did not write.

@@ -9,12 +9,12 @@ namespace spile::model {
 namespace {
 
 /// These reach beyond the row, or turn one row into several.
-const Names kBarredFunctions = {"current_setting", "currval",      "generate_subscripts",
-                                "get_block_size",  "getenv",       "getvariable",
-                                "nextval",         "setseed",      "regexp_split_to_table",
-                                "sleep_ms",        "unlist",       "unnest",
-                                "write_log",       "current_query"};
-const Names kBarredPrefixes = {"json_serialize_", "json_deserialize_", "json_execute_", "pg_"};
+const Names kForbiddenFunctions = {"current_setting", "currval",      "generate_subscripts",
+                                   "get_block_size",  "getenv",       "getvariable",
+                                   "nextval",         "setseed",      "regexp_split_to_table",
+                                   "sleep_ms",        "unlist",       "unnest",
+                                   "write_log",       "current_query"};
+const Names kForbiddenPrefixes = {"json_serialize_", "json_deserialize_", "json_execute_", "pg_"};
 
 /// The parser takes these for columns.
 const Names kClockWords = {"current_date", "current_time", "current_timestamp", "localtime",
@@ -83,7 +83,7 @@ class TermCollector {
       return Fail(ErrorKind::kUsage, "an expression may nest {} deep", kMaxExpressionDepth);
     }
     const auto kind = node.at("class").get<std::string>();
-    SPILE_TRY(Admit(node, kind));
+    SPILE_TRY(CheckAllowed(node, kind));
     if (kind == "COLUMN_REF") return VisitField(node, scope, found);
     if (kind == "LAMBDA") return VisitLambda(node, scope, found);
     if (kind == "COMPARISON" || kind == "CONJUNCTION" || kind == "BETWEEN") {
@@ -110,10 +110,10 @@ class TermCollector {
     return {};
   }
 
-  Status Admit(const Tree& node, const std::string& kind) {
+  Status CheckAllowed(const Tree& node, const std::string& kind) {
     if (kind == "SUBQUERY") {
       return Fail(ErrorKind::kUsage,
-                  "a query cannot stand here, only fields of `from` and `joins`");
+                  "a subquery is not allowed here; use only fields of `from` and `joins`");
     }
     if (kind == "STAR" || kind == "PARAMETER" || kind == "POSITIONAL_REFERENCE") {
       return Fail(ErrorKind::kUsage, "*, ? and # cannot stand for fields here");
@@ -123,7 +123,8 @@ class TermCollector {
       return Fail(ErrorKind::kUsage, "write {}(...) with nothing before it", Abbreviate(function));
     }
     const auto begins = [&](const std::string& prefix) { return function.starts_with(prefix); };
-    if (Contains(kBarredFunctions, function) || std::ranges::any_of(kBarredPrefixes, begins)) {
+    if (Contains(kForbiddenFunctions, function) ||
+        std::ranges::any_of(kForbiddenPrefixes, begins)) {
       return Fail(ErrorKind::kUsage, "a model cannot use the function {}", Abbreviate(function));
     }
     expression_.varies = expression_.varies || Contains(kVaryingFunctions, function);
@@ -279,7 +280,7 @@ Result<Expression> ParseExpression(std::string_view text, sql::Database& databas
                 FormatCount(kMaxExpressionBytes));
   }
   Expression expression{.sql = Format("{}{}", text, text.contains("--") ? "\n" : "")};
-  // Bare, it cannot close a parenthesis that it did not open; enclosed, it cannot add a clause.
+  // The first parse rejects unbalanced parentheses. The second rejects added clauses.
   SPILE_TRY(SelectTree("SELECT " + expression.sql, database));
   SPILE_ASSIGN(Tree tree, SelectTree(Format("SELECT ({})", expression.sql), database));
   SPILE_TRY(TermCollector(std::move(tree), database, expression).Collect());

@@ -21,10 +21,10 @@ struct Term {
   Kind kind = Kind::kOther;
   std::string sql;
   std::vector<size_t> operands;  ///< Among the expression's terms.
-  std::string guard;             ///< When the CASEs around a cast reach it; empty for always.
-  bool decides = false;          ///< It is in a condition, so its value does not reach the result.
-  Names path;                    ///< Of a field, such as {"LIPS", "VBELN"}.
-  bool chooses = false;          ///< Its value is one of its operands'.
+  std::string guard;     ///< The condition under which CASEs reach a cast; empty for always.
+  bool decides = false;  ///< It is in a condition, so its value does not reach the result.
+  Names path;            ///< Of a field, such as {"LIPS", "VBELN"}.
+  bool chooses = false;  ///< Its value is one of its operands'.
 };
 
 /// A user's SQL expression, known to be just that: it holds no query and reads only fields.
@@ -44,8 +44,8 @@ enum class CastTo { kNumber, kTime };
 /// Names the function through which a cast is to read the text of these fields, if any.
 using NotationOf = std::function<Result<std::string>(const std::vector<Names>& fields, CastTo)>;
 
-/// `expression` with those functions in its casts, and around it all if it is `declared` a number
-/// or a time. An operand that replaces or splits at points or commas sees to its numbers itself.
+/// Wraps the operand of each cast in its notation's function, and the whole expression too if it is
+/// `declared` a number or time. An operand that already handles points or commas is left alone.
 Result<Expression> WithNotations(Expression expression, std::optional<CastTo> declared,
                                  const NotationOf& notation_of, sql::Database& database);
 

@@ -35,26 +35,22 @@ class StoredTable final : public Input {
   std::string origin_;
 };
 
-/// Spark and its kin leave such files beside the data. A folder like `_x=1` is a partition.
+/// Spark and similar engines leave such files beside the data. A folder like `_x=1` is a partition.
 bool IsHiddenFile(std::string_view path) {
   return std::ranges::any_of(Split(path, '/'), [](const std::string& name) {
     return name.starts_with('.') || (name.starts_with('_') && !name.contains('='));
   });
 }
 
-std::string PathList(const Names& paths) {
-  Names literals;
-  for (const std::string& path : paths) literals.push_back(sql::MatchOnly(path));
-  return Join(literals, ", ");
-}
-
 /// DuckDB would round a column whose files need over 38 digits between them.
 Result<std::string> ScanExactly(const Names& paths, sql::Database& database,
                                 const Context& context) {
+  Names globs = paths;
+  for (std::string& path : globs) path = sql::MatchOnly(path);
   SPILE_ASSIGN(const auto mixed,
                database.Rows(Format("SELECT any_value(name) FROM parquet_schema([{}]) GROUP BY "
                                     "lower(name) HAVING max(precision - scale) + max(scale) > 38",
-                                    PathList(paths)),
+                                    Join(globs, ", ")),
                              context));
   if (mixed.empty()) return sql::ScanParquet(paths);
   return Fail(ErrorKind::kData, "its files give {} decimal types that no one type holds",

@@ -34,7 +34,7 @@ class Input {
   virtual Result<std::string> Relation(const Names& columns, sql::Database& database,
                                        const Context& context) = 0;
 
-  /// Where the names of its columns were found, if that took judgement.
+  /// The place of the header line, for CSV; otherwise empty.
   virtual std::string HeaderPlace() const { return ""; }
 
   /// The SQL function that makes the text in `column` fit for a cast; empty if it needs none. Fails

@@ -14,9 +14,10 @@ namespace spile::model {
 namespace {
 
 /// A table of the model that is held in the session's database.
-class WorkedOut final : public Input {
+class Materialized final : public Input {
  public:
-  WorkedOut(sql::Database& database, Schema schema) : rows_(database), schema_(std::move(schema)) {}
+  Materialized(sql::Database& database, Schema schema)
+      : rows_(database), schema_(std::move(schema)) {}
 
   sql::TemporaryTable& rows() { return rows_; }
 
@@ -36,7 +37,7 @@ class WorkedOut final : public Input {
   Schema schema_;
 };
 
-/// Removes the columns whose values DuckDB fails to work out, and reports them.
+/// Removes and reports the columns that DuckDB fails to compute.
 Status RemoveFailing(Query& query, const Error& error, Diagnostics& diagnostics) {
   const size_t errors_before = diagnostics.errors();
   const auto evaluate = [&](const std::string& value) {
@@ -44,19 +45,19 @@ Status RemoveFailing(Query& query, const Error& error, Diagnostics& diagnostics)
   };
   if (error.kind != ErrorKind::kUsage || !evaluate("1")) {
     for (const ColumnSpec& column : query.table().columns) query.Remove(&column);
-    return diagnostics.AddRefusal(query.table(), error);
+    return diagnostics.AddSqlError(query.table(), error);
   }
   for (const QueryColumn& column : std::vector(query.columns())) {
     const auto evaluated = evaluate(column.conversion.Apply(column.expression.sql));
     if (evaluated) continue;
-    SPILE_TRY(diagnostics.AddRefusal(*column.spec, evaluated.error()));
+    SPILE_TRY(diagnostics.AddSqlError(*column.spec, evaluated.error()));
     query.Remove(column.spec);
   }
   return diagnostics.errors() > errors_before ? Status()
-                                              : diagnostics.AddRefusal(query.table(), error);
+                                              : diagnostics.AddSqlError(query.table(), error);
 }
 
-/// Works out tables in the order of their needs.
+/// Computes tables in dependency order.
 class Inspection {
  public:
   Inspection(Session& session, const Context& context) : session_(session), context_(context) {
@@ -89,12 +90,14 @@ class Inspection {
 
   /// Returns the name of the table that holds the result; empty if there is none.
   Result<std::string> Keep(Query& query, Diagnostics& diagnostics) {
-    const auto fill = [&](WorkedOut& kept) { return kept.rows().Fill(query.Select(), context_); };
+    const auto fill = [&](Materialized& kept) {
+      return kept.rows().Fill(query.Select(), context_);
+    };
     if (query.columns().empty()) return "";
-    auto kept = std::make_shared<WorkedOut>(session_.database(), query.schema());
+    auto kept = std::make_shared<Materialized>(session_.database(), query.schema());
     if (const Status filled = fill(*kept); !filled) {
       SPILE_TRY(RemoveFailing(query, filled.error(), diagnostics));
-      kept = std::make_shared<WorkedOut>(session_.database(), query.schema());
+      kept = std::make_shared<Materialized>(session_.database(), query.schema());
       if (query.columns().empty() || !fill(*kept)) return "";
     }
     session_.Substitute(NameOf(query.table()), kept);
@@ -188,7 +191,7 @@ Result<Problems> CheckTables(Session& session, const TableSpecs& tables, const C
   std::map<const TableSpec*, TableCheck> checks;
   const auto absorb = [&](const TableSpec& table, const Status& status) {
     if (!status) {
-      checks.at(&table).diagnostics.Add(table, "source", status.error().message, "mend that first");
+      checks.at(&table).diagnostics.Add(table, "source", status.error().message, "fix that first");
     }
     return context.Check();
   };

@@ -7,8 +7,8 @@
 #include "spile/model/problem.h"
 #include "spile/model/session.h"
 
-// Looks at a model without building it. Where its tables read each other, they are worked out on
-// the spot, so none need exist. Each function wants a fresh session, and `tables` of its model.
+// Inspects a model without building it. Tables that others read are computed in memory, so none
+// need exist. Each function needs a fresh session, and `tables` must be of its model.
 namespace spile::model {
 
 using TableSpecs = std::vector<const TableSpec*>;
@@ -24,7 +24,7 @@ struct Sample {
 Result<Sample> SampleTable(Session& session, const TableSpec& table, int64_t limit,
                            const Context& context);
 
-/// Makes `tables` sources of the session, with those of their columns that are sound.
+/// Makes `tables` sources of the session, without their invalid columns.
 Status Resolve(Session& session, const TableSpecs& tables, const Context& context);
 
 /// The fields that a column reads, such as `deliveries.LIPS.VBELN`, followed through the model's

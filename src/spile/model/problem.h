@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "spile/core/error.h"
+
 namespace spile::model {
 
 struct Problem {
@@ -22,7 +24,10 @@ struct Problem {
   bool IsError() const { return severity == Severity::kError; }
 
   /// One line: the place, the table and part, the message and the fix.
-  std::string ToString() const;
+  std::string ToString() const {
+    return Format("{}{}{}{}{}: {}{}{}", place, place.empty() ? "" : ": ", table,
+                  part.empty() ? "" : ".", part, message, fix.empty() ? "" : "; ", fix);
+  }
 };
 
 using Problems = std::vector<Problem>;

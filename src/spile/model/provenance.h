@@ -19,7 +19,7 @@ struct Provenance {
   /// The source's name for one of SAP's fields.
   std::string NameOf(const std::string& field) const;
 
-  /// Where no dictionary has told the amounts, goes by the names of SAP's common fields.
+  /// Guesses the amounts from SAP's common field names, for a source without a dictionary.
   void AssumeCommonAmounts();
 };
 

@@ -48,8 +48,8 @@ struct QueryColumn {
 /// The SELECT behind one table of a model. It refers to its session and context.
 class Query {
  public:
-  /// Reports all that is wrong with the table's names, SQL and types, and leaves out the columns at
-  /// fault. Yields nothing if sources, joins or filter are at fault, or every column is.
+  /// Reports every error in the table's names, SQL and types, and leaves out invalid columns.
+  /// Returns nothing if a source, a join, the filter or every column is invalid.
   static Result<std::optional<Query>> Compile(Session& session, const TableSpec& table,
                                               Diagnostics& diagnostics, const Context& context);
 

@@ -49,10 +49,10 @@ class Session {
   /// Lasts as long as the session.
   const Provenance& ProvenanceOf(const std::string& name, const Context& context);
 
-  /// Sees to it that the source's view has `columns`, and returns the view's name in SQL.
+  /// Ensures that the source's view has `columns`, and returns the view's name in SQL.
   Result<std::string> View(const std::string& name, const Names& columns, const Context& context);
 
-  /// Puts something else in the place of a source that has not been used yet.
+  /// Replaces a source that has not been used yet.
   void Substitute(const std::string& name, Result<std::shared_ptr<Input>> input);
 
   Status DefineTrueAmount(const Context& context);

@@ -33,7 +33,7 @@ bool Fits(const std::shared_ptr<arrow::Field>& given, const std::shared_ptr<arro
       IsDictionary(given) ? arrow::dictionary(arrow::int32(), wanted->type()) : wanted->type());
 }
 
-/// Hashing a value costs more than compressing it, so a dictionary must spare most of them.
+/// Hashing a value costs more than compressing it, so a dictionary pays only if most values repeat.
 bool RepeatsOften(const std::vector<Batch>& sample, int index) {
   const arrow::DataType& type = *sample.front()->column(index)->type();
   if (IsDictionary(sample.back()->schema()->field(index))) return true;

@@ -5,6 +5,11 @@
 #include <nlohmann/json.hpp>
 
 namespace spile {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, rows, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceProgress, checkpoint, dropped, rescued, shortfalls, done,
+                                   gapless, at_least)
+
 namespace {
 
 using Json = nlohmann::json;
@@ -19,15 +24,10 @@ std::string ManifestPath(std::string_view slice) {
 }
 
 std::string ManifestText(const Manifest& manifest) {
-  const SliceProgress& progress = manifest.progress;
-  Json json = {{"version", kManifestVersion},       {"checkpoint", progress.checkpoint},
-               {"dropped", progress.dropped},       {"rescued", progress.rescued},
-               {"shortfalls", progress.shortfalls}, {"done", progress.done},
-               {"gapless", progress.gapless},       {"at_least", progress.at_least},
-               {"position", progress.position},     {"parts", Json::array()}};
-  for (const Part& part : manifest.parts) {
-    json["parts"].push_back({{"path", part.path}, {"rows", part.rows}, {"bytes", part.bytes}});
-  }
+  Json json = manifest.progress;
+  json.update({{"version", kManifestVersion},
+               {"position", manifest.progress.position},
+               {"parts", manifest.parts}});
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -43,24 +43,17 @@ Result<std::optional<std::string>> Stage::ReadPlan() const {
 
 Status Stage::SavePlan(std::string_view plan) const { return records_->Put(kPlanFile, plan); }
 
-Result<Manifest> Stage::Peek(std::string_view slice) const {
+Result<Manifest> Stage::Peek(std::string_view slice) const try {
   const auto text = records_->Read(ManifestPath(slice));
   if (!text && text.error().kind == ErrorKind::kNotFound) return Manifest{};
-  if (!text) return std::unexpected(text.error());
-  try {
-    const Json json = Json::parse(*text);
-    if (json.at("version") != kManifestVersion) return Manifest{};
-    Manifest manifest{.progress = {json.at("checkpoint"), json.at("dropped"), json.at("rescued"),
-                                   json.at("shortfalls"), json.at("done"), json.at("gapless"),
-                                   json.at("at_least")}};
-    if (!json.at("position").is_null()) manifest.progress.position = json["position"];
-    for (const Json& part : json.at("parts")) {
-      manifest.parts.push_back({part.at("path"), part.at("rows"), part.at("bytes")});
-    }
-    return manifest;
-  } catch (const Json::exception&) {
-    return Manifest{};  // Costs only a read.
-  }
+  SPILE_TRY(text);
+  const Json json = Json::parse(*text);
+  if (json.at("version") != kManifestVersion) return Manifest{};
+  Manifest manifest{json.at("parts"), json};
+  if (!json.at("position").is_null()) manifest.progress.position = json["position"];
+  return manifest;
+} catch (const Json::exception&) {
+  return Manifest{};  // The slice is read again.
 }
 
 Result<Manifest> Stage::Read(std::string_view slice) const {

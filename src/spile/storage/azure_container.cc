@@ -87,7 +87,7 @@ std::string TextOf(const Azure::ETag& etag) {
 template <typename Page>
 ListingPage PageOf(const Page& listing) {
   if (listing.ServiceEndpoint.empty() && listing.BlobContainerName.empty()) {
-    throw std::runtime_error("the reply is no listing");
+    throw std::runtime_error("the reply is not a listing");
   }
   ListingPage page{.next = listing.NextPageToken.ValueOr("")};
   for (const blobs::Models::BlobItem& blob : listing.Blobs) {
@@ -248,7 +248,7 @@ class AzureContainer final : public Bucket {
     });
   }
 
-  /// The service reads a copy's source as a stranger would, so it needs a signature or a token.
+  /// The service reads a copy's source without our logon, so it needs a signature or a token.
   std::string SourceUrl(const Object& from) {
     if (access_.account_key.empty()) return Blob(from.key).GetUrl();
     return SignedUrl(from.key, sas::BlobSasPermissions::Read, kCopySourceLifetime);

@@ -51,7 +51,7 @@ Error ErrorFromReply(const StoreAccess& access, int status, std::string_view cod
     return {ErrorKind::kConflict, "another writer came first"};
   }
   if (is({"RequestTimeTooSkewed"})) {
-    return {ErrorKind::kRefused, "this machine's clock is too far from the store's; set it right"};
+    return {ErrorKind::kRefused, "this machine's clock is too far from the store's; correct it"};
   }
   if (status == 401 || is({"InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken",
                            "InvalidToken", "InvalidTokenId", "AuthenticationFailed"})) {
@@ -64,12 +64,12 @@ Error ErrorFromReply(const StoreAccess& access, int status, std::string_view cod
                    "machine. spile needs {}",
                    reply, LogonKeys(access), Permissions(access))};
   }
-  // A success of the wrong kind leaves it open what the request did.
-  const bool passing = status < 300 || status == 408 || status == 429 ||
-                       (status >= 500 && status != 501) ||
-                       is({"RequestTimeout", "ConditionalRequestConflict", "InternalError",
-                           "SlowDown", "IncompleteBody"});
-  return {passing ? ErrorKind::kUnavailable : ErrorKind::kStorage,
+  // After an unexpected status of success, the outcome is unknown.
+  const bool transient = status < 300 || status == 408 || status == 429 ||
+                         (status >= 500 && status != 501) ||
+                         is({"RequestTimeout", "ConditionalRequestConflict", "InternalError",
+                             "SlowDown", "IncompleteBody"});
+  return {transient ? ErrorKind::kUnavailable : ErrorKind::kStorage,
           Format("{} answered {}: {}", access.endpoint, Trim(reply), said)};
 }
 

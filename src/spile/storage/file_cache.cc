@@ -90,7 +90,7 @@ Result<std::string> FileCache::Keep(TempFile& file, int64_t bytes, const std::st
   }
   std::string path = Format("{}/{}", folder_, name);
   const PathLock lock(folder_);
-  // A copy that came first may be lent already, so it stays.
+  // A copy that came first may be pinned already, so it stays.
   if (access(path.c_str(), F_OK) != 0 && std::rename(file.path_.c_str(), path.c_str()) != 0) {
     return CacheFailed(path);
   }
@@ -131,7 +131,7 @@ void FileCache::Trim() {
   struct Entry {
     std::string path;
     int64_t bytes;
-    Micros lent;
+    Micros pinned;
     Micros used;
   };
   added_ = 0;
@@ -158,7 +158,7 @@ void FileCache::Trim() {
   std::ranges::sort(entries, {}, &Entry::used);
   for (const Entry& entry : entries) {
     if (total <= limit_) break;
-    if (entry.lent < oldest_lease && unlink(entry.path.c_str()) == 0) total -= entry.bytes;
+    if (entry.pinned < oldest_lease && unlink(entry.path.c_str()) == 0) total -= entry.bytes;
   }
 }
 

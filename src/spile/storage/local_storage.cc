@@ -49,7 +49,7 @@ FileInfo InfoOf(std::string path, const struct stat& status) {
           status.st_mtim.tv_sec * kSecond + status.st_mtim.tv_nsec / 1000};
 }
 
-/// A file being written. Unless it was closed without a fault, it goes with this object.
+/// A file being written. The destructor removes it unless it was closed successfully.
 class NewFile final : public arrow::io::OutputStream {
  public:
   static Result<std::shared_ptr<NewFile>> Make(const std::string& path) {
@@ -205,14 +205,14 @@ class Local final : public Storage {
     const std::string file = Locate(to);
     SPILE_TRY(MakeFolder(FolderOf(file)));
     // The second name is made beside `from`, where no reader of `to`'s folder meets it.
-    const std::string twin = TemporaryBeside(Locate(from));
-    if (link(Locate(from).c_str(), twin.c_str()) != 0) {
+    const std::string temporary = TemporaryBeside(Locate(from));
+    if (link(Locate(from).c_str(), temporary.c_str()) != 0) {
       return Failed("write", file, errno == ENOENT ? ErrorKind::kNotFound : ErrorKind::kStorage);
     }
     Status status;
-    if (std::rename(twin.c_str(), file.c_str()) != 0) status = Failed("write", file);
+    if (std::rename(temporary.c_str(), file.c_str()) != 0) status = Failed("write", file);
     // Renaming does nothing if `to` is that very file already.
-    unlink(twin.c_str());
+    unlink(temporary.c_str());
     return status ? SyncFolder(FolderOf(file)) : status;
   }
 

@@ -13,7 +13,7 @@
 namespace spile {
 namespace {
 
-/// A store that was there gets about ten seconds to come back; one that was not fails sooner.
+/// A store that has answered before gets about ten seconds to recover. Any other fails sooner.
 constexpr int kTries = 7;
 constexpr int kTriesWithoutAnswer = 3;
 constexpr Micros kFirstPause = 100 * kMillisecond;
@@ -38,7 +38,7 @@ class NewObject final : public arrow::io::OutputStream {
   ~NewObject() override {
     if (closed_) return;
     if (upload_) remote_->Abort(*upload_);
-    if (!may_show_) return;
+    if (!may_exist_) return;
     std::ignore = remote_->Send("remove", object_.key,
                                 [&](Bucket& bucket) { return bucket.Delete(object_.key); });
   }
@@ -85,7 +85,7 @@ class NewObject final : public arrow::io::OutputStream {
   }
 
   Status Finish() {
-    may_show_ = true;
+    may_exist_ = true;
     if (upload_) {
       SPILE_TRY(SendPart());
       SPILE_ASSIGN(object_.etag, remote_->Complete(*upload_));
@@ -108,7 +108,7 @@ class NewObject final : public arrow::io::OutputStream {
   std::unique_ptr<FileCache::TempFile> copy_;
   std::string pending_;
   std::optional<Upload> upload_;
-  bool may_show_ = false;
+  bool may_exist_ = false;
   bool closed_ = false;
   Status status_;  ///< A failure is final: a file with a gap must never become whole.
 };
@@ -212,7 +212,7 @@ void Remote::Forget(const std::string& key) {
 }
 
 std::string Remote::CacheName(const Object& object, std::string_view choice) const {
-  // Its folders stay out, since a reference may have given them.
+  // Folder names are left out, since they may come from a secret reference.
   std::string tail = object.key.substr(object.key.rfind('/') + 1);
   tail.erase(0, tail.size() - std::min(tail.size(), kCacheNameTail));
   // DuckDB reads patterns and partitions into a name.

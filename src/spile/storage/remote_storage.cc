@@ -32,7 +32,7 @@ class BucketFolder final : public RemoteStorage {
 
   Result<std::string> LocalCopy(std::string_view path) override {
     SPILE_ASSIGN(const Object object, remote_->CachedHead(Key(path)));
-    return Lend(object, "", [&] { return std::vector{ByteRange{0, object.bytes}}; });
+    return PinnedCopy(object, "", [&] { return std::vector{ByteRange{0, object.bytes}}; });
   }
 
   Result<std::string> PartialCopy(
@@ -40,7 +40,7 @@ class BucketFolder final : public RemoteStorage {
       const std::function<Result<std::vector<ByteRange>>()>& choose) override {
     SPILE_ASSIGN(const Object object, remote_->CachedHead(Key(path)));
     if (auto whole = remote_->cache().Find(remote_->CacheName(object), true)) return *whole;
-    return Lend(object, choice, choose);
+    return PinnedCopy(object, choice, choose);
   }
 
   Result<FileInfo> Stat(std::string_view path) override {
@@ -106,19 +106,19 @@ class BucketFolder final : public RemoteStorage {
   Status PutIfAbsent(std::string_view path, std::string_view content) override {
     const std::string key = Key(path);
     const std::string claim = RandomUuid();
-    bool doubt = false;
+    bool uncertain = false;
     Status put = remote_->Send("create", key, [&](Bucket& bucket) -> Status {
       const auto etag = bucket.Put(key, content, claim);
       if (etag) return {};
       const ErrorKind kind = etag.error().kind;
-      doubt = doubt || kind == ErrorKind::kUnavailable || kind == ErrorKind::kConflict;
+      uncertain = uncertain || kind == ErrorKind::kUnavailable || kind == ErrorKind::kConflict;
       if (kind != ErrorKind::kConflict) return std::unexpected(etag.error());
       // The writer that came first may be this one: even libcurl repeats requests by itself.
       SPILE_ASSIGN(const Object winner, bucket.Head(key));
-      doubt = false;
+      uncertain = false;
       return winner.claim == claim ? Status() : std::unexpected(etag.error());
     });
-    if (!put && doubt) put.error().kind = ErrorKind::kOutcomeUnknown;
+    if (!put && uncertain) put.error().kind = ErrorKind::kOutcomeUnknown;
     return put;
   }
 
@@ -188,8 +188,8 @@ class BucketFolder final : public RemoteStorage {
     return file;
   }
 
-  Result<std::string> Lend(const Object& object, std::string_view choice,
-                           const std::function<Result<std::vector<ByteRange>>()>& choose) {
+  Result<std::string> PinnedCopy(const Object& object, std::string_view choice,
+                                 const std::function<Result<std::vector<ByteRange>>()>& choose) {
     const std::string name = remote_->CacheName(object, choice);
     if (auto path = remote_->cache().Find(name, true)) return *path;
     SPILE_ASSIGN(const auto ranges, choose());

@@ -33,7 +33,7 @@ namespace s3 = Aws::S3::Model;
 
 constexpr char kBinaryContent[] = "application/octet-stream";
 
-/// The SDK's own client, told whom to trust. The SDK also makes clients by itself, for logons.
+/// Gives every HTTP client of the SDK our trusted certificates, including those made for logons.
 class TrustingClients final : public Aws::Http::HttpClientFactory {
  public:
   using Request = std::shared_ptr<Aws::Http::HttpRequest>;
@@ -69,8 +69,8 @@ class AwsSdk {
     options_.httpOptions.httpClientFactory_create_fn = [] {
       return std::make_shared<TrustingClients>();
     };
-    // Only the environment can keep it from those files. Unlike `setenv`, putting a longer one in
-    // its place is safe while other threads read it.
+    // Only environment variables keep the SDK from those files. Swapping `environ` is safe while
+    // other threads read it, unlike `setenv`.
     char** const own = environ;
     for (char** entry = own; *entry != nullptr; ++entry) environment_.push_back(*entry);
     environment_.push_back(nullptr);

@@ -2,7 +2,7 @@
 
 #include "spile/app/json.h"
 #include "spile/core/redaction.h"
-#include "spile/importer/work.h"
+#include "spile/importer/activity_context.h"
 #include "spile/project/references.h"
 #include "spile/project/secret_parts.h"
 

@@ -51,18 +51,18 @@ Error ExplainDuckDb(std::string_view said) {
   if (message.starts_with("Dependency Error") || message.contains("index depends")) {
     return {ErrorKind::kRefused,
             Format("DuckDB: {} Nothing was changed. Drop the table's indexes, run again, and "
-                   "create them anew",
+                   "recreate them",
                    message)};
   }
   return {ErrorKind::kStorage, "DuckDB: " + message};
 }
 
 /// What a session holds besides its database.
-struct Turn {
+struct FileGuard {
   FileLock lock;
   std::string scratch_file;  ///< Stands in for a file that a check must not create.
 
-  ~Turn() {
+  ~FileGuard() {
     std::error_code ignored;
     if (!scratch_file.empty()) fs::remove(scratch_file, ignored);
   }
@@ -77,15 +77,15 @@ class DuckDbEngine final : public database::Engine {
 
   Result<std::unique_ptr<database::Session>> Connect(database::Access access,
                                                      const Context& context) override {
-    SPILE_ASSIGN(FileLock lock, AwaitTurn(context));
-    const auto turn = std::make_shared<Turn>(std::move(lock));
+    SPILE_ASSIGN(FileLock lock, AwaitLock(context));
+    const auto guard = std::make_shared<FileGuard>(std::move(lock));
     std::error_code ignored;  // DuckDB says what is wrong with a path once it needs it.
     const bool absent = fs::status(settings_.path, ignored).type() == fs::file_type::not_found;
     const bool reads = access == database::Access::kRead;
     std::string file = settings_.path;
     if (absent && reads) file = ":memory:";
     if (absent && access == database::Access::kProbe) {
-      file = turn->scratch_file = file + ".check-" + RandomUuid();
+      file = guard->scratch_file = file + ".check-" + RandomUuid();
     }
     if (!reads) fs::create_directories(fs::path(file).parent_path(), ignored);
     sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, "1GB"});
@@ -96,7 +96,7 @@ class DuckDbEngine final : public database::Engine {
     SPILE_ASSIGN(auto session, OpenSession({.driver = driver,
                                             .first_statements = settings,
                                             .ingest_options = {{"adbc.ingest.temporary", "true"}},
-                                            .guard = turn},
+                                            .guard = guard},
                                            context));
     const std::string attach = Format("ATTACH {} AS {} (TYPE duckdb{})", Quote(file), kCatalog,
                                       reads && !absent ? ", READ_ONLY" : "");
@@ -112,7 +112,7 @@ class DuckDbEngine final : public database::Engine {
 
  private:
   /// DuckDB's own lock does not keep two threads of one process from opening the file twice.
-  Result<FileLock> AwaitTurn(const Context& context) const {
+  Result<FileLock> AwaitLock(const Context& context) const {
     std::error_code ignored;
     const std::string name = fs::weakly_canonical(settings_.path, ignored).filename();
     // A reference may have given the name.

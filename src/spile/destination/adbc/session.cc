@@ -24,7 +24,7 @@ class AdbcSession final : public database::Session {
     return rows;
   }
 
-  Status Load(const database::LoadTarget& target, const database::BatchSource& source,
+  Status Load(const database::LoadTarget& target, const BatchSource& source,
               const Context& context) override {
     sql::DriverOptions options = {{"adbc.ingest.target_table", target.table},
                                   {"adbc.ingest.mode", "adbc.ingest.mode.append"}};

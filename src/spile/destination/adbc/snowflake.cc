@@ -1,15 +1,56 @@
+#include <cerrno>
+#include <memory>
 #include <mutex>
+#include <string>
+#include <system_error>
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <openssl/decoder.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
 
+#include "spile/core/error.h"
+#include "spile/core/secret.h"
 #include "spile/destination/adbc/adbc_destination.h"
-#include "spile/destination/adbc/private_key.h"
 #include "spile/destination/adbc/session.h"
 #include "spile/destination/database/database_destination.h"
 
 namespace spile::adbc {
 namespace {
+
+/// The RSA key of a PEM or DER file, in PKCS#1 or PKCS#8 and perhaps encrypted, as plain PKCS#8
+/// PEM. Fails with `kUsage`.
+Result<Secret> ReadPrivateKey(const std::string& path, const Secret& password) {
+  using Stream = std::unique_ptr<BIO, decltype(&BIO_free)>;
+  const Stream file(BIO_new_file(path.c_str(), "rb"), BIO_free);
+  if (!file) {
+    const std::string reason = std::generic_category().message(errno);
+    ERR_clear_error();
+    return Fail(ErrorKind::kUsage, "cannot read the private_key_file {}: {}", path, reason);
+  }
+  EVP_PKEY* decoded = nullptr;
+  const std::unique_ptr<OSSL_DECODER_CTX, decltype(&OSSL_DECODER_CTX_free)> decoder(
+      OSSL_DECODER_CTX_new_for_pkey(&decoded, nullptr, nullptr, "RSA", EVP_PKEY_KEYPAIR, nullptr,
+                                    nullptr),
+      OSSL_DECODER_CTX_free);
+  const std::string& phrase = password.Reveal();
+  OSSL_DECODER_CTX_set_passphrase(
+      decoder.get(), reinterpret_cast<const unsigned char*>(phrase.data()), phrase.size());
+  OSSL_DECODER_from_bio(decoder.get(), file.get());
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(decoded, EVP_PKEY_free);
+  const Stream pem(BIO_new(BIO_s_mem()), BIO_free);
+  const bool written = key && PEM_write_bio_PrivateKey(pem.get(), key.get(), nullptr, nullptr, 0,
+                                                       nullptr, nullptr) == 1;
+  ERR_clear_error();
+  if (!written) {
+    return Fail(ErrorKind::kUsage, "{} holds no RSA private key, or `private_key_password` is {}",
+                path, password.empty() ? "missing" : "wrong");
+  }
+  char* text = nullptr;
+  const auto size = BIO_get_mem_data(pem.get(), &text);
+  return Secret(std::string(text, size));
+}
 
 /// Undoes the defaults of an account or user that would change what statements mean.
 constexpr char kAlterSession[] =
@@ -17,7 +58,7 @@ constexpr char kAlterSession[] =
     "TIMESTAMP_INPUT_FORMAT = 'AUTO', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE, "
     "ROWS_PER_RESULTSET = 0, LOCK_TIMEOUT = 1800";
 
-/// How long a rejected logon answers for all others, since a few of them lock the user.
+/// No logon is tried for this long after a rejection, since a few rejections lock the user.
 constexpr Micros kRejectionLasts = 5 * kMinute;
 
 class SnowflakeDialect final : public database::Dialect {

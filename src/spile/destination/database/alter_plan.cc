@@ -1,10 +1,11 @@
 #include "spile/destination/database/alter_plan.h"
 
-#include <algorithm>
 #include <ranges>
 #include <set>
 
 #include <arrow/type.h>
+
+#include "spile/destination/common.h"
 
 namespace spile::database {
 namespace {
@@ -18,10 +19,7 @@ void NoteStoredName(const Dialect& dialect, const std::string& name, const Conte
 }
 
 Status CheckShape(const Snapshot& snapshot, const Commit& commit) {
-  if (!commit.schema || commit.schema->num_fields() == 0) {
-    return Fail(ErrorKind::kUsage, "a table needs at least one column");
-  }
-  SPILE_TRY(CheckColumnNames(*commit.schema));
+  SPILE_TRY(CheckCommit(commit));
   SPILE_TRY(Record{.schema = commit.schema}.ToJson());
   std::set<std::string> stored;
   for (const std::string& name : commit.schema->field_names()) {
@@ -58,43 +56,43 @@ Result<std::string> Retype(const Snapshot& snapshot, const arrow::Field& field, 
 
 }  // namespace
 
-Result<AlterPlan> PlanReshape(const Snapshot& snapshot, const Commit& commit,
-                              const Context& context) {
+Result<AlterPlan> PlanAlter(const Snapshot& snapshot, const Commit& commit,
+                            const Context& context) {
   SPILE_TRY(CheckShape(snapshot, commit));
   const Dialect& dialect = snapshot.dialect();
   const std::string table = snapshot.table();
   const bool replaces = commit.kind == Commit::Kind::kReplace;
-  AlterPlan reshape;
+  AlterPlan plan;
   Names added;
   for (const auto& field : commit.schema->fields()) {
     if (snapshot.Find(field->name()) == nullptr) {
       NoteStoredName(dialect, field->name(), context);
       added.push_back(dialect.Identifier(field->name()) + " " + dialect.TypeOf(*field->type()));
     } else if (!snapshot.Holds(*field)) {
-      SPILE_ASSIGN(reshape.before_rows.emplace_back(), Retype(snapshot, *field, replaces));
+      SPILE_ASSIGN(plan.before_rows.emplace_back(), Retype(snapshot, *field, replaces));
     }
   }
   if (snapshot.layout.columns.empty()) {
     NoteStoredName(dialect, snapshot.name.table, context);
-    reshape.before_rows = dialect.Create(table, Join(added, ", "),
-                                         Format("{} as {}", kOwnersMark, snapshot.name.ToString()));
+    plan.before_rows = dialect.Create(table, Join(added, ", "),
+                                      Format("{} as {}", kOwnerMarker, snapshot.name.ToString()));
   } else {
     for (const std::string& column : added) {
-      reshape.before_rows.push_back(Format("ALTER TABLE {} ADD COLUMN {}", table, column));
+      plan.before_rows.push_back(Format("ALTER TABLE {} ADD COLUMN {}", table, column));
     }
   }
   const Record& old = snapshot.entry.record;
   for (const std::string& name : snapshot.exists() ? old.schema->field_names() : Names()) {
     if (FindField(*commit.schema, name) || snapshot.Find(name) == nullptr) continue;
     if (!replaces) return Fail(ErrorKind::kData, "the table would lose its column {}", name);
-    (dialect.traits().ddl_commits ? reshape.after_commit : reshape.before_rows)
+    (dialect.traits().ddl_commits ? plan.after_commit : plan.before_rows)
         .push_back(Format("ALTER TABLE {} DROP COLUMN {}", table, dialect.Identifier(name)));
   }
   const bool new_key = !commit.key.empty() && (!snapshot.exists() || commit.key != old.key);
   if (dialect.traits().indexes && new_key) {
-    reshape.after_rows.push_back(CreateIndex(snapshot, commit.key));
+    plan.after_rows.push_back(CreateIndex(snapshot, commit.key));
   }
-  return reshape;
+  return plan;
 }
 
 }  // namespace spile::database

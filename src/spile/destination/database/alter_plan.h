@@ -5,16 +5,15 @@
 
 namespace spile::database {
 
-/// Statements that give a table a commit's shape. They alter it in place, so that views, grants,
-/// indexes and columns of its users stay.
+/// Statements that give a table a commit's schema. They alter it in place, so that users' views,
+/// grants, indexes and columns stay.
 struct AlterPlan {
   Names before_rows;
   Names after_rows;
-  Names after_commit;  ///< Where they would end the transaction, those that only tidy up.
+  Names after_commit;  ///< Clean-up statements that would end the transaction.
 };
 
 /// Notes each name that had to be shortened.
-Result<AlterPlan> PlanReshape(const Snapshot& snapshot, const Commit& commit,
-                              const Context& context);
+Result<AlterPlan> PlanAlter(const Snapshot& snapshot, const Commit& commit, const Context& context);
 
 }  // namespace spile::database

@@ -1,11 +1,59 @@
 #include "spile/destination/database/database_destination.h"
 
-#include "spile/destination/database/probe.h"
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "spile/core/arrow_result.h"
+#include "spile/destination/database/metadata_table.h"
 #include "spile/destination/database/scan.h"
+#include "spile/destination/database/staged.h"
 #include "spile/destination/database/write.h"
+#include "spile/sql/temporary_table.h"
 
 namespace spile::database {
 namespace {
+
+/// Puts a row into the new table `probe` as a merge would.
+Status WriteProbe(Session& session, const Dialect& dialect, const Address& probe,
+                  const Context& context) {
+  const std::string table = dialect.TableSql(probe);
+  SPILE_TRY(ExecuteAll(session, dialect.Create(table, "n BIGINT", "A check by spile"), context));
+  const Schema schema = arrow::schema({arrow::field("n", arrow::int64())});
+  SPILE_ASSIGN(const auto column, FromArrow(arrow::MakeArrayOfNull(arrow::int64(), 1)));
+  const auto row = [&](const BatchSink& sink) {
+    return sink(arrow::RecordBatch::Make(schema, 1, {column}));
+  };
+  SPILE_ASSIGN(const StagingTable staged,
+               StagingTable::Load(session, dialect, probe.schema, schema, {}, row, context));
+  return session.Execute(
+      Format("INSERT INTO {} SELECT {} FROM {}", table, staged.Value("n"), staged.From()), context);
+}
+
+/// Tests that tables can be kept in `schema`, or that such a schema can be created.
+Status CheckSchema(Session& session, const Dialect& dialect, const std::string& schema,
+                   const Context& context) {
+  SPILE_ASSIGN(const bool exists, SchemaExists(session, dialect, schema, context));
+  const std::string scratch = dialect.Name(sql::TemporaryName());
+  const bool undoes = !dialect.traits().ddl_commits;
+  // A schema that has to be dropped again must be one that no run can have begun to use.
+  const Address probe{exists || undoes ? schema : scratch, scratch};
+  const MetadataTable metadata(dialect, probe);
+  SPILE_ASSIGN(const bool has_metadata, metadata.Exists(session, context));
+  if (has_metadata) SPILE_TRY(metadata.Await(session, context));
+
+  if (undoes) SPILE_TRY(session.Execute("BEGIN", context));
+  if (!exists) {
+    SPILE_TRY(session.Execute("CREATE SCHEMA " + dialect.SchemaSql(probe.schema), context));
+  }
+  const Status written = WriteProbe(session, dialect, probe, context);
+  if (undoes) return written ? session.Execute("ROLLBACK", context) : written;
+  const Status removed =
+      session.Execute(exists ? "DROP TABLE IF EXISTS " + dialect.TableSql(probe)
+                             : "DROP SCHEMA " + dialect.SchemaSql(scratch) + " CASCADE",
+                      {});
+  return written ? removed : written;
+}
 
 class DatabaseTable final : public Table {
  public:
@@ -40,18 +88,10 @@ class DatabaseTable final : public Table {
     return version;
   }
 
-  /// The database looks after its own files, which leaves the parts that no load will commit.
+  /// Removes abandoned parts. The database maintains its own files.
   Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) override {
-    Maintenance report;
-    SPILE_ASSIGN(const auto files, staging_->List(""));
-    for (const FileInfo& file : files) {
-      if (Contains(options.spare, file.path) || Now() - file.modified < options.retention) continue;
-      SPILE_TRY(context.Check());
-      if (!options.dry_run) SPILE_TRY(staging_->Remove(file.path));
-      ++report.files_removed;
-      report.bytes_freed += file.bytes;
-    }
-    return report;
+    SPILE_ASSIGN(const auto expired, ExpiredFiles(*staging_, "", options));
+    return RemoveFiles(*staging_, expired, options, {}, context);
   }
 
  private:
@@ -60,9 +100,9 @@ class DatabaseTable final : public Table {
   std::shared_ptr<Storage> staging_;
 };
 
-class Warehouse final : public Destination {
+class DatabaseDestination final : public Destination {
  public:
-  Warehouse(std::shared_ptr<Engine> engine, DatabaseSettings placement)
+  DatabaseDestination(std::shared_ptr<Engine> engine, DatabaseSettings placement)
       : engine_(std::move(engine)), placement_(std::move(placement)) {}
 
   std::string Identity() const override {
@@ -99,7 +139,7 @@ class Warehouse final : public Destination {
                  AllRows(*session, dialect,
                          Format("SELECT table_schema FROM information_schema.tables "
                                 "WHERE table_name = {} ORDER BY table_schema",
-                                dialect.Literal(dialect.Name(kLedgerTable))),
+                                dialect.Literal(dialect.Name(kMetadataTable))),
                          context));
     std::vector<TableName> names;
     for (const sql::Row& row : schemas) {
@@ -128,7 +168,7 @@ class Warehouse final : public Destination {
 
 std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Engine> engine,
                                              DatabaseSettings placement) {
-  return std::make_shared<Warehouse>(std::move(engine), std::move(placement));
+  return std::make_shared<DatabaseDestination>(std::move(engine), std::move(placement));
 }
 
 }  // namespace spile::database

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <arrow/util/string.h>
+
 #include "spile/sql/database.h"
 
 namespace spile::database {
@@ -36,9 +38,7 @@ std::string Dialect::Name(std::string_view name) const {
     while ((stored[kept] & 0xC0) == 0x80) --kept;  // Within a UTF-8 character.
     stored = stored.substr(0, kept) + ending;
   }
-  if (traits_.names == Case::kLower) return stored;
-  for (char& c : stored) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  return stored;
+  return traits_.names == Case::kLower ? stored : arrow::internal::AsciiToUpper(stored);
 }
 
 std::string Dialect::Identifier(std::string_view name) const { return sql::Identifier(Name(name)); }

@@ -1,19 +1,16 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "spile/core/context.h"
+#include "spile/destination/common.h"
 #include "spile/destination/database/dialect.h"
 #include "spile/sql/database.h"
 #include "spile/stage/part.h"
 
 namespace spile::database {
-
-/// Gives all of its batches to a sink.
-using BatchSource = std::function<Status(const BatchSink&)>;
 
 /// Where rows are loaded.
 struct LoadTarget {
@@ -22,9 +19,9 @@ struct LoadTarget {
   bool fresh = false;  ///< The open transaction has created or truncated it.
 };
 
-/// One connection, for one thread. Its end undoes an open transaction and drops temporary tables.
-/// A row that the product has no room for is `kTooLarge`.
-/// A stop request cancels the running statement, after which the session may be of no more use.
+/// One connection, for one thread. Closing it rolls back an open transaction and drops temporary
+/// tables. A row that the product has no room for is `kTooLarge`. A stop request cancels the
+/// running statement, after which the session may be of no more use.
 class Session {
  public:
   virtual ~Session() = default;

@@ -2,12 +2,82 @@
 
 #include <algorithm>
 
+#include <arrow/type.h>
+#include <nlohmann/json.hpp>
+
 namespace spile::database {
+
+namespace {
+
+using Document = nlohmann::json;
+
+constexpr int kRecordFormat = 1;
+
+/// A name, a list of a struct's members as pairs of name and type, or `{"list": TYPE}`.
+Result<Document> TypeToJson(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::LIST) {
+    SPILE_ASSIGN(Document element, TypeToJson(*type.field(0)->type()));
+    return Document::object({{"list", std::move(element)}});
+  }
+  if (type.id() != arrow::Type::STRUCT) {
+    if (ParseType(TypeName(type))) return Document(TypeName(type));
+    return Fail(ErrorKind::kData, "a database table cannot hold the type {}", TypeName(type));
+  }
+  Document members = Document::array();
+  for (const auto& field : type.fields()) {
+    auto member = TypeToJson(*field->type());
+    if (!member) return WithContext("column " + field->name(), member.error());
+    members.push_back(Document::array({field->name(), *std::move(member)}));
+  }
+  return members;
+}
+
+Result<Type> TypeFromJson(const Document& json) {
+  if (json.is_string()) return ParseType(json.get<std::string>());
+  if (json.is_object()) {
+    SPILE_ASSIGN(const Type element, TypeFromJson(json.at("list")));
+    return arrow::list(element);
+  }
+  arrow::FieldVector fields;
+  for (const Document& member : json) {
+    SPILE_ASSIGN(const Type type, TypeFromJson(member.at(1)));
+    fields.push_back(arrow::field(member.at(0), type));
+  }
+  return arrow::struct_(fields);
+}
+
+}  // namespace
+
+Result<std::string> Record::ToJson() const {
+  SPILE_ASSIGN(Document columns, TypeToJson(arrow::StructType(schema->fields())));
+  const Document json = {{"format", kRecordFormat}, {"job", name.job}, {"table", name.table},
+                         {"columns", columns},      {"key", key},      {"rows", rows},
+                         {"position", position}};
+  return json.dump(-1, ' ', false, Document::error_handler_t::replace);
+}
+
+Result<Record> Record::FromJson(std::string_view text) try {
+  const Document json = Document::parse(text);
+  if (json.at("format") != kRecordFormat) {
+    return Fail(ErrorKind::kMalformed, "its record has a newer format; upgrade spile");
+  }
+  SPILE_ASSIGN(const Type columns, TypeFromJson(json.at("columns")));
+  Record record{{json.at("job"), json.at("table")},
+                arrow::schema(columns->fields()),
+                json.at("key"),
+                json.at("rows")};
+  if (!json.at("position").is_null()) record.position = json["position"];
+  return record;
+} catch (const Document::exception&) {
+  return Fail(ErrorKind::kMalformed,
+              "its row in _spile_tables is damaged; delete that row, rename or drop the table, and "
+              "run again");
+}
 
 MetadataTable::MetadataTable(const Dialect& dialect, Address table)
     : dialect_(dialect),
-      address_{std::move(table.schema), dialect.Name(kLedgerTable)},
-      ledger_(dialect.TableSql(address_)),
+      address_{std::move(table.schema), dialect.Name(kMetadataTable)},
+      table_(dialect.TableSql(address_)),
       name_(dialect.Literal(Lower(table.table))) {}
 
 Result<bool> MetadataTable::Exists(Session& session, const Context& context) const {
@@ -21,7 +91,7 @@ Result<MetadataTable::Entry> MetadataTable::Read(Session& session, const Context
                AllRows(session, dialect_,
                        Format("SELECT version, token, state FROM {} WHERE name = {} "
                               "ORDER BY version DESC",
-                              ledger_, name_),
+                              table_, name_),
                        context));
   if (rows.empty()) return Entry();
   const sql::Row& row = rows.front();
@@ -32,28 +102,28 @@ Result<MetadataTable::Entry> MetadataTable::Read(Session& session, const Context
   return entry;
 }
 
-Status MetadataTable::Enrol(Session& session, const Context& context) const {
+Status MetadataTable::Register(Session& session, const Context& context) const {
   const bool transaction = !dialect_.traits().ddl_commits;
   if (transaction) SPILE_TRY(session.Execute("BEGIN", context));
   SPILE_TRY(ExecuteAll(session, dialect_.LockCatalog(), context));
   // Even with IF NOT EXISTS, creating takes a privilege that a user of the schema may lack.
   SPILE_ASSIGN(const bool has_schema, SchemaExists(session, dialect_, address_.schema, context));
-  SPILE_ASSIGN(const bool has_ledger, Exists(session, context));
+  SPILE_ASSIGN(const bool has_metadata, Exists(session, context));
   Names statements;
   if (!has_schema) {
     statements.push_back("CREATE SCHEMA IF NOT EXISTS " + dialect_.SchemaSql(address_.schema));
   }
-  if (!has_ledger) {
+  if (!has_metadata) {
     statements.push_back(
         Format("CREATE TABLE IF NOT EXISTS {} (name TEXT PRIMARY KEY, version BIGINT NOT NULL, "
                "token TEXT, state TEXT)",
-               ledger_));
+               table_));
   }
   // Where keys are not enforced, MERGE's lock keeps the row single.
   statements.push_back(
       Format("MERGE INTO {} AS s USING (SELECT {} AS name) AS l ON s.name = l.name "
              "WHEN NOT MATCHED THEN INSERT (name, version) VALUES (l.name, -1)",
-             ledger_, name_));
+             table_, name_));
   if (transaction) statements.emplace_back("COMMIT");
   return ExecuteAll(session, statements, context);
 }
@@ -61,7 +131,7 @@ Status MetadataTable::Enrol(Session& session, const Context& context) const {
 Status MetadataTable::Claim(Session& session, int64_t version, const std::string& token,
                             const Context& context) const {
   SPILE_TRY(session.Execute(
-      Format("UPDATE {} SET version = {}, token = {} WHERE name = {} AND version = {}", ledger_,
+      Format("UPDATE {} SET version = {}, token = {} WHERE name = {} AND version = {}", table_,
              version + 1, dialect_.Literal(token), name_, version),
       context));
   SPILE_ASSIGN(const Entry entry, Read(session, context));
@@ -72,26 +142,26 @@ Status MetadataTable::Claim(Session& session, int64_t version, const std::string
 Status MetadataTable::Save(Session& session, const Record& record, const Context& context) const {
   SPILE_ASSIGN(const std::string state, record.ToJson());
   return session.Execute(
-      Format("UPDATE {} SET state = {} WHERE name = {}", ledger_, dialect_.Literal(state), name_),
+      Format("UPDATE {} SET state = {} WHERE name = {}", table_, dialect_.Literal(state), name_),
       context);
 }
 
 Status MetadataTable::Await(Session& session, const Context& context) const {
-  return session.Execute(Format("UPDATE {} SET token = token WHERE name = {}", ledger_, name_),
+  return session.Execute(Format("UPDATE {} SET token = token WHERE name = {}", table_, name_),
                          context);
 }
 
 std::string MetadataTable::IsAt(int64_t version) const {
-  return Format("(SELECT max(r.version) FROM {} AS r WHERE r.name = {}) = {}", ledger_, name_,
+  return Format("(SELECT max(r.version) FROM {} AS r WHERE r.name = {}) = {}", table_, name_,
                 version);
 }
 
 Result<std::vector<Record>> MetadataTable::All(Session& session, const Dialect& dialect,
                                                const std::string& schema, const Context& context) {
-  const std::string ledger = MetadataTable(dialect, {schema, ""}).ledger_;
+  const std::string metadata = MetadataTable(dialect, {schema, ""}).table_;
   SPILE_ASSIGN(
       const auto rows,
-      AllRows(session, dialect, Format("SELECT state FROM {} ORDER BY name", ledger), context));
+      AllRows(session, dialect, Format("SELECT state FROM {} ORDER BY name", metadata), context));
   std::vector<Record> records;
   for (const sql::Row& row : rows) {
     // Opening a table says what is wrong with its record.

@@ -1,18 +1,33 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "spile/core/column.h"
+#include "spile/core/table_name.h"
 #include "spile/destination/database/engine.h"
-#include "spile/destination/database/record.h"
 
 namespace spile::database {
 
-/// In each schema, the table that holds a row for each of spile's.
-inline constexpr char kLedgerTable[] = "_spile_tables";
+/// What spile stored with a table's last commit.
+struct Record {
+  TableName name;
+  Schema schema;  ///< Null before the first commit.
+  Names key;
+  int64_t rows = 0;
+  std::optional<std::string> position;
 
-/// One table's row in its schema's ledger. Every commit changes it, so writers meet there.
+  /// Fails with `kData`, naming the column, if a type is not one of spile's.
+  Result<std::string> ToJson() const;
+  static Result<Record> FromJson(std::string_view text);
+};
+
+/// Each schema has this table, with a row for each table that spile writes there.
+inline constexpr char kMetadataTable[] = "_spile_tables";
+
+/// One table's row in the metadata table. Every commit updates the row, which serialises writers.
 class MetadataTable {
  public:
   struct Entry {
@@ -24,16 +39,15 @@ class MetadataTable {
 
   MetadataTable(const Dialect& dialect, Address table);
 
-  /// Whether the schema has a ledger, which all but `Enrol` need.
+  /// Whether the metadata table exists. Every other method but `Register` needs it.
   Result<bool> Exists(Session& session, const Context& context) const;
 
   Result<Entry> Read(Session& session, const Context& context) const;
 
-  /// Creates the schema, the ledger and a blank row, where they are missing, and commits.
-  Status Enrol(Session& session, const Context& context) const;
+  /// Creates the schema, the metadata table and a blank row, where they are missing, and commits.
+  Status Register(Session& session, const Context& context) const;
 
-  /// Takes the row for the open transaction, and steps it from `version` to the next. Fails with
-  /// `kConflict` if it has moved on.
+  /// Locks the row and increments its version. Fails with `kConflict` unless it was at `version`.
   Status Claim(Session& session, int64_t version, const std::string& token,
                const Context& context) const;
 
@@ -45,14 +59,14 @@ class MetadataTable {
   /// A condition that holds while the table is at `version`.
   std::string IsAt(int64_t version) const;
 
-  /// The records in a schema that has a ledger.
+  /// The records in a schema that has a metadata table.
   static Result<std::vector<Record>> All(Session& session, const Dialect& dialect,
                                          const std::string& schema, const Context& context);
 
  private:
   const Dialect& dialect_;
-  Address address_;  ///< The ledger's own.
-  std::string ledger_;
+  Address address_;  ///< Of the metadata table.
+  std::string table_;
   std::string name_;  ///< The row's, as a literal.
 };
 

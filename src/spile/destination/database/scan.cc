@@ -1,6 +1,7 @@
 #include "spile/destination/database/scan.h"
 
 #include <algorithm>
+#include <map>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -29,26 +30,15 @@ bool ComparesAlike(const arrow::DataType& type) {
   return type.num_fields() == 0 && !arrow::is_floating(type.id());
 }
 
+/// Empty unless `op` is a comparison.
 std::string_view Operator(Op op) {
-  switch (op) {
-    case Op::kEqual:
-      return "=";
-    case Op::kNotEqual:
-      return "<>";
-    case Op::kLess:
-      return "<";
-    case Op::kLessEqual:
-      return "<=";
-    case Op::kGreater:
-      return ">";
-    case Op::kGreaterEqual:
-      return ">=";
-    default:
-      return "";
-  }
+  static const std::map<Op, std::string_view> kOperators = {
+      {Op::kEqual, "="},      {Op::kNotEqual, "<>"}, {Op::kLess, "<"},
+      {Op::kLessEqual, "<="}, {Op::kGreater, ">"},   {Op::kGreaterEqual, ">="}};
+  return kOperators.contains(op) ? kOperators.at(op) : "";
 }
 
-/// A condition that at least the rows matching `condition` meet.
+/// An SQL condition that keeps every row matching `condition`, and perhaps more.
 std::string Filter(const Condition& condition, const Snapshot& snapshot) {
   if (condition.IsJunction()) {
     const bool all = condition.op == Op::kAnd;
@@ -101,9 +91,9 @@ Result<std::string> JoinKeys(const Snapshot& snapshot, const Scan& scan, Session
         Format("SELECT DISTINCT {} FROM {}", Join(values, ", "), scan.keys),
         [&](const Batch& batch) { return Conform(batch, schema).and_then(sink); }, context);
   };
-  SPILE_ASSIGN(const Staged staged,
-               Staged::Load(session, snapshot.dialect(), snapshot.address.schema, schema,
-                            schema->field_names(), keys, context));
+  SPILE_ASSIGN(const StagingTable staged,
+               StagingTable::Load(session, snapshot.dialect(), snapshot.address.schema, schema,
+                                  schema->field_names(), keys, context));
   return Format(" JOIN {} ON {}", staged.From(), staged.SameKey());
 }
 
@@ -151,7 +141,7 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
   // One statement sees one moment, so any row that it gives is of the snapshot's version.
   const std::string query =
       Format("SELECT {} FROM {} AS s{} WHERE {} AND {}", Join(fetched, ", "), snapshot.table(),
-             join, snapshot.ledger().IsAt(snapshot.entry.version), Filter(scan.where, snapshot));
+             join, snapshot.metadata().IsAt(snapshot.entry.version), Filter(scan.where, snapshot));
   int64_t rows = 0;
   const auto keep = [&](const Batch& packed) -> Status {
     rows += packed->num_rows();
@@ -162,7 +152,7 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
   SPILE_ASSIGN(const int64_t expected,
                dialect.traits().cuts_results ? CountRows(*session, query, context) : rows);
   if (rows > 0 && rows == expected) return relation;
-  SPILE_ASSIGN(const MetadataTable::Entry now, snapshot.ledger().Read(*session, context));
+  SPILE_ASSIGN(const MetadataTable::Entry now, snapshot.metadata().Read(*session, context));
   if (now.version != snapshot.entry.version) {
     return Fail(ErrorKind::kConflict, "another writer changed the table meanwhile; run again");
   }

@@ -16,7 +16,7 @@ Result<Layout> ReadLayout(Session& session, const Dialect& dialect, const Addres
   SPILE_ASSIGN(const auto rows, AllRows(session, dialect, dialect.Describe(address), context));
   Layout layout;
   for (const sql::Row& row : rows) {
-    layout.marked = row[0].value_or("").contains(kOwnersMark);
+    layout.marked = row[0].value_or("").contains(kOwnerMarker);
     layout.columns.push_back({row[1].value_or(""), row[2].value_or("")});
   }
   return layout;
@@ -53,13 +53,13 @@ Status Snapshot::CheckOwnership() const {
         "table another name{}",
         place,
         entry.record.schema
-            ? Format(". If it is spile's, put '{}' back into its comment", kOwnersMark)
+            ? Format(". If it is spile's, put '{}' back into its comment", kOwnerMarker)
             : "");
   }
   if (!exists() && rows > 0) {
     return Fail(ErrorKind::kRefused,
                 "{} has rows, but no record in {}; restore that too, or rename or drop the table",
-                place, kLedgerTable);
+                place, kMetadataTable);
   }
   if (exists() && !EqualsIgnoringCase(entry.record.name.ToString(), name.ToString())) {
     return Fail(ErrorKind::kRefused, "{} holds {}; give the job or table another name", place,
@@ -72,15 +72,16 @@ Result<Snapshot> TakeSnapshot(std::shared_ptr<Engine> engine, const TableName& n
                               const Address& address, const Context& context) {
   SPILE_ASSIGN(const auto session, engine->Connect(Access::kRead, context));
   Snapshot snapshot{std::move(engine), name, address};
-  const MetadataTable ledger = snapshot.ledger();
-  bool has_ledger = false;
+  const MetadataTable metadata = snapshot.metadata();
+  bool has_metadata = false;
   const auto read_entry = [&]() -> Result<MetadataTable::Entry> {
-    if (!has_ledger) {
-      SPILE_ASSIGN(has_ledger, ledger.Exists(*session, context));
+    if (!has_metadata) {
+      SPILE_ASSIGN(has_metadata, metadata.Exists(*session, context));
     }
-    return has_ledger ? ledger.Read(*session, context) : MetadataTable::Entry();
+    return has_metadata ? metadata.Read(*session, context) : MetadataTable::Entry();
   };
-  // Not every product can hold one view over several queries, but no commit leaves the version.
+  // Not every database has snapshot isolation. An unchanged version shows that no commit came
+  // between.
   SPILE_ASSIGN(snapshot.entry, read_entry());
   for (int attempt = 0; attempt < kSnapshotAttempts; ++attempt) {
     SPILE_ASSIGN(snapshot.layout, ReadLayout(*session, snapshot.dialect(), address, context));

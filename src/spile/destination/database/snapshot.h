@@ -10,9 +10,9 @@
 
 namespace spile::database {
 
-/// Stands in the comment of each table that spile made. Unlike an object's number, it survives a
+/// Is in the comment of each table that spile made. Unlike an object's number, it survives a
 /// dump and restore.
-inline constexpr std::string_view kOwnersMark = "Kept by spile";
+inline constexpr std::string_view kOwnerMarker = "Kept by spile";
 
 /// What the database's catalog says of a table.
 struct Layout {
@@ -42,7 +42,7 @@ struct Snapshot {
 
   const Dialect& dialect() const { return engine->dialect(); }
   std::string table() const { return dialect().TableSql(address); }
-  MetadataTable ledger() const { return {dialect(), address}; }
+  MetadataTable metadata() const { return {dialect(), address}; }
 
   /// Whether it has been committed to, and not dropped since.
   bool exists() const { return layout.marked && entry.record.schema != nullptr; }

@@ -17,16 +17,17 @@ Schema Numbered(const arrow::Schema& schema) {
   return arrow::schema(std::move(fields));
 }
 
-Staged::Staged(const Dialect& dialect, Schema schema, Names key)
+StagingTable::StagingTable(const Dialect& dialect, Schema schema, Names key)
     : dialect_(&dialect),
       schema_(std::move(schema)),
       key_(std::move(key)),
       table_(dialect.Name(sql::TemporaryName())) {}
 
-Result<Staged> Staged::Load(Session& session, const Dialect& dialect,
-                            const std::string& stored_schema, const Schema& schema,
-                            const Names& key, const BatchSource& source, const Context& context) {
-  Staged staged(dialect, schema, key);
+Result<StagingTable> StagingTable::Load(Session& session, const Dialect& dialect,
+                                        const std::string& stored_schema, const Schema& schema,
+                                        const Names& key, const BatchSource& source,
+                                        const Context& context) {
+  StagingTable staged(dialect, schema, key);
   const Schema numbered = Numbered(*schema);
   Names columns;
   for (const auto& field : numbered->fields()) {
@@ -65,12 +66,12 @@ Result<Staged> Staged::Load(Session& session, const Dialect& dialect,
   return staged;
 }
 
-std::string Staged::Value(const std::string& column) const {
+std::string StagingTable::Value(const std::string& column) const {
   const int index = schema_->GetFieldIndex(column);
   return dialect_->Stored(Format("l.\"C{}\"", index), *schema_->field(index)->type());
 }
 
-std::string Staged::SameKey() const {
+std::string StagingTable::SameKey() const {
   Names tests;
   for (const std::string& name : key_) {
     const std::string stored = "s." + dialect_->Identifier(name);

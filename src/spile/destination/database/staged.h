@@ -12,13 +12,14 @@ namespace spile::database {
 Schema Numbered(const arrow::Schema& schema);
 
 /// Rows in a temporary table of a session.
-class Staged {
+class StagingTable {
  public:
   /// Loads batches of `schema`, and checks that all rows arrived. `key` is what they will be
   /// joined by, and `stored_schema` is one that exists in the database.
-  static Result<Staged> Load(Session& session, const Dialect& dialect,
-                             const std::string& stored_schema, const Schema& schema,
-                             const Names& key, const BatchSource& source, const Context& context);
+  static Result<StagingTable> Load(Session& session, const Dialect& dialect,
+                                   const std::string& stored_schema, const Schema& schema,
+                                   const Names& key, const BatchSource& source,
+                                   const Context& context);
 
   /// For a FROM clause, in which it is called `l`.
   std::string From() const { return table_ + " AS l"; }
@@ -30,7 +31,7 @@ class Staged {
   std::string SameKey() const;
 
  private:
-  Staged(const Dialect& dialect, Schema schema, Names key);
+  StagingTable(const Dialect& dialect, Schema schema, Names key);
 
   const Dialect* dialect_;
   Schema schema_;

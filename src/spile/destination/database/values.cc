@@ -56,7 +56,8 @@ std::string Unescape(std::string_view text, std::string_view nul) {
 }
 
 /// `json` with quotes around the bare words that `quoted` picks, and `nul` for each NUL.
-std::string Respell(std::string_view json, bool (*quoted)(std::string_view), std::string_view nul) {
+std::string RewriteJson(std::string_view json, bool (*quoted)(std::string_view),
+                        std::string_view nul) {
   constexpr std::string_view kPunctuation = "{}[]:, \t\r\n\"";
   std::string result;
   for (bool in_text = false; !json.empty();) {
@@ -79,8 +80,8 @@ std::string StoredJson(const std::string& json, const Dialect& dialect) {
   const auto no_json_number = [](std::string_view word) {
     return word == "-0" || word.ends_with("nan") || word.ends_with("inf");
   };
-  return dialect.traits().holds_nul ? Respell(json, no_json_number, kJsonNul)
-                                    : Respell(Escape(json), no_json_number, kNulSymbol);
+  return dialect.traits().holds_nul ? RewriteJson(json, no_json_number, kJsonNul)
+                                    : RewriteJson(Escape(json), no_json_number, kNulSymbol);
 }
 
 template <typename Function>
@@ -93,8 +94,8 @@ Result<Array> MapTexts(const arrow::Array& column, const Function& function) {
   return builder.Finish();
 }
 
-std::unexpected<Error> Misfit(const Json& value, const arrow::DataType& type) {
-  return Fail(ErrorKind::kData, "{} is no {}", Abbreviate(value.dump()),
+std::unexpected<Error> TypeMismatch(const Json& value, const arrow::DataType& type) {
+  return Fail(ErrorKind::kData, "{} is not a valid {}", Abbreviate(value.dump()),
               Abbreviate(TypeName(type)));
 }
 
@@ -107,7 +108,7 @@ Result<Array> FromJson(std::vector<Json> values, const Type& type) {
       if (value.is_null()) {
         builder.AppendNull();
       } else if (!value.is_string() || !builder.AppendText(value.get_ref<const std::string&>())) {
-        return Misfit(value, *type);
+        return TypeMismatch(value, *type);
       }
     }
     return builder.Finish();
@@ -117,7 +118,7 @@ Result<Array> FromJson(std::vector<Json> values, const Type& type) {
   std::vector<std::vector<Json>> members(type->num_fields());
   for (Json& value : values) {
     if (!value.is_null() && !(list ? value.is_array() : value.is_object())) {
-      return Misfit(value, *type);
+      return TypeMismatch(value, *type);
     }
     SPILE_TRY(FromArrow(present.Append(!value.is_null())));
     if (list) {
@@ -146,9 +147,9 @@ Result<Array> ParseColumn(const arrow::Array& column, const Type& type, const Di
   for (int64_t row = 0; row < column.length(); ++row) {
     std::string text = CellText(column, row).value_or("null");
     if (!dialect.traits().holds_nul) text = Unescape(text, kJsonNul);
-    values.push_back(Json::parse(Respell(text, not_null, kJsonNul), nullptr, false));
+    values.push_back(Json::parse(RewriteJson(text, not_null, kJsonNul), nullptr, false));
     if (values.back().is_discarded())
-      return Fail(ErrorKind::kData, "{} is no JSON", Abbreviate(text));
+      return Fail(ErrorKind::kData, "{} is not valid JSON", Abbreviate(text));
   }
   return FromJson(std::move(values), type);
 }

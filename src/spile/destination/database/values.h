@@ -6,9 +6,8 @@
 
 namespace spile::database {
 
-// How values travel where a product cannot hold them as they are. Nested ones are JSON. In text,
-// a NUL is `kNulSymbol`, and `kEscapeSymbol` precedes either symbol where the text itself holds
-// one, so that no two texts become the same.
+// Encodes the values that a database cannot hold. Nested values become JSON. A NUL in text becomes
+// `kNulSymbol`. If the text already holds either symbol, `kEscapeSymbol` is put before it.
 
 inline constexpr std::string_view kNulSymbol = "\u2400";
 inline constexpr std::string_view kEscapeSymbol = "\u241B";
@@ -16,7 +15,7 @@ inline constexpr std::string_view kEscapeSymbol = "\u241B";
 /// Whether a product without NUL stores `text` changed.
 bool NeedsEscape(std::string_view text);
 
-/// The types in which the columns travel.
+/// The types of the columns after `Pack`.
 Schema PackedSchema(const arrow::Schema& schema, const Dialect& dialect);
 
 Result<Batch> Pack(const Batch& batch, const Dialect& dialect);

@@ -1,16 +1,104 @@
 #include "spile/destination/database/write.h"
 
+#include <algorithm>
+#include <string>
+
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
+#include "spile/core/cell.h"
 #include "spile/destination/database/alter_plan.h"
 #include "spile/destination/database/staged.h"
 #include "spile/destination/database/values.h"
-#include "spile/destination/database/widest_row.h"
-#include "spile/destination/database/zeros.h"
 
 namespace spile::database {
 namespace {
+
+Names FloatColumns(const Commit& commit) {
+  Names names;
+  for (const auto& field : commit.schema->fields()) {
+    if (arrow::is_floating(field->type()->id()) && !Contains(commit.key, field->name())) {
+      names.push_back(field->name());
+    }
+  }
+  return names;
+}
+
+/// In SQL, -0.0 equals 0.0. These statements precede a merge, so that it cannot skip such an
+/// update.
+Names PrepareZeros(const Snapshot& snapshot, const Commit& commit, const StagingTable& staged) {
+  Names zeros;
+  Names ones;
+  for (const std::string& name : FloatColumns(commit)) {
+    zeros.push_back(staged.Value(name) + " = 0");
+    ones.push_back(snapshot.dialect().Identifier(name) + " = 1");
+  }
+  if (zeros.empty() || !snapshot.dialect().traits().skips_equal_updates) return {};
+  return {Format("MERGE INTO {} AS s USING {} ON {} WHEN MATCHED AND ({}) THEN UPDATE SET {}",
+                 snapshot.table(), staged.From(), staged.SameKey(), Join(zeros, " OR "),
+                 Join(ones, ", "))};
+}
+
+/// Fails with `kData`, naming column and key, if the rows in the open transaction have a -0.0 that
+/// the product cannot store.
+Status CheckZeros(const Snapshot& snapshot, const Commit& commit, Session& session,
+                  const Context& context) {
+  const Dialect& dialect = snapshot.dialect();
+  if (!dialect.traits().folds_zeros || commit.parts.empty()) return {};
+  for (const std::string& name : FloatColumns(commit)) {
+    SPILE_ASSIGN(
+        const auto rows,
+        session.Rows(Format("SELECT {2} FROM {1} WHERE signbit({0}) AND (SELECT bool_and({0} "
+                            "= 0) AND NOT bool_and(signbit({0})) FROM {1}) LIMIT 1",
+                            dialect.Identifier(name), snapshot.table(),
+                            sql::Identifiers(commit.key.empty() ? Names{name} : commit.key)),
+                     context));
+    if (rows.empty()) continue;
+    return Fail(
+        ErrorKind::kData,
+        "{0} cannot store the -0.0 in {1}{2}, since all else in that column is 0.0; nothing "
+        "was changed. Make {1} a decimal or a string with `types`",
+        dialect.traits().product, name,
+        commit.key.empty() ? "" : " at " + DescribeKey(commit.key, rows.front()));
+  }
+  return {};
+}
+
+// PostgreSQL keeps short values in the row, and a pointer to each of the others.
+constexpr int64_t kMaxInRow = 24;
+constexpr int64_t kPointerBytes = 18;
+
+int64_t BytesInRow(const arrow::Array& column, int64_t row) {
+  if (column.IsNull(row)) return 0;
+  if (!arrow::is_binary_like(column.type_id())) {
+    const int width = column.type()->byte_width();
+    return width < 0 ? kPointerBytes : std::max(width, 1);
+  }
+  const int64_t bytes = std::ssize(CellBytes(column, row)) + 1;
+  return bytes > kMaxInRow ? kPointerBytes : bytes;
+}
+
+/// Names the commit's row that takes most room once long values are stored apart from it: by its
+/// key, or without one by its first column.
+Result<std::string> WidestRow(const Commit& commit, Storage& staging) {
+  const Names key = commit.key.empty() ? Names{commit.schema->field(0)->name()} : commit.key;
+  std::string widest;
+  int64_t most = -1;
+  const auto measure = [&](const Batch& batch) -> Status {
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      int64_t bytes = 0;
+      for (const auto& column : batch->columns()) bytes += BytesInRow(*column, row);
+      if (bytes <= most) continue;
+      most = bytes;
+      widest = DescribeKey(key, KeyColumns(*batch, key).At(row));
+    }
+    return {};
+  };
+  SPILE_TRY(ReadParts(staging, commit.parts, commit.schema, measure, {}));
+  return widest;
+}
 
 using Kind = Commit::Kind;
 
@@ -26,37 +114,37 @@ class Writer {
         context_(context) {}
 
   /// Leaves a transaction open that holds the rows and the record.
-  Status Prepare(const AlterPlan& reshape, const std::string& token) {
-    const MetadataTable ledger = snapshot_.ledger();
-    if (!snapshot_.entry.exists) SPILE_TRY(ledger.Enrol(session_, context_));
-    SPILE_ASSIGN(const std::optional<Staged> staged, Stage());
+  Status Prepare(const AlterPlan& plan, const std::string& token) {
+    const MetadataTable metadata = snapshot_.metadata();
+    if (!snapshot_.entry.exists) SPILE_TRY(metadata.Register(session_, context_));
+    SPILE_ASSIGN(const std::optional<StagingTable> staged, Stage());
     if (traits_.ddl_commits) {
       SPILE_TRY(CheckUnchanged());
-      SPILE_TRY(ExecuteAll(session_, reshape.before_rows, context_));
+      SPILE_TRY(ExecuteAll(session_, plan.before_rows, context_));
     }
     SPILE_TRY(Execute("BEGIN"));
-    SPILE_TRY(ledger.Claim(session_, snapshot_.entry.version, token, context_));
+    SPILE_TRY(metadata.Claim(session_, snapshot_.entry.version, token, context_));
     if (!traits_.ddl_commits) SPILE_TRY(CheckUnchanged());
 
     const bool clears = commit_.kind == Kind::kReplace && !snapshot_.layout.columns.empty();
     if (clears && traits_.copies) SPILE_TRY(Execute("TRUNCATE " + table_));
-    if (!traits_.ddl_commits) SPILE_TRY(ExecuteAll(session_, reshape.before_rows, context_));
+    if (!traits_.ddl_commits) SPILE_TRY(ExecuteAll(session_, plan.before_rows, context_));
     if (clears && !traits_.copies) SPILE_TRY(Execute("DELETE FROM " + table_));
     SPILE_ASSIGN(const int64_t gained, !staged                        ? Copy()
                                        : commit_.kind == Kind::kMerge ? Merge(*staged)
                                                                       : Insert(*staged));
     SPILE_TRY(CheckZeros(snapshot_, commit_, session_, context_));
-    SPILE_TRY(ExecuteAll(session_, reshape.after_rows, context_));
+    SPILE_TRY(ExecuteAll(session_, plan.after_rows, context_));
     const Names& key = commit_.key.empty() ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
-    return ledger.Save(session_, {snapshot_.name, commit_.schema, key, rows, commit_.position},
-                       context_);
+    return metadata.Save(session_, {snapshot_.name, commit_.schema, key, rows, commit_.position},
+                         context_);
   }
 
  private:
   Status Execute(const std::string& statement) { return session_.Execute(statement, context_); }
 
-  /// Programs other than spile do not step the version.
+  /// Programs other than spile do not increment the version.
   Status CheckUnchanged() {
     SPILE_ASSIGN(const Layout layout, ReadLayout(session_, dialect_, snapshot_.address, context_));
     bool same = layout == snapshot_.layout;
@@ -70,26 +158,19 @@ class Writer {
                 "another writer altered or emptied the table first; nothing was changed");
   }
 
-  Status ReadParts(const Schema& schema, const BatchSink& sink) const {
-    for (const Part& part : commit_.parts) {
-      SPILE_TRY(ReadPart(staging_, part, {}, [&](const Batch& batch) -> Status {
-        SPILE_TRY(context_.Check());
-        return Conform(batch, schema).and_then(sink);
-      }));
-    }
-    return {};
-  }
-
   /// Nothing if there are no rows, or they go straight into the table.
-  Result<std::optional<Staged>> Stage() {
+  Result<std::optional<StagingTable>> Stage() {
     const bool merges = commit_.kind == Kind::kMerge;
     if (commit_.parts.empty() || (traits_.copies && !merges)) return std::nullopt;
     arrow::FieldVector fields = commit_.schema->fields();
     if (merges) fields.push_back(arrow::field(kDeleteColumn, arrow::boolean()));
     const Schema schema = arrow::schema(std::move(fields));
-    return Staged::Load(
+    return StagingTable::Load(
         session_, dialect_, snapshot_.address.schema, schema, merges ? commit_.key : Names(),
-        [&](const BatchSink& sink) { return ReadParts(schema, sink); }, context_);
+        [&](const BatchSink& sink) {
+          return ReadParts(staging_, commit_.parts, schema, sink, context_);
+        },
+        context_);
   }
 
   // These three return by how many rows the table grew.
@@ -100,20 +181,20 @@ class Writer {
     for (auto& field : fields) field = field->WithName(dialect_.Name(field->name()));
     const bool fresh = commit_.kind == Kind::kReplace || snapshot_.layout.columns.empty();
     const auto packed = [&](const BatchSink& sink) {
-      return ReadParts(commit_.schema,
-                       [&](const Batch& batch) { return Pack(batch, dialect_).and_then(sink); });
+      const auto pack = [&](const Batch& batch) { return Pack(batch, dialect_).and_then(sink); };
+      return ReadParts(staging_, commit_.parts, commit_.schema, pack, context_);
     };
     SPILE_TRY(session_.Load({table_, arrow::schema(std::move(fields)), fresh}, packed, context_));
     return RowsOf(commit_.parts);
   }
 
-  Result<int64_t> Insert(const Staged& staged) {
+  Result<int64_t> Insert(const StagingTable& staged) {
     SPILE_TRY(Execute(Format("INSERT INTO {} ({}) SELECT {} FROM {}", table_, Columns(),
                              Values(staged), staged.From())));
     return RowsOf(commit_.parts);
   }
 
-  Result<int64_t> Merge(const Staged& staged) {
+  Result<int64_t> Merge(const StagingTable& staged) {
     const std::string deletes = Format("COALESCE({}, FALSE)", staged.Value(kDeleteColumn));
     SPILE_ASSIGN(const int64_t gained,
                  QueryNumber(session_,
@@ -140,7 +221,7 @@ class Writer {
     return Join(columns, ", ");
   }
 
-  std::string Values(const Staged& staged) const {
+  std::string Values(const StagingTable& staged) const {
     Names values = commit_.schema->field_names();
     for (std::string& name : values) name = staged.Value(name);
     return Join(values, ", ");
@@ -157,12 +238,12 @@ class Writer {
 };
 
 /// Finds out on a new connection what became of a COMMIT that ended in `failure`.
-Status Settle(const Snapshot& snapshot, const std::string& token, const Error& failure,
-              const Context& context) {
+Status ResolveCommit(const Snapshot& snapshot, const std::string& token, const Error& failure,
+                     const Context& context) {
   const auto entry = [&]() -> Result<MetadataTable::Entry> {
     SPILE_ASSIGN(const auto session, snapshot.engine->Connect(Access::kWrite, context));
-    SPILE_TRY(snapshot.ledger().Await(*session, context));
-    return snapshot.ledger().Read(*session, context);
+    SPILE_TRY(snapshot.metadata().Await(*session, context));
+    return snapshot.metadata().Read(*session, context);
   }();
   if (entry && entry->token == token) return {};
   if (entry && entry->version <= snapshot.entry.version + 1) {
@@ -178,14 +259,11 @@ Status Settle(const Snapshot& snapshot, const std::string& token, const Error& f
 
 Result<int64_t> WriteCommit(const Snapshot& snapshot, const Commit& commit, Storage& staging,
                             const Context& context) {
-  if (commit.kind == Commit::Kind::kMerge && commit.key.empty()) {
-    return Fail(ErrorKind::kUsage, "a merge needs a key");
-  }
-  SPILE_ASSIGN(const AlterPlan reshape, PlanReshape(snapshot, commit, context));
+  SPILE_ASSIGN(const AlterPlan plan, PlanAlter(snapshot, commit, context));
   SPILE_ASSIGN(auto session, snapshot.engine->Connect(Access::kWrite, context));
   const std::string token = RandomUuid();
   const Status prepared =
-      Writer(snapshot, commit, staging, *session, context).Prepare(reshape, token).and_then([&] {
+      Writer(snapshot, commit, staging, *session, context).Prepare(plan, token).and_then([&] {
         return context.Check();
       });
   if (!prepared) {
@@ -200,9 +278,10 @@ Result<int64_t> WriteCommit(const Snapshot& snapshot, const Commit& commit, Stor
   // From here on, a stop request would only leave the outcome in doubt.
   if (const Status committed = session->Execute("COMMIT", {}); !committed) {
     session.reset();
-    SPILE_TRY(Settle(snapshot, token, committed.error(), context));
-  } else if (const Status tidied = ExecuteAll(*session, reshape.after_commit, context); !tidied) {
-    context.progress->Note("a column that is gone stays, empty: " + tidied.error().message);
+    SPILE_TRY(ResolveCommit(snapshot, token, committed.error(), context));
+  } else if (const Status tidied = ExecuteAll(*session, plan.after_commit, context); !tidied) {
+    context.progress->Note("a removed column could not be dropped, and stays empty: " +
+                           tidied.error().message);
   }
   return snapshot.entry.version + 1;
 }

@@ -15,9 +15,9 @@ bool IsPlainName(const std::string& name) {
   });
 }
 
-class Lake final : public Destination {
+class DeltaDestination final : public Destination {
  public:
-  explicit Lake(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
+  explicit DeltaDestination(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
 
   std::string Identity() const override {
     const RemoteStorage* remote = RemoteStorage::Of(*storage_);
@@ -67,7 +67,7 @@ Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
 }
 
 std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage) {
-  return std::make_shared<Lake>(std::move(storage));
+  return std::make_shared<DeltaDestination>(std::move(storage));
 }
 
 }  // namespace spile::delta

@@ -15,6 +15,7 @@
 #include "spile/delta/scan.h"
 #include "spile/delta/statistics.h"
 #include "spile/delta/vacuum.h"
+#include "spile/destination/common.h"
 #include "spile/destination/delta/ownership.h"
 #include "spile/storage/remote_storage.h"
 
@@ -22,13 +23,7 @@ namespace spile::delta {
 namespace {
 
 Status CheckSchema(const Snapshot& table, const Commit& commit) {
-  if (!commit.schema || commit.schema->num_fields() == 0) {
-    return Fail(ErrorKind::kUsage, "a table needs at least one column");
-  }
-  SPILE_TRY(CheckColumnNames(*commit.schema));
-  if (commit.kind == Commit::Kind::kMerge && commit.key.empty()) {
-    return Fail(ErrorKind::kUsage, "a merge needs a key");
-  }
+  SPILE_TRY(CheckCommit(commit));
   if (!table.exists() || commit.kind == Commit::Kind::kReplace) return {};
   for (const std::string& name : table.columns.schema->field_names()) {
     if (commit.schema->GetFieldByName(name)) continue;
@@ -73,20 +68,20 @@ Result<int64_t> KeepCommitted(Result<int64_t> version, const Actions& actions, N
   return version;
 }
 
-/// Joins small files, and rewrites those whose statistics would hide rows from some readers.
+/// Compacts small files, and rewrites those whose statistics would hide rows from some readers.
 Status Compact(const Snapshot& table, bool dry_run, Maintenance& report, const Context& context) {
-  const auto misleads = [&](const DataFile& file) {
+  const auto has_bad_bounds = [&](const DataFile& file) {
     return IsPartPath(file.Path()) && LacksBounds(file.statistics, *table.columns.schema);
   };
   std::vector<bool> chosen;
   chosen.reserve(table.files.size());
   for (const DataFile& file : table.files) {
-    chosen.push_back(file.rows < kRowsPerPart / 2 || misleads(file));
+    chosen.push_back(file.rows < kRowsPerPart / 2 || has_bad_bounds(file));
   }
   const Names key = Split(table.metadata.Property(kKeyProperty).value_or(""), ',');
   auto groups = GroupNeighbours(table.files, chosen, *FieldsNamed(*table.columns.schema, key));
   std::erase_if(groups, [&](const Group& group) {
-    return group.size() < 2 && !misleads(table.files[group.front()]);
+    return group.size() < 2 && !has_bad_bounds(table.files[group.front()]);
   });
   Actions actions;
   for (const Group& group : groups) {
@@ -116,11 +111,11 @@ std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
 
 class DeltaTable final : public Table {
  public:
-  /// `strangers` are other programs' files in a folder that has no log.
-  DeltaTable(Snapshot table, StoredPosition position, Names strangers)
+  /// `foreign_files` are other programs' files in a folder that has no log.
+  DeltaTable(Snapshot table, StoredPosition position, Names foreign_files)
       : table_(std::move(table)),
         position_(std::move(position)),
-        strangers_(std::move(strangers)) {}
+        foreign_files_(std::move(foreign_files)) {}
 
   std::optional<int64_t> version() const override {
     return table_.exists() ? std::optional(table_.log.latest) : std::nullopt;
@@ -136,9 +131,9 @@ class DeltaTable final : public Table {
 
   Status CheckWritable() const override {
     SPILE_TRY(delta::CheckWritable(table_));
-    if (!strangers_.empty()) {
+    if (!foreign_files_.empty()) {
       return ForeignTable(*table_.storage,
-                          Format("files such as {}", Abbreviate(strangers_.front())),
+                          Format("files such as {}", Abbreviate(foreign_files_.front())),
                           /*adoptable=*/false);
     }
     if (position_.ours || !table_.exists()) return {};
@@ -148,7 +143,7 @@ class DeltaTable final : public Table {
   bool Adopt() override { return table_.exists() && !std::exchange(position_.ours, true); }
 
   Status CheckIntact(const Context& context) const override {
-    if (!position_.doubt.empty()) context.progress->Note(position_.doubt);
+    if (!position_.warning.empty()) context.progress->Note(position_.warning);
     SPILE_ASSIGN(const DataFiles lost, LostFiles(table_, context));
     if (lost.empty() && position_.text != "") return {};
     return Fail(ErrorKind::kData, Remedy::kReload, "{}; put it back, or reload the table",
@@ -235,18 +230,11 @@ class DeltaTable final : public Table {
     SPILE_ASSIGN(const Snapshot latest, LoadSnapshot(table_.storage, context));
     SPILE_TRY(delta::CheckWritable(latest));
     SPILE_ASSIGN(const auto unused, UnusedFiles(latest, options.retention, context));
-    for (const FileInfo& file : unused) {
-      if (Contains(options.spare, file.path)) continue;
-      SPILE_TRY(context.Check());
-      if (!options.dry_run) SPILE_TRY(table_.storage->Remove(file.path));
-      ++report.files_removed;
-      report.bytes_freed += file.bytes;
-    }
-    return report;
+    return RemoveFiles(*table_.storage, unused, options, report, context);
   }
 
  private:
-  /// A side file speaks for one set of rows, so not once another program has committed.
+  /// A position file describes one set of rows, so it cannot be renewed after another's commit.
   bool CanRenewPosition() const {
     return position_.latest && !position_.path.empty() && !position_.overwritten &&
            !CheckpointIsDue(table_, table_.log.latest);
@@ -271,7 +259,7 @@ class DeltaTable final : public Table {
 
   Snapshot table_;
   StoredPosition position_;
-  Names strangers_;
+  Names foreign_files_;
   DataFiles lost_;  ///< Left out of `table_`, but still in the log.
 };
 
@@ -280,9 +268,10 @@ class DeltaTable final : public Table {
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context) {
   SPILE_ASSIGN(Snapshot table, LoadSnapshot(std::move(storage), context));
   SPILE_ASSIGN(StoredPosition position, ReadPosition(table));
-  SPILE_ASSIGN(Names strangers, table.exists() ? Names() : DataFilesIn(*table.storage));
-  std::erase_if(strangers, IsPartPath);  // An unfinished first load's.
-  return std::make_unique<DeltaTable>(std::move(table), std::move(position), std::move(strangers));
+  SPILE_ASSIGN(Names foreign_files, table.exists() ? Names() : DataFilesIn(*table.storage));
+  std::erase_if(foreign_files, IsPartPath);  // An unfinished first load's.
+  return std::make_unique<DeltaTable>(std::move(table), std::move(position),
+                                      std::move(foreign_files));
 }
 
 }  // namespace spile::delta

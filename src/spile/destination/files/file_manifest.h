@@ -8,14 +8,14 @@
 
 namespace spile::files {
 
-/// What a table's folder is to hold. It is committed with the rows, before the folder is touched.
+/// What a table's folder should hold. It is committed with the rows, before the folder is touched.
 struct FileManifest {
   std::optional<std::string> position;
   std::string fingerprint;  ///< Of the files' format.
   int64_t files = 0;
   int64_t bytes = 0;
 
-  /// The latest file: where it waits until it has been delivered, and its name in the folder.
+  /// The latest file's name while it is pending, and its name once delivered.
   std::string waiting;
   std::string name;
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <string>
 
+#include "spile/destination/common.h"
 #include "spile/destination/files/format.h"
 #include "spile/stage/part.h"
 
@@ -14,9 +14,7 @@ std::string ExtensionOf(const FileFormat& format);
 /// Differs for formats whose files differ.
 std::string Fingerprint(const FileFormat& format);
 
-using BatchSource = std::function<Status(const BatchSink&)>;
-
-/// Writes all of `rows` into one new file, in flat memory, and returns its size.
+/// Writes all of `rows` into one new file, in constant memory, and returns its size.
 Result<int64_t> WriteFile(Storage& storage, const std::string& path, const FileFormat& format,
                           const Schema& schema, const BatchSource& rows);
 

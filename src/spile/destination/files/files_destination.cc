@@ -6,14 +6,14 @@
 namespace spile::files {
 namespace {
 
-class Folders final : public Destination {
+class FilesDestination final : public Destination {
  public:
-  Folders(std::shared_ptr<Storage> root, FileFormat format)
+  FilesDestination(std::shared_ptr<Storage> root, FileFormat format)
       : root_(std::move(root)),
         format_(std::move(format)),
-        ledgers_(delta::MakeDestination(root_->Below(kLedgersFolder))) {}
+        hidden_(delta::MakeDestination(root_->Below(kHiddenFolder))) {}
 
-  std::string Identity() const override { return "files:" + ledgers_->Identity(); }
+  std::string Identity() const override { return "files:" + hidden_->Identity(); }
   bool Merges() const override { return false; }
   bool HoldsFiles() const override { return true; }
 
@@ -22,32 +22,32 @@ class Folders final : public Destination {
   }
 
   Result<std::unique_ptr<Table>> Open(const TableName& name, const Context& context) override {
-    SPILE_ASSIGN(auto ledger, ledgers_->Open(name, context));
-    if (!ledger->version()) {
+    SPILE_ASSIGN(auto hidden, hidden_->Open(name, context));
+    if (!hidden->version()) {
       SPILE_ASSIGN(const Names folders, root_->Folders(name.job + "/" + name.table));
       if (Contains(folders, "_delta_log")) {
         return Fail(ErrorKind::kUsage, "{} is a Delta table; give plain files another `path`",
                     root_->Locate(name.job + "/" + name.table));
       }
     }
-    return OpenTable(root_, name, format_, std::move(ledger));
+    return OpenTable(root_, name, format_, std::move(hidden));
   }
 
   Result<std::vector<TableName>> List(const Context& context) override {
-    return ledgers_->List(context);
+    return hidden_->List(context);
   }
 
  private:
   std::shared_ptr<Storage> root_;
   FileFormat format_;
-  std::shared_ptr<Destination> ledgers_;
+  std::shared_ptr<Destination> hidden_;
 };
 
 }  // namespace
 
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
   SPILE_ASSIGN(auto root, OpenStorage(settings.store));
-  return std::make_shared<Folders>(std::move(root), settings.format);
+  return std::make_shared<FilesDestination>(std::move(root), settings.format);
 }
 
 }  // namespace spile::files

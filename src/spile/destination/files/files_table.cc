@@ -28,33 +28,33 @@ std::optional<int64_t> NumberOf(std::string_view name) {
 class FilesTable final : public Table {
  public:
   FilesTable(std::shared_ptr<Storage> root, const TableName& name, FileFormat format,
-             std::unique_ptr<Table> ledger, FileManifest delivery, Names strangers)
+             std::unique_ptr<Table> hidden, FileManifest manifest, Names foreign_files)
       : root_(std::move(root)),
         name_(name.ToString()),
         folder_(Format("{}/{}/", name.job, name.table)),
-        waiting_room_(Format("{}/{}_waiting/", kLedgersFolder, folder_)),
+        pending_folder_(Format("{}/{}_waiting/", kHiddenFolder, folder_)),
         format_(std::move(format)),
-        ledger_(std::move(ledger)),
-        delivery_(std::move(delivery)),
-        strangers_(std::move(strangers)) {}
+        hidden_(std::move(hidden)),
+        manifest_(std::move(manifest)),
+        foreign_files_(std::move(foreign_files)) {}
 
-  std::optional<int64_t> version() const override { return ledger_->version(); }
-  Schema schema() const override { return ledger_->schema(); }
+  std::optional<int64_t> version() const override { return hidden_->version(); }
+  Schema schema() const override { return hidden_->schema(); }
   int64_t rows() const override { return rows_; }
-  std::optional<std::string> position() const override { return delivery_.position; }
-  bool overwritten() const override { return ledger_->overwritten(); }
-  std::shared_ptr<Storage> Staging() const override { return ledger_->Staging(); }
+  std::optional<std::string> position() const override { return manifest_.position; }
+  bool overwritten() const override { return hidden_->overwritten(); }
+  std::shared_ptr<Storage> Staging() const override { return hidden_->Staging(); }
 
   Status CheckWritable() const override {
-    if (strangers_.empty()) return ledger_->CheckWritable();
+    if (foreign_files_.empty()) return hidden_->CheckWritable();
     return delta::ForeignTable(
-        *Folder(), Format("files such as {}", Abbreviate(strangers_.front())), CanAdopt());
+        *Folder(), Format("files such as {}", Abbreviate(foreign_files_.front())), CanAdopt());
   }
 
-  bool Adopt() override { return CanAdopt() && !std::exchange(strangers_, {}).empty(); }
+  bool Adopt() override { return CanAdopt() && !std::exchange(foreign_files_, {}).empty(); }
 
   Status CheckIntact(const Context& context) const override {
-    return ledger_->CheckIntact(context);
+    return hidden_->CheckIntact(context);
   }
 
   Status CheckDelivered() const override {
@@ -66,25 +66,27 @@ class FilesTable final : public Table {
 
   Result<bool> Salvage(const Context& context) override {
     // Parquet files hold the rows exactly, so while they are all there, nothing is lost.
-    const bool spare = delivery_.fingerprint == Fingerprint(Parquet()) && CheckDelivered();
-    SPILE_ASSIGN(const bool salvaged, ledger_->Salvage(spare ? Context{context.stop} : context));
-    if (salvaged && spare) {
-      context.progress->Note("the hidden table has lost files, so the folder's take their place");
+    const bool can_fall_back = manifest_.fingerprint == Fingerprint(Parquet()) && CheckDelivered();
+    SPILE_ASSIGN(const bool salvaged,
+                 hidden_->Salvage(can_fall_back ? Context{context.stop} : context));
+    if (salvaged && can_fall_back) {
+      context.progress->Note(
+          "the hidden table has lost files, so its rows are read from the folder");
       SPILE_ASSIGN(const auto files, DeliveredFiles());
-      for (const FileInfo& file : files) spares_.push_back({file.path, 0, file.bytes});
+      for (const FileInfo& file : files) fallback_.push_back({file.path, 0, file.bytes});
       return true;
     }
-    rows_ = ledger_->rows();
-    if (delivery_.position == "") delivery_.position.reset();
-    if (salvaged) delivery_.fingerprint.clear();  // So that all rows are written anew.
+    rows_ = hidden_->rows();
+    if (manifest_.position == "") manifest_.position.reset();
+    if (salvaged) manifest_.fingerprint.clear();  // So that all rows are written anew.
     salvaged_ = salvaged_ || salvaged;
     return salvaged;
   }
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
-    if (spares_.empty()) return ledger_->Relation(scan, database, context);
-    SPILE_ASSIGN(const Names paths, LocalCopies(*Folder(), spares_));
+    if (fallback_.empty()) return hidden_->Relation(scan, database, context);
+    SPILE_ASSIGN(const Names paths, LocalCopies(*Folder(), fallback_));
     return Format("(SELECT * EXCLUDE (_spile_file, _spile_row) FROM {})",
                   sql::ScanParquet(paths, *schema(), rows_));
   }
@@ -96,8 +98,8 @@ class FilesTable final : public Table {
     }
     SPILE_TRY(CheckWritable());
     SPILE_TRY(FinishDelivery());
-    if (!spares_.empty() && commit.kind == Commit::Kind::kAppend) {
-      SPILE_ASSIGN(const Commit whole, WithSpares(commit));
+    if (!fallback_.empty() && commit.kind == Commit::Kind::kAppend) {
+      SPILE_ASSIGN(const Commit whole, WithFallback(commit));
       return Write(whole, database, context);
     }
     if (salvaged_ && commit.kind == Commit::Kind::kAppend) SPILE_TRY(SetFilesAside(context));
@@ -110,9 +112,9 @@ class FilesTable final : public Table {
     Commit recorded = commit;
     recorded.position = next.ToJson();
     recorded.idle = commit.idle && next.waiting.empty();
-    auto version = ledger_->Write(recorded, database, context);
+    auto version = hidden_->Write(recorded, database, context);
     if (!version && version.error().kind != ErrorKind::kOutcomeUnknown && !next.waiting.empty()) {
-      std::ignore = root_->Remove(waiting_room_ + next.waiting);
+      std::ignore = root_->Remove(pending_folder_ + next.waiting);
     }
     if (const Status delivered = version ? Deliver(next) : Status(); !delivered) {
       return Fail(ErrorKind::kOutcomeUnknown,
@@ -124,15 +126,9 @@ class FilesTable final : public Table {
 
   Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) override {
     if (!options.dry_run) SPILE_TRY(FinishDelivery());
-    SPILE_ASSIGN(Maintenance report, ledger_->Maintain(options, context));
-    SPILE_ASSIGN(const auto leftovers, root_->List(waiting_room_));
-    for (const FileInfo& file : leftovers) {
-      if (file.modified > Now() - options.retention) continue;
-      if (!options.dry_run) SPILE_TRY(root_->Remove(file.path));
-      ++report.files_removed;
-      report.bytes_freed += file.bytes;
-    }
-    return report;
+    SPILE_ASSIGN(const Maintenance report, hidden_->Maintain(options, context));
+    SPILE_ASSIGN(const auto expired, ExpiredFiles(*root_, pending_folder_, options));
+    return RemoveFiles(*root_, expired, options, report, context);
   }
 
  private:
@@ -140,7 +136,7 @@ class FilesTable final : public Table {
     SPILE_ASSIGN(const auto files, DeliveredFiles());
     int64_t bytes = 0;
     for (const FileInfo& file : files) bytes += file.bytes;
-    return std::ssize(files) != delivery_.files || bytes != delivery_.bytes;
+    return std::ssize(files) != manifest_.files || bytes != manifest_.bytes;
   }
 
   std::shared_ptr<Storage> Folder() const {
@@ -149,29 +145,25 @@ class FilesTable final : public Table {
 
   /// Other files stay beside spile's, unless they have its names.
   bool CanAdopt() const {
-    return std::ranges::none_of(strangers_,
+    return std::ranges::none_of(foreign_files_,
                                 [](const std::string& name) { return NumberOf(name).has_value(); });
   }
 
-  /// An append as a replacement, by the folder's rows and its own.
-  Result<Commit> WithSpares(Commit commit) const {
+  /// Turns an append into a replacement by the folder's rows and the new ones.
+  Result<Commit> WithFallback(Commit commit) const {
     PartSeries series(Staging(), commit.schema);
-    for (const Part& file : spares_) {
-      SPILE_TRY(ReadPart(*Folder(), file, {}, [&](const Batch& batch) -> Status {
-        SPILE_ASSIGN(const Batch shaped, Conform(batch, commit.schema));
-        return series.Write(shaped);
-      }));
-    }
+    const auto write = [&](const Batch& batch) { return series.Write(batch); };
+    SPILE_TRY(ReadParts(*Folder(), fallback_, commit.schema, write, {}));
     SPILE_ASSIGN(const std::vector<Part> parts, series.Take());
     commit.parts.insert_range(commit.parts.begin(), parts);
     commit.kind = Commit::Kind::kReplace;
     return commit;
   }
 
-  /// The folder may hold history that the ledger has lost, and is about to be written anew.
+  /// Backs up the folder before it is rewritten, since it may hold history that the table has lost.
   Status SetFilesAside(const Context& context) const {
     const std::string place =
-        Format("{}/{}_before_version_{}/", kLedgersFolder, folder_, *version() + 1);
+        Format("{}/{}_before_version_{}/", kHiddenFolder, folder_, *version() + 1);
     SPILE_ASSIGN(const auto files, DeliveredFiles());
     for (const FileInfo& file : files)
       SPILE_TRY(root_->Copy(folder_ + file.path, place + file.path));
@@ -180,14 +172,14 @@ class FilesTable final : public Table {
     return {};
   }
 
-  /// Writes the file that a commit calls for, if any, into the waiting room.
+  /// Writes the file that a commit calls for, if any, into the pending folder.
   Result<FileManifest> Prepare(const Commit& commit, sql::Database& database,
                                const Context& context) const {
     const bool keeps_rows = commit.kind == Commit::Kind::kAppend && version();
     SPILE_ASSIGN(const bool adds_file, keeps_rows ? CanAddFile(commit, context) : false);
     FileManifest next{.fingerprint = Fingerprint(format_),
-                      .files = adds_file ? delivery_.files : 0,
-                      .bytes = adds_file ? delivery_.bytes : 0};
+                      .files = adds_file ? manifest_.files : 0,
+                      .bytes = adds_file ? manifest_.bytes : 0};
     if (adds_file && RowsOf(commit.parts) == 0) return next;
 
     const BatchSource rows = [&](const BatchSink& sink) -> Status {
@@ -195,11 +187,7 @@ class FilesTable final : public Table {
         SPILE_ASSIGN(const std::string stored, Relation({}, database, context));
         SPILE_TRY(database.Query("FROM " + stored, sink, context));
       }
-      for (const Part& part : commit.parts) {
-        SPILE_TRY(context.Check());
-        SPILE_TRY(ReadPart(*Staging(), part, {}, sink));
-      }
-      return {};
+      return ReadParts(*Staging(), commit.parts, commit.schema, sink, context);
     };
     const int64_t next_version = version().value_or(-1) + 1;
     next.waiting = RandomUuid();
@@ -207,7 +195,7 @@ class FilesTable final : public Table {
                        ExtensionOf(format_));
     if (!adds_file) next.replaces_before = next_version;
     SPILE_ASSIGN(const int64_t bytes,
-                 WriteFile(*root_, waiting_room_ + next.waiting, format_, commit.schema, rows));
+                 WriteFile(*root_, pending_folder_ + next.waiting, format_, commit.schema, rows));
     ++next.files;
     next.bytes += bytes;
     return next;
@@ -215,7 +203,7 @@ class FilesTable final : public Table {
 
   /// Otherwise all rows are written anew, since readers need a folder's files to be alike.
   Result<bool> CanAddFile(const Commit& commit, const Context& context) const {
-    if (!schema()->Equals(*commit.schema) || delivery_.fingerprint != Fingerprint(format_)) {
+    if (!schema()->Equals(*commit.schema) || manifest_.fingerprint != Fingerprint(format_)) {
       return false;
     }
     SPILE_ASSIGN(const bool lacks_files, LacksFiles());
@@ -232,38 +220,38 @@ class FilesTable final : public Table {
     return files;
   }
 
-  /// Delivers the last commit's file, if that is still in the waiting room.
+  /// Delivers the last commit's file, if that is still pending.
   Status FinishDelivery() const {
-    if (delivery_.waiting.empty()) return {};
+    if (manifest_.waiting.empty()) return {};
     const auto waits = [&] {
-      return root_->List(waiting_room_).transform([&](const std::vector<FileInfo>& files) {
-        return std::ranges::contains(files, waiting_room_ + delivery_.waiting, &FileInfo::path);
+      return root_->List(pending_folder_).transform([&](const std::vector<FileInfo>& files) {
+        return std::ranges::contains(files, pending_folder_ + manifest_.waiting, &FileInfo::path);
       });
     };
     SPILE_ASSIGN(const bool pending, waits());
-    const Status delivered = pending ? Deliver(delivery_) : Status();
+    const Status delivered = pending ? Deliver(manifest_) : Status();
     // The run that committed it may have been at work still.
     return delivered || waits().value_or(true) ? delivered : Status();
   }
 
   /// May be repeated until it has succeeded.
-  Status Deliver(const FileManifest& delivery) const {
-    if (delivery.waiting.empty()) return {};
-    const std::string waiting = waiting_room_ + delivery.waiting;
-    SPILE_TRY(RemoveReplaced(delivery));
-    SPILE_TRY(root_->Copy(waiting, folder_ + delivery.name));
+  Status Deliver(const FileManifest& manifest) const {
+    if (manifest.waiting.empty()) return {};
+    const std::string waiting = pending_folder_ + manifest.waiting;
+    SPILE_TRY(RemoveReplaced(manifest));
+    SPILE_TRY(root_->Copy(waiting, folder_ + manifest.name));
     return root_->Remove(waiting);
   }
 
   /// Latest first, so that the folder always shows a table that there once was.
-  Status RemoveReplaced(const FileManifest& delivery) const {
-    if (!delivery.replaces_before) return {};
+  Status RemoveReplaced(const FileManifest& manifest) const {
+    if (!manifest.replaces_before) return {};
     SPILE_ASSIGN(const auto files, DeliveredFiles());
     for (const FileInfo& file : files | std::views::reverse) {
-      // A higher number is a racing run's, or else is left from a ledger that was removed.
+      // A higher number is a racing run's, or else is left from a hidden table that was removed.
       const bool old =
-          NumberOf(file.path) < delivery.replaces_before || delivery.replaces_before == 0;
-      if (old && file.path != delivery.name) SPILE_TRY(root_->Remove(folder_ + file.path));
+          NumberOf(file.path) < manifest.replaces_before || manifest.replaces_before == 0;
+      if (old && file.path != manifest.name) SPILE_TRY(root_->Remove(folder_ + file.path));
     }
     return {};
   }
@@ -271,29 +259,29 @@ class FilesTable final : public Table {
   std::shared_ptr<Storage> root_;
   std::string name_;
   std::string folder_;
-  std::string waiting_room_;
+  std::string pending_folder_;
   FileFormat format_;
-  std::unique_ptr<Table> ledger_;
-  FileManifest delivery_;
-  Names strangers_;  ///< Data files that were in the folder before spile's first commit.
-  int64_t rows_ = ledger_->rows();
+  std::unique_ptr<Table> hidden_;
+  FileManifest manifest_;
+  Names foreign_files_;  ///< Data files that were in the folder before spile's first commit.
+  int64_t rows_ = hidden_->rows();
   bool salvaged_ = false;
-  std::vector<Part> spares_;  ///< The folder's files, if they stand in for the ledger's.
+  std::vector<Part> fallback_;  ///< The folder's files, if they stand in for lost ones.
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
-                                         FileFormat format, std::unique_ptr<Table> ledger) {
-  const auto stored = ledger->position();
-  SPILE_ASSIGN(FileManifest delivery, stored.value_or("").empty()
+                                         FileFormat format, std::unique_ptr<Table> hidden) {
+  const auto stored = hidden->position();
+  SPILE_ASSIGN(FileManifest manifest, stored.value_or("").empty()
                                           ? FileManifest{.position = stored}
                                           : FileManifest::FromJson(*stored));
   SPILE_ASSIGN(
-      Names strangers,
-      ledger->version() ? Names() : delta::DataFilesIn(*root->Below(name.job + "/" + name.table)));
-  return std::make_unique<FilesTable>(std::move(root), name, std::move(format), std::move(ledger),
-                                      std::move(delivery), std::move(strangers));
+      Names foreign_files,
+      hidden->version() ? Names() : delta::DataFilesIn(*root->Below(name.job + "/" + name.table)));
+  return std::make_unique<FilesTable>(std::move(root), name, std::move(format), std::move(hidden),
+                                      std::move(manifest), std::move(foreign_files));
 }
 
 }  // namespace spile::files

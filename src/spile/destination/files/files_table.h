@@ -7,13 +7,13 @@
 
 namespace spile::files {
 
-/// Holds the ledgers, as a Delta lake, beside the jobs' folders.
-inline constexpr char kLedgersFolder[] = "_spile";
+/// Holds the hidden Delta tables, beside the jobs' folders.
+inline constexpr char kHiddenFolder[] = "_spile";
 
-/// A folder of plain files cannot commit, so its rows are committed to `ledger`, a Delta table,
-/// and then delivered. Every `Write` first finishes a delivery that was cut short; one with nothing
-/// new only sees to it that the files are in order.
+/// A folder of plain files cannot commit. Its rows are therefore committed to the Delta table
+/// `hidden`, and then delivered as files. Every `Write` first finishes an interrupted delivery. A
+/// `Write` without new rows only repairs the files.
 Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
-                                         FileFormat format, std::unique_ptr<Table> ledger);
+                                         FileFormat format, std::unique_ptr<Table> hidden);
 
 }  // namespace spile::files

@@ -37,7 +37,7 @@ void PutField(std::string& bytes, T number) {
   Put(bytes, number);
 }
 
-/// A numeric is digits to the base 10,000, of which the point lies between two.
+/// A numeric is a list of base-10,000 digits. The decimal point falls between two of them.
 void PutNumeric(std::string& bytes, Int128 value, int scale) {
   constexpr int kBase = 10'000;
   std::array<uint16_t, 12> digits{};  // The least first.
@@ -178,7 +178,7 @@ Status CopyDecoder::Read(std::string_view message) {
     if (!size || *size < 0 || *size > std::ssize(message)) return garbled();
     const std::string_view cell = message.substr(0, *size);
     if (!AppendCell(column, cell)) {
-      return Fail(ErrorKind::kData, "another program has stored {}, which is no {}",
+      return Fail(ErrorKind::kData, "another program has stored {}, which is not a valid {}",
                   IsReadAsStored(*column.type()) ? "infinity" : Abbreviate(cell),
                   TypeName(*column.type()));
     }

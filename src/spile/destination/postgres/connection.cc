@@ -1,12 +1,75 @@
 #include "spile/destination/postgres/connection.h"
 
+#include <map>
+
+#include <arpa/inet.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
-#include "spile/destination/postgres/conninfo.h"
+#include "spile/core/certificates.h"
+#include "spile/core/error.h"
 
 namespace spile::postgres {
 namespace {
+
+/// No file can have this path.
+constexpr char kNoFile[] = "/dev/null/none";
+
+bool IsThisMachine(const std::string& host) {
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
+  return host.starts_with('/') || host == "::1" || EqualsIgnoringCase(host, "localhost");
+}
+
+/// libpq's connection string. It gives every option that libpq would otherwise take from a PG*
+/// variable, a service file or the user's password file.
+std::string ConnectionString(const Settings& settings) {
+  std::string sslmode = settings.sslmode;
+  if (sslmode.empty()) {
+    sslmode = IsThisMachine(settings.host) && settings.ca_file.empty() ? "prefer" : "verify-full";
+  }
+  std::string certificates = settings.ca_file;
+  if (certificates.empty() && sslmode.starts_with("verify"))
+    certificates = SystemCertificatesFile();
+  if (certificates.empty()) certificates = kNoFile;
+  // Kerberos and OAuth would use credentials and hosts that the project does not name. A server
+  // that ignores a password admits the machine's identity, which the console must not borrow.
+  const std::string methods =
+      Format("{}password,md5,scram-sha-256", settings.password.empty() ? "none," : "");
+  std::map<std::string, std::string> options = {{"host", settings.host},
+                                                {"port", std::to_string(settings.port)},
+                                                {"dbname", settings.database},
+                                                {"user", settings.user},
+                                                {"password", settings.password.Reveal()},
+                                                {"passfile", kNoFile},
+                                                {"sslmode", sslmode},
+                                                {"sslrootcert", certificates},
+                                                {"sslcert", kNoFile},
+                                                {"sslcrl", kNoFile},
+                                                {"sslcertmode", "disable"},
+                                                {"gssencmode", "disable"},
+                                                {"require_auth", methods},
+                                                {"min_protocol_version", "3.0"},
+                                                {"max_protocol_version", "3.0"},
+                                                {"client_encoding", "UTF8"},
+                                                {"application_name", "spile"},
+                                                {"keepalives_idle", "60"},
+                                                {"keepalives_interval", "10"},
+                                                {"keepalives_count", "6"}};
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> known(
+      PQconninfoParse("", nullptr), PQconninfoFree);
+  for (const auto* option = known.get(); option != nullptr && option->keyword != nullptr;
+       ++option) {
+    // libpq would look for a service with the empty name. A named one has nothing left to set.
+    if (option->envvar == nullptr || option->keyword == std::string_view("service")) continue;
+    options.emplace(option->keyword, option->compiled != nullptr ? option->compiled : "");
+  }
+  std::string text;
+  for (const auto& [name, value] : options) {
+    text += Format("{}='{}' ", name, ReplaceAll(ReplaceAll(value, "\\", "\\\\"), "'", "\\'"));
+  }
+  return text;
+}
 
 using Reply = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
@@ -59,7 +122,7 @@ std::unexpected<Error> NotConnected(PGconn* connection) {
                   : "");
 }
 
-Error Refusal(const PGresult* reply) {
+Error ErrorFromReply(const PGresult* reply) {
   const auto field = [&](int code) {
     const char* text = PQresultErrorField(reply, code);
     return OneLine(text != nullptr ? text : "");
@@ -85,10 +148,10 @@ Error Refusal(const PGresult* reply) {
             message + "; another session holds the table, so try again later"};
   }
   if (state == "0A000" || state == "2BP01") {
-    return {ErrorKind::kRefused,
-            message +
-                "; nothing was changed. Drop what depends on the table, run again, and create "
-                "it anew"};
+    return {
+        ErrorKind::kRefused,
+        message +
+            "; nothing was changed. Drop what depends on the table, run again, and recreate it"};
   }
   const bool lost = state.starts_with("08") || state.starts_with("57P");
   return {lost ? ErrorKind::kUnavailable : ErrorKind::kStorage, message};
@@ -175,7 +238,7 @@ Result<std::vector<sql::Row>> Connection::Results(const Context& context) {
     if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) {
       outcome = RowsIn(reply.get());
     } else if (PQresultErrorField(reply.get(), PG_DIAG_SQLSTATE) != nullptr) {
-      outcome = std::unexpected(Refusal(reply.get()));
+      outcome = std::unexpected(ErrorFromReply(reply.get()));
     } else {
       outcome = Lost();
     }

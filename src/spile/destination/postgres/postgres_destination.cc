@@ -92,7 +92,7 @@ class PostgresSession final : public database::Session {
     return connection_.Run(query, context);
   }
 
-  Status Load(const database::LoadTarget& target, const database::BatchSource& source,
+  Status Load(const database::LoadTarget& target, const BatchSource& source,
               const Context& context) override {
     // Without FREEZE, a transaction that began earlier would find the truncated table empty.
     const std::string statement =

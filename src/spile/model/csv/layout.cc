@@ -47,7 +47,7 @@ std::pair<size_t, size_t> MostCommon(std::span<const Record> records, const auto
   return most;
 }
 
-/// How well a delimiter splits the sample. Not at all if it is only within a few values.
+/// Scores how well a delimiter splits the sample. The score is zero if only a few values hold it.
 std::pair<size_t, size_t> Fit(const Sample& sample) {
   const auto& records = sample.records;
   const auto most = MostCommon(records, SizeOf);
@@ -63,22 +63,22 @@ bool IsNumeral(const std::string& word) {
          word.find_first_not_of("0123456789+-.,/: ") == std::string::npos;
 }
 
-/// The first record that fills the table's width. If in doubt, the first of all: a row that does
-/// not fit it is then reported, whereas a row that is taken for a title would be lost.
+/// The first record that fills the table's width, or if in doubt the very first. A wrong header
+/// leads to an error, whereas a row mistaken for a title would be lost.
 size_t FindHeader(std::span<const Record> records) {
   const size_t width = MostCommon(records, SizeOf).second;
-  const size_t reach = MostCommon(records, [&](const Record& record) {
-                         return SizeOf(record) == width ? record.Reach() : 0;
-                       }).second;
+  const size_t filled_width = MostCommon(records, [&](const Record& record) {
+                                return SizeOf(record) == width ? record.FilledWidth() : 0;
+                              }).second;
   const auto header = std::ranges::find_if(records, [&](const Record& record) {
-    const size_t blanks = std::ranges::count(record.Words(), "");
-    return record.Reach() >= reach && record.Reach() <= width &&
-           2 * (SizeOf(record) - blanks) > reach;
+    const size_t blanks = std::ranges::count(record.Values(), "");
+    return record.FilledWidth() >= filled_width && record.FilledWidth() <= width &&
+           2 * (SizeOf(record) - blanks) > filled_width;
   });
   if (header == records.end()) return 0;
-  const Names headings = header->Words();
+  const Names headings = header->Values();
   const auto heads_a_table = [&](const Record& title) {
-    return std::ranges::count_if(title.Words(), [&](const std::string& word) {
+    return std::ranges::count_if(title.Values(), [&](const std::string& word) {
              return !word.empty() && Contains(headings, word);
            }) > 1;
   };
@@ -122,12 +122,13 @@ Result<Layout> FindLayout(const std::string& path, const Dialect& given, int64_t
   const bool spaced =
       SizeOf(header) > 1 && std::ranges::all_of(header.cells | std::views::drop(1), indented);
   const bool ruled = sample.dialect.list || std::ranges::contains(sample.rules, at + 1);
-  return Layout{.dialect = sample.dialect,
-                .titles = {records.begin(), records.begin() + at},
-                .header = header,
-                .width = alike == rows.size() && usual >= header.Reach() ? usual : SizeOf(header),
-                .ruled = ruled,
-                .padded = ruled || spaced};
+  return Layout{
+      .dialect = sample.dialect,
+      .titles = {records.begin(), records.begin() + at},
+      .header = header,
+      .width = alike == rows.size() && usual >= header.FilledWidth() ? usual : SizeOf(header),
+      .ruled = ruled,
+      .padded = ruled || spaced};
 }
 
 }  // namespace spile::csv

@@ -8,7 +8,7 @@
 
 namespace spile::csv {
 
-/// Where a file's table stands, and how it is written.
+/// Where a file's table begins, and how it is written.
 struct Layout {
   Dialect dialect;
   std::vector<Record> titles;  ///< All above the header.
@@ -18,7 +18,7 @@ struct Layout {
   bool padded = false;  ///< Blanks around a value are there to align it.
 };
 
-/// Judges by the file's first records. `header_line` is zero if it is not known.
+/// Detects the layout from the file's first records. `header_line` is zero if it is not known.
 Result<Layout> FindLayout(const std::string& path, const Dialect& given, int64_t header_line);
 
 }  // namespace spile::csv

@@ -68,9 +68,9 @@ std::optional<Record> ParseRecord(std::string_view text, const std::string& deli
   return record;
 }
 
-/// Arrow makes something of any text, so see that writing the cells gives the text back. Blanks
-/// after a closing quote, which Arrow adds to the cell, are dropped.
-bool SettleQuotes(Record& record, std::string_view delimiter, bool backslash) {
+/// Arrow accepts any quoting, so this checks that writing the cells gives the text back. It drops
+/// blanks after a closing quote, which Arrow adds to the cell.
+bool VerifyQuotes(Record& record, std::string_view delimiter, bool backslash) {
   const auto written = [&](const Cell& cell) {
     if (!backslash) return cell.quoted ? Quote(cell.text, '"') : cell.text;
     const std::string escaped = ReplaceAll(ReplaceAll(cell.text, "\\", "\\\\"), "\"", "\\\"");
@@ -118,16 +118,16 @@ std::string_view TrimBlanks(std::string_view text) {
   return text;
 }
 
-Names Record::Words() const {
+Names Record::Values() const {
   Names words;
   for (const Cell& cell : cells) words.emplace_back(TrimBlanks(cell.text));
   return words;
 }
 
-size_t Record::Reach() const {
-  size_t reach = cells.size();
-  while (reach > 0 && TrimBlanks(cells[reach - 1].text).empty()) --reach;
-  return reach;
+size_t Record::FilledWidth() const {
+  size_t filled_width = cells.size();
+  while (filled_width > 0 && TrimBlanks(cells[filled_width - 1].text).empty()) --filled_width;
+  return filled_width;
 }
 
 bool Record::IsRule() const { return IsRuleLine(text); }
@@ -195,7 +195,7 @@ Result<std::optional<Record>> RecordReader::Next() {
   while (true) {
     SPILE_ASSIGN(std::string_view ahead, file_.Peek(kByteOrderMark.size()));
     if (ahead.empty()) return std::nullopt;
-    // Files that were put end to end have one each.
+    // Concatenated files have a byte-order mark each.
     if (ahead.starts_with(kByteOrderMark)) file_.Skip(kByteOrderMark.size());
 
     std::string delimiter = dialect_.delimiter;
@@ -209,13 +209,13 @@ Result<std::optional<Record>> RecordReader::Next() {
     const std::string_view end = ahead.substr(record.text.size(), 2);
     file_.Skip(record.text.size() + (end == "\r\n" ? 2 : std::min<size_t>(1, end.size())));
 
-    if (record.Reach() == 0 || DeclaredDelimiter(record.text)) continue;
+    if (record.FilledWidth() == 0 || DeclaredDelimiter(record.text)) continue;
     if (dialect_.list) {
       if (!HasBars(TrimBlanks(record.text))) return record;
       record.cells.pop_back();
       record.cells.erase(record.cells.begin());
     } else if ((dialect_.backslash || record.text.contains('"')) &&
-               !SettleQuotes(record, delimiter, dialect_.backslash)) {
+               !VerifyQuotes(record, delimiter, dialect_.backslash)) {
       return BadQuotes(record, "has a stray quote or escape", dialect_.backslash);
     }
     return record;

@@ -28,10 +28,10 @@ struct Record {
   std::vector<Cell> cells;
 
   /// The cells, each without the blanks around it.
-  Names Words() const;
+  Names Values() const;
 
   /// How many cells there are up to the last that is not blank.
-  size_t Reach() const;
+  size_t FilledWidth() const;
 
   /// Whether it is a line of dashes.
   bool IsRule() const;
@@ -43,10 +43,10 @@ struct Record {
 /// Removes white space of any kind, and the invisible marks that editors leave, from both ends.
 std::string_view TrimBlanks(std::string_view text);
 
-/// The ways of reading a file that `given` and the file's own first lines leave open.
+/// The dialects that agree with `given` and with the file's first lines.
 Result<std::vector<Dialect>> DialectsOf(const std::string& path, const Dialect& given);
 
-/// Yields a file's records, whatever their number of cells, and passes over those that are blank.
+/// Yields a file's records, whatever their number of cells, and skips blank ones.
 /// Errors begin with the line at fault.
 class RecordReader {
  public:

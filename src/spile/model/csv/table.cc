@@ -33,7 +33,7 @@ class RowReader {
  public:
   RowReader(const Layout& layout, const TableSettings& settings,
             const std::function<Status(const Batch&)>& sink)
-      : layout_(layout), settings_(settings), sink_(sink), headings_(layout.header.Words()) {
+      : layout_(layout), settings_(settings), sink_(sink), headings_(layout.header.Values()) {
     arrow::FieldVector fields;
     for (const std::string& name : ColumnNames(layout)) {
       fields.push_back(arrow::field(name, arrow::utf8()));
@@ -60,9 +60,10 @@ class RowReader {
 
  private:
   Result<bool> IsRow(const Record& record, bool first) const {
-    if (record.line <= layout_.header.line || record.Reach() == 0) return false;
+    if (record.line <= layout_.header.line || record.FilledWidth() == 0) return false;
     if (layout_.ruled && record.IsRule()) return false;
-    const bool fits = record.cells.size() == layout_.width && record.Reach() <= columns_.size();
+    const bool fits =
+        record.cells.size() == layout_.width && record.FilledWidth() <= columns_.size();
     const auto repeats = [&](const Record& title) {
       if (title.text == record.text) return true;
       return !fits && !WithoutNumbers(title).empty() &&
@@ -71,7 +72,7 @@ class RowReader {
     if (std::ranges::any_of(layout_.titles, repeats)) return false;
     if (HoldsOnlyHeadings(record)) {
       const bool alone = lower_headings_.size() == 1;
-      if (!alone && Filled(record.Words()) == Filled(headings_)) return false;
+      if (!alone && Filled(record.Values()) == Filled(headings_)) return false;
       if (!alone || record.text == layout_.header.text) {
         return Fail(ErrorKind::kUsage,
                     "{} looks like the header again; remove it, or split the file there{}",
@@ -90,11 +91,11 @@ class RowReader {
       return word.empty() || lower_headings_.contains(Lower(word));
     };
     return std::ranges::all_of(record.cells, heading) &&
-           Filled(record.Words()).size() == Filled(headings_).size();
+           Filled(record.Values()).size() == Filled(headings_).size();
   }
 
-  /// It has a number, and a label that says so. Or else it comes last, and lacks the first value,
-  /// which every row had, and another.
+  /// A total has a number and a label such as "Total". A last row without a label is also one if it
+  /// lacks the first value, which every other row had, and one more.
   bool IsTotal(const Record& row, bool last) const {
     const auto labelled = std::ranges::find_if(
         row.cells, [](const Cell& cell) { return !TrimBlanks(cell.text).empty(); });
@@ -107,7 +108,7 @@ class RowReader {
       return std::any_of(labelled + 1, row.cells.end(), has_digit);
     }
     return last && rows_ > 1 && first_always_filled_ && LacksFirst(row) &&
-           Filled(row.Words()).size() + 1 < lower_headings_.size() &&
+           Filled(row.Values()).size() + 1 < lower_headings_.size() &&
            std::ranges::any_of(row.cells, has_digit);
   }
 
@@ -165,7 +166,7 @@ class RowReader {
 Names ColumnNames(const Layout& layout) {
   Names names;
   std::set<std::string> taken;
-  for (const std::string& heading : layout.header.Words()) {
+  for (const std::string& heading : layout.header.Values()) {
     const std::string wanted = heading.empty() ? Format("column{}", names.size()) : heading;
     std::string& name = names.emplace_back(wanted);
     for (int n = 1; !taken.insert(Lower(name)).second; ++n) name = Format("{}_{}", wanted, n);
@@ -175,8 +176,8 @@ Names ColumnNames(const Layout& layout) {
 
 Status ReadRows(const std::string& path, const Layout& layout, const TableSettings& settings,
                 const std::function<Status(const Batch&)>& sink) {
-  if (layout.header.Reach() == 0 || layout.header.text.contains('\0')) {
-    return Fail(ErrorKind::kUsage, "{} is no header; if the file is text, give its `encoding`",
+  if (layout.header.FilledWidth() == 0 || layout.header.text.contains('\0')) {
+    return Fail(ErrorKind::kUsage, "{} is not a header; if the file is text, give its `encoding`",
                 layout.header.Place());
   }
   SPILE_ASSIGN(RecordReader records, RecordReader::Open(path, layout.dialect));

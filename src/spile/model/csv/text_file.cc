@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kChunkBytes = 64 << 10;
 
-/// With iconv's name for each. As on the web, a name stands for Windows' superset of it.
+/// Maps each name to iconv's. As on the web, a name means the Windows superset of that encoding.
 const std::map<std::string, std::string> kEncodings = {
     {"utf-8", "UTF-8"},         {"utf-16", "UTF-16LE"},     {"utf-16be", "UTF-16BE"},
     {"latin-1", "CP1252"},      {"windows-1250", "CP1250"}, {"windows-1251", "CP1251"},

@@ -5,15 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include <arrow/io/type_fwd.h>
+#include <arrow/util/type_fwd.h>
+
 #include "spile/core/error.h"
 #include "spile/core/text.h"
-
-namespace arrow::io {
-class InputStream;
-}
-namespace arrow::util {
-class Codec;
-}
 
 namespace spile::csv {
 

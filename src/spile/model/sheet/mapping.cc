@@ -3,28 +3,16 @@
 #include <algorithm>
 #include <map>
 
-#include "spile/sql/database.h"
+#include <arrow/util/string.h>
+
+#include "spile/model/amounts.h"
 
 namespace spile::model {
 namespace {
 
+using arrow::internal::AsciiToUpper;
+
 const Names kNoMarks = {"", "0", "-", "n", "no", "false", "nein"};
-
-std::string SapName(std::string text) {
-  std::ranges::transform(text, text.begin(), [](char c) {
-    return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
-  });
-  return text;
-}
-
-std::string NameInSql(const std::string& name) {
-  const auto plain = [](char c) { return (c >= 'A' && c <= 'Z') || IsDigit(c) || c == '_'; };
-  return std::ranges::all_of(name, plain) && !IsDigit(name.front()) ? name : sql::Identifier(name);
-}
-
-std::string FieldInSql(const std::string& table, const std::string& field) {
-  return NameInSql(table) + "." + NameInSql(field);
-}
 
 /// Spark's family of readers forbids these signs in a column's name.
 std::string ColumnName(std::string name) {
@@ -37,8 +25,8 @@ class JoinGraph {
  public:
   explicit JoinGraph(std::vector<JoinRow> rows) : rows_(std::move(rows)) {
     for (JoinRow& row : rows_) {
-      row = {SapName(row.left_table), SapName(row.left_field), SapName(row.right_table),
-             SapName(row.right_field)};
+      row = {AsciiToUpper(row.left_table), AsciiToUpper(row.left_field),
+             AsciiToUpper(row.right_table), AsciiToUpper(row.right_field)};
       AddMissing(tables_, Names{row.left_table});
       AddMissing(tables_, Names{row.right_table});
     }
@@ -133,10 +121,11 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
       notes.push_back(Format("{} names no SAP table, so it reads {} as the row above does", title,
                              Abbreviate(row.sap_table)));
     }
-    table->columns.push_back({column, FieldInSql(SapName(row.sap_table), SapName(row.sap_field)),
+    table->columns.push_back({column,
+                              FieldInSql(AsciiToUpper(row.sap_table), AsciiToUpper(row.sap_field)),
                               Lower(row.type), row.description});
     if (!Contains(kNoMarks, Lower(row.key))) table->key.push_back(column);
-    AddMissing(used[table->name], Names{SapName(row.sap_table)});
+    AddMissing(used[table->name], Names{AsciiToUpper(row.sap_table)});
   }
   if (tables.empty()) return Fail(ErrorKind::kUsage, "the sheet maps no column");
   const JoinGraph graph(sheet.joins);

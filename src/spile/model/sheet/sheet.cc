@@ -113,9 +113,10 @@ Status ReadCsvRows(const std::string& path, const csv::Dialect& dialect, SheetRo
     SPILE_ASSIGN(const std::optional<csv::Record> record, records.Next());
     if (!record) return {};
     if (record->IsRule()) continue;
-    if (rows.Add(record->Words())) header = *record;
-    // People leave out the empty cells at the end of a row, but any more push values aside.
-    if (rows.has_header() && record->cells.size() > header.cells.size() && record->Reach() > 1) {
+    if (rows.Add(record->Values())) header = *record;
+    // A row may omit empty cells at its end. Extra cells would shift its values.
+    if (rows.has_header() && record->cells.size() > header.cells.size() &&
+        record->FilledWidth() > 1) {
       return csv::Ragged(*record, header);
     }
   }
@@ -123,16 +124,16 @@ Status ReadCsvRows(const std::string& path, const csv::Dialect& dialect, SheetRo
 
 Result<bool> ReadCsvSheet(const std::string& path, const std::string& encoding, Sheet& sheet) {
   SPILE_ASSIGN(const auto dialects, csv::DialectsOf(path, {.encoding = encoding}));
-  // With a wrong delimiter, quotes seem astray too.
+  // A wrong delimiter causes quoting errors too, so an error counts only if every dialect has one.
   Status fault;
-  bool sound = false;
+  bool valid = false;
   for (const csv::Dialect& dialect : dialects) {
     SheetRows rows(sheet);
     fault = ReadCsvRows(path, dialect, rows);
     if (rows.has_header()) return fault.transform([] { return true; });
-    sound = sound || fault;
+    valid = valid || fault;
   }
-  if (!sound) SPILE_TRY(fault);
+  if (!valid) SPILE_TRY(fault);
   return false;
 }
 

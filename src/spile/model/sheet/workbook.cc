@@ -99,7 +99,7 @@ Status SetCell(Names& cells, size_t column, std::string text, int64_t& room) {
   return {};
 }
 
-/// Not sideways, which would make a row of a title.
+/// Copies merged cells down. Copying them sideways would make a title look like a row.
 Status FillMergedDown(const pugi::xml_node& worksheet, Grid& grid, int64_t& room) {
   for (const pugi::xml_node& merged : ChildElement(worksheet, "mergeCells")) {
     const Names corners = Split(merged.attribute("ref").value(), ':');

@@ -1,4 +1,4 @@
-#include "spile/importer/work.h"
+#include "spile/importer/activity_context.h"
 
 #include <algorithm>
 
@@ -37,7 +37,7 @@ const Value& Options::Take(std::string_view key) {
   return map_[key];
 }
 
-std::vector<const Value*> Options::Rest() const {
+std::vector<const Value*> Options::Unused() const {
   std::vector<const Value*> rest;
   for (const Value& option : map_.items()) {
     const bool unset = option.IsBlank() || option.Is("false") || option.Is("None") ||
@@ -47,46 +47,47 @@ std::vector<const Value*> Options::Rest() const {
   return rest;
 }
 
-void Work::Refuse(std::string reason) {
+void ActivityContext::Refuse(std::string reason) {
   if (!refusal_) refusal_ = std::move(reason);
 }
 
-std::string Work::ProjectText(std::string_view what, std::string_view text) {
+std::string ActivityContext::ProjectText(std::string_view what, std::string_view text) {
   auto written = unknowns().ToProjectText(text);
   if (!written) Refuse(Format("Its {} {}.", what, written.error().message));
   return std::move(written).value_or("");
 }
 
-Yaml Work::WriteList(std::string_view what, const Names& items) {
+Yaml ActivityContext::WriteList(std::string_view what, const Names& items) {
   Yaml list = Yaml::List();
   for (const std::string& item : items) list.Add(Write(what, item));
   return list;
 }
 
-std::string Work::Lacking(const Service& service, const std::string& label, std::string_view hint) {
+std::string ActivityContext::VariableFor(const Service& service, const std::string& label,
+                                         std::string_view hint) {
   return unknowns().Setting(
       service.identity, service.name,
       {.what = Format("the {} of {}{}", label, Abbreviate(service.name), hint), .label = label});
 }
 
-void Work::SetNeeded(Yaml& map, const std::string& key, const std::string& text,
-                     const Service& service) {
+void ActivityContext::SetNeeded(Yaml& map, const std::string& key, const std::string& text,
+                                const Service& service) {
   // A URL with a logon in it is a secret.
   const bool unfit = text.empty() || (text.contains("://") && text.contains('@'));
-  map.Set(key, Write(key, unfit ? Lacking(service, key) : text));
+  map.Set(key, Write(key, unfit ? VariableFor(service, key) : text));
 }
 
-void Work::SetSecret(Yaml& map, const std::string& key, const Value& secret, const Service& service,
-                     std::string_view logon) {
+void ActivityContext::SetSecret(Yaml& map, const std::string& key, const Value& secret,
+                                const Service& service, std::string_view logon) {
   const std::string& in_vault = secret["secretName"].text;
   const Service owner{.name = service.name,
                       .identity = Format("{}\n{}\n{}", service.identity, logon, in_vault)};
   const std::string hint =
       in_vault.empty() ? "" : ", Key Vault's secret " + Abbreviate(unknowns().Show(in_vault));
-  map.Set(key, Write(key, Lacking(owner, key, hint)));
+  map.Set(key, Write(key, VariableFor(owner, key, hint)));
 }
 
-void Work::OfferInsecureHttp(Yaml& map, std::string_view url) {
+void ActivityContext::OfferInsecureHttp(Yaml& map, std::string_view url) {
   if (!Lower(url).starts_with("http://")) return;
   const auto parsed = http::ParseUrl(url.substr(0, url.find('/', std::size("http://"))));
   if (parsed && parsed->IsLoopback()) return;
@@ -94,8 +95,8 @@ void Work::OfferInsecureHttp(Yaml& map, std::string_view url) {
   Note("The logon would go over plain HTTP. Use https, or uncomment `insecure_http`.");
 }
 
-void Work::ReportRest(const Options& options, bool may_filter) {
-  for (const Value* option : options.Rest()) {
+void ActivityContext::ReportUnused(const Options& options, bool may_filter) {
+  for (const Value* option : options.Unused()) {
     const std::string name = Abbreviate(option->key);
     if (const std::string_view reason = WhyNotNeeded(option->key); !reason.empty()) {
       Note(Format("{} is not needed: {}.", name, reason));
@@ -108,7 +109,7 @@ void Work::ReportRest(const Options& options, bool may_filter) {
   }
 }
 
-bool SoundsSecret(std::string_view name) {
+bool LooksLikeSecret(std::string_view name) {
   static const Names kWords = {"key", "token", "secret", "pass",
                                "pwd", "sig",   "auth",   "credential"};
   return EqualsIgnoringCase(name, "code") ||

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "spile/model/checks.h"
 #include "spile/sql/temporary_table.h"
@@ -11,65 +10,6 @@ const Names kTextKeys = {"adrnr", "addrnumber", "aufnr", "belnr", "bukrs", "char
                          "ebeln", "hkont",      "kostl", "kunag", "kunnr", "kunrg",
                          "lgnum", "lgort",      "lifnr", "matnr", "prctr", "pstlz",
                          "saknr", "vbeln",      "vgbel", "vkorg", "vstel", "werks"};
-const Names kMoneyWords = {"amount", "price", "netwr", "mwsbk", "dmbtr", "wrbtr", "kwert"};
-
-std::string Shown(const std::string& sql) { return Abbreviate(ReplaceAll(sql, "\"", "")); }
-
-std::string Shown(const SqlType& type) {
-  return type.Stored() ? TypeName(*type.Stored()) : type.name();
-}
-
-bool SoundsLikeMoney(const ColumnSpec& column) {
-  const std::string text = Lower(column.name + " " + column.value);
-  return std::ranges::any_of(kMoneyWords, [&](const std::string& w) { return text.contains(w); });
-}
-
-/// How the column's value passes through a double; empty if it does not, or if that does no harm.
-Result<std::string> DoubleIn(const Query& query, const QueryColumn& column) {
-  using enum SqlType::Family;
-  const Conversion& conversion = column.conversion;
-  const std::string value = Abbreviate(column.spec->value);
-  const bool money = SoundsLikeMoney(*column.spec);
-  if (conversion.to.family() == kFloat && conversion.from.family() == kDecimal) {
-    return Format("the decimal {} would be stored as a double", value);
-  }
-  const std::vector<Term>& terms = column.expression.terms;
-  for (const Term& term : terms) {
-    if (term.decides || column.expression.is_field) continue;
-    const auto type = query.TypeOf(term.sql);
-    SPILE_TRY(query.context().Check());
-    if (!type || type->family() != kFloat) continue;
-    for (const size_t operand : term.operands) {
-      if (query.TypeOf(terms[operand].sql).value_or(SqlType()).family() == kDecimal) {
-        return Format("{} makes a double of the decimal {}", Shown(term.sql),
-                      Shown(terms[operand].sql));
-      }
-    }
-    if (money || conversion.to.family() == kDecimal) return Shown(term.sql) + " is a double";
-  }
-  if (conversion.from.family() == kFloat && (money || conversion.to.family() == kDecimal)) {
-    return value + " is a double";
-  }
-  return money && conversion.to.family() == kFloat ? value + " would be stored as a double" : "";
-}
-
-/// Where the choices of a CASE or its like need over 38 digits between them, DuckDB rounds some.
-void CheckChoices(const Query& query, const QueryColumn& column, Diagnostics& diagnostics) {
-  const auto scale = [&](const Term& term) {
-    const Type type = query.TypeOf(term.sql).value_or(SqlType()).Stored();
-    return type && IsExactNumber(*type) ? ScaleOf(*type) : -1;
-  };
-  for (const Term& term : column.expression.terms) {
-    if (!term.chooses || term.decides || scale(term) < 0) continue;
-    for (const size_t index : term.operands) {
-      const Term& choice = column.expression.terms[index];
-      if (scale(choice) <= scale(term)) continue;
-      diagnostics.Add(*column.spec, "cast",
-                      Format("{} would be rounded to {} decimals", Shown(choice.sql), scale(term)),
-                      Format("cast the other choices to DECIMAL(38,{})", scale(choice)));
-    }
-  }
-}
 
 /// One change of type within a column.
 struct Cast {
@@ -86,14 +26,14 @@ class CastCheck {
       : query_(query), column_(column), cast_(cast), conversion_(cast.conversion) {}
 
   Status Run(Depth depth, Diagnostics& diagnostics) {
-    const auto spoils = conversion_.LossCondition();
-    if (!spoils) return {};
+    const auto loss = conversion_.LossCondition();
+    if (!loss) return {};
     const size_t known = diagnostics.problems().size();
     const std::string value = cast_.guard.empty()
                                   ? cast_.operand
                                   : Format("CASE WHEN {} THEN {} END", cast_.guard, cast_.operand);
-    if (!IsSoundInSource(value, *spoils)) {
-      SPILE_TRY(Inspect(query_.Values(value), *spoils, diagnostics));
+    if (!IsLosslessInSource(value, *loss)) {
+      SPILE_TRY(Inspect(query_.Values(value), *loss, diagnostics));
     }
     if (depth == Depth::kWarnings && diagnostics.problems().size() == known && cast_.field &&
         conversion_.MayMerge() && Contains(kTextKeys, Lower(cast_.field->name))) {
@@ -107,29 +47,31 @@ class CastCheck {
   }
 
  private:
-  /// One source alone is far cheaper to read than the joins, and holds every value of its own
-  /// field, or of an expression over the primary source. DuckDB refuses any other here, and the
-  /// WHERE makes it refuse aggregates and windows too.
-  bool IsSoundInSource(const std::string& value, const std::string& spoils) const {
+  /// Tests the cast on one source, which is far cheaper than on the joins. That works for a plain
+  /// field, and for an expression over the primary source. DuckDB refuses any other expression, and
+  /// the WHERE makes it refuse aggregates and windows.
+  bool IsLosslessInSource(const std::string& value, const std::string& loss) const {
     const QuerySource& source = query_.sources()[cast_.field ? cast_.field->source : 0];
     const std::string values =
         Format("(SELECT {0} AS v FROM {1} AS {2} WHERE ({0}) IS NOT NULL)",
                cast_.field ? cast_.operand : value, source.view, sql::Identifier(source.alias));
-    Diagnostics suspicions(query_.table());
-    return Inspect(values, spoils, suspicions) && suspicions.problems().empty();
+    Diagnostics trial(query_.table());
+    return Inspect(values, loss, trial) && trial.problems().empty();
   }
 
   std::string Subject() const {
-    return Format("casting {} to {}", Shown(cast_.operand), Shown(conversion_.to));
+    const Type stored = conversion_.to.Stored();
+    return Format("casting {} to {}", Shown(cast_.operand),
+                  stored ? TypeName(*stored) : conversion_.to.name());
   }
 
-  Status Inspect(const std::string& values, const std::string& spoils,
+  Status Inspect(const std::string& values, const std::string& loss,
                  Diagnostics& diagnostics) const {
     // Text is slow to test, and has few distinct values where it is cast.
     sql::TemporaryTable distinct(query_.session().database());
     SPILE_TRY(distinct.Fill(
         Format("SELECT v, count(*) AS n FROM {} WHERE v IS NOT NULL AND ({}) GROUP BY v", values,
-               conversion_.from.family() == SqlType::Family::kText ? "true" : spoils),
+               conversion_.from.family() == SqlType::Family::kText ? "true" : loss),
         query_.context()));
     const std::string converted = conversion_.Apply("v", /*lenient=*/true);
     for (const bool lost : {true, false}) {
@@ -137,8 +79,8 @@ class CastCheck {
       SPILE_ASSIGN(const auto rows,
                    query_.Rows(Format("SELECT (sum(n) OVER ())::BIGINT, v::VARCHAR, {0}::VARCHAR "
                                       "FROM {1} WHERE ({2}) AND {0} IS {3}NULL ORDER BY v LIMIT 3",
-                                      converted, distinct.name(), spoils, lost ? "" : "NOT ")));
-      if (!rows.empty()) ReportSpoilt(rows, lost, diagnostics);
+                                      converted, distinct.name(), loss, lost ? "" : "NOT ")));
+      if (!rows.empty()) ReportLoss(rows, lost, diagnostics);
     }
     if (!conversion_.MayMerge()) return {};
     SPILE_ASSIGN(
@@ -146,7 +88,7 @@ class CastCheck {
         query_.Rows(Format("SELECT count(*) OVER (), min(v), max(v), c::VARCHAR FROM "
                            "(SELECT v, {} AS c FROM {} WHERE NOT ({})) WHERE c IS NOT NULL "
                            "GROUP BY c HAVING count(*) > 1 ORDER BY c LIMIT 1",
-                           converted, distinct.name(), spoils)));
+                           converted, distinct.name(), loss)));
     for (const sql::Row& row : merged) {
       diagnostics.Add(
           column_, "cast",
@@ -157,7 +99,7 @@ class CastCheck {
     return {};
   }
 
-  void ReportSpoilt(const std::vector<sql::Row>& rows, bool lost, Diagnostics& diagnostics) const {
+  void ReportLoss(const std::vector<sql::Row>& rows, bool lost, Diagnostics& diagnostics) const {
     Names examples;
     for (const sql::Row& row : rows) {
       examples.push_back(Quoted(row[1]) + (lost ? "" : " to " + Abbreviate(row[2].value_or(""))));
@@ -179,12 +121,12 @@ class CastCheck {
     }
     if (text && conversion_.to.IsTime()) {
       return Format(
-          "give its form, as in strptime({}, '%d.%m.%Y'), or mend those values with a CASE; a CSV "
+          "give its form, as in strptime({}, '%d.%m.%Y'), or fix those values with a CASE; a CSV "
           "input also takes `date_order: dmy` or `mdy`",
           Shown(cast_.operand));
     }
     if (text && lost) {
-      return "keep it as `type: string`, or mend those values with a CASE; for numbers like "
+      return "keep it as `type: string`, or fix those values with a CASE; for numbers like "
              "1.234,5 or 1,234.5, a CSV input takes a `decimal_separator`";
     }
     if (text) return "write plain digits, with no more decimals than the type has";
@@ -245,25 +187,12 @@ Status CheckColumnCasts(const Query& query, const QueryColumn& column, Depth dep
 
 }  // namespace
 
-Status CheckDoubles(const Query& query, Diagnostics& diagnostics) {
-  for (const QueryColumn& column : query.columns()) {
-    CheckChoices(query, column, diagnostics);
-    if (column.spec->allow_double) continue;
-    SPILE_ASSIGN(const std::string how, DoubleIn(query, column));
-    if (how.empty()) continue;
-    diagnostics.Add(*column.spec, "double", how + ", which cannot hold every cent",
-                    "stay with decimals: multiply by 0.01 for / 100, and write quotient(a, b) for "
-                    "a / b; if this is no money, add `allow: [double]`");
-  }
-  return {};
-}
-
 Status CheckCasts(Query& query, Depth depth, Diagnostics& diagnostics) {
   std::vector<const ColumnSpec*> faulty;
   for (const QueryColumn& column : query.columns()) {
     const size_t errors_before = diagnostics.errors();
     const Status checked = CheckColumnCasts(query, column, depth, diagnostics);
-    if (!checked) SPILE_TRY(diagnostics.AddRefusal(*column.spec, checked.error()));
+    if (!checked) SPILE_TRY(diagnostics.AddSqlError(*column.spec, checked.error()));
     if (diagnostics.errors() > errors_before) faulty.push_back(column.spec);
   }
   for (const ColumnSpec* column : faulty) query.Remove(column);

@@ -20,9 +20,9 @@ struct SapRead {
   bool count = false;
 };
 
-/// Empty if `end` is one of the SAP connectors that spile replaces; otherwise why it is not.
-std::string WhyNotSap(const End& end);
+/// Empty if `dataset` is one of the SAP connectors that spile replaces; otherwise why it is not.
+std::string WhyNotSap(const Dataset& dataset);
 
-SapRead ReadSapEnd(End& end, Work& work);
+SapRead ReadSapDataset(Dataset& dataset, ActivityContext& context);
 
 }  // namespace spile::importer

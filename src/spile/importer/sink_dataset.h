@@ -8,7 +8,7 @@ namespace spile::importer {
 
 /// Where and how an activity writes.
 struct Sink {
-  enum class Way {
+  enum class Method {
     kFiles,
     kReplace,
     kAppend,
@@ -16,7 +16,7 @@ struct Sink {
   };
 
   DestinationDraft destination;
-  Way way = Way::kReplace;
+  Method method = Method::kReplace;
   Names key;          ///< Of an upsert, by the sink's names.
   std::string table;  ///< Empty for files.
   std::string was;
@@ -24,6 +24,6 @@ struct Sink {
 };
 
 /// A sink that spile cannot write, or that the export lacks, becomes the project's lake.
-Sink ReadSinkEnd(End& end, Work& work);
+Sink ReadSinkDataset(Dataset& dataset, ActivityContext& context);
 
 }  // namespace spile::importer

@@ -12,7 +12,7 @@ namespace spile::importer {
 
 using project::Yaml;
 
-/// A map of settings that knows which were read, so that none is dropped unsaid.
+/// A map of settings that tracks which were read, so that the report can list the others.
 class Options {
  public:
   Options() = default;
@@ -20,13 +20,18 @@ class Options {
 
   const Value& Take(std::string_view key);
 
+  /// Marks options as read, because they need no translation.
+  void Ignore(const Names& keys) {
+    for (const std::string& key : keys) Take(key);
+  }
+
   /// Trimmed. Empty unless it is text, a number or a boolean.
   std::string Text(std::string_view key) { return std::string(Trim(Take(key).text)); }
 
   const Value& all() const { return map_; }
 
-  /// Those that are set, and were not taken.
-  std::vector<const Value*> Rest() const;
+  /// The options that are set but were never read.
+  std::vector<const Value*> Unused() const;
 
  private:
   Value map_;
@@ -38,23 +43,23 @@ struct Service {
   std::string name;
   std::string type;  ///< Empty if the export lacks it.
   Options options;
-  std::string identity;  ///< Tells it from others of its name.
+  std::string identity;  ///< Tells apart services of the same name.
 };
 
-/// What a copy reads or writes, with its expressions worked out.
-struct End {
+/// What a copy reads or writes, with its expressions evaluated.
+struct Dataset {
   std::string name;
   std::string type;  ///< The dataset's.
   Options activity;  ///< The `source` or `sink`.
-  Options dataset;
+  Options options;   ///< The dataset's own.
   Service service;
-  std::optional<Error> dangling;  ///< A reference on the way here leads nowhere.
+  std::optional<Error> dangling;  ///< Set if the export lacks the dataset or its service.
 };
 
-/// The translation of one activity. It keeps the first reason to give up.
-class Work {
+/// Collects the notes on one activity, and the first reason why it cannot be translated.
+class ActivityContext {
  public:
-  explicit Work(Session& session) : session_(session) {}
+  explicit ActivityContext(Session& session) : session_(session) {}
 
   Unknowns& unknowns() { return session_.unknowns; }
   Names& notes() { return notes_; }
@@ -63,31 +68,38 @@ class Work {
   void Refuse(std::string reason);
   void Note(std::string note) { AddMissing(notes_, {&note, 1}); }
 
-  /// `text` with references for its settings. Refuses if it varies; `what` names it.
+  /// `text` with `${env:...}` for its unknowns. If it varies between runs, refuses and names
+  /// `what`.
   std::string ProjectText(std::string_view what, std::string_view text);
   Yaml Write(std::string_view what, std::string_view text) {
     return Yaml::WithReferences(ProjectText(what, text));
   }
   Yaml WriteList(std::string_view what, const Names& items);
 
-  /// A setting for what the export does not say of `service`.
-  std::string Lacking(const Service& service, const std::string& label, std::string_view hint = "");
+  /// An environment variable for a setting of `service` that the export lacks.
+  std::string VariableFor(const Service& service, const std::string& label,
+                          std::string_view hint = "");
 
-  /// Sets `key` to `text` or, if that is empty, to a setting.
+  /// Sets `key` to `text`, unless that is empty.
+  void SetIfGiven(Yaml& map, const std::string& key, const std::string& text) {
+    if (!text.empty()) map.Set(key, Write(key, text));
+  }
+
+  /// Sets `key` to `text` or, if that is empty, to an environment variable.
   void SetNeeded(Yaml& map, const std::string& key, const std::string& text,
                  const Service& service);
 
-  /// Sets `key` to a setting in the place of `secret`, of which only its place in a vault is read.
-  /// Secrets with different `logon`s are different.
+  /// Sets `key` to an environment variable instead of `secret`. Only the secret's name in Key Vault
+  /// is read. Each `logon` gets its own variable.
   void SetSecret(Yaml& map, const std::string& key, const Value& secret, const Service& service,
                  std::string_view logon);
 
   /// Adds `insecure_http` as a comment if `url` would carry a logon unencrypted.
   void OfferInsecureHttp(Yaml& map, std::string_view url);
 
-  /// Notes the options that were not taken. If they `may_filter`, refuses one that is not known to
-  /// be harmless.
-  void ReportRest(const Options& options, bool may_filter = false);
+  /// Notes each unread option. If the options `may_filter` rows, refuses any that spile does not
+  /// know.
+  void ReportUnused(const Options& options, bool may_filter = false);
 
  private:
   Session& session_;
@@ -96,6 +108,6 @@ class Work {
 };
 
 /// Whether a query option or header of this name is likely to hold a secret.
-bool SoundsSecret(std::string_view name);
+bool LooksLikeSecret(std::string_view name);
 
 }  // namespace spile::importer
