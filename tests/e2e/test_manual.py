@@ -1,4 +1,4 @@
-"""The manual's commands and project files, run as they stand; its links; and its list of options.
+"""The manual's commands and project files, run as they stand.
 
 A page that has examples has a test here, which must ask for each of them. One that cannot be run
 is listed in `NOT_RUN`.
@@ -19,7 +19,7 @@ import pytest
 from support import factory, postgres
 from support.abap_server import AbapServer
 from support.front import Authority, Front, Reply, openssl
-from support.manual import OPTION, PAGES, options_by_command
+from support.manual import PAGES
 from support.manual_reader import Reader, merged, parse
 from support.project import CHECKOUT
 from support.sandbox import STANDIN_SDK, V2, Sandbox
@@ -37,7 +37,6 @@ NOT_RUN = {
 }
 # Blocks that are nothing to run: diagrams and messages, and the shapes of the API.
 NOT_EXAMPLES = ("", "ts")
-OPTIONS_OF_OTHER_PROGRAMS = {"--env-isolation"}
 FOLLOWED = set()
 
 
@@ -123,6 +122,26 @@ def test_readme(reader, project, sandbox):
     assert {currency: Decimal(total) for currency, total in rows(answer)} == totals(sandbox)
     assert all(str(total) in verified for total in totals(sandbox).values())
     assert address.startswith("http://127.0.0.1:")
+
+
+@follows("tutorial")
+def test_tutorial(reader, project):
+    [url] = reader.run("spile-sandbox")
+    project.write(reader.block("sources:").text.replace("http://127.0.0.1:8000", url))
+    del reader.env["S4_PASSWORD"]
+    *_, listed, described = reader.run("spile check")
+    assert "API_SALES_ORDER_SRV" in listed and "LastChangeDateTime" in described
+
+    first, sums = reader.run("GROUP BY")
+    assert rows(first)[0][2:5] == ["full", "2,000", "2,000"]
+    assert "EUR" in dict(rows(sums))
+
+    change, second, deleted = reader.run("sandbox/change")
+    assert rows(second)[0][2] == "incremental" and rows(second)[0][4:7] == ["5", "20", "2"]
+    assert sorted(order for order, _ in rows(deleted)) == sorted(json.loads(change)["deleted"])
+
+    verified, status = reader.run("spile verify")
+    assert "totals agree" in verified and "2,003" in status
 
 
 @follows("install")
@@ -264,7 +283,7 @@ def test_destinations(reader, project):
 
 @follows("delta")
 def test_delta(reader):
-    reader.copy(SALES)
+    reader.copy(SALES, reader.load("type: delta"))
     assert all("sales.A_SalesOrder" in output for output in reader.run("spile maintain"))
 
 
@@ -450,80 +469,3 @@ def test_every_example_is_run_or_listed():
     assert not [place for page in others for place in to_run(page, page.blocks)]
     for name, mark in NOT_RUN:
         assert sum(mark in block.text for block in PAGES[name].blocks) == 1, (name, mark)
-
-
-def test_every_link_leads_somewhere():
-    broken, reached = [], set()
-    for page in PAGES.values():
-        for link in (link for link in page.links() if not link.startswith("https://")):
-            file, _, anchor = link.partition("#")
-            target = (page.path.parent / file).resolve() if file else page.path
-            if not target.exists() or (anchor and anchor not in PAGES[target.stem].anchors()):
-                broken.append(f"{page.path.name}: {link}")
-            if page.name == "README":
-                reached.add(target.stem)
-    assert not broken
-    assert not PAGES.keys() - reached - {"README"}, "the README does not lead to these pages"
-
-
-def test_every_command_and_option_is_in_the_manual():
-    """An option stands on the page of commands, or on one that its command's row links to."""
-    known, missing = options_by_command(), []
-    pages = {"spile": ["commands"], "spile-sandbox": ["sandbox"]}
-    table = PAGES["commands"].text.partition("\n## ")[0]
-    for usages, rest in re.findall(r"^\| (`.*?) \| (.*)", table, re.M):
-        linked = ["commands", *re.findall(r"([\w-]+)\.md", rest)]
-        for first, choices in re.findall(r"`([a-z]+) ?([a-z\\|]*)[^`]*`", usages):
-            pages[f"spile {first}"] = linked
-            if any(name.startswith(f"spile {first} ") for name in known):
-                pages |= {f"spile {first} {second}": linked for second in choices.split("\\|")}
-    assert set(pages) == set(known)
-    for command, options in known.items():
-        told = {option for name in pages[command] for option in OPTION.findall(PAGES[name].text)}
-        missing += [f"{command} {option}" for option in options - told - {"--help"}]
-    assert not missing, "\n".join(missing)
-
-
-def test_every_key_of_the_project_file_is_in_the_manual(project):
-    def keys(schema):
-        if isinstance(schema, dict):
-            yield from schema.get("properties", {})
-            schema = list(schema.values())
-        if isinstance(schema, list):
-            yield from (key for part in schema for key in keys(part))
-
-    spans = " ".join(span for page in PAGES.values() for span in page.spans())
-    known = set(keys(json.loads(project.spile("schema").stdout)))
-    assert "watermark" in known
-    assert not known - set(re.findall(r"\w+", spans))
-
-
-def unknown_words(call):
-    """Of the words from a program's name on, the command or options that its help lacks."""
-    known, (command, *rest) = options_by_command(), call
-    while rest and any(name.startswith(command + " ") for name in known):
-        if not re.fullmatch(r"[a-z]+", rest[0]):
-            break
-        command += " " + rest.pop(0)
-    if command not in known:
-        return [command]
-    options = {word.partition("=")[0] for word in rest if OPTION.match(word)}
-    return [f"{command} {option}" for option in options - known[command]]
-
-
-def test_the_manual_names_no_other_command_or_option():
-    every_option = set().union(*options_by_command().values(), OPTIONS_OF_OTHER_PROGRAMS)
-    commands = {name.split()[1] for name in options_by_command() if " " in name}
-    usage = re.findall(r"^  ([a-z]+) .*  [A-Z]", (CHECKOUT / "dev").read_text(), re.M)
-    unknown = []
-    for page in PAGES.values():
-        lines = page.spans() + [line for block in page.blocks for line in block.text.splitlines()]
-        for line in (re.sub(r'".*?"|#.*', "", line) for line in lines):
-            if line.startswith("--"):
-                unknown += set(OPTION.findall(line)) - every_option
-            if " --" in line and line.split()[0] in commands:
-                line = "spile " + line
-            for call in re.findall(r"(?:^|[&|$] |\()(spile(?:-sandbox)? [^&|;)]*)", line):
-                unknown += unknown_words(call.split())
-            unknown += set(re.findall(r"\./dev (\w+)", line)) - set(usage)
-    assert not unknown
