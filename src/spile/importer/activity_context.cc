@@ -109,7 +109,7 @@ void ActivityContext::ReportUnused(const Options& options, bool may_filter) {
   }
 }
 
-bool LooksLikeSecret(std::string_view name) {
+bool SoundsSecret(std::string_view name) {
   static const Names kWords = {"key", "token", "secret", "pass",
                                "pwd", "sig",   "auth",   "credential"};
   return EqualsIgnoringCase(name, "code") ||

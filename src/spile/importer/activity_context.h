@@ -108,6 +108,6 @@ class ActivityContext {
 };
 
 /// Whether a query option or header of this name is likely to hold a secret.
-bool LooksLikeSecret(std::string_view name);
+bool SoundsSecret(std::string_view name);
 
 }  // namespace spile::importer

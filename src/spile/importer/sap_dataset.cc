@@ -150,9 +150,8 @@ void ReadOData(Dataset& dataset, SapRead& read, ActivityContext& context) {
     if (name.empty() || name.starts_with('$') || HasUnknowns(name)) {
       read.options.emplace_back(name, value);
     } else {
-      params.Set(name,
-                 context.Write("URL", LooksLikeSecret(name) ? context.VariableFor(service, name)
-                                                            : http::Decode(value)));
+      params.Set(name, context.Write("URL", SoundsSecret(name) ? context.VariableFor(service, name)
+                                                               : http::Decode(value)));
     }
   }
   if (!params.empty()) source.Set("params", std::move(params.Inline()));
@@ -166,7 +165,7 @@ void ReadOData(Dataset& dataset, SapRead& read, ActivityContext& context) {
   });
   for (auto& [name, value] : read.options) {
     const bool ordinary = name.starts_with('$') || name.starts_with('!');
-    if (!ordinary && LooksLikeSecret(name)) value = context.VariableFor(service, name);
+    if (!ordinary && SoundsSecret(name)) value = context.VariableFor(service, name);
   }
   if (const std::string timeout = dataset.activity.Text("httpRequestTimeout"); !timeout.empty()) {
     read.source.timeout = ParseTimeSpan(timeout).value_or(0);

@@ -70,7 +70,7 @@ Result<std::vector<ColumnLineage>> ModelLineage(Workspace& workspace,
                                                 std::string_view table, const Context& context) {
   SPILE_ASSIGN(const ModelView view, OpenModel(workspace, definition, table, Reach::kShapes));
   model::Session& session = *view.session;
-  SPILE_TRY(WorkOut(session, view.tables, context));
+  SPILE_TRY(Resolve(session, view.tables, context));
   std::vector<ColumnLineage> lineage;
   for (const model::TableSpec* spec : view.tables) {
     const auto schema = session.Columns(FullName(session.model(), *spec), context);
