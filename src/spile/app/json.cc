@@ -1,51 +1,28 @@
 #include "spile/app/json.h"
 
-#include <algorithm>
+#include <cmath>
 
-#include <nlohmann/json.hpp>
-
-#include "spile/core/error.h"
 #include "spile/core/text.h"
 
 namespace spile::app {
 
-Json::Json(const std::string& value) {
-  const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  text_ = std::ranges::all_of(value, plain)
-              ? '"' + value + '"'
-              : EscapeControls(nlohmann::json(value).dump(
-                    -1, ' ', false, nlohmann::json::error_handler_t::replace));
+std::string Dump(const Json& json) {
+  // Only the indented form has a space after each colon. Its line breaks are all between values.
+  const std::string lines = json.dump(0, ' ', false, Json::error_handler_t::replace);
+  return EscapeControls(ReplaceAll(ReplaceAll(lines, ",\n", ", "), "\n", ""));
 }
 
-Json Json::Object(const Members& members) {
-  Json object;
-  object.text_ = "{";
-  for (const auto& [name, value] : members) {
-    if (object.text_.size() > 1) object.text_ += ", ";
-    object.text_.append(Json(name).text_).append(": ").append(value.text_);
+void ForEachJsonLine(std::string_view text, int format, const std::function<void(Json&)>& visit) {
+  for (const std::string& line : Split(text, '\n')) {
+    try {
+      if (Json object = Json::parse(line); object["format"] == format) visit(object);
+    } catch (const Json::exception&) {
+      continue;
+    }
   }
-  object.text_ += '}';
-  return object;
 }
 
-Json Json::Verbatim(std::string text) {
-  Json value;
-  value.text_ = std::move(text);
-  return value;
-}
-
-Json Json::Rounded(double value) { return Verbatim(Format("{:.3f}", value)); }
-
-std::optional<std::map<std::string, std::string>> ParseFlatJson(std::string_view text) {
-  const auto object = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!object.is_object()) return std::nullopt;
-  std::map<std::string, std::string> members;
-  for (const auto& [name, value] : object.items()) {
-    if (value.is_string()) members[name] = value.get<std::string>();
-    if (value.is_number()) members[name] = value.dump();
-  }
-  return members;
-}
+Json SecondsJson(Micros duration) { return std::round(static_cast<double>(duration) / 1e3) / 1e3; }
 
 std::string EscapeControls(std::string_view text) {
   std::string escaped;

@@ -1,60 +1,66 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "spile/core/clock.h"
+#include "spile/core/remedy.h"
+#include "spile/core/table_name.h"
+
+/// Makes a struct convert to and from a JSON object of these fields, in this order.
+#define SPILE_JSON_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+
+/// nlohmann_json 3.12 cannot read an optional.
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(auto& json, const std::optional<T>& value) {  // NOLINT(*-identifier-naming)
+    if (value) json = *value;
+  }
+  static void from_json(const auto& json, std::optional<T>& value) {  // NOLINT(*-identifier-naming)
+    if (!json.is_null()) json.get_to(value.emplace());
+  }
+};
+
+namespace spile {
+
+// The history stores these names, and the API gives them.
+NLOHMANN_JSON_SERIALIZE_ENUM(Remedy, {{Remedy::kNone, nullptr},
+                                      {Remedy::kRun, "run"},
+                                      {Remedy::kReload, "reload"},
+                                      {Remedy::kResetPosition, "reset_position"},
+                                      {Remedy::kAllowMassDelete, "allow_mass_delete"},
+                                      {Remedy::kSpendQuota, "spend_quota"},
+                                      {Remedy::kTestLogon, "test_logon"}})
+SPILE_JSON_FIELDS(Error, kind, message, wait, remedy)
+SPILE_JSON_FIELDS(TableName, job, table)
+
+}  // namespace spile
 
 namespace spile::app {
 
-/// The text of a JSON value. It is valid whatever bytes went in, and holds no control character.
-class Json {
- public:
-  using Members = std::vector<std::pair<std::string, Json>>;
+using Json = nlohmann::ordered_json;
 
-  Json() : text_("null") {}
-  Json(bool value) : text_(value ? "true" : "false") {}
-  Json(int64_t value) : text_(std::to_string(value)) {}
-  Json(const std::string& value);
-  Json(const char* value) : Json(std::string(value)) {}
+/// One line of JSON. It is valid whatever bytes the strings hold, and has no control character.
+std::string Dump(const Json& json);
 
-  template <typename T>
-  Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
+/// Visits the JSON object on each line. Skips a line that is damaged or has another `format`.
+void ForEachJsonLine(std::string_view text, int format, const std::function<void(Json&)>& visit);
 
-  template <typename T>
-  Json(const std::vector<T>& items) : text_("[") {
-    for (const T& item : items) text_.append(text_.size() > 1 ? ", " : "").append(Json(item).text_);
-    text_ += ']';
-  }
+/// An array of what `convert` makes of each item.
+Json JsonArray(const auto& items, const auto& convert) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(convert(item));
+  return array;
+}
 
-  static Json Object(const Members& members);
+inline Json NullIfEmpty(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-  /// A list of what `convert` makes of each item.
-  template <typename Items, typename Convert>
-  static Json Array(const Items& items, const Convert& convert) {
-    std::vector<Json> values;
-    values.reserve(items.size());
-    for (const auto& item : items) values.push_back(convert(item));
-    return values;
-  }
-
-  /// Takes back the `text()` of a value, such as one from another process.
-  static Json Verbatim(std::string text);
-
-  /// A measurement, to the thousandth.
-  static Json Rounded(double value);
-
-  const std::string& text() const { return text_; }
-
- private:
-  std::string text_;
-};
-
-/// The members of a JSON object that are text or numbers, as text; nothing if it is no object.
-std::optional<std::map<std::string, std::string>> ParseFlatJson(std::string_view text);
+/// A duration in seconds, to the thousandth.
+Json SecondsJson(Micros duration);
 
 /// Writes each control character of UTF-8 text, C1 and DEL included, as JSON would escape it.
 std::string EscapeControls(std::string_view text);

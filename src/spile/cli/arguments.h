@@ -34,7 +34,9 @@ struct Arguments {
 
   bool Has(const std::string& name) const { return values.contains(name); }
   Names All(const std::string& name) const { return Has(name) ? values.at(name) : Names(); }
-  std::string One(const std::string& name) const { return Has(name) ? values.at(name).back() : ""; }
+  std::string One(const std::string& name, const std::string& fallback = "") const {
+    return Has(name) ? values.at(name).back() : fallback;
+  }
 };
 
 /// The options of `program` may stand before or after the command. The command is empty if none

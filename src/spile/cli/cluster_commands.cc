@@ -13,8 +13,7 @@ Result<int64_t> CountFrom(const Call& call, const std::string& parameter) {
 }
 
 std::string PlanPath(const Call& call, const app::Workspace& workspace) {
-  return call.Has("--plan") ? call.One("--plan")
-                            : app::UsualPlanPath(workspace.project().StateFolder());
+  return call.One("--plan", workspace.project().StateFolder() + "/plan.json");
 }
 
 /// A plan that is named needs no project, and gives the folder unless that is named too.
@@ -33,11 +32,11 @@ Result<app::PlanFile> ReadPlanFile(const Call& call) {
   return plan;
 }
 
-app::Json::Members SharedLoadJson(const cluster::SharedLoad& load) {
+Json SharedLoadJson(const cluster::SharedLoad& load) {
   return {{"slices", load.slices},
-          {"unread", int64_t{std::ssize(load.unread)}},
+          {"unread", load.unread.size()},
           {"rows", load.rows},
-          {"why_alone", load.why_alone.empty() ? app::Json() : app::Json(load.why_alone)}};
+          {"why_alone", app::NullIfEmpty(load.why_alone)}};
 }
 
 void PrintPlanned(const app::Planned& planned) {
@@ -51,8 +50,7 @@ void PrintPlanned(const app::Planned& planned) {
       rows.push_back({table.ToString(), "", "", "", "commit: " + load->why_alone});
     }
   }
-  constexpr auto kCount = Heading::Kind::kNumber;
-  PrintRows({{"table"}, {"rows", kCount}, {"slices", kCount}, {"unread", kCount}, {"read by"}},
+  PrintRows({{"table"}, {"rows", kNumber}, {"slices", kNumber}, {"unread", kNumber}, {"read by"}},
             rows);
   const int64_t workers = planned.file.Workers();
   Say(workers == 0
@@ -66,52 +64,39 @@ Result<int> PlanCommand(const Call& call) {
     SPILE_ASSIGN(options.workers, CountFrom(call, "--workers"));
   }
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
-  std::optional<ProgressDisplay> display(/*bars=*/true);
   SPILE_ASSIGN(const app::Planned planned,
-               app::Plan(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
+               app::Plan(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
   SPILE_TRY(planned.file.Save(PlanPath(call, workspace)));
-  if (call.json()) {
-    PrintOutcomesJson(planned.outcomes, SharedLoadJson);
-  } else {
-    PrintPlanned(planned);
-  }
-  return ExitCodeOf(planned.outcomes);
+  return Report(call, planned.outcomes, SharedLoadJson,
+                [&](const auto&) { PrintPlanned(planned); });
 }
 
-app::Json::Members WorkJson(const cluster::WorkReport& report) {
+Json WorkJson(const cluster::WorkReport& report) {
   return {{"slices", report.slices}, {"read", report.rows}};
+}
+
+void PrintWork(const app::Outcomes<cluster::WorkReport>& outcomes, int64_t worker) {
+  if (outcomes.empty()) return Say(Format("The plan has nothing for worker {}.", worker));
+  std::vector<Cells> rows;
+  for (const auto& [table, report, duration] : outcomes) {
+    if (!report) continue;
+    rows.push_back({table.ToString(), FormatCount(report->slices), FormatCount(report->rows),
+                    FormatDuration(duration)});
+  }
+  PrintRows({{"table"}, {"slices", kNumber}, {"read", kNumber}, {"took", kNumber}}, rows);
 }
 
 Result<int> WorkCommand(const Call& call) {
   SPILE_ASSIGN(const int64_t worker, CountFrom(call, "WORKER"));
   SPILE_ASSIGN(const app::PlanFile plan, ReadPlanFile(call));
-  std::optional<ProgressDisplay> display(/*bars=*/true);
-  SPILE_ASSIGN(const auto outcomes, app::Work(plan, worker, *display, call.stop));
-  display.reset();
-  if (call.json()) {
-    PrintOutcomesJson(outcomes, WorkJson);
-  } else if (outcomes.empty()) {
-    Say(Format("The plan has nothing for worker {}.", worker));
-  } else {
-    std::vector<Cells> rows;
-    for (const auto& [table, report, duration] : outcomes) {
-      if (!report) continue;
-      rows.push_back({table.ToString(), FormatCount(report->slices), FormatCount(report->rows),
-                      FormatDuration(duration)});
-    }
-    constexpr auto kCount = Heading::Kind::kNumber;
-    PrintRows({{"table"}, {"slices", kCount}, {"read", kCount}, {"took", kCount}}, rows);
-  }
-  return ExitCodeOf(outcomes);
+  SPILE_ASSIGN(const auto outcomes, app::Work(plan, worker, *ShowBars(), call.stop));
+  return Report(call, outcomes, WorkJson, std::bind_back(PrintWork, worker));
 }
 
 Result<int> CommitCommand(const Call& call) {
   SPILE_ASSIGN(app::PlanFile plan, ReadPlanFile(call));
   plan.options.allow_mass_delete = RunOptionsOf(call).allow_mass_delete;
-  std::optional<ProgressDisplay> display(/*bars=*/true);
-  SPILE_ASSIGN(const auto outcomes, app::CommitPlan(plan, *display, call.stop));
-  display.reset();
+  SPILE_ASSIGN(const auto outcomes, app::CommitPlan(plan, *ShowBars(), call.stop));
   return ReportRun(call, outcomes);
 }
 

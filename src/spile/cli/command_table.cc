@@ -5,6 +5,8 @@ namespace {
 
 using enum Parameter::Kind;
 
+const Parameter kEscape{"--escape-formulas", kFlag,
+                        "In CSV, put ' before text that a spreadsheet would run"};
 const Parameter kSource{"SOURCE", kRequired, "A source of the project"};
 const Parameter kTable{"TABLE", kRequired, "JOB.TABLE"};
 const Parameter kParam{"--param", kRepeated, "An argument of a CDS view or function", "NAME=VALUE"};
@@ -25,11 +27,7 @@ std::vector<Command> StartingCommands() {
        CheckCommand},
       {{"list",
         "Find a source's services and objects",
-        {kSource,
-         {"PATTERN", kOptional, "Part of a name, or a whole one with * and ?"},
-         kFormat,
-         kJson,
-         kEscape},
+        {kSource, {"PATTERN", kOptional, "Part of a name, or a whole one with * and ?"}, kFormat},
         {"spile list s4", "spile list s4 SALES", "spile list s4 'API_SALES_ORDER_SRV.*'"}},
        ListCommand},
       {{"describe",
@@ -37,9 +35,7 @@ std::vector<Command> StartingCommands() {
         {kSource,
          {"OBJECT", kRequired, "SERVICE.Set, or just Set if the source's url is one service"},
          kParam,
-         kFormat,
-         kJson,
-         kEscape},
+         kFormat},
         {"spile describe s4 API_SALES_ORDER_SRV.A_SalesOrder"}},
        DescribeCommand},
       {{"lookup",
@@ -48,9 +44,7 @@ std::vector<Command> StartingCommands() {
          {"SELECT", kRequired, "Columns or count(*), FROM, WHERE, ORDER BY and LIMIT"},
          kParam,
          {"--first-row", kFlag, "Read only the first row"},
-         kFormat,
-         kJson,
-         kEscape},
+         kFormat},
         {R"(spile lookup s4 "SELECT count(*) FROM API_SALES_ORDER_SRV.A_SalesOrder")",
          R"(spile lookup s4 "SELECT * FROM API_BUSINESS_PARTNER.A_Customer" --first-row --json)"}},
        LookupCommand},
@@ -85,10 +79,7 @@ std::vector<Command> CopyingCommands() {
        VerifyCommand},
       {{"sql",
         "Query the copied tables",
-        {{"SELECT", kRequired, "One query in DuckDB's SQL; tables are JOB.TABLE"},
-         kFormat,
-         kJson,
-         kEscape},
+        {{"SELECT", kRequired, "One query in DuckDB's SQL; tables are JOB.TABLE"}, kFormat},
         {R"(spile sql "SELECT count(*) FROM sales.A_SalesOrder")",
          R"(spile sql "FROM sales.A_SalesOrder_deleted" --format csv > deleted.csv)"}},
        SqlCommand},
@@ -102,14 +93,12 @@ std::vector<Command> KeepingCommands() {
         {kTables,
          {"--check", kFlag, "Exit 3 if a table was never copied, failed last time or is too old"},
          {"--max-age", kOptional, "How old a table may be, such as 26h", "DURATION"},
-         kFormat,
-         kJson,
-         kEscape},
+         kFormat},
         {"spile status", "spile status sales --check --max-age 26h"}},
        StatusCommand},
       {{"history",
         "Show past runs, latest first",
-        {kTables, {"--limit", kOptional, "How many; 50 by default", "N"}, kFormat, kJson, kEscape},
+        {kTables, {"--limit", kOptional, "How many; 50 by default", "N"}, kFormat},
         {"spile history", "spile history sales.A_SalesOrder --limit 1000 --format csv"}},
        HistoryCommand},
       {{"position",
@@ -162,6 +151,10 @@ std::vector<Command> Commands() {
        {StartingCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
         ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.insert(commands.end(), group.begin(), group.end());
+  }
+  for (Command& command : commands) {
+    std::vector<Parameter>& parameters = command.syntax.parameters;
+    if (command.Takes(kFormat.name)) parameters.insert(parameters.end(), {kJson, kEscape});
   }
   return commands;
 }

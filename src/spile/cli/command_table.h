@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "spile/cli/handlers.h"
@@ -7,15 +8,19 @@
 namespace spile::cli {
 
 struct Command {
+  bool Takes(std::string_view parameter) const {
+    return std::ranges::contains(syntax.parameters, parameter, &Parameter::name);
+  }
+
   Syntax syntax;
   Handler* handler;  ///< Null for one that only groups others.
 };
 
 inline const Parameter kJson{"--json", Parameter::Kind::kFlag, "Print the result as JSON"};
+
+/// For a command that prints rows. It brings `--json` and `--escape-formulas` with it.
 inline const Parameter kFormat{"--format", Parameter::Kind::kOptional,
                                "table (the default), csv or json", "FORMAT"};
-inline const Parameter kEscape{"--escape-formulas", Parameter::Kind::kFlag,
-                               "In CSV, put ' before text that a spreadsheet would run"};
 inline const Parameter kTables{"TABLES", Parameter::Kind::kRepeated,
                                "Each JOB or JOB.TABLE; all if none is named"};
 inline const Parameter kMassDelete{"--allow-mass-delete", Parameter::Kind::kFlag,

@@ -14,8 +14,8 @@ namespace {
 
 Result<RowStyle> StyleOf(const Arguments& arguments) {
   const Names formats = {"table", "csv", "json"};
-  const std::string usual = arguments.Has("--json") ? "json" : "table";
-  const std::string format = arguments.Has("--format") ? Lower(arguments.One("--format")) : usual;
+  const std::string fallback = arguments.Has("--json") ? "json" : "table";
+  const std::string format = Lower(arguments.One("--format", fallback));
   if (!Contains(formats, format)) {
     return Fail(ErrorKind::kUsage, "--format is table, csv or json, not '{}'{}", Abbreviate(format),
                 DidYouMean(format, formats));
@@ -32,23 +32,20 @@ Result<RowStyle> StyleOf(const Arguments& arguments) {
                   .escape_formulas = arguments.Has("--escape-formulas")};
 }
 
-bool Takes(const Command& command, std::string_view parameter) {
-  return std::ranges::contains(command.syntax.parameters, parameter, &Parameter::name);
-}
-
 Result<int> Invoke(const Command& command, const Arguments& arguments) {
   SPILE_ASSIGN(const RowStyle style, StyleOf(arguments));
   const Call call{arguments, style, HandleSignals()};
   EndStoreRetriesOn(call.stop);
   auto code = command.handler(call);
   // Whoever reads a document should always find one. Rows, in contrast, may have been cut short.
-  if (!code && call.json() && !Takes(command, "--format")) {
-    app::Json::Members members = {{"error", ErrorJson(code)}};
-    if (Takes(command, "TABLES")) members.emplace(members.begin(), "tables", Names());
-    PrintJson(app::Json::Object(members));
+  if (!code && call.json() && !command.Takes("--format")) {
+    Json document = command.Takes("TABLES") ? Json{{"tables", Json::array()}} : Json();
+    document["error"] = ErrorJson(code, call.One("TABLE"));
+    PrintJson(document);
   }
   if (code == kExitInterrupted) Say("interrupted; the same command finishes the work");
-  return code;
+  if (code) return code;
+  return Fail(code.error().kind, "{}", WithCommand(code.error(), call.One("TABLE")));
 }
 
 Result<int> Dispatch(const Names& words) {
@@ -100,7 +97,7 @@ int Main(const Names& words) {
     code = std::unexpected(flushed.error());
   }
   if (code) return *code;
-  Say("error: " + WithCommand(code.error(), ""));
+  Say("error: " + code.error().message);
   return ExitCodeOf(code.error());
 }
 

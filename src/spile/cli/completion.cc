@@ -115,7 +115,7 @@ Names NamesInProject(const std::string& parameter, const Arguments& arguments,
 Names ValuesOf(const std::string& parameter, const Arguments& arguments) {
   if (parameter == "--format") return {"table", "csv", "json"};
   if (parameter == "SHELL") return {"bash", "zsh", "fish"};
-  const std::string folder = arguments.Has("--project") ? arguments.One("--project") : ".";
+  const std::string folder = arguments.One("--project", ".");
   if (parameter == "--profile") return project::ProfilesIn(folder).value_or(Names());
   const auto project = project::Project::Load(folder, arguments.One("--profile"));
   return project ? NamesInProject(parameter, arguments, *project) : Names();

@@ -48,7 +48,14 @@ void Print(std::string_view text) {
 
 void PrintLine(std::string_view foreign_text) { Print(app::EscapeControls(foreign_text) + "\n"); }
 
-void PrintJson(const app::Json& json) { Print(json.text() + "\n"); }
+void PrintJson(const Json& json) { Print(app::Dump(json) + "\n"); }
+
+void PrintRows(std::vector<Heading> headings, const std::vector<Cells>& rows,
+               const RowStyle& style) {
+  app::RowWriter writer(std::move(headings), style, Print);
+  for (const Cells& cells : rows) writer.Write(cells);
+  writer.Finish();
+}
 
 bool OutputOpen() { return output_error == 0; }
 

@@ -5,11 +5,18 @@
 #include <string_view>
 
 #include "spile/app/json.h"
-#include "spile/core/error.h"
-#include "spile/core/remedy.h"
+#include "spile/app/reports/row_writer.h"
 #include "spile/core/secret.h"
 
 namespace spile::cli {
+
+using app::Cells;
+using app::Heading;
+using app::Json;
+using app::Layout;
+using app::RowStyle;
+
+inline constexpr auto kNumber = Heading::Kind::kNumber;
 
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitFailed = 1;
@@ -29,6 +36,8 @@ int CombineExitCodes(std::span<const int> codes);
 void Print(std::string_view text);
 void PrintLine(std::string_view foreign_text);
 void PrintJson(const app::Json& json);
+void PrintRows(std::vector<Heading> headings, const std::vector<Cells>& rows,
+               const RowStyle& style = {});
 bool OutputOpen();
 
 /// Fails if results were lost, unless that is because their reader left.

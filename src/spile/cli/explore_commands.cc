@@ -1,14 +1,12 @@
 #include <arrow/record_batch.h>
 
-#include "spile/app/explore/explore.h"
 #include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
+#include "spile/read/lookup.h"
 
 namespace spile::cli {
 namespace {
-
-using app::Json;
 
 Result<app::Parameters> ParametersOf(const Call& call) {
   app::Parameters parameters;
@@ -28,9 +26,9 @@ Result<int> PrintBatches(const Call& call,
                          const std::function<Status(const BatchSink&, const Context&)>& produce) {
   RowStyle style = call.style;
   style.null_text = "NULL";
-  std::optional<RowWriter> writer;
+  std::optional<app::RowWriter> writer;
   const BatchSink sink = [&](const Batch& batch) -> Status {
-    if (!writer) writer.emplace(HeadingsOf(*batch->schema()), style, Print);
+    if (!writer) writer.emplace(app::HeadingsOf(*batch->schema()), style, Print);
     writer->Write(*batch);
     if (OutputOpen()) return {};
     return Fail(ErrorKind::kInterrupted, "the output is closed");
@@ -57,17 +55,16 @@ void PrintColumns(const Description& object, const RowStyle& style) {
   PrintRows({{"column"}, {"type"}, {"source_type"}, {"remarks"}, {"label"}}, rows, style);
 }
 
-void PrintDescription(const app::ObjectReport& report) {
-  const Description& object = report.description;
+void PrintDescription(const Description& object) {
+  const Names watermarks = UsableWatermarks(object);
   PrintLine(Format("{}{}{} ({})", object.name, object.label.empty() ? "" : ": ", object.label,
                    object.interface));
   PrintLine("Key: " + (object.key.empty() ? "none" : Join(object.key, ", ")));
   PrintLine("");
   PrintColumns(object, {});
   PrintLine("");
-  PrintLine(report.watermarks.empty() ? "No column can serve as a watermark."
-                                      : "Usable watermarks:");
-  for (const std::string& watermark : report.watermarks) PrintLine("  " + watermark);
+  PrintLine(watermarks.empty() ? "No column can serve as a watermark." : "Usable watermarks:");
+  for (const std::string& watermark : watermarks) PrintLine("  " + watermark);
   if (object.capabilities.changes) PrintLine("It offers `mode: changes`.");
   for (const std::string& note : object.notes) PrintLine("Note: " + note);
 }
@@ -91,15 +88,17 @@ Result<int> DescribeCommand(const Call& call) {
   SPILE_ASSIGN(const app::Parameters parameters, ParametersOf(call));
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   ProgressDisplay display(/*bars=*/false);
-  SPILE_ASSIGN(const app::ObjectReport report,
-               app::DescribeObject(workspace, call.One("SOURCE"), call.One("OBJECT"), parameters,
-                                   {call.stop, &display.Begin("")}));
+  SPILE_ASSIGN(const auto object,
+               app::OpenObject(workspace, call.One("SOURCE"),
+                               {.name = call.One("OBJECT"), .parameters = parameters},
+                               {call.stop, &display.Begin("")}));
+  const Description& description = object->description();
   if (call.json()) {
-    PrintJson(Json::Object(app::DescriptionJson(report.description, report.watermarks)));
+    PrintJson(app::DescriptionJson(description, UsableWatermarks(description)));
   } else if (call.for_people()) {
-    PrintDescription(report);
+    PrintDescription(description);
   } else {
-    PrintColumns(report.description, call.style);
+    PrintColumns(description, call.style);
   }
   return kExitDone;
 }

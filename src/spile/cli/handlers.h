@@ -9,7 +9,6 @@
 #include "spile/app/run/run.h"
 #include "spile/cli/arguments.h"
 #include "spile/cli/console.h"
-#include "spile/cli/row_writer.h"
 
 namespace spile::cli {
 
@@ -20,7 +19,7 @@ struct Call : Arguments {
 
   bool json() const { return style.layout == Layout::kJson; }
   bool for_people() const { return style.layout == Layout::kTable; }
-  std::string ProjectFolder() const { return Has("--project") ? One("--project") : "."; }
+  std::string ProjectFolder() const { return One("--project", "."); }
 
   Result<app::Workspace> OpenWorkspace() const;
 
@@ -31,7 +30,7 @@ struct Call : Arguments {
 /// Prints its results and returns the exit code; or fails, having printed no JSON document.
 using Handler = Result<int>(const Call&);
 
-Handler InitCommand, DemoCommand;
+Handler InitCommand, DemoCommand, ModelInitCommand;
 Handler CheckCommand, ListCommand, DescribeCommand, LookupCommand, SqlCommand;
 Handler RunCommand, MaintainCommand, VerifyCommand;
 Handler StatusCommand, HistoryCommand, PositionCommand;
@@ -41,29 +40,27 @@ RunOptions RunOptionsOf(const Call& call);
 /// Prints how each table's run went, and returns the exit code.
 int ReportRun(const Call& call, const app::Outcomes<SyncReport>& outcomes);
 
-/// Prints `{"tables": [...]}`: for each its name, its status, what `members` makes of its result
-/// (or of an empty one), and its error.
-template <typename T, typename Members>
-void PrintOutcomesJson(const app::Outcomes<T>& outcomes, const Members& members) {
-  std::vector<app::Json> tables;
-  for (const auto& [table, result, duration] : outcomes) {
-    app::Json::Members entry = members(result.value_or(T()));
-    entry.insert(entry.begin(), {{"table", table.ToString()},
-                                 {"status", result ? app::kOk : app::StatusOf(result.error())}});
-    entry.emplace_back("error", ErrorJson(result, table.ToString()));
-    tables.push_back(app::Json::Object(entry));
-  }
-  PrintJson(app::Json::Object({{"tables", tables}}));
-}
-
-/// `code_of` judges a result that did not fail.
+/// Prints `{"tables": [...]}` if JSON is asked for, and otherwise calls `print`. Each entry has the
+/// table, its status, what `to_json` makes of its result or of an empty one, and its error. Returns
+/// the exit code, for which `code_of` judges a result that did not fail.
 template <typename T>
-int ExitCodeOf(const app::Outcomes<T>& outcomes, int (*code_of)(const T&) = nullptr) {
+int Report(const Call& call, const app::Outcomes<T>& outcomes, const auto& to_json,
+           const auto& print, int (*code_of)(const T&) = nullptr) {
+  Json tables = Json::array();
   std::vector<int> codes;
   for (const auto& [table, result, duration] : outcomes) {
+    Json entry = {{"table", table.ToString()},
+                  {"status", result ? app::kOk : app::StatusOf(result.error())}};
+    entry.update(to_json(result.value_or(T())));
+    entry["error"] = ErrorJson(result, table.ToString());
+    tables.push_back(std::move(entry));
     codes.push_back(!result ? ExitCodeOf(result.error()) : code_of ? code_of(*result) : kExitDone);
   }
+  call.json() ? PrintJson({{"tables", tables}}) : print(outcomes);
   return CombineExitCodes(codes);
 }
+
+/// A heading for each member of an object.
+std::vector<Heading> HeadingsOf(const Json& object);
 
 }  // namespace spile::cli

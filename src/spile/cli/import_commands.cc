@@ -39,30 +39,26 @@ Result<importer::Request> ImportRequest(const Call& call) {
   return request;
 }
 
+Json ActivityJson(const Entry& entry) {
+  return {{"pipeline", entry.pipeline},
+          {"name", entry.name},
+          {"type", entry.type},
+          {"place", entry.place},
+          {"status", OutcomeWords(entry.outcome)},
+          {"details", entry.details},
+          {"tables", entry.tables},
+          {"commands", entry.commands}};
+}
+
 void PrintImportJson(const app::Imported& imported, bool written) {
-  using app::Json;
-  std::vector<Json> activities;
-  activities.reserve(imported.report.entries.size());
-  for (const Entry& entry : imported.report.entries) {
-    activities.push_back(Json::Object({{"pipeline", entry.pipeline},
-                                       {"name", entry.name},
-                                       {"type", entry.type},
-                                       {"place", entry.place},
-                                       {"status", OutcomeWords(entry.outcome)},
-                                       {"details", entry.details},
-                                       {"tables", entry.tables},
-                                       {"commands", entry.commands}}));
-  }
-  std::vector<Json> variables;
-  variables.reserve(imported.report.variables.size());
-  for (const auto& [name, purpose] : imported.report.variables) {
-    variables.push_back(Json::Object({{"name", name}, {"purpose", purpose}}));
-  }
-  PrintJson(Json::Object({{"path", written ? Json(imported.path) : Json()},
-                          {"yaml", imported.yaml},
-                          {"activities", activities},
-                          {"variables", variables},
-                          {"notes", imported.report.notes}}));
+  const Json variables = app::JsonArray(imported.report.variables, [](const auto& variable) {
+    return Json{{"name", variable.name}, {"purpose", variable.purpose}};
+  });
+  PrintJson({{"path", written ? Json(imported.path) : Json()},
+             {"yaml", imported.yaml},
+             {"activities", app::JsonArray(imported.report.entries, ActivityJson)},
+             {"variables", variables},
+             {"notes", imported.report.notes}});
 }
 
 void PrintImportReport(importer::Report report) {

@@ -1,5 +1,3 @@
-#include "spile/cli/model_commands.h"
-
 #include <algorithm>
 
 #include <arrow/record_batch.h>
@@ -42,11 +40,11 @@ std::string Counted(size_t count, std::string_view noun) {
 int PrintDraft(const Call& call, const app::ModelDraft& draft, std::string_view next) {
   const model::Definition& definition = draft.definition;
   if (call.json()) {
-    PrintJson(app::Json::Object({{"model", definition.name},
-                                 {"tables", NamesIn(definition.tables)},
-                                 {"new_job", draft.new_job.empty() ? app::Json() : draft.new_job},
-                                 {"files", draft.files},
-                                 {"notes", draft.notes}}));
+    PrintJson({{"model", definition.name},
+               {"tables", NamesIn(definition.tables)},
+               {"new_job", app::NullIfEmpty(draft.new_job)},
+               {"files", draft.files},
+               {"notes", draft.notes}});
     return kExitDone;
   }
   for (const std::string& note : draft.notes) Say("note: " + note);
@@ -61,11 +59,11 @@ int PrintDraft(const Call& call, const app::ModelDraft& draft, std::string_view 
 }
 
 Result<int> ListTemplatesCommand(const Call& call, const app::Workspace& workspace) {
-  SPILE_ASSIGN(const auto templates, app::ListTemplates(workspace));
+  SPILE_ASSIGN(const auto templates, app::ReadTemplates(workspace.project()));
   std::vector<Cells> rows;
   rows.reserve(templates.size());
   for (const app::ModelTemplate& one : templates) {
-    rows.push_back({one.name, one.description, Join(one.sources, ", ")});
+    rows.push_back({one.name, one.model.description, Join(one.copy.Keys(), ", ")});
   }
   PrintRows({{"template"}, {"description"}, {"reads"}}, rows, call.style);
   return kExitDone;
@@ -77,17 +75,15 @@ Result<int> ModelImportCommand(const Call& call) {
     return Fail(ErrorKind::kUsage, "the tables come from --files or from --job, not both");
   }
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
-  SPILE_ASSIGN(
-      const app::ModelDraft draft,
-      app::ImportModel(workspace,
-                       {.name = call.One("--name"),
-                        .sheet = call.One("SHEET"),
-                        .joins = call.One("--joins"),
-                        .files = call.One("--files"),
-                        .job = call.One("--job"),
-                        .destination = call.One("--destination"),
-                        .encoding = call.Has("--encoding") ? call.One("--encoding") : "utf-8",
-                        .replace = call.Has("--replace")}));
+  SPILE_ASSIGN(const app::ModelDraft draft,
+               app::ImportModel(workspace, {.name = call.One("--name"),
+                                            .sheet = call.One("SHEET"),
+                                            .joins = call.One("--joins"),
+                                            .files = call.One("--files"),
+                                            .job = call.One("--job"),
+                                            .destination = call.One("--destination"),
+                                            .encoding = call.One("--encoding", "utf-8"),
+                                            .replace = call.Has("--replace")}));
   return PrintDraft(call, draft, "Find the sheet's mistakes with `spile model check`.");
 }
 
@@ -95,14 +91,14 @@ const char* SeverityOf(const model::Problem& problem) {
   return problem.IsError() ? "error" : "warning";
 }
 
-app::Json ProblemJson(const std::string& model, const model::Problem& problem) {
-  return app::Json::Object({{"severity", SeverityOf(problem)},
-                            {"kind", problem.kind},
-                            {"table", model + "." + problem.table},
-                            {"part", problem.part},
-                            {"place", problem.place},
-                            {"message", Redact(problem.message)},
-                            {"fix", Redact(problem.fix)}});
+Json ProblemJson(const std::string& model, const model::Problem& problem) {
+  return Json{{"severity", SeverityOf(problem)},
+              {"kind", problem.kind},
+              {"table", model + "." + problem.table},
+              {"part", problem.part},
+              {"place", problem.place},
+              {"message", Redact(problem.message)},
+              {"fix", Redact(problem.fix)}};
 }
 
 void PrintProblem(const std::string& model, const model::Problem& problem) {
@@ -115,14 +111,12 @@ void PrintProblem(const std::string& model, const model::Problem& problem) {
 Result<int> ModelCheckCommand(const Call& call) {
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   SPILE_ASSIGN(const auto parts, SelectModels(workspace, call.All("MODELS")));
-  std::vector<app::Json> entries;
+  std::vector<Json> entries;
   size_t errors = 0;
   for (const auto& [definition, table] : parts) {
-    std::optional<ProgressDisplay> display(/*bars=*/true);
     SPILE_ASSIGN(model::Problems problems,
                  app::CheckModel(workspace, definition, table,
-                                 {call.stop, &display->Begin(definition.name)}));
-    display.reset();
+                                 {call.stop, &ShowBars()->Begin(definition.name)}));
     // Errors come last, where a terminal still shows them.
     std::ranges::stable_sort(problems, {}, &model::Problem::IsError);
     for (const model::Problem& problem : problems) {
@@ -132,7 +126,7 @@ Result<int> ModelCheckCommand(const Call& call) {
     }
   }
   if (call.json()) {
-    PrintJson(app::Json::Object({{"problems", entries}}));
+    PrintJson({{"problems", entries}});
   } else if (entries.empty()) {
     PrintLine("No problems.");
   } else {
@@ -144,13 +138,13 @@ Result<int> ModelCheckCommand(const Call& call) {
 
 Result<int> ModelPreviewCommand(const Call& call) {
   constexpr int64_t kMaxRows = 100'000;
-  const auto limit = call.Has("--limit") ? ParseInteger(call.One("--limit")) : 10;
+  const auto limit = ParseInteger(call.One("--limit", "10"));
   if (!limit || *limit < 0 || *limit > kMaxRows) {
     return Fail(ErrorKind::kUsage, "--limit takes a number from 0 to {}", kMaxRows);
   }
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   SPILE_ASSIGN(const auto parts, SelectModels(workspace, {call.One("TABLE")}));
-  SPILE_ASSIGN(const app::ModelPreview preview,
+  SPILE_ASSIGN(const model::Sample preview,
                app::PreviewModel(workspace, parts[0].definition, parts[0].table,
                                  call.Has("--sql") ? 0 : *limit, {call.stop}));
   if (!preview.sql.empty() && (call.for_people() || call.Has("--sql"))) {
@@ -158,7 +152,7 @@ Result<int> ModelPreviewCommand(const Call& call) {
     if (!call.Has("--sql")) PrintLine("");
   }
   if (!preview.rows.empty() && !call.Has("--sql")) {
-    RowWriter writer(HeadingsOf(*preview.rows.front()->schema()), call.style, Print);
+    app::RowWriter writer(app::HeadingsOf(*preview.rows.front()->schema()), call.style, Print);
     for (const Batch& batch : preview.rows) writer.Write(*batch);
     writer.Finish();
   }
@@ -246,14 +240,12 @@ std::vector<Command> ModelCommands() {
         {{"TABLE", kRequired, "MODEL.TABLE"},
          {"--limit", kOptional, "How many rows; 10 by default", "N"},
          {"--sql", kFlag, "Show only the SQL"},
-         kFormat,
-         kJson,
-         kEscape},
+         kFormat},
         {"spile model preview business.Shipment"}},
        ModelPreviewCommand},
       {{"model lineage",
         "Show where each column comes from",
-        {models, kFormat, kJson, kEscape},
+        {models, kFormat},
         {"spile model lineage business.Shipment", "spile model lineage --format csv"}},
        ModelLineageCommand},
   };

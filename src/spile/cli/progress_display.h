@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
@@ -57,5 +58,8 @@ class ProgressDisplay final : public app::Observer {
   size_t bars_drawn_ = 0;
   std::jthread ticker_;
 };
+
+/// Pass `*ShowBars()` to a function, and the bars are erased when it has returned.
+inline auto ShowBars() { return std::make_unique<ProgressDisplay>(/*bars=*/true); }
 
 }  // namespace spile::cli

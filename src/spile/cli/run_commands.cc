@@ -1,3 +1,4 @@
+#include "spile/app/reports/reports.h"
 #include "spile/app/run/model_runs.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
@@ -5,60 +6,51 @@
 namespace spile::cli {
 namespace {
 
-using app::Json;
+Json RunReportJson(const SyncReport& report) {
+  Json json = report;
+  if (report.how.empty()) json["how"] = json["version"] = nullptr;
+  return json;
+}
 
-constexpr auto kNumber = Heading::Kind::kNumber;
-
-Json::Members ReportJson(const SyncReport& report) {
-  const bool done = !report.how.empty();
-  return {{"how", done ? Json(report.how) : Json()},
-          {"read", report.read},
-          {"inserted", report.inserted},
-          {"updated", report.updated},
-          {"deleted", report.deleted},
-          {"rescued", report.rescued},
-          {"version", done ? Json(report.version) : Json()}};
+/// Adds each member of `object` as a cell, with numbers formatted for people.
+void AddCells(const Json& object, Cells& row) {
+  for (const Json& value : object) {
+    row.emplace_back(value.is_number() ? FormatCount(value.get<int64_t>())
+                                       : value.get<std::string>());
+  }
 }
 
 void PrintReports(const app::Outcomes<SyncReport>& outcomes) {
-  const std::vector<Heading> headings = {{"table"},
-                                         {"status"},
-                                         {"how"},
-                                         {"read", kNumber},
-                                         {"inserted", kNumber},
-                                         {"updated", kNumber},
-                                         {"deleted", kNumber},
-                                         {"rescued", kNumber},
-                                         {"took", kNumber}};
+  std::vector<Heading> headings = {{"table"}, {"status"}};
+  headings.append_range(HeadingsOf(app::ReportJson({})));
+  headings.push_back({"took", kNumber});
   std::vector<Cells> rows;
   for (const auto& [table, report, duration] : outcomes) {
+    Cells& row = rows.emplace_back(
+        Cells{table.ToString(), report ? app::kOk : app::StatusOf(report.error())});
     if (report) {
-      rows.push_back({table.ToString(), app::kOk, report->how, FormatCount(report->read),
-                      FormatCount(report->inserted), FormatCount(report->updated),
-                      FormatCount(report->deleted), FormatCount(report->rescued),
-                      FormatDuration(duration)});
-    } else {
-      rows.push_back({table.ToString(), app::StatusOf(report.error())});
-      rows.back().resize(headings.size());
+      AddCells(app::ReportJson(*report), row);
+      row.emplace_back(FormatDuration(duration));
     }
+    row.resize(headings.size());
   }
   PrintRows(headings, rows);
 }
 
-Json::Members PreviewJson(const SyncPreview& preview) {
-  Json::Members members = {{"how", preview.how},
-                           {"interface", preview.interface},
-                           {"object", Redact(preview.object)},
-                           {"from", Redact(preview.from)},
-                           {"why", preview.why},
-                           {"rows", preview.rows},
-                           {"resumed_rows", preview.resumed_rows},
-                           {"schema_changes", preview.schema_changes}};
+Json PreviewJson(const SyncPreview& preview) {
+  Json json = {{"how", preview.how},
+               {"interface", preview.interface},
+               {"object", Redact(preview.object)},
+               {"from", Redact(preview.from)},
+               {"why", preview.why},
+               {"rows", preview.rows},
+               {"resumed_rows", preview.resumed_rows},
+               {"schema_changes", preview.schema_changes}};
   if (preview.cost) {
-    members.emplace_back("jobs", preview.cost->jobs);
-    members.emplace_back("days", preview.cost->days);
+    json["jobs"] = preview.cost->jobs;
+    json["days"] = preview.cost->days;
   }
-  return members;
+  return json;
 }
 
 void PrintPreview(const TableName& table, const SyncPreview& preview) {
@@ -83,32 +75,16 @@ void PrintPreview(const TableName& table, const SyncPreview& preview) {
   for (const std::string& change : preview.schema_changes) PrintLine("  schema   " + change);
 }
 
-Result<int> PreviewRun(const Call& call, app::Workspace& workspace, const RunOptions& options) {
-  std::optional<ProgressDisplay> display(/*bars=*/true);
-  SPILE_ASSIGN(const auto outcomes,
-               app::DryRun(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
-  if (call.json()) PrintOutcomesJson(outcomes, PreviewJson);
+void PrintPreviews(const app::Outcomes<SyncPreview>& outcomes) {
   for (const auto& [table, preview, duration] : outcomes) {
-    if (preview && !call.json()) PrintPreview(table, *preview);
+    if (preview) PrintPreview(table, *preview);
   }
-  return ExitCodeOf(outcomes);
-}
-
-Json::Members MaintenanceJson(const Maintenance& done) {
-  return {{"files_compacted", done.files_compacted},
-          {"files_written", done.files_written},
-          {"files_removed", done.files_removed},
-          {"bytes_freed", done.bytes_freed}};
 }
 
 void PrintMaintenance(const app::Outcomes<Maintenance>& outcomes) {
   std::vector<Cells> rows;
   for (const auto& [table, done, duration] : outcomes) {
-    if (!done) continue;
-    rows.push_back({table.ToString(), FormatCount(done->files_compacted),
-                    FormatCount(done->files_written), FormatCount(done->files_removed),
-                    FormatCount(done->bytes_freed)});
+    if (done) AddCells(*done, rows.emplace_back(Cells{table.ToString()}));
   }
   PrintRows({{"table"},
              {"files compacted", kNumber},
@@ -127,22 +103,26 @@ RunOptions RunOptionsOf(const Call& call) {
 }
 
 int ReportRun(const Call& call, const app::Outcomes<SyncReport>& outcomes) {
-  if (call.json()) {
-    PrintOutcomesJson(outcomes, ReportJson);
-  } else {
-    PrintReports(outcomes);
-  }
-  return ExitCodeOf(outcomes);
+  return Report(call, outcomes, RunReportJson, PrintReports);
+}
+
+std::vector<Heading> HeadingsOf(const Json& object) {
+  std::vector<Heading> headings;
+  for (const auto& [name, value] : object.items())
+    headings.push_back({name, value.is_number() ? kNumber : Heading::Kind::kText});
+  return headings;
 }
 
 Result<int> RunCommand(const Call& call) {
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   const RunOptions options = RunOptionsOf(call);
-  if (call.Has("--dry-run")) return PreviewRun(call, workspace, options);
-  std::optional<ProgressDisplay> display(/*bars=*/true);
+  if (call.Has("--dry-run")) {
+    SPILE_ASSIGN(const auto previews,
+                 app::DryRun(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
+    return Report(call, previews, PreviewJson, PrintPreviews);
+  }
   SPILE_ASSIGN(const auto outcomes,
-               app::Run(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
+               app::Run(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
   return ReportRun(call, outcomes);
 }
 
@@ -157,17 +137,11 @@ Result<int> MaintainCommand(const Call& call) {
   }
   options.retention = retention.value_or(options.retention);
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
-  std::optional<ProgressDisplay> display(/*bars=*/true);
   SPILE_ASSIGN(const auto outcomes,
-               app::Maintain(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
-  if (call.json()) {
-    PrintOutcomesJson(outcomes, MaintenanceJson);
-  } else {
-    PrintMaintenance(outcomes);
-  }
+               app::Maintain(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
+  const int code = Report(call, outcomes, std::identity(), PrintMaintenance);
   if (options.dry_run) Say("This was a dry run: nothing was changed.");
-  return ExitCodeOf(outcomes);
+  return code;
 }
 
 }  // namespace spile::cli

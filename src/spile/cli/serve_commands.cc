@@ -4,6 +4,7 @@
 #include "spile/cli/command_table.h"
 #include "spile/core/calendar.h"
 #include "spile/server/serve.h"
+#include "spile/worker/child.h"
 
 namespace spile::cli {
 namespace {
@@ -36,7 +37,7 @@ void LogLine(std::string_view text) {
 }
 
 Result<int> ServeCommand(const Call& call) {
-  if (call.Has("--task")) return server::ServeTask(call.stop).transform([] { return kExitDone; });
+  if (call.Has("--task")) return worker::ServeTask(call.stop).transform([] { return kExitDone; });
   SPILE_ASSIGN(const server::Options options, ServeOptions(call));
   const auto ready = [&](const std::string& url) {
     Print(url + "\n");

@@ -1,6 +1,6 @@
 #include "spile/app/demo/sandbox.h"
 #include "spile/app/demo/starter.h"
-#include "spile/cli/model_commands.h"
+#include "spile/cli/handlers.h"
 
 namespace spile::cli {
 namespace {
@@ -66,7 +66,7 @@ To open the demo's console, start the fictional system again, and serve the proj
   spile verify sales deliveries --repair --project {0}    # the system has lost the changes
   spile serve --project {0}
 )",
-               kDemoFolder, sandbox.program(), Split(sandbox.url(), ':').back()));
+               kDemoFolder, sandbox.program, Split(sandbox.url, ':').back()));
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ Result<int> InitCommand(const Call& call) {
   }
   SPILE_ASSIGN(const std::string path, app::InitProject(call.ProjectFolder()));
   if (call.json()) {
-    PrintJson(app::Json::Object({{"path", path}}));
+    PrintJson({{"path", path}});
   } else {
     PrintLine("Wrote " + path);
     PrintLine("Put your system's url and user into it, set S4_PASSWORD, and run `spile check`.");
@@ -91,12 +91,14 @@ Result<int> DemoCommand(const Call& call) {
                 kDemoFolder);
   }
   SPILE_ASSIGN(const auto sandbox, app::Sandbox::Start());
-  SPILE_TRY(app::WriteDemoProject(kDemoFolder, sandbox->url()));
-  PrintLine(Format("A fictional SAP system is running at {}.", sandbox->url()));
+  SPILE_TRY(app::WriteDemoProject(kDemoFolder, sandbox.url));
+  PrintLine(Format("A fictional SAP system is running at {}.", sandbox.url));
   PrintLine(Format("{}/spile.yaml says to copy its orders, delivery tables and Ariba requests.",
                    kDemoFolder));
   SPILE_ASSIGN(const auto project, project::Project::Load(kDemoFolder, ""));
-  SPILE_TRY(sandbox->HurryAriba(project.SharedStateFolder(), {call.stop}));
+  const std::string state = project.SharedStateFolder();
+  // This lifts Ariba's rate limits, so that the demo does not wait for them.
+  SPILE_TRY(sandbox.Control("faults", R"({"ariba_second_ms": 0})", state, {call.stop}));
 
   // In full, because tables left by an earlier demo came from another system.
   Tour tour(call.stop);
@@ -105,7 +107,8 @@ Result<int> DemoCommand(const Call& call) {
   SPILE_TRY(tour.Query(kDeliveries));
   SPILE_TRY(tour.Query(kSpend));
 
-  SPILE_TRY(sandbox->ChangeOrders(5, 20, 2, project.SharedStateFolder(), {call.stop}));
+  SPILE_TRY(
+      sandbox.Control("change", R"({"insert": 5, "update": 20, "delete": 2})", state, {call.stop}));
   Print(
       "\nIn SAP, 5 orders are now added, 20 changed and 2 deleted. The next run picks that up.\n");
   SPILE_TRY(tour.Show("run", RunCommand));
@@ -119,7 +122,7 @@ Result<int> DemoCommand(const Call& call) {
   SPILE_TRY(tour.Show("run business", RunCommand, {{"TABLES", {"business"}}}));
   Print("\nWhich customers did we ship the most to in 2024, in euros?\n");
   SPILE_TRY(tour.Query(kBestCustomers));
-  PrintNextSteps(*sandbox);
+  PrintNextSteps(sandbox);
   return kExitDone;
 }
 

@@ -9,10 +9,7 @@
 namespace spile::cli {
 namespace {
 
-using app::Json;
 using Cell = std::optional<std::string>;
-
-constexpr auto kFigure = Heading::Kind::kNumber;
 
 std::string Digits(int64_t number) { return std::to_string(number); }
 
@@ -24,6 +21,13 @@ std::string Ago(Micros instant) {
 
 Cell Listed(const Names& names, std::string_view separator) {
   return names.empty() ? Cell() : Join(names, separator);
+}
+
+Names Problems(const app::TableStatus& status) {
+  Names problems;
+  for (const Error& problem : status.problems)
+    problems.push_back(WithCommand(problem, status.table.ToString()));
+  return problems;
 }
 
 Cell LastStatus(const app::TableStatus& status) {
@@ -39,16 +43,16 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
                     status.as_of.transform(ToTheSecond), LastStatus(status),
                     status.running ? "true" : "false",
                     state.deletes_checked_at.transform(ToTheSecond), Digits(state.unfinished_rows),
-                    Listed(state.awaiting_backfill, ", "), Listed(status.problems, "; ")});
+                    Listed(state.awaiting_backfill, ", "), Listed(Problems(status), "; ")});
   }
   PrintRows({{"table"},
-             {"version", kFigure},
-             {"rows", kFigure},
+             {"version", kNumber},
+             {"rows", kNumber},
              {"as_of"},
              {"last_run"},
              {"running", Heading::Kind::kBoolean},
              {"deletes_checked_at"},
-             {"unfinished_rows", kFigure},
+             {"unfinished_rows", kNumber},
              {"awaiting_backfill"},
              {"problem"}},
             rows, style);
@@ -89,13 +93,13 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
         {name, state.version ? FormatCount(state.rows) : Cell(), state.version.transform(Digits),
          status.as_of.transform(Ago), status.running ? app::kRunning : LastStatus(status),
          state.deletes_checked_at.transform(Ago).value_or(status.seeks_deletes ? "never" : "-")});
-    for (const Names& list : {status.problems, Remarks(state)}) {
+    for (const Names& list : {Problems(status), Remarks(state)}) {
       for (const std::string& remark : list) remarks.push_back(name + ": " + remark);
     }
   }
   PrintRows({{"table"},
-             {"rows", kFigure},
-             {"version", kFigure},
+             {"rows", kNumber},
+             {"version", kNumber},
              {"as of"},
              {"last run"},
              {"deletes looked for"}},
@@ -105,28 +109,26 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
 }
 
 Cells HistoryRow(const app::PastRun& run) {
-  const SyncReport& report = run.report;
-  const bool ok = run.status == app::kOk;
-  Cells row = {ToTheSecond(run.started), run.table, run.status, ok ? report.how : Cell()};
-  for (const int64_t number : {report.read, report.inserted, report.updated, report.deleted,
-                               report.rescued, report.version}) {
-    row.push_back(ok ? Digits(number) : Cell());
+  Cells row = {ToTheSecond(run.started), run.table, run.status};
+  for (const Json& value : Json(run.report)) {
+    const std::string text = value.is_string() ? value.get<std::string>() : app::Dump(value);
+    row.push_back(run.status == app::kOk ? text : Cell());
   }
   row.push_back(run.duration.transform([](Micros d) { return FormatScaled(d / kMillisecond, 3); }));
-  row.push_back(run.error);
+  row.push_back(run.error ? WithCommand(*run.error, run.remedy, run.table) : Cell());
   return row;
 }
 
 Json StateJson(const TableName& table, const TableState& state) {
-  return Json::Object({{"table", table.ToString()},
-                       {"version", state.version},
-                       {"rows", state.rows},
-                       {"marks", Json::Object({state.bookmarks.begin(), state.bookmarks.end()})},
-                       {"read_at", state.read_at.transform(FormatTimestamp)},
-                       {"deletes_checked_at", state.deletes_checked_at.transform(FormatTimestamp)},
-                       {"awaiting_backfill", state.awaiting_backfill},
-                       {"unfinished_rows", state.unfinished_rows},
-                       {"cut_at", state.cut_at}});
+  return Json{{"table", table.ToString()},
+              {"version", state.version},
+              {"rows", state.rows},
+              {"marks", state.bookmarks},
+              {"read_at", state.read_at.transform(FormatTimestamp)},
+              {"deletes_checked_at", state.deletes_checked_at.transform(FormatTimestamp)},
+              {"awaiting_backfill", state.awaiting_backfill},
+              {"unfinished_rows", state.unfinished_rows},
+              {"cut_at", state.cut_at}};
 }
 
 void PrintState(const TableName& table, const TableState& state) {
@@ -151,22 +153,19 @@ Result<int> StatusCommand(const Call& call) {
   } else {
     PrintStatusRows(statuses, call.style);
   }
-  const bool sound = std::ranges::all_of(statuses, &Names::empty, &app::TableStatus::problems);
+  const bool sound = std::ranges::all_of(statuses, std::ranges::empty, &app::TableStatus::problems);
   return call.Has("--check") && !sound ? kExitProblemFound : kExitDone;
 }
 
 Result<int> HistoryCommand(const Call& call) {
-  const auto limit = call.Has("--limit") ? ParseInteger(call.One("--limit")) : 50;
+  const auto limit = ParseInteger(call.One("--limit", "50"));
   if (!limit || *limit < 1) return Fail(ErrorKind::kUsage, "--limit takes a number from 1 up");
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
   SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, call.All("TABLES"), *limit));
-  std::vector<Heading> headings = {{"started"}, {"table"}, {"status"}, {"how"}};
-  for (const char* name :
-       {"read", "inserted", "updated", "deleted", "rescued", "version", "seconds"}) {
-    headings.push_back({name, kFigure});
-  }
-  headings.push_back({"error"});
-  RowWriter writer(std::move(headings), call.style, Print);
+  std::vector<Heading> headings = {{"started"}, {"table"}, {"status"}};
+  headings.append_range(HeadingsOf(SyncReport()));
+  headings.insert(headings.end(), {{"seconds", kNumber}, {"error"}});
+  app::RowWriter writer(std::move(headings), call.style, Print);
   for (const app::PastRun& run : runs) writer.Write(HistoryRow(run));
   writer.Finish();
   return kExitDone;

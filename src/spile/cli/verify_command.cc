@@ -79,7 +79,7 @@ void PrintVerification(const TableName& table, const Verification& found,
   if (!found.totals.empty()) PrintTotals(found, options.by);
 }
 
-int Verdict(const Verification& found) {
+int VerificationCode(const Verification& found) {
   return found.agrees || found.repaired_version ? kExitDone : kExitProblemFound;
 }
 
@@ -88,19 +88,15 @@ int Verdict(const Verification& found) {
 Result<int> VerifyCommand(const Call& call) {
   SPILE_ASSIGN(const VerifyOptions options, OptionsOf(call));
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
-  std::optional<ProgressDisplay> display(/*bars=*/true);
   SPILE_ASSIGN(const auto outcomes,
-               app::Verify(workspace, call.All("TABLES"), options, *display, call.stop));
-  display.reset();
-  if (call.json()) {
-    PrintOutcomesJson(outcomes, [&](const Verification& found) {
-      return app::VerificationJson(found, options.by);
-    });
-  }
-  for (const auto& [table, found, duration] : outcomes) {
-    if (found && !call.json()) PrintVerification(table, *found, options);
-  }
-  return ExitCodeOf(outcomes, Verdict);
+               app::Verify(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
+  const auto print = [&](const app::Outcomes<Verification>& all) {
+    for (const auto& [table, found, duration] : all) {
+      if (found) PrintVerification(table, *found, options);
+    }
+  };
+  return Report(call, outcomes, std::bind_back(app::VerificationJson, options.by), print,
+                VerificationCode);
 }
 
 }  // namespace spile::cli

@@ -62,6 +62,16 @@ Result<std::vector<Manifest>> Winners(const SharedStage& shared, LoadId load,
   return winners;
 }
 
+/// Fails if the mass-delete guard has stopped this load's commit, and the user has yet to allow it.
+Status CheckNotStopped(const PreparedRun& run, LoadId load) {
+  SPILE_ASSIGN(const auto kept, SavedPlan(LoadStage(run.job, *run.table)));
+  if (!kept || IdOf(*kept) != load || !kept->mass_delete || run.options.allow_mass_delete)
+    return {};
+  return Fail(ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
+              "this plan would delete too many rows; nothing was changed. To read the source "
+              "again, plan again. If the rows are really gone, commit again");
+}
+
 /// Moves a load that has been read from the shared stage to the table's own.
 Result<ReadPlan> Adopt(const PreparedRun& run, const SharedStage& shared, LoadId load,
                        const Context& context) {
@@ -184,6 +194,7 @@ Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, 
   }
   for (const std::string& change : run.schema_changes) context.progress->Note(change);
   SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
+  SPILE_TRY(CheckNotStopped(run, load));
   SPILE_ASSIGN(auto plan, Resumable(run, LoadStage(job, *run.table), context));
   if (!plan || IdOf(*plan) != load) {
     SPILE_ASSIGN(plan, Adopt(run, shared, load, context));

@@ -8,15 +8,15 @@ namespace spile::cluster {
 namespace {
 
 constexpr char kReleased[] = "released";
-constexpr int kBeatsPerSilence = 10;
-constexpr int kLooksPerSilence = 50;
+constexpr int kHeartbeatsPerTimeout = 10;
+constexpr int kPollsPerTimeout = 50;
 
 std::string TurnFile(const std::string& name, int turn) { return Format("{}.{}", name, turn); }
 
-Result<int> TakeTurn(Storage& storage, const std::string& name, Micros silence,
-                     const Context& context) {
-  std::string heard;
-  Micros heard_at = Ticks();
+Result<int> Acquire(Storage& storage, const std::string& name, Micros timeout,
+                    const Context& context) {
+  std::string last_seen;
+  Micros last_seen_at = Ticks();
   for (int turn = 0;;) {
     const auto beat = storage.Read(TurnFile(name, turn));
     if (!beat) {
@@ -26,13 +26,13 @@ Result<int> TakeTurn(Storage& storage, const std::string& name, Micros silence,
       if (taken.error().kind != ErrorKind::kConflict) return std::unexpected(taken.error());
       continue;
     }
-    if (std::exchange(heard, *beat) != *beat) heard_at = Ticks();
-    if (*beat == kReleased || Ticks() - heard_at > silence ||
+    if (std::exchange(last_seen, *beat) != *beat) last_seen_at = Ticks();
+    if (*beat == kReleased || Ticks() - last_seen_at > timeout ||
         storage.Stat(TurnFile(name, turn + 1))) {
       ++turn;
-      heard.clear();
+      last_seen.clear();
     } else {
-      SPILE_TRY(context.Sleep(silence / kLooksPerSilence));
+      SPILE_TRY(context.Sleep(timeout / kPollsPerTimeout));
     }
   }
 }
@@ -41,7 +41,7 @@ Result<int> TakeTurn(Storage& storage, const std::string& name, Micros silence,
 
 Status SharedLock::Hold(const Context& context,
                         const std::function<Status(const Context&)>& work) const {
-  SPILE_ASSIGN(const int turn, TakeTurn(storage, name, silence, context));
+  SPILE_ASSIGN(const int turn, Acquire(storage, name, timeout, context));
   const auto renew = [&](std::string_view beat) -> Status {
     const std::string own = TurnFile(name, turn);
     if (storage.Stat(own) && !storage.Stat(TurnFile(name, turn + 1)) && storage.Put(own, beat))
@@ -54,15 +54,15 @@ Status SharedLock::Hold(const Context& context,
   const std::stop_source stop;
   const std::stop_callback forward(context.stop, [&] { stop.request_stop(); });
   Status held;
-  std::jthread heart([&](const std::stop_token& ended) {
-    for (int64_t beat = 1; held && Context{ended}.Sleep(silence / kBeatsPerSilence); ++beat) {
+  std::jthread heartbeat([&](const std::stop_token& ended) {
+    for (int64_t beat = 1; held && Context{ended}.Sleep(timeout / kHeartbeatsPerTimeout); ++beat) {
       held = still_wanted().and_then([&] { return renew(std::to_string(beat)); });
       if (!held) stop.request_stop();
     }
   });
   Status done = still_wanted().and_then(
       [&] { return work({stop.get_token(), context.progress, context.clock}); });
-  heart = {};
+  heartbeat = {};
   std::ignore = renew(kReleased);
   return held ? done : held;
 }

@@ -8,15 +8,14 @@
 
 namespace spile::cluster {
 
-/// How long a holder may give no sign of life before another takes its place.
-inline constexpr Micros kMaxSilence = 10 * kSecond;
+/// How long a holder may send no heartbeat before another process takes the lock.
+inline constexpr Micros kLockTimeout = 10 * kSecond;
 
 struct SharedLock {
   Storage& storage;
   std::string name;
-  std::function<Status()>
-      still_wanted;  ///< Asked once the lock is taken, and with every sign of life.
-  Micros silence = kMaxSilence;
+  std::function<Status()> still_wanted;  ///< Checked at first, and at each heartbeat.
+  Micros timeout = kLockTimeout;
 
   /// Does `work` while no other machine holds this lock, waiting its turn. `work` is interrupted if
   /// `still_wanted` fails, or with `kTryLater` if its machine froze and was replaced meanwhile. So

@@ -12,7 +12,7 @@ namespace {
 
 constexpr char kRecordsFolder[] = "_spile_work";
 constexpr char kAssignmentFile[] = "deal";
-constexpr char kBarred[] = "logon rejected";
+constexpr char kBlocked[] = "logon rejected";
 
 // Names carry the load, so that a straggler of an earlier one cannot be taken for a present worker.
 std::string WinnerName(LoadId load, const std::string& slice) {
@@ -56,12 +56,12 @@ Status SharedStage::Admit(const std::string& assignment_id) const {
   return records_->Put(kAssignmentFile, assignment_id);
 }
 
-Status SharedStage::Bar() const { return Admit(kBarred); }
+Status SharedStage::Block() const { return Admit(kBlocked); }
 
 Status SharedStage::CheckAdmitted(const std::string& assignment_id) const {
   const auto admitted = records_->Read(kAssignmentFile);
   if (admitted == assignment_id) return {};
-  if (admitted == kBarred) {
+  if (admitted == kBlocked) {
     return Fail(ErrorKind::kLogonRejected,
                 "a worker's logon was rejected, and another try could lock the user; correct the "
                 "workers' secrets, then plan again");

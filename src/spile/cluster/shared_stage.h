@@ -26,12 +26,12 @@ class SharedStage {
   /// Fails with `kConflict` once the load has ended, or another has replaced it.
   Result<ReadPlan> Plan(LoadId load) const;
 
-  /// Admits the workers of one `assignment_id` of the slices, and no others, whose shares would add
-  /// to theirs.
+  /// Admits only the workers of this assignment of slices. Those of another would exceed the
+  /// limits.
   Status Admit(const std::string& assignment_id) const;
 
-  /// Admits nobody until the next deal, because a worker's logon was rejected.
-  Status Bar() const;
+  /// Admits nobody until the next assignment, because a worker's logon was rejected.
+  Status Block() const;
 
   /// Fails, saying why, unless `assignment_id` is admitted.
   Status CheckAdmitted(const std::string& assignment_id) const;
@@ -54,7 +54,7 @@ class SharedStage {
   /// The parts of every attempt at the load.
   Result<std::vector<Part>> PartsOf(LoadId load) const;
 
-  /// Takes the claim for good. Fails with `kConflict` if another has it, or the load has ended.
+  /// Claims the load permanently. Fails with `kConflict` if another has it, or the load has ended.
   Status Claim(LoadId load, const std::string& owner) const;
   Result<bool> ClaimedByOther(LoadId load, const std::string& owner) const;
 

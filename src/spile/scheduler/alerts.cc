@@ -7,23 +7,27 @@
 #include "spile/core/calendar.h"
 #include "spile/http/client.h"
 #include "spile/http/url.h"
-#include "spile/worker/status_task.h"
+#include "spile/app/workspace.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
-constexpr size_t kMaxLetters = 100;
+using app::Json;
+
+constexpr size_t kMaxOutbox = 100;
 constexpr char kAlertsFile[] = "alerts.jsonl";
-constexpr int64_t kAlertsFormat = 1;
+constexpr int kAlertsFormat = 1;
 
-std::string NameOfRun(const PastRun& run) { return Format("{} {}", run.table, run.started); }
+std::string NameOfRun(const app::PastRun& run) { return Format("{} {}", run.table, run.started); }
 
-/// All that is news of a history in which the place of the last server is lost.
-std::vector<PastRun> LastOfEachTable(const std::vector<PastRun>& runs, const Edition& edition) {
+/// The last run of each of the project's tables. Used if the last server's place in the history is
+/// lost.
+std::vector<app::PastRun> LastOfEachTable(const std::vector<app::PastRun>& runs,
+                                          const worker::ProjectSnapshot& snapshot) {
   std::set<std::string> tables;
-  for (const ServedJob& job : edition.jobs) tables.insert_range(job.tables);
-  std::vector<PastRun> last;
-  for (const PastRun& run : std::views::reverse(runs)) {
+  for (const worker::ServedJob& job : snapshot.jobs) tables.insert_range(job.tables);
+  std::vector<app::PastRun> last;
+  for (const app::PastRun& run : std::views::reverse(runs)) {
     if (tables.erase(run.table) > 0) last.push_back(run);
   }
   return last;
@@ -54,33 +58,31 @@ std::string ProjectName(const project::Project& project) {
   return project.folder().substr(project.folder().rfind('/') + 1);
 }
 
-Alerts::Alerts(const LiveProject& project, std::shared_ptr<Storage> state, Log log)
+Alerts::Alerts(const worker::LiveProject& project, std::shared_ptr<Storage> state, Log log)
     : project_(project),
       state_(std::move(state)),
       log_(std::move(log)),
-      history_(project.edition()->project.StateFolder()),
+      history_(project.snapshot()->project.StateFolder()),
       saved_(state_->Read(kAlertsFile).value_or("")) {
-  for (const std::string& line : Split(saved_, '\n')) {
-    auto members = ParseFlatJson(line).value_or(std::map<std::string, std::string>());
-    if (ParseInteger(members["format"]) != kAlertsFormat) continue;
-    if (members.contains("heard")) heard_ = members["heard"];
-    if (members.contains("event")) reported_.emplace(members["event"], members["table"]);
-    if (members.contains("letter")) letters_.push_back(members["letter"]);
-  }
-  courier_ = std::jthread([this](const std::stop_token& stop) { Deliver(stop); });
+  app::ForEachJsonLine(saved_, kAlertsFormat, [&](Json& line) {
+    if (line.contains("heard")) last_seen_ = line.value("heard", "");
+    if (line.contains("event"))
+      reported_.insert({line.value("event", ""), line.value("table", "")});
+    if (line.contains("letter")) outbox_.push_back(line["letter"]);
+  });
+  sender_ = std::jthread([this](const std::stop_token& stop) { Deliver(stop); });
 }
 
 void Alerts::Save() {
   std::string text;
-  const auto add = [&](Json::Members members) {
-    members.insert(members.begin(), {"format", kAlertsFormat});
-    text += Json::Object(members).text() + "\n";
-  };
-  // A webhook that is set later has yet to hear what is wrong.
-  if (!project_.edition()->settings.webhook.empty()) {
-    add({{"heard", heard_}});
-    for (const auto& [event, table] : reported_) add({{"event", event}, {"table", table}});
-    for (const std::string& letter : letters_) add({{"letter", letter}});
+  const auto add = [&](const Json& line) { text += app::Dump(line) + "\n"; };
+  // Without a webhook nothing is saved, so that one that is set later gets every open problem.
+  if (!project_.snapshot()->settings.webhook.empty()) {
+    add({{"format", kAlertsFormat}, {"heard", last_seen_}});
+    for (const auto& [event, table] : reported_)
+      add({{"format", kAlertsFormat}, {"event", event}, {"table", table}});
+    for (const std::string& notification : outbox_)
+      add({{"format", kAlertsFormat}, {"letter", notification}});
   }
   if (text == std::exchange(saved_, text)) return;
   if (const Status put = state_->Put(kAlertsFile, text); !put) {
@@ -90,43 +92,46 @@ void Alerts::Save() {
 
 void Alerts::Report(const std::string& event, const Findings& findings) {
   const std::scoped_lock lock(mutex_);
-  Judge(event, findings);
+  PostChanges(event, findings);
   Save();
 }
 
 void Alerts::FollowHistory() {
   const std::scoped_lock lock(mutex_);
-  std::vector<PastRun> runs;
+  std::vector<app::PastRun> runs;
   bool from_top = false;
-  history_.Read([&] { from_top = true; }, [&](PastRun run) { runs.push_back(std::move(run)); });
-  const auto heard = std::ranges::find(runs, heard_, NameOfRun);
-  const bool lost = from_top && heard == runs.end();
-  if (!runs.empty()) heard_ = NameOfRun(runs.back());
-  if (heard != runs.end()) runs.erase(runs.begin(), heard + 1);
-  for (PastRun& run : history_.TakeKilled()) {
+  history_.Read([&] { from_top = true; },
+                [&](app::PastRun run) { runs.push_back(std::move(run)); });
+  const auto seen = std::ranges::find(runs, last_seen_, NameOfRun);
+  const bool lost = from_top && seen == runs.end();
+  if (!runs.empty()) last_seen_ = NameOfRun(runs.back());
+  if (seen != runs.end()) runs.erase(runs.begin(), seen + 1);
+  for (app::PastRun& run : history_.TakeKilled()) {
     run.error = "its run was killed";
     runs.push_back(std::move(run));
   }
   if (runs.empty()) return;
-  std::erase_if(
-      runs, [](const PastRun& run) { return run.status == kLocked || run.status == kInterrupted; });
-  if (lost) runs = LastOfEachTable(runs, *project_.edition());
-  JudgeRuns(runs);
+  std::erase_if(runs, [](const app::PastRun& run) {
+    return run.status == app::kLocked || run.status == app::kInterrupted;
+  });
+  if (lost) runs = LastOfEachTable(runs, *project_.snapshot());
+  ReportRuns(runs);
   Save();
 }
 
-void Alerts::JudgeRuns(const std::vector<PastRun>& runs) {
+void Alerts::ReportRuns(const std::vector<app::PastRun>& runs) {
   Findings findings;
-  for (const PastRun& run : runs) {
+  for (const app::PastRun& run : runs) {
     // A server reports its own runs, and their failures only once the retries are spent.
     if (run.served) continue;
-    if (findings.contains(run.table)) Judge("failed", std::exchange(findings, {}));
-    findings[run.table] = run.error;
+    if (findings.contains(run.table)) PostChanges("failed", std::exchange(findings, {}));
+    findings[run.table] = run.error.transform(
+        [&](const std::string& error) { return WithCommand(error, run.remedy, run.table); });
   }
-  Judge("failed", findings);
+  PostChanges("failed", findings);
 }
 
-void Alerts::Judge(const std::string& event, const Findings& findings) {
+void Alerts::PostChanges(const std::string& event, const Findings& findings) {
   Findings begun;
   Findings over;
   for (const auto& [table, problem] : findings) {
@@ -138,11 +143,11 @@ void Alerts::Judge(const std::string& event, const Findings& findings) {
 }
 
 void Alerts::Post(const std::string& event, const Findings& news) {
-  const auto in_use = project_.edition();
-  const Edition& edition = *in_use;
+  const auto in_use = project_.snapshot();
+  const worker::ProjectSnapshot& snapshot = *in_use;
   // A model may only have failed for want of a copied table, which then tells the cause.
   const auto copied = std::ranges::find_if(news, [&](const auto& finding) {
-    const auto job = edition.Job(ParseTableName(finding.first).job);
+    const auto job = snapshot.Job(app::ParseTableName(finding.first).job);
     return job && !(*job)->is_model;
   });
   const auto& [first, problem] = copied != news.end() ? *copied : *news.begin();
@@ -150,43 +155,42 @@ void Alerts::Post(const std::string& event, const Findings& news) {
                                   news.size() > 1 ? Format(" and {} more", news.size() - 1) : "",
                                   problem ? ": " + *problem : "");
   log_(text);
-  if (edition.settings.webhook.empty()) return;
-  const std::string name = ProjectName(edition.project);
+  if (snapshot.settings.webhook.empty()) return;
+  const std::string name = ProjectName(snapshot.project);
   // Chat services read `text` as markup, in which these would let a source's words call everyone.
   const std::string plain = ReplaceAll(ReplaceAll(text, "<", "‹"), ">", "›");
-  const Json body =
-      Json::Object({{"format", int64_t{1}},
-                    {"event", event},
-                    {"project", name},
-                    {"profile", edition.project.profile()},
-                    {"at", FormatTimestamp(Now())},
-                    {"text", Format("spile {}: {}", name, plain)},
-                    {"tables", Json::Array(news, [](const auto& finding) {
-                       return Json::Object({{"table", finding.first}, {"problem", finding.second}});
-                     })}});
-  if (letters_.size() == kMaxLetters) letters_.pop_front();
-  letters_.push_back(body.text());
+  const Json body = {{"format", 1},
+                     {"event", event},
+                     {"project", name},
+                     {"profile", snapshot.project.profile()},
+                     {"at", FormatTimestamp(Now())},
+                     {"text", Format("spile {}: {}", name, plain)},
+                     {"tables", app::JsonArray(news, [](const auto& finding) {
+                        return Json{{"table", finding.first}, {"problem", finding.second}};
+                      })}};
+  if (outbox_.size() == kMaxOutbox) outbox_.pop_front();
+  outbox_.push_back(app::Dump(body));
   posted_.notify_one();
 }
 
 void Alerts::Deliver(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  while (posted_.wait(lock, stop, [&] { return !letters_.empty(); }) && !stop.stop_requested()) {
-    const std::string letter = letters_.front();
+  while (posted_.wait(lock, stop, [&] { return !outbox_.empty(); }) && !stop.stop_requested()) {
+    const std::string notification = outbox_.front();
     lock.unlock();
-    const auto edition = project_.edition();
-    const Secret& url = edition->settings.webhook;
-    const Status sent =
-        url.empty() ? Status()
-                    : CallWebhook(url, edition->project.StateFolder() + "/serve", letter, {stop});
+    const auto snapshot = project_.snapshot();
+    const Secret& url = snapshot->settings.webhook;
+    const Status sent = url.empty() ? Status()
+                                    : CallWebhook(url, snapshot->project.StateFolder() + "/serve",
+                                                  notification, {stop});
     if (!sent && stop.stop_requested()) return;
     if (!sent) log_("the webhook was not told: " + sent.error().message);
     const bool again = !sent && sent.error().kind == ErrorKind::kUnavailable;
-    if (again) std::ignore = Context{stop}.Sleep(edition->settings.retry_after);
+    if (again) std::ignore = Context{stop}.Sleep(snapshot->settings.retry_after);
     lock.lock();
-    if (!again && letters_.front() == letter) letters_.pop_front();
+    if (!again && outbox_.front() == notification) outbox_.pop_front();
     Save();
   }
 }
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

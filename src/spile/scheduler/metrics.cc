@@ -1,6 +1,6 @@
 #include "spile/scheduler/scheduler.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
 /// Gathers samples by metric, since the format wants those of one together.
@@ -28,7 +28,7 @@ class Exposition {
 
 void AddTable(const Overview::Table& table, Exposition& out) {
   const std::string label = Format("table=\"{}\"", table.name);
-  const TableStatus& status = *table.status;
+  const app::TableStatus& status = *table.status;
   out.Add("table_failed", "Whether its last run failed, or it cannot be read.", label,
           table.freshness == Freshness::kFailed);
   out.Add("table_stale", "Whether it is older than it should be.", label, table.stale);
@@ -60,10 +60,10 @@ std::string Metrics(const Overview& overview) {
       out.Add("job_next_run_timestamp_seconds", "When it runs next.", label,
               job.next->at / kSecond);
     }
-    for (const char* verdict : {"ok", "failed", "waiting", "cancelled"}) {
+    for (const char* state : {"ok", "failed", "waiting", "cancelled"}) {
       out.Add("job_runs_total", "Its runs since the server started.",
-              Format("{},status=\"{}\"", label, verdict),
-              job.verdicts.contains(verdict) ? job.verdicts.at(verdict) : 0);
+              Format("{},status=\"{}\"", label, state),
+              job.run_counts.contains(state) ? job.run_counts.at(state) : 0);
     }
     for (const Overview::Table& table : job.tables) {
       if (table.status) AddTable(table, out);
@@ -72,4 +72,4 @@ std::string Metrics(const Overview& overview) {
   return out.Text();
 }
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

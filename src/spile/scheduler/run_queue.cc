@@ -4,10 +4,10 @@
 
 #include "spile/app/json.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
-constexpr int64_t kAgendaFormat = 1;
+constexpr int kQueueFormat = 1;
 
 /// Four times longer with each try, up to an hour.
 Micros Backoff(Micros first_wait, int64_t tries) {
@@ -22,53 +22,50 @@ const char* NameOf(Trigger trigger) {
   return trigger == Trigger::kRetry ? "retry" : "quota";
 }
 
-bool MayPass(const Error& error) {
+bool IsTransient(const Error& error) {
   return error.kind == ErrorKind::kUnavailable || error.kind == ErrorKind::kConflict ||
          error.kind == ErrorKind::kOutcomeUnknown;
 }
 
-Agenda::Agenda(std::string_view saved) {
-  for (const std::string& line : Split(saved, '\n')) {
-    auto members = ParseFlatJson(line).value_or(std::map<std::string, std::string>());
-    const auto served = ParseInteger(members["served"]);
-    if (ParseInteger(members["format"]) != kAgendaFormat || !served) continue;
-    Entry& entry = entries_[members["job"]];
-    entry = {.rules = members["rules"],
-             .served = *served,
-             .tries = std::max<int64_t>(ParseInteger(members["tries"]).value_or(0), 0)};
-    if (const auto at = ParseInteger(members["again"])) {
-      const bool quota = members["why"] == NameOf(Trigger::kQuota);
-      entry.again = {members["job"], *at, quota ? Trigger::kQuota : Trigger::kRetry,
-                     Split(members["tables"], ' ')};
+RunQueue::RunQueue(std::string_view saved) {
+  app::ForEachJsonLine(saved, kQueueFormat, [&](app::Json& line) {
+    Entry entry{.rules = line.value("rules", ""),
+                .served = line["served"],
+                .tries = std::max(line.value("tries", 0), 0)};
+    if (line.contains("again")) {
+      const bool quota = line["why"] == NameOf(Trigger::kQuota);
+      entry.again = {line["job"], line["again"], quota ? Trigger::kQuota : Trigger::kRetry,
+                     Split(line.value("tables", ""), ' ')};
     }
-  }
+    entries_[line["job"]] = std::move(entry);
+  });
 }
 
-std::string Agenda::Save() const {
+std::string RunQueue::Save() const {
   std::string saved;
   for (const auto& [job, entry] : entries_) {
     if (!entry.schedule) continue;
-    Json::Members members = {{"format", kAgendaFormat},
-                             {"job", job},
-                             {"rules", entry.rules},
-                             {"served", entry.served},
-                             {"tries", entry.tries}};
+    app::Json line = {{"format", kQueueFormat},
+                      {"job", job},
+                      {"rules", entry.rules},
+                      {"served", entry.served},
+                      {"tries", entry.tries}};
     if (const auto& again = entry.again) {
-      members.insert(members.end(), {{"again", again->at},
-                                     {"why", NameOf(again->trigger)},
-                                     {"tables", Join(again->tables, " ")}});
+      line["again"] = again->at;
+      line["why"] = NameOf(again->trigger);
+      line["tables"] = Join(again->tables, " ");
     }
-    saved += Json::Object(members).text() + "\n";
+    saved += app::Dump(line) + "\n";
   }
   return saved;
 }
 
-void Agenda::Entry::Serve(Micros until) {
+void RunQueue::Entry::Serve(Micros until) {
   served = until;
   due = schedule->After(until);
 }
 
-void Agenda::SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micros now) {
+void RunQueue::SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micros now) {
   for (auto& [job, entry] : entries_) entry.schedule.reset();
   for (const auto& [job, schedule] : jobs) {
     Entry& entry = entries_[job];
@@ -78,7 +75,7 @@ void Agenda::SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micr
   }
 }
 
-std::optional<Agenda::Appointment> Agenda::Next(const std::string& job) const {
+std::optional<RunQueue::DueRun> RunQueue::Next(const std::string& job) const {
   const auto found = entries_.find(job);
   if (found == entries_.end() || !found->second.schedule) return std::nullopt;
   const Entry& entry = found->second;
@@ -88,11 +85,11 @@ std::optional<Agenda::Appointment> Agenda::Next(const std::string& job) const {
       return entry.again;
     }
   }
-  return entry.due.transform([&](Micros due) { return Appointment{job, due}; });
+  return entry.due.transform([&](Micros due) { return DueRun{job, due}; });
 }
 
-std::vector<Agenda::Appointment> Agenda::Start(Micros now, const std::set<std::string>& busy) {
-  std::vector<Appointment> started;
+std::vector<RunQueue::DueRun> RunQueue::Start(Micros now, const std::set<std::string>& busy) {
+  std::vector<DueRun> started;
   for (auto& [job, entry] : entries_) {
     // A clock that was far ahead must not hold the job back once it is put right.
     if (entry.schedule && entry.served > now + kHour) entry.Serve(now);
@@ -109,11 +106,11 @@ std::vector<Agenda::Appointment> Agenda::Start(Micros now, const std::set<std::s
   return started;
 }
 
-Names Agenda::Finish(const std::string& job, Trigger trigger,
-                     const std::map<std::string, Status>& outcomes, const Retries& retries,
-                     Micros now) {
+Names RunQueue::Finish(const std::string& job, Trigger trigger,
+                       const std::map<std::string, Status>& outcomes, const Retries& retries,
+                       Micros now) {
   Entry& entry = entries_[job];
-  Appointment again{job, 0, Trigger::kRetry};
+  DueRun again{job, 0, Trigger::kRetry};
   if (trigger == Trigger::kConsole && entry.again) {
     again = *entry.again;
     std::erase_if(again.tables, [&](const std::string& table) { return outcomes.contains(table); });
@@ -123,7 +120,7 @@ Names Agenda::Finish(const std::string& job, Trigger trigger,
     if (status || status.error().kind == ErrorKind::kInterrupted) continue;
     const bool later = status.error().kind == ErrorKind::kTryLater;
     const bool retried = trigger != Trigger::kConsole && entry.tries < retries.count;
-    if (!later && !(retried && MayPass(status.error()))) {
+    if (!later && !(retried && IsTransient(status.error()))) {
       failed.push_back(table);
       continue;
     }
@@ -139,4 +136,4 @@ Names Agenda::Finish(const std::string& job, Trigger trigger,
   return failed;
 }
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

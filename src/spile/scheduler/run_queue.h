@@ -7,21 +7,22 @@
 #include <vector>
 
 #include "spile/schedule/schedule.h"
-#include "spile/worker/run_task.h"
 
-namespace spile::app {
+namespace spile::scheduler {
+
+enum class Trigger { kConsole, kSchedule, kRetry, kQuota };
 
 const char* NameOf(Trigger trigger);
 
 /// Whether a scheduled run that failed in this way is tried again.
-bool MayPass(const Error& error);
+bool IsTransient(const Error& error);
 
-/// Decides when jobs run. It reads no clock and no file: each call is told the time.
+/// Decides when jobs run. It reads no clock and no file: each call is given the time.
 ///
 /// However many of a job's times pass while it runs or the server is down, one run follows.
-class Agenda {
+class RunQueue {
  public:
-  struct Appointment {
+  struct DueRun {
     std::string job;
     Micros at = 0;
     Trigger trigger = Trigger::kSchedule;
@@ -33,8 +34,8 @@ class Agenda {
     Micros first_wait = 0;
   };
 
-  /// Takes up where `Save` left off. Skips what is damaged or of a later format.
-  explicit Agenda(std::string_view saved = "");
+  /// Restores what `Save` returned. Skips what is damaged or of a later format.
+  explicit RunQueue(std::string_view saved = "");
 
   /// A run that was started and has not finished is saved as due.
   std::string Save() const;
@@ -42,13 +43,13 @@ class Agenda {
   /// Names all jobs, also those with an empty schedule. A new or changed one counts from `now`.
   void SetJobs(const std::map<std::string, schedule::Schedule>& jobs, Micros now);
 
-  std::optional<Appointment> Next(const std::string& job) const;
+  std::optional<DueRun> Next(const std::string& job) const;
 
   /// What is due, among the jobs that are not `busy`. Each has to be finished.
-  std::vector<Appointment> Start(Micros now, const std::set<std::string>& busy);
+  std::vector<DueRun> Start(Micros now, const std::set<std::string>& busy);
 
-  /// Hears how each table of a run ended, and plans another try of those that may yet succeed.
-  /// Returns the tables whose failure stands.
+  /// Takes the outcome of each table of a run, and plans a retry of those that may yet succeed.
+  /// Returns the tables that have failed for good.
   Names Finish(const std::string& job, Trigger trigger,
                const std::map<std::string, Status>& outcomes, const Retries& retries, Micros now);
 
@@ -58,7 +59,7 @@ class Agenda {
     std::string rules;
     Micros served = 0;  ///< The schedule's times up to this one have had their run.
     std::optional<Micros> due;
-    std::optional<Appointment> again;
+    std::optional<DueRun> again;
     int64_t tries = 0;
     bool running = false;
 
@@ -68,4 +69,4 @@ class Agenda {
   std::map<std::string, Entry> entries_;
 };
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

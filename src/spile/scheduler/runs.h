@@ -6,43 +6,35 @@
 #include <set>
 #include <thread>
 
-#include "spile/app/json.h"
-#include "spile/worker/live_project.h"
-#include "spile/worker/run_task.h"
+#include "spile/scheduler/run_queue.h"
+#include "spile/worker/project_snapshot.h"
+#include "spile/worker/tasks.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 
-/// One table within a run. Times are `Ticks`.
-struct TableProgress {
-  std::string table;
-  std::optional<Micros> began;
-  std::optional<Micros> ended;
-  int64_t rows = 0;
-  std::optional<int64_t> expected;
-  std::string step;
-  Names notes;
-  std::optional<Status> status;  ///< Nothing until it has ended.
-  Json result;                   ///< The report or the verification.
+using worker::ProjectSnapshot;
+using worker::RunTask;
+using worker::TableProgress;
 
-  /// "queued", "running", "ok", "failed", "waiting" or "cancelled".
-  const char* State() const;
-};
+/// "queued", "running", "ok", "failed", "waiting" or "cancelled".
+const char* StateOf(const TableProgress& table);
 
 struct RunRecord {
   std::string id;
-  RunRequest request;
+  RunTask request;
+  Trigger trigger = Trigger::kConsole;
   Micros started = Now();
   std::optional<Micros> began;
   std::optional<Micros> ended;
   bool cancelling = false;
-  Status status;  ///< Of the run as a whole.
+  std::optional<Error> error;  ///< Of the run as a whole.
   std::vector<TableProgress> tables;
 
   /// As for a table, or "cancelling".
   const char* State() const;
 
   /// The `State` once it has ended.
-  const char* Verdict() const;
+  const char* FinalState() const;
 };
 
 /// The server's runs: those that wait, those at work in a child process each, and the last hundred
@@ -50,18 +42,18 @@ struct RunRecord {
 class Runs {
  public:
   /// Is called on a run's own thread, just before the run counts as ended.
-  using Ending = std::function<void(const RunRecord&, const std::stop_token&)>;
+  using EndHandler = std::function<void(const RunRecord&, const std::stop_token&)>;
 
-  explicit Runs(Ending ending) : ending_(std::move(ending)) {}
+  explicit Runs(EndHandler on_end) : on_end_(std::move(on_end)) {}
 
   /// Stops every run, and waits for it.
   ~Runs();
 
   /// Queues a run of `tables`. Fails with `kConflict` while its job has another.
-  Result<RunRecord> Add(RunRequest request, const Names& tables);
+  Result<RunRecord> Add(RunTask request, Trigger trigger, const Names& tables);
 
   /// Starts as many queued runs as the project allows.
-  void Dispatch(const std::shared_ptr<const Edition>& edition);
+  void Dispatch(const std::shared_ptr<const ProjectSnapshot>& snapshot);
 
   /// These two fail with `kNotFound`.
   Result<RunRecord> Find(const std::string& id) const;
@@ -79,12 +71,12 @@ class Runs {
     std::stop_source stop;
   };
 
-  void Work(Entry& entry, const Edition& edition);
+  void Work(Entry& entry, const ProjectSnapshot& snapshot);
 
-  Ending ending_;
+  EndHandler on_end_;
   std::stop_source closing_;
   mutable std::mutex mutex_;
   std::list<Entry> entries_;  ///< Oldest first.
 };
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

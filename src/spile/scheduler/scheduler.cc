@@ -4,18 +4,17 @@
 
 #include "spile/core/calendar.h"
 #include "spile/project/files.h"
-#include "spile/worker/status_task.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
-constexpr char kAgendaFile[] = "agenda.jsonl";
+constexpr char kQueueFile[] = "agenda.jsonl";
 constexpr Micros kTick = 200 * kMillisecond;
 constexpr int kTicksBetweenReloads = 5;
 
-Names TablesOf(const Edition& edition, const Names& wanted) {
+Names TablesOf(const ProjectSnapshot& snapshot, const Names& wanted) {
   Names tables;
-  for (const ServedJob& job : edition.jobs) {
+  for (const worker::ServedJob& job : snapshot.jobs) {
     for (const std::string& table : job.tables) {
       if (Contains(wanted, table)) tables.push_back(table);
     }
@@ -23,35 +22,37 @@ Names TablesOf(const Edition& edition, const Names& wanted) {
   return tables;
 }
 
-Freshness FreshnessOf(const TableStatus& status, bool stale) {
+Freshness FreshnessOf(const app::TableStatus& status, bool stale) {
   const auto& last = status.last_run;
-  if (IsUnreadable(status) || (last && (last->status == kFailed || last->status == kKilled))) {
+  if (status.unreadable ||
+      (last && (last->status == app::kFailed || last->status == app::kKilled))) {
     return Freshness::kFailed;
   }
   if (!status.state.version) return Freshness::kNever;
   return stale ? Freshness::kStale : Freshness::kFresh;
 }
 
-/// A table enters the history as it begins, and the overview and the metrics go by the history.
-Status RecordUnbegun(const RunRecord& run, const Edition& edition) {
+/// Adds the tables that failed before they began to the history, which the overview and metrics
+/// read.
+Status RecordUnstarted(const RunRecord& run, const ProjectSnapshot& snapshot) {
   for (const TableProgress& table : run.tables) {
-    const Status& status = *table.status;
-    if (table.began || status || status.error().kind == ErrorKind::kInterrupted) continue;
-    SPILE_TRY(
-        HistoryEntry(edition.project.StateFolder(), ParseTableName(table.table), /*served=*/true)
-            .Finish(std::unexpected(status.error())));
+    if (table.began || !table.error || table.error->kind == ErrorKind::kInterrupted) continue;
+    SPILE_TRY(app::HistoryEntry(snapshot.project.StateFolder(), app::ParseTableName(table.table),
+                                /*served=*/true)
+                  .Finish(std::unexpected(*table.error)));
   }
   return {};
 }
 
-/// A model's table may have failed for want of another, so its failure stands only once theirs do.
-void DeferModels(const Edition& edition, std::map<std::string, Status>& outcomes) {
-  const auto may_pass = [](const auto& outcome) {
-    return !outcome.second && MayPass(outcome.second.error());
+/// A model's table may have failed because its input did. So it is retried while any other table
+/// is.
+void DeferModels(const ProjectSnapshot& snapshot, std::map<std::string, Status>& outcomes) {
+  const auto is_transient = [](const auto& outcome) {
+    return !outcome.second && IsTransient(outcome.second.error());
   };
-  if (std::ranges::none_of(outcomes, may_pass)) return;
+  if (std::ranges::none_of(outcomes, is_transient)) return;
   for (auto& [table, status] : outcomes) {
-    const auto job = edition.Job(ParseTableName(table).job);
+    const auto job = snapshot.Job(app::ParseTableName(table).job);
     if (!job || !(*job)->is_model || status) continue;
     ErrorKind& kind = status.error().kind;
     if (kind == ErrorKind::kData || kind == ErrorKind::kMassDelete) kind = ErrorKind::kUnavailable;
@@ -65,31 +66,31 @@ Result<std::unique_ptr<Scheduler>> Scheduler::Open(const std::string& folder,
   const std::string path = project::AbsolutePath(".", folder);
   if (!project::Exists(path)) return Fail(ErrorKind::kUsage, "there is no folder {}", path);
   SPILE_ASSIGN(project::Texts texts, project::ReadTexts(path, profile));
-  SPILE_ASSIGN(const auto edition, Edition::Load(path, profile, std::move(texts)));
+  SPILE_ASSIGN(const auto snapshot, ProjectSnapshot::Load(path, profile, std::move(texts)));
   SPILE_ASSIGN(auto lock,
-               FileLock::Try(Workspace(edition->project).PrepareState() + "/serve/lock"));
+               FileLock::Try(app::Workspace(snapshot->project).PrepareState() + "/serve/lock"));
   if (!lock) return Fail(ErrorKind::kTryLater, "another `spile serve` has this project");
-  return std::unique_ptr<Scheduler>(new Scheduler(*std::move(lock), edition, std::move(log)));
+  return std::unique_ptr<Scheduler>(new Scheduler(*std::move(lock), snapshot, std::move(log)));
 }
 
-Scheduler::Scheduler(FileLock lock, const std::shared_ptr<const Edition>& edition, Log log)
+Scheduler::Scheduler(FileLock lock, const std::shared_ptr<const ProjectSnapshot>& snapshot, Log log)
     : lock_(std::move(lock)),
       log_(std::move(log)),
-      state_(LocalStorage(edition->project.StateFolder() + "/serve")),
-      project_(edition),
-      board_(edition->project.StateFolder()),
+      state_(LocalStorage(snapshot->project.StateFolder() + "/serve")),
+      project_(snapshot),
+      statuses_(snapshot->project.StateFolder()),
       alerts_(project_, state_, log_),
-      saved_(state_->Read(kAgendaFile).value_or("")),
-      agenda_(saved_),
-      runs_([this](const RunRecord& run, const std::stop_token& stop) { Conclude(run, stop); }) {}
+      saved_(state_->Read(kQueueFile).value_or("")),
+      queue_(saved_),
+      runs_([this](const RunRecord& run, const std::stop_token& stop) { OnRunEnded(run, stop); }) {}
 
 void Scheduler::Start() {
   Tick();
   ticker_ = std::jthread([this](const std::stop_token& stop) {
-    std::optional<std::string> told;
+    std::optional<std::string> logged;
     for (int64_t tick = 1; Context{stop}.Sleep(kTick); ++tick) {
       if (tick % kTicksBetweenReloads == 0) std::ignore = project_.Reload();
-      if (const auto error = project_.error(); std::exchange(told, error) != error && error) {
+      if (const auto error = project_.error(); std::exchange(logged, error) != error && error) {
         log_("the last good project stays in use: " + *error);
       }
       Tick();
@@ -104,55 +105,56 @@ void Scheduler::Start() {
   });
 }
 
-std::shared_ptr<const Edition> Scheduler::Plan() {
-  const auto edition = project_.edition();
-  if (edition == planned_) return edition;
-  if (std::exchange(planned_, edition) != nullptr) log_("the project has changed");
+std::shared_ptr<const ProjectSnapshot> Scheduler::Plan() {
+  const auto snapshot = project_.snapshot();
+  if (snapshot == planned_) return snapshot;
+  if (std::exchange(planned_, snapshot) != nullptr) log_("the project has changed");
   std::map<std::string, schedule::Schedule> schedules;
-  for (const ServedJob& job : edition->jobs) schedules[job.name] = job.schedule;
-  agenda_.SetJobs(schedules, Now());
-  SaveAgenda();
-  return edition;
+  for (const worker::ServedJob& job : snapshot->jobs) schedules[job.name] = job.schedule;
+  queue_.SetJobs(schedules, Now());
+  SaveQueue();
+  return snapshot;
 }
 
-void Scheduler::SaveAgenda() {
-  const std::string text = agenda_.Save();
+void Scheduler::SaveQueue() {
+  const std::string text = queue_.Save();
   if (text == std::exchange(saved_, text)) return;
-  if (const Status put = state_->Put(kAgendaFile, text); !put) {
+  if (const Status put = state_->Put(kQueueFile, text); !put) {
     log_("runs may be missed or repeated after a restart: " + put.error().message);
   }
 }
 
 void Scheduler::Tick() {
   const std::scoped_lock lock(mutex_);
-  const auto edition = Plan();
-  const auto due = agenda_.Start(Now(), runs_.BusyJobs());
+  const auto snapshot = Plan();
+  const auto due = queue_.Start(Now(), runs_.BusyJobs());
   for (const auto& [job, at, trigger, tables] : due) {
     // Tables may have left the project since they failed.
-    const RunRequest request{job, TablesOf(*edition, tables), trigger};
-    if (request.tables.empty() != tables.empty() || !Queue(*edition, request)) {
-      agenda_.Finish(job, trigger, {}, {}, Now());
+    const RunTask request{job, TablesOf(*snapshot, tables)};
+    if (request.tables.empty() != tables.empty() || !Queue(*snapshot, request, trigger)) {
+      queue_.Finish(job, trigger, {}, {}, Now());
     }
   }
-  if (!due.empty()) SaveAgenda();
-  runs_.Dispatch(edition);
+  if (!due.empty()) SaveQueue();
+  runs_.Dispatch(snapshot);
 }
 
-Result<RunRecord> Scheduler::Queue(const Edition& edition, RunRequest request) {
-  SPILE_ASSIGN(const ServedJob* job, edition.Job(request.job));
+Result<RunRecord> Scheduler::Queue(const ProjectSnapshot& snapshot, RunTask request,
+                                   Trigger trigger) {
+  SPILE_ASSIGN(const worker::ServedJob* job, snapshot.Job(request.job));
   if (job->tables.empty()) return Fail(ErrorKind::kUsage, "{} has no tables", job->name);
   request.job = job->name;
   const Names tables = request.tables.empty() ? job->tables : request.tables;
-  return runs_.Add(std::move(request), tables);
+  return runs_.Add(std::move(request), trigger, tables);
 }
 
-Result<RunRecord> Scheduler::Run(RunRequest request) {
+Result<RunRecord> Scheduler::Run(RunTask request) {
   std::ignore = project_.Reload();
   const std::scoped_lock lock(mutex_);
-  const auto edition = Plan();
-  SPILE_ASSIGN(const ServedJob* job, edition->Job(request.job));
+  const auto snapshot = Plan();
+  SPILE_ASSIGN(const worker::ServedJob* job, snapshot->Job(request.job));
   Names allowed = job->tables;
-  for (const ServedJob& other : edition->jobs) {
+  for (const worker::ServedJob& other : snapshot->jobs) {
     if (other.is_model) AddMissing(allowed, other.tables);
   }
   for (const std::string& table : request.tables) {
@@ -160,63 +162,62 @@ Result<RunRecord> Scheduler::Run(RunRequest request) {
     return Fail(ErrorKind::kUsage, "{} has no table '{}'{}", job->name, Abbreviate(table),
                 DidYouMean(table, job->tables));
   }
-  request.tables = TablesOf(*edition, request.tables);
-  SPILE_ASSIGN(const RunRecord run, Queue(*edition, std::move(request)));
-  runs_.Dispatch(edition);
+  request.tables = TablesOf(*snapshot, request.tables);
+  SPILE_ASSIGN(const RunRecord run, Queue(*snapshot, std::move(request), Trigger::kConsole));
+  runs_.Dispatch(snapshot);
   return runs_.Find(run.id);
 }
 
 Result<RunRecord> Scheduler::Resume(const std::string& id) {
   SPILE_ASSIGN(const RunRecord run, runs_.Find(id));
   if (!run.ended) return Fail(ErrorKind::kConflict, "this run has not ended");
-  RunRequest request = run.request;
-  request.trigger = Trigger::kConsole;
+  RunTask request = run.request;
+  request.reset_position = false;
   request.tables.clear();
   for (const TableProgress& table : run.tables) {
-    if (!*table.status) request.tables.push_back(table.table);
+    if (table.error) request.tables.push_back(table.table);
   }
   if (request.tables.empty()) return Fail(ErrorKind::kUsage, "this run left nothing undone");
   return Run(std::move(request));
 }
 
-void Scheduler::Conclude(const RunRecord& run, const std::stop_token& closing) {
-  const RunRequest& request = run.request;
-  log_(Format("{} {} ({}): {} after {}", request.verify ? "verify" : "run", request.job,
-              NameOf(request.trigger), run.Verdict(), FormatDuration(Ticks() - *run.began)));
-  // The agenda then keeps the run as due, for the next server.
-  if (closing.stop_requested() && !run.cancelling && run.Verdict() != std::string_view("ok"))
+void Scheduler::OnRunEnded(const RunRecord& run, const std::stop_token& closing) {
+  const RunTask& request = run.request;
+  log_(Format("{} {} ({}): {} after {}", request.action, request.job, NameOf(run.trigger),
+              run.FinalState(), FormatDuration(Ticks() - *run.began)));
+  // The queue then keeps the run as due, for the next server.
+  if (closing.stop_requested() && !run.cancelling && run.FinalState() != std::string_view("ok"))
     return;
-  const auto edition = project_.edition();
+  const auto snapshot = project_.snapshot();
   std::map<std::string, Status> outcomes;
   Names tables;
   for (const TableProgress& table : run.tables) {
-    outcomes.emplace(table.table, *table.status);
+    outcomes.emplace(table.table, table.error ? std::unexpected(*table.error) : Status());
     tables.push_back(table.table);
   }
-  if (!request.verify) {
-    if (const Status kept = RecordUnbegun(run, *edition); !kept) log_(kept.error().message);
-    DeferModels(*edition, outcomes);
+  if (!request.verifies()) {
+    if (const Status kept = RecordUnstarted(run, *snapshot); !kept) log_(kept.error().message);
+    DeferModels(*snapshot, outcomes);
     alerts_.FollowHistory();
     Alerts::Findings findings;
     for (const auto& [table, status] : outcomes) {
       if (status) findings[table] = std::nullopt;
     }
     const std::scoped_lock lock(mutex_);
-    const Agenda::Retries retries{edition->settings.retries, edition->settings.retry_after};
-    for (const auto& table :
-         agenda_.Finish(request.job, request.trigger, outcomes, retries, Now())) {
-      findings[table] = outcomes[table].error().message;
+    const RunQueue::Retries retries{snapshot->settings.retries, snapshot->settings.retry_after};
+    for (const auto& table : queue_.Finish(request.job, run.trigger, outcomes, retries, Now())) {
+      findings[table] = WithCommand(outcomes[table].error(), table);
     }
-    SaveAgenda();
-    ++verdicts_[request.job][run.Verdict()];
+    SaveQueue();
+    ++run_counts_[request.job][run.FinalState()];
     alerts_.Report("failed", findings);
   }
-  board_.Read(*edition, tables, closing);
+  statuses_.Read(*snapshot, tables, closing);
 }
 
 void Scheduler::Watch(const std::stop_token& stop) {
-  board_.Follow(project_.edition(), stop);
-  const Overview overview = Look();
+  statuses_.Follow(project_.snapshot(), stop);
+  const Overview overview = GetOverview();
   Alerts::Findings findings;
   for (const Overview::Job& job : overview.jobs) {
     for (const Overview::Table& table : job.tables) {
@@ -228,8 +229,8 @@ void Scheduler::Watch(const std::stop_token& stop) {
   alerts_.Report("stale", findings);
 }
 
-Overview Scheduler::Look() const {
-  Overview overview{Now(), project_.edition(), project_.error(), {}, board_.recent()};
+Overview Scheduler::GetOverview() const {
+  Overview overview{Now(), project_.snapshot(), project_.error(), {}, statuses_.recent()};
   std::map<std::string, std::string> run_of_job;
   std::set<std::string> running;
   std::map<std::string, Micros> queued_at;
@@ -237,30 +238,30 @@ Overview Scheduler::Look() const {
     run_of_job[run.request.job] = run.id;
     for (const TableProgress& table : run.tables) {
       if (table.began && !table.ended) running.insert(table.table);
-      if (!run.request.verify) queued_at[table.table] = run.started;
+      if (!run.request.verifies()) queued_at[table.table] = run.started;
     }
   }
-  for (const ServedJob& served : overview.edition->jobs) {
+  for (const worker::ServedJob& served : overview.snapshot->jobs) {
     Overview::Job& job = overview.jobs.emplace_back(&served);
     if (run_of_job.contains(served.name)) job.run = run_of_job[served.name];
     for (const std::string& name : served.tables) {
-      Overview::Table& table = job.tables.emplace_back(name, board_.Find(name));
+      Overview::Table& table = job.tables.emplace_back(name, statuses_.Find(name));
       table.running = running.contains(name);
       if (!table.status) continue;
       const auto as_of = table.status->as_of;
       const auto since = queued_at.contains(name) ? std::optional(queued_at[name]) : std::nullopt;
-      table.stale =
-          as_of && !served.is_model &&
-          IsStale(*as_of, served.schedule, overview.edition->settings.max_age, since, overview.now);
+      table.stale = as_of && !served.is_model &&
+                    IsStale(*as_of, served.schedule, overview.snapshot->settings.max_age, since,
+                            overview.now);
       table.freshness = FreshnessOf(*table.status, table.stale);
     }
   }
   const std::scoped_lock lock(mutex_);
   for (Overview::Job& job : overview.jobs) {
-    job.next = agenda_.Next(job.job->name);
-    if (verdicts_.contains(job.job->name)) job.verdicts = verdicts_.at(job.job->name);
+    job.next = queue_.Next(job.job->name);
+    if (run_counts_.contains(job.job->name)) job.run_counts = run_counts_.at(job.job->name);
   }
   return overview;
 }
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

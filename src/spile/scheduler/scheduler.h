@@ -6,28 +6,28 @@
 #include "spile/scheduler/runs.h"
 #include "spile/scheduler/status_cache.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 
-/// How everything stands at one moment.
+/// The state of all jobs and tables at one moment.
 struct Overview {
   struct Table {
     std::string name;
-    std::shared_ptr<const TableStatus> status;  ///< Null while loading.
+    std::shared_ptr<const app::TableStatus> status;  ///< Null while loading.
     Freshness freshness = Freshness::kLoading;
     bool stale = false;  ///< Also if it has failed besides.
     bool running = false;
   };
 
   struct Job {
-    const ServedJob* job;
-    std::optional<Agenda::Appointment> next;
+    const worker::ServedJob* job;
+    std::optional<RunQueue::DueRun> next;
     std::optional<std::string> run;  ///< The id of one that has not ended.
     std::vector<Table> tables;
-    std::map<std::string, int64_t> verdicts;  ///< Counts its runs since the server started.
+    std::map<std::string, int64_t> run_counts;  ///< Counts its runs since the server started.
   };
 
   Micros now = 0;
-  std::shared_ptr<const Edition> edition;
+  std::shared_ptr<const ProjectSnapshot> snapshot;
   std::optional<std::string> error;  ///< Why the files are not the ones in use.
   std::vector<Job> jobs;
   RecentRuns recent;
@@ -43,42 +43,42 @@ class Scheduler {
 
   void Start();
 
-  LiveProject& project() { return project_; }
+  worker::LiveProject& project() { return project_; }
   Runs& runs() { return runs_; }
-  Board& board() { return board_; }
+  StatusCache& statuses() { return statuses_; }
 
   /// Fails with `kConflict` while the job has another run.
-  Result<RunRecord> Run(RunRequest request);
+  Result<RunRecord> Run(RunTask request);
 
   /// Runs again those tables of an ended run that did not end well.
   Result<RunRecord> Resume(const std::string& id);
 
-  Overview Look() const;
+  Overview GetOverview() const;
 
  private:
-  Scheduler(FileLock lock, const std::shared_ptr<const Edition>& edition, Log log);
+  Scheduler(FileLock lock, const std::shared_ptr<const ProjectSnapshot>& snapshot, Log log);
 
   void Tick();
   void Watch(const std::stop_token& stop);
-  void Conclude(const RunRecord& run, const std::stop_token& closing);
+  void OnRunEnded(const RunRecord& run, const std::stop_token& closing);
 
   // These need `mutex_`.
-  std::shared_ptr<const Edition> Plan();
-  Result<RunRecord> Queue(const Edition& edition, RunRequest request);
-  void SaveAgenda();
+  std::shared_ptr<const ProjectSnapshot> Plan();
+  Result<RunRecord> Queue(const ProjectSnapshot& snapshot, RunTask request, Trigger trigger);
+  void SaveQueue();
 
   FileLock lock_;
   Log log_;
   std::shared_ptr<Storage> state_;
-  LiveProject project_;
-  Board board_;
+  worker::LiveProject project_;
+  StatusCache statuses_;
   Alerts alerts_;
 
   mutable std::mutex mutex_;
   std::string saved_;
-  Agenda agenda_;
-  std::shared_ptr<const Edition> planned_;  ///< The one whose jobs the agenda has.
-  std::map<std::string, std::map<std::string, int64_t>> verdicts_;
+  RunQueue queue_;
+  std::shared_ptr<const ProjectSnapshot> planned_;  ///< The one whose jobs the queue has.
+  std::map<std::string, std::map<std::string, int64_t>> run_counts_;
 
   // Last, so that they stop before all that they use.
   Runs runs_;
@@ -89,4 +89,4 @@ class Scheduler {
 /// In Prometheus's text format.
 std::string Metrics(const Overview& overview);
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

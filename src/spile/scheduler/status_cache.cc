@@ -2,22 +2,43 @@
 
 #include <array>
 
-#include "spile/worker/status_task.h"
+#include "spile/worker/child.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
 constexpr size_t kMaxLatest = 60;
 constexpr Micros kRereadUnreadable = 10 * kMinute;
 
-void Count(RecentRuns& recent, PastRun run) {
+void Count(RecentRuns& recent, app::PastRun run) {
   HourOfRuns& hour = recent.hours[run.started / kHour * kHour];
-  hour.ok += run.status == kOk ? 1 : 0;
-  hour.failed += run.status == kFailed ? 1 : 0;
+  hour.ok += run.status == app::kOk ? 1 : 0;
+  hour.failed += run.status == app::kFailed ? 1 : 0;
   hour.read += run.report.read;
   if (recent.hours.size() > RecentRuns::kHours) recent.hours.erase(recent.hours.begin());
   recent.latest.push_front(std::move(run));
   if (recent.latest.size() > kMaxLatest) recent.latest.pop_back();
+}
+
+/// If the child fails, each table has that error as its problem.
+std::vector<app::TableStatus> StatusFromChild(const ProjectSnapshot& snapshot, const Names& tables,
+                                              const std::stop_token& stop) {
+  // A remote table takes a few requests.
+  project::SqlLimits limits = snapshot.settings.query;
+  limits.time += std::ssize(tables) * 2 * kSecond;
+  std::vector<app::TableStatus> statuses;
+  const auto add = [&](const app::TableStatus& status) {
+    statuses.push_back(status);
+    return Status();
+  };
+  const auto check = std::bind_front(worker::CheckLimits, limits, "query_limits");
+  const Status read = RunInChild(snapshot, worker::StatusTask{tables}, {add, check, stop});
+  if (read || stop.stop_requested()) return statuses;
+  for (const std::string& table : tables) {
+    statuses.push_back(
+        {.table = app::ParseTableName(table), .unreadable = true, .problems = {read.error()}});
+  }
+  return statuses;
 }
 
 }  // namespace
@@ -35,16 +56,11 @@ bool IsStale(Micros as_of, const schedule::Schedule& schedule, std::optional<Mic
   return due && now > *due + kHour;
 }
 
-bool IsUnreadable(const TableStatus& status) {
-  return !status.state.version && !status.problems.empty() &&
-         !status.problems.front().starts_with("never ");
-}
-
-std::map<std::string, Micros> Board::ReadTail() {
+std::map<std::string, Micros> StatusCache::ReadTail() {
   const std::scoped_lock one_at_a_time(tail_mutex_);
   RecentRuns runs = recent();
   tail_.Read([&] { runs = {}; },
-             [&](PastRun run) {
+             [&](app::PastRun run) {
                changed_[run.table] = Ticks();
                Count(runs, std::move(run));
              });
@@ -53,18 +69,19 @@ std::map<std::string, Micros> Board::ReadTail() {
   return changed_;
 }
 
-void Board::Follow(const std::shared_ptr<const Edition>& edition, const std::stop_token& stop) {
-  if (std::exchange(followed_, edition) != edition) {
-    Read(*edition, {}, stop);
+void StatusCache::Follow(const std::shared_ptr<const ProjectSnapshot>& snapshot,
+                         const std::stop_token& stop) {
+  if (std::exchange(followed_, snapshot) != snapshot) {
+    Read(*snapshot, {}, stop);
     return;
   }
   auto changed = ReadTail();
   Names tables;
   std::unique_lock lock(mutex_);
-  for (const ServedJob& job : edition->jobs) {
+  for (const worker::ServedJob& job : snapshot->jobs) {
     for (const std::string& table : job.tables) {
       const Entry& entry = entries_[table];
-      const bool unread = !entry.status || IsUnreadable(*entry.status);
+      const bool unread = !entry.status || entry.status->unreadable;
       if (changed[table] > entry.read_at ||
           (unread && Ticks() - entry.read_at > kRereadUnreadable)) {
         tables.push_back(table);
@@ -72,15 +89,16 @@ void Board::Follow(const std::shared_ptr<const Edition>& edition, const std::sto
     }
   }
   lock.unlock();
-  if (!tables.empty()) Read(*edition, tables, stop);
+  if (!tables.empty()) Read(*snapshot, tables, stop);
 }
 
-void Board::Read(const Edition& edition, const Names& tables, const std::stop_token& stop) {
+void StatusCache::Read(const ProjectSnapshot& snapshot, const Names& tables,
+                       const std::stop_token& stop) {
   ReadTail();
-  // Apart, so that a model that runs away hides no copied table.
+  // Models get a process of their own, so that a runaway query hides no copied table.
   for (const bool of_models : {false, true}) {
     Names some;
-    for (const ServedJob& job : edition.jobs) {
+    for (const worker::ServedJob& job : snapshot.jobs) {
       for (const std::string& table : job.tables) {
         if (job.is_model == of_models && (tables.empty() || Contains(tables, table)))
           some.push_back(table);
@@ -88,24 +106,25 @@ void Board::Read(const Edition& edition, const Names& tables, const std::stop_to
     }
     if (some.empty()) continue;
     const Micros began = Ticks();
-    auto statuses = StatusFromChild(edition, some, stop);
+    auto statuses = StatusFromChild(snapshot, some, stop);
     const std::scoped_lock lock(mutex_);
-    for (TableStatus& status : statuses) {
+    for (app::TableStatus& status : statuses) {
       Entry& entry = entries_[status.table.ToString()];
-      if (entry.read_at < began) entry = {std::make_shared<TableStatus>(std::move(status)), began};
+      if (entry.read_at < began)
+        entry = {std::make_shared<app::TableStatus>(std::move(status)), began};
     }
   }
 }
 
-std::shared_ptr<const TableStatus> Board::Find(const std::string& table) const {
+std::shared_ptr<const app::TableStatus> StatusCache::Find(const std::string& table) const {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.find(table);
   return entry == entries_.end() ? nullptr : entry->second.status;
 }
 
-RecentRuns Board::recent() const {
+RecentRuns StatusCache::recent() const {
   const std::scoped_lock lock(mutex_);
   return recent_;
 }
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

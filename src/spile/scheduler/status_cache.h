@@ -5,9 +5,11 @@
 #include <mutex>
 
 #include "spile/app/status/status.h"
-#include "spile/worker/live_project.h"
+#include "spile/worker/project_snapshot.h"
 
-namespace spile::app {
+namespace spile::scheduler {
+
+using worker::ProjectSnapshot;
 
 /// The runs of tables that began within one hour.
 struct HourOfRuns {
@@ -20,7 +22,7 @@ struct RecentRuns {
   static constexpr int kHours = 48;
 
   std::map<Micros, HourOfRuns> hours;
-  std::deque<PastRun> latest;  ///< Latest first.
+  std::deque<app::PastRun> latest;  ///< Latest first.
 };
 
 enum class Freshness { kLoading, kNever, kFresh, kStale, kFailed };
@@ -32,42 +34,39 @@ const char* NameOf(Freshness freshness);
 bool IsStale(Micros as_of, const schedule::Schedule& schedule, std::optional<Micros> max_age,
              std::optional<Micros> running_since, Micros now);
 
-/// Whether its destination could not tell how it stands.
-bool IsUnreadable(const TableStatus& status);
-
-/// How tables stand, kept in memory, so that looking costs nothing and keeps no warehouse awake. A
-/// table is read again when the project or its history changes. From any thread.
-class Board {
+/// Keeps each table's status in memory, so that polling costs nothing and keeps no warehouse awake.
+/// A table is read again when the project or its history changes. Safe from any thread.
+class StatusCache {
  public:
-  explicit Board(std::string state_folder) : tail_(std::move(state_folder)) {}
+  explicit StatusCache(std::string state_folder) : tail_(std::move(state_folder)) {}
 
   /// Takes in the history's new runs, and reads the tables that need it. One thread at a time.
-  void Follow(const std::shared_ptr<const Edition>& edition, const std::stop_token& stop);
+  void Follow(const std::shared_ptr<const ProjectSnapshot>& snapshot, const std::stop_token& stop);
 
   /// Reads these tables now, or all if there is none.
-  void Read(const Edition& edition, const Names& tables, const std::stop_token& stop);
+  void Read(const ProjectSnapshot& snapshot, const Names& tables, const std::stop_token& stop);
 
   /// Null until it has been read.
-  std::shared_ptr<const TableStatus> Find(const std::string& table) const;
+  std::shared_ptr<const app::TableStatus> Find(const std::string& table) const;
 
   RecentRuns recent() const;
 
  private:
   struct Entry {
-    std::shared_ptr<const TableStatus> status;
+    std::shared_ptr<const app::TableStatus> status;
     Micros read_at = 0;  ///< In `Ticks`.
   };
 
   std::map<std::string, Micros> ReadTail();
 
   std::mutex tail_mutex_;
-  HistoryTail tail_;
+  app::HistoryTail tail_;
   std::map<std::string, Micros> changed_;  ///< When a run of each table was seen to have ended.
-  std::shared_ptr<const Edition> followed_;
+  std::shared_ptr<const ProjectSnapshot> followed_;
 
   mutable std::mutex mutex_;
   std::map<std::string, Entry> entries_;
   RecentRuns recent_;
 };
 
-}  // namespace spile::app
+}  // namespace spile::scheduler

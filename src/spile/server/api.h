@@ -4,7 +4,6 @@
 
 #include "spile/scheduler/scheduler.h"
 #include "spile/server/editor.h"
-#include "spile/server/message.h"
 #include "spile/worker/handlers.h"
 
 namespace spile::server {
@@ -12,8 +11,8 @@ namespace spile::server {
 /// Answers what docs/api.md describes under `/api/`, from any thread.
 class Api {
  public:
-  /// `stop` ends the questions that are being answered.
-  Api(app::Scheduler& scheduler, std::string version, std::stop_token stop)
+  /// `stop` ends the requests that child processes are answering.
+  Api(scheduler::Scheduler& scheduler, std::string version, std::stop_token stop)
       : scheduler_(scheduler), version_(std::move(version)), stop_(std::move(stop)) {}
 
   Response Handle(const Request& request);
@@ -29,17 +28,17 @@ class Api {
 
   Result<Json> Dispatch(const Call& call);
   Result<Json> Define(const Call& call);
-  Result<Json> Save(const Call& call, const Body& edit, Editor::Intent intent);
+  Result<Json> Save(const Call& call, const Body& edit, Editor::EditKind edit_kind);
   Result<Json> ShowKept();
   Result<Json> StartRun(const Call& call);
   Result<Json> History(const Call& call);
-  Result<std::string> Ask(const Question& question, const Call& call);
+  Result<std::string> AskChild(const worker::Handler& handler, const Call& call);
 
-  app::Scheduler& scheduler_;
+  scheduler::Scheduler& scheduler_;
   std::string version_;
   std::stop_token stop_;
   Editor editor_{scheduler_.project()};
-  std::counting_semaphore<> children_{4};  ///< Those that answer questions, not runs.
+  std::counting_semaphore<> children_{4};  ///< Those that answer requests, not runs.
 };
 
 }  // namespace spile::server

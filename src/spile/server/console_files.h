@@ -1,11 +1,13 @@
 #pragma once
 
 #include "spile/project/document.h"
-#include "spile/worker/body.h"
+#include "spile/project/node.h"
 
 // The files that the console writes into `spile.d`. Each holds one definition, below a line with
 // the format's version and a checksum, which tells whether a person has changed it since.
 namespace spile::server {
+
+using project::Node;
 
 /// Such as `spile.d/job-sales.yaml`, for `kind` "jobs".
 std::string ConsoleFile(std::string_view kind, std::string_view name);

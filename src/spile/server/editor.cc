@@ -17,10 +17,10 @@ namespace {
 using project::TextNode;
 
 /// The definitions of one kind, as they stand.
-class Shelf {
+class Section {
  public:
-  Shelf(app::LiveProject& project, std::string kind)
-      : kind_(std::move(kind)), edition_(project.Reload().value_or(project.edition())) {
+  Section(worker::LiveProject& project, std::string kind)
+      : kind_(std::move(kind)), snapshot_(project.Reload().value_or(project.snapshot())) {
     if (HasOnlyTheDefault()) {
       default_ = {{.kind = Node::Kind::kMap,
                    .key = "lake",
@@ -31,7 +31,7 @@ class Shelf {
     }
   }
 
-  const project::Project& project() const { return edition_->project; }
+  const project::Project& project() const { return snapshot_->project; }
   const std::string& folder() const { return project().folder(); }
 
   /// Whether these are the destinations of a project that names none.
@@ -70,7 +70,7 @@ class Shelf {
       return Fail(ErrorKind::kRefused, "a person wrote or changed {}, so edit it there",
                   definition.file);
     }
-    if (text->second != edition_->texts.at(text->first)) {
+    if (text->second != snapshot_->texts.at(text->first)) {
       return Fail(ErrorKind::kConflict, "{} has changed, but the project is at fault", text->first);
     }
     return CheckNoProfileHas(definition.key);
@@ -82,7 +82,7 @@ class Shelf {
   }
 
   Json Entry(const Node& definition) const {
-    const bool editable = CheckEditable(definition, edition_->texts).has_value();
+    const bool editable = CheckEditable(definition, snapshot_->texts).has_value();
     Node shown = definition;
     // The console accepts the parameters that it does not know, so it must show them again.
     const auto is_hidden = [&](const project::SecretPart& part) {
@@ -103,12 +103,12 @@ class Shelf {
     }
     // A model's inputs may hold the keys of a store.
     std::erase_if(shown.children, [](const Node& entry) { return entry.key == "inputs"; });
-    return Json::Object({{"name", definition.key},
-                         {"definition", ToJson(shown)},
-                         {"secrets", secrets},
-                         {"file", definition.file.empty() ? Json() : Json(definition.file)},
-                         {"editable", editable},
-                         {"revision", editable ? Revision(definition, edition_->texts) : ""}});
+    return Json{{"name", definition.key},
+                {"definition", worker::ToJson(shown)},
+                {"secrets", secrets},
+                {"file", app::NullIfEmpty(definition.file)},
+                {"editable", editable},
+                {"revision", editable ? Revision(definition, snapshot_->texts) : ""}};
   }
 
  private:
@@ -123,7 +123,7 @@ class Shelf {
   }
 
   std::string kind_;
-  std::shared_ptr<const app::Edition> edition_;
+  std::shared_ptr<const worker::ProjectSnapshot> snapshot_;
   std::vector<Node> default_;
   std::map<std::string, std::string> in_profiles_;  ///< Names, with the file that has them.
   std::string faulty_profile_;
@@ -167,9 +167,9 @@ Status KeepSecrets(const Node& before, Node& definition) {
   return {};
 }
 
-/// Vets a definition, and puts references in the place of its typed secrets.
-Status Admit(const std::string& kind, const std::string& folder, const Node* before,
-             bool inline_secrets, Node& definition, project::Texts& secrets) {
+/// Validates a definition, and puts references in the place of its typed secrets.
+Status Validate(const std::string& kind, const std::string& folder, const Node* before,
+                bool inline_secrets, Node& definition, project::Texts& secrets) {
   if (!IsConnection(kind)) return CheckAllowed(kind, definition, folder);
   std::erase_if(definition.children, [](const Node& entry) {
     return IsSecretKey(entry.key) && entry.kind == Node::Kind::kText && entry.text.empty();
@@ -193,49 +193,51 @@ Status Admit(const std::string& kind, const std::string& folder, const Node* bef
 }  // namespace
 
 Json Editor::List(const std::string& kind) {
-  const Shelf shelf(project_, kind);
-  return Json::Object(
-      {{"items", Json::Array(shelf.all(), [&](const Node& node) { return shelf.Entry(node); })}});
+  const Section section(project_, kind);
+  return Json{
+      {"items", JsonArray(section.all(), [&](const Node& node) { return section.Entry(node); })}};
 }
 
 Result<Json> Editor::Show(const std::string& kind, const std::string& name) {
-  const Shelf shelf(project_, kind);
-  return shelf.Find(name).transform([&](const Node* node) { return shelf.Entry(*node); });
+  const Section section(project_, kind);
+  return section.Find(name).transform([&](const Node* node) { return section.Entry(*node); });
 }
 
 Result<Editor::Draft> Editor::Prepare(const std::string& kind, const std::string& name,
-                                      const Body& edit, Intent intent) {
-  const Shelf shelf(project_, kind);
-  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(shelf.folder(), shelf.project().profile()));
+                                      const Body& edit, EditKind edit_kind) {
+  const Section section(project_, kind);
+  SPILE_ASSIGN(project::Texts texts,
+               project::ReadTexts(section.folder(), section.project().profile()));
   Draft draft{.file = ConsoleFile(kind, name)};
-  const Node* before = shelf.Find(name).value_or(nullptr);
-  if (intent == Intent::kReplace) SPILE_TRY(shelf.Find(name));
-  if (before != nullptr ? intent == Intent::kAdd : texts.contains(draft.file)) {
+  const Node* before = section.Find(name).value_or(nullptr);
+  if (edit_kind == EditKind::kReplace) SPILE_TRY(section.Find(name));
+  if (before != nullptr ? edit_kind == EditKind::kAdd : texts.contains(draft.file)) {
     return Fail(ErrorKind::kConflict, "the name '{}' is taken", Abbreviate(name));
   }
-  SPILE_TRY(before ? shelf.CheckEditable(*before, texts) : shelf.CheckNoProfileHas(name));
+  SPILE_TRY(before ? section.CheckEditable(*before, texts) : section.CheckNoProfileHas(name));
   SPILE_TRY(CheckName(name));
   SPILE_ASSIGN(const std::string revision, edit.Text("revision", ""));
-  if (before != nullptr && !revision.empty() && revision != Shelf::Revision(*before, texts)) {
+  if (before != nullptr && !revision.empty() && revision != Section::Revision(*before, texts)) {
     return Fail(ErrorKind::kConflict, "'{}' has changed meanwhile; open it again", name);
   }
   const Node* given = edit.Find("definition");
   if (given == nullptr) return Fail(ErrorKind::kUsage, "the body needs 'definition'");
   Node definition = *given;
   definition.key = name;
-  SPILE_TRY(Admit(kind, shelf.folder(), before, intent == Intent::kTry, definition, draft.secrets));
+  SPILE_TRY(Validate(kind, section.folder(), before, edit_kind == EditKind::kTry, definition,
+                     draft.secrets));
   if (before != nullptr) draft.obsolete = SecretFilesOf(*before);
   std::erase_if(draft.obsolete,
                 [&](const std::string& file) { return Contains(SecretFilesOf(definition), file); });
 
   // A destination that is merely implied would change when another is added.
-  const Names destinations = shelf.project().Destinations();
+  const Names destinations = section.project().Destinations();
   if (!IsConnection(kind) && !definition.Child("destination") && destinations.size() == 1) {
     const auto tables = std::ranges::find(definition.children, "tables", &Node::key);
     definition.children.insert(tables, TextNode("destination", destinations.front()));
   }
-  if (shelf.HasOnlyTheDefault()) {
-    const Node& lake = shelf.all().front();
+  if (section.HasOnlyTheDefault()) {
+    const Node& lake = section.all().front();
     draft.added[ConsoleFile(kind, lake.key)] = RenderConsoleFile(kind, lake);
   }
   texts.insert(draft.added.begin(), draft.added.end());
@@ -244,23 +246,25 @@ Result<Editor::Draft> Editor::Prepare(const std::string& kind, const std::string
     return Fail(ErrorKind::kTooLarge, "{} would be over {} MiB", draft.file,
                 project::kMaxFileMebibytes);
   }
-  SPILE_ASSIGN(draft.edition,
-               app::Edition::Load(shelf.folder(), shelf.project().profile(), std::move(texts)));
-  if (kind == "destinations") SPILE_TRY(CheckNoTableMoves(shelf.project(), draft.edition->project));
+  SPILE_ASSIGN(draft.snapshot,
+               worker::ProjectSnapshot::Load(section.folder(), section.project().profile(),
+                                             std::move(texts)));
+  if (kind == "destinations")
+    SPILE_TRY(CheckNoTableMoves(section.project(), draft.snapshot->project));
   return draft;
 }
 
 Result<Json> Editor::Save(const std::string& kind, const std::string& name, const Body& edit,
-                          Intent intent) {
+                          EditKind edit_kind) {
   const std::scoped_lock lock(writing_);
-  SPILE_ASSIGN(const Draft draft, Prepare(kind, name, edit, intent));
-  const auto files = LocalStorage(draft.edition->project.folder());
-  const std::string& text = draft.edition->texts.at(draft.file);
+  SPILE_ASSIGN(const Draft draft, Prepare(kind, name, edit, edit_kind));
+  const auto files = LocalStorage(draft.snapshot->project.folder());
+  const std::string& text = draft.snapshot->texts.at(draft.file);
   // In this order, the project is whole after a crash at any point.
-  SPILE_TRY(StoreSecrets(draft.edition->project.folder(), draft.secrets));
+  SPILE_TRY(StoreSecrets(draft.snapshot->project.folder(), draft.secrets));
   for (const auto& [file, content] : draft.added) SPILE_TRY(files->PutIfAbsent(file, content));
-  SPILE_TRY(intent == Intent::kAdd ? files->PutIfAbsent(draft.file, text)
-                                   : files->Put(draft.file, text));
+  SPILE_TRY(edit_kind == EditKind::kAdd ? files->PutIfAbsent(draft.file, text)
+                                        : files->Put(draft.file, text));
   auto entry = Show(kind, name);
   for (const std::string& file : draft.obsolete) SPILE_TRY(files->Remove(file));
   return entry;
@@ -268,16 +272,18 @@ Result<Json> Editor::Save(const std::string& kind, const std::string& name, cons
 
 Status Editor::Remove(const std::string& kind, const std::string& name) {
   const std::scoped_lock lock(writing_);
-  const Shelf shelf(project_, kind);
-  SPILE_ASSIGN(const Node* definition, shelf.Find(name));
-  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(shelf.folder(), shelf.project().profile()));
-  SPILE_TRY(shelf.CheckEditable(*definition, texts));
+  const Section section(project_, kind);
+  SPILE_ASSIGN(const Node* definition, section.Find(name));
+  SPILE_ASSIGN(project::Texts texts,
+               project::ReadTexts(section.folder(), section.project().profile()));
+  SPILE_TRY(section.CheckEditable(*definition, texts));
   texts.erase(definition->file);
-  if (const auto rest = app::Edition::Load(shelf.folder(), shelf.project().profile(), texts);
+  if (const auto rest =
+          worker::ProjectSnapshot::Load(section.folder(), section.project().profile(), texts);
       !rest) {
     return WithContext(Format("without '{}'", name), rest.error());
   }
-  const auto files = LocalStorage(shelf.folder());
+  const auto files = LocalStorage(section.folder());
   SPILE_TRY(files->Remove(definition->file));
   std::ignore = project_.Reload();
   for (const std::string& file : SecretFilesOf(*definition)) SPILE_TRY(files->Remove(file));

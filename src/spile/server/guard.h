@@ -2,7 +2,7 @@
 
 #include "spile/core/secret.h"
 #include "spile/server/message.h"
-#include "spile/server/options.h"
+#include "spile/server/serve.h"
 
 namespace spile::server {
 

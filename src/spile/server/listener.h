@@ -6,7 +6,7 @@
 
 namespace spile::server {
 
-/// Serves HTTP until `stop`. `ready` hears the port first. `answer` is called from many threads,
+/// Serves HTTP until `stop`. `ready` gets the port first. `answer` is called from many threads,
 /// and only for requests that `guard` admits.
 Status Listen(const Options& options, const Guard& guard,
               const std::function<Response(const Request&)>& answer,

@@ -11,6 +11,7 @@
 namespace spile::server {
 
 using app::Json;
+using app::JsonArray;
 
 inline constexpr size_t kMaxBodyBytes = size_t{1} << 20;
 
@@ -32,7 +33,8 @@ struct Response {
   bool immutable = false;  ///< May be cached for ever. Nothing else is cached at all.
 };
 
-Response Failure(int status, const std::string& kind, const std::string& message);
+Response Failure(int status, const std::string& kind, const std::string& message,
+                 Remedy remedy = Remedy::kNone);
 
 /// `kRefused` stands for a refusal by this server.
 Response Failure(const Error& error);

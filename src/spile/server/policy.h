@@ -1,10 +1,12 @@
 #pragma once
 
-#include "spile/worker/body.h"
+#include "spile/project/node.h"
 
 // What someone who has the token, but no account on the machine, may put into the project. Keys
 // are allowed by name, so a new one stays out of reach until it is listed here.
 namespace spile::server {
+
+using project::Node;
 
 /// Whether `kind`, a section of the project, holds sources or destinations.
 bool IsConnection(std::string_view kind);

@@ -16,11 +16,12 @@ std::string MediaType(std::string_view path) {
   return path.ends_with(".svg") ? "image/svg+xml" : "application/octet-stream";
 }
 
-Response Page(const Request& request, const app::Scheduler& scheduler) {
+Response Page(const Request& request, const scheduler::Scheduler& scheduler) {
   if (request.method != "GET") return Failure(404, "not_found", "only /api/ takes more than GET");
   if (request.path == "/healthz") return {.type = "text/plain", .body = "ok\n"};
   if (request.path == "/metrics") {
-    return {.type = "text/plain; version=0.0.4", .body = app::Metrics(scheduler.Look())};
+    return {.type = "text/plain; version=0.0.4",
+            .body = scheduler::Metrics(scheduler.GetOverview())};
   }
   const std::string path = request.path.size() <= 1 ? "index.html" : request.path.substr(1);
   const auto assets = web::Assets();
@@ -36,7 +37,8 @@ Response Page(const Request& request, const app::Scheduler& scheduler) {
 Status Serve(const Options& options, const std::function<void(const std::string& url)>& ready,
              const std::function<void(std::string_view)>& log, const std::stop_token& stop) {
   SPILE_ASSIGN(const Guard guard, Guard::Make(options));
-  SPILE_ASSIGN(const auto scheduler, app::Scheduler::Open(options.folder, options.profile, log));
+  SPILE_ASSIGN(const auto scheduler,
+               scheduler::Scheduler::Open(options.folder, options.profile, log));
   Api api(*scheduler, options.version, stop);
   const auto answer = [&](const Request& request) {
     return request.path.starts_with("/api/") ? api.Handle(request) : Page(request, *scheduler);
@@ -46,12 +48,6 @@ Status Serve(const Options& options, const std::function<void(const std::string&
     ready(guard.Url(port) + (options.token ? "" : "#token=" + guard.token().Reveal()));
   };
   return Listen(options, guard, answer, listening, stop);
-}
-
-Status ServeTask(const std::stop_token& stop) {
-  return app::DoTask([&](app::Workspace& workspace, const app::Frame& order, app::Parent& parent) {
-    return Answer(workspace, order, parent, stop);
-  });
 }
 
 }  // namespace spile::server

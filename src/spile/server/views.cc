@@ -10,122 +10,130 @@ Json TimeJson(std::optional<Micros> time) {
   return time ? Json(FormatTimestamp(*time / kMillisecond * kMillisecond)) : Json();
 }
 
-double Seconds(Micros duration) { return static_cast<double>(duration) / kSecond; }
-
-double Elapsed(std::optional<Micros> began, std::optional<Micros> ended) {
-  return began ? Seconds(ended.value_or(Ticks()) - *began) : 0;
+Micros Elapsed(std::optional<Micros> began, std::optional<Micros> ended) {
+  return began ? ended.value_or(Ticks()) - *began : 0;
 }
 
-Json MessageJson(const Status& status) { return status ? Json() : Json(status.error().message); }
-
-const char* KindOf(const app::Overview::Job& job) { return job.job->is_model ? "model" : "job"; }
-
-Json NextJson(const app::Overview::Job& job) { return job.next ? TimeJson(job.next->at) : Json(); }
-
-Json JobJson(const app::Overview::Job& job) {
-  return Json::Object({{"name", job.job->name},
-                       {"kind", KindOf(job)},
-                       {"source", job.job->source},
-                       {"schedule", job.job->schedule.texts()},
-                       {"next_run", NextJson(job)},
-                       {"next_reason", job.next ? Json(NameOf(job.next->trigger)) : Json()},
-                       {"run", job.run}});
+Json MessageJson(const std::optional<Error>& error) {
+  return error ? Json(error->message) : Json();
 }
 
-Json TableJson(const app::Overview::Job& job, const app::Overview::Table& table) {
+const char* KindOf(const scheduler::Overview::Job& job) {
+  return job.job->is_model ? "model" : "job";
+}
+
+Json NextJson(const scheduler::Overview::Job& job) {
+  return job.next ? TimeJson(job.next->at) : Json();
+}
+
+Json JobJson(const scheduler::Overview::Job& job) {
+  return Json{{"name", job.job->name},
+              {"kind", KindOf(job)},
+              {"source", job.job->source},
+              {"schedule", job.job->schedule.texts()},
+              {"next_run", NextJson(job)},
+              {"next_reason", job.next ? Json(NameOf(job.next->trigger)) : Json()},
+              {"run", job.run}};
+}
+
+Json TableJson(const scheduler::Overview::Job& job, const scheduler::Overview::Table& table) {
   static const app::TableStatus unread;
   const app::TableStatus& status = table.status ? *table.status : unread;
-  return Json::Object({{"table", table.name},
-                       {"job", job.job->name},
-                       {"kind", KindOf(job)},
-                       {"state", NameOf(table.freshness)},
-                       {"running", table.running},
-                       {"rows", status.state.version ? Json(status.state.rows) : Json()},
-                       {"as_of", TimeJson(status.as_of)},
-                       {"unfinished_rows", status.state.unfinished_rows},
-                       {"cut_at", status.state.cut_at},
-                       {"last_run", status.last_run.transform(PastRunJson)},
-                       {"next_run", NextJson(job)},
-                       {"problems", status.problems}});
+  const auto fixable = std::ranges::find_if(
+      status.problems, [](const Error& problem) { return problem.remedy != Remedy::kNone; });
+  return Json{{"table", table.name},
+              {"job", job.job->name},
+              {"kind", KindOf(job)},
+              {"state", NameOf(table.freshness)},
+              {"running", table.running},
+              {"rows", status.state.version ? Json(status.state.rows) : Json()},
+              {"as_of", TimeJson(status.as_of)},
+              {"unfinished_rows", status.state.unfinished_rows},
+              {"cut_at", status.state.cut_at},
+              {"last_run", status.last_run.transform(PastRunJson)},
+              {"next_run", NextJson(job)},
+              {"awaiting_backfill", status.state.awaiting_backfill},
+              {"problems", JsonArray(status.problems, std::mem_fn(&Error::message))},
+              {"remedy", fixable != status.problems.end() ? fixable->remedy : Remedy::kNone}};
 }
 
-Json HoursJson(const app::RecentRuns& recent, Micros now) {
+Json HoursJson(const scheduler::RecentRuns& recent, Micros now) {
   std::vector<Json> hours;
-  for (int ago = app::RecentRuns::kHours - 1; ago >= 0; --ago) {
+  for (int ago = scheduler::RecentRuns::kHours - 1; ago >= 0; --ago) {
     const Micros hour = (now / kHour - ago) * kHour;
-    const auto runs = recent.hours.contains(hour) ? recent.hours.at(hour) : app::HourOfRuns();
-    hours.push_back(Json::Object(
-        {{"hour", TimeJson(hour)}, {"ok", runs.ok}, {"failed", runs.failed}, {"read", runs.read}}));
+    const auto runs = recent.hours.contains(hour) ? recent.hours.at(hour) : scheduler::HourOfRuns();
+    hours.push_back(Json{
+        {"hour", TimeJson(hour)}, {"ok", runs.ok}, {"failed", runs.failed}, {"read", runs.read}});
   }
   return hours;
 }
 
-Json ProgressJson(const app::TableProgress& table, bool verify) {
-  const double seconds = Elapsed(table.began, table.ended);
-  const double rate = seconds > 0 ? static_cast<double>(table.rows) / seconds : 0;
-  return Json::Object({{"table", table.table},
-                       {"status", table.State()},
-                       {"rows", table.rows},
-                       {"expected", table.expected},
-                       {"rows_per_second", static_cast<int64_t>(rate)},
-                       {"seconds", Json::Rounded(seconds)},
-                       {"step", table.step},
-                       {"notes", table.notes},
-                       {"error", table.status.transform(MessageJson)},
-                       {"report", verify ? Json() : table.result},
-                       {"verification", verify ? table.result : Json()}});
+Json ProgressJson(const worker::TableProgress& table, bool verify) {
+  const Micros elapsed = Elapsed(table.began, table.ended);
+  return Json{{"table", table.table},
+              {"status", scheduler::StateOf(table)},
+              {"rows", table.rows},
+              {"expected", table.expected},
+              {"rows_per_second", elapsed > 0 ? table.rows * kSecond / elapsed : 0},
+              {"seconds", app::SecondsJson(elapsed)},
+              {"step", table.step},
+              {"notes", table.notes},
+              {"error", MessageJson(table.error)},
+              {"remedy", table.error ? table.error->remedy : Remedy::kNone},
+              {"report", verify ? Json() : table.result},
+              {"verification", verify ? table.result : Json()}};
 }
 
-Json RunWith(const app::RunRecord& run, std::span<const app::TableProgress> tables) {
-  const bool verify = run.request.verify;
-  const auto progress = [&](const app::TableProgress& table) {
-    return ProgressJson(table, verify);
-  };
-  return Json::Object({{"id", run.id},
-                       {"job", run.request.job},
-                       {"action", verify ? "verify" : "run"},
-                       {"trigger", NameOf(run.request.trigger)},
-                       {"status", run.State()},
-                       {"started", TimeJson(run.started)},
-                       {"seconds", Json::Rounded(Elapsed(run.began, run.ended))},
-                       {"error", MessageJson(run.status)},
-                       {"tables", Json::Array(tables, progress)}});
+Json RunWith(const scheduler::RunRecord& run, std::span<const worker::TableProgress> tables) {
+  const auto progress = std::bind_back(ProgressJson, run.request.verifies());
+  return Json{{"id", run.id},
+              {"job", run.request.job},
+              {"action", run.request.action},
+              {"trigger", NameOf(run.trigger)},
+              {"status", run.State()},
+              {"started", TimeJson(run.started)},
+              {"seconds", app::SecondsJson(Elapsed(run.began, run.ended))},
+              {"error", MessageJson(run.error)},
+              {"request", run.request},
+              {"tables", JsonArray(tables, progress)}};
 }
 
 }  // namespace
 
-Json OverviewJson(const app::Overview& overview, const std::string& version) {
-  const project::Project& project = overview.edition->project;
+Json OverviewJson(const scheduler::Overview& overview, const std::string& version) {
+  const project::Project& project = overview.snapshot->project;
   std::vector<Json> tables;
-  for (const app::Overview::Job& job : overview.jobs) {
-    for (const app::Overview::Table& table : job.tables) tables.push_back(TableJson(job, table));
+  for (const scheduler::Overview::Job& job : overview.jobs) {
+    for (const scheduler::Overview::Table& table : job.tables)
+      tables.push_back(TableJson(job, table));
   }
-  const Json about =
-      Json::Object({{"name", app::ProjectName(project)},
-                    {"profile", project.profile().empty() ? Json() : Json(project.profile())},
-                    {"version", version},
-                    {"error", overview.error}});
-  return Json::Object({{"now", TimeJson(overview.now)},
-                       {"project", about},
-                       {"jobs", Json::Array(overview.jobs, JobJson)},
-                       {"tables", tables},
-                       {"hours", HoursJson(overview.recent, overview.now)},
-                       {"recent", Json::Array(overview.recent.latest, PastRunJson)}});
+  const Json about = {{"name", scheduler::ProjectName(project)},
+                      {"profile", app::NullIfEmpty(project.profile())},
+                      {"version", version},
+                      {"error", overview.error}};
+  return Json{{"now", TimeJson(overview.now)},
+              {"project", about},
+              {"jobs", JsonArray(overview.jobs, JobJson)},
+              {"tables", tables},
+              {"hours", HoursJson(overview.recent, overview.now)},
+              {"recent", JsonArray(overview.recent.latest, PastRunJson)}};
 }
 
 Json PastRunJson(const app::PastRun& run) {
-  Json::Members members = {{"table", run.table},
-                           {"status", run.status},
-                           {"started", TimeJson(run.started)},
-                           {"seconds", run.duration.transform(Seconds).transform(Json::Rounded)},
-                           {"error", run.error}};
-  members.append_range(app::ReportJson(run.report));
-  return Json::Object(members);
+  Json json = {{"table", run.table},
+               {"status", run.status},
+               {"started", TimeJson(run.started)},
+               {"seconds", run.duration.transform(app::SecondsJson)},
+               {"error", run.error},
+               {"remedy", run.remedy},
+               {"full", run.full}};
+  json.update(app::ReportJson(run.report));
+  return json;
 }
 
-Json RunJson(const app::RunRecord& run) { return RunWith(run, run.tables); }
+Json RunJson(const scheduler::RunRecord& run) { return RunWith(run, run.tables); }
 
-Json RunSummaryJson(const app::RunRecord& run) { return RunWith(run, {}); }
+Json RunSummaryJson(const scheduler::RunRecord& run) { return RunWith(run, {}); }
 
 Json NextRunsJson(const schedule::Schedule& schedule) {
   std::vector<Json> times;

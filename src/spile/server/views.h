@@ -6,12 +6,12 @@
 // The scheduler's state in the shapes of docs/api.md.
 namespace spile::server {
 
-Json OverviewJson(const app::Overview& overview, const std::string& version);
+Json OverviewJson(const scheduler::Overview& overview, const std::string& version);
 Json PastRunJson(const app::PastRun& run);
-Json RunJson(const app::RunRecord& run);
+Json RunJson(const scheduler::RunRecord& run);
 
 /// The same, with no table.
-Json RunSummaryJson(const app::RunRecord& run);
+Json RunSummaryJson(const scheduler::RunRecord& run);
 
 /// The next five times.
 Json NextRunsJson(const schedule::Schedule& schedule);

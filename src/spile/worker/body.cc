@@ -2,13 +2,11 @@
 
 #include <set>
 
-#include <nlohmann/json.hpp>
-
-namespace spile::server {
+namespace spile::worker {
 namespace {
 
 /// Builds nodes as the parser goes, which keeps the order of keys and the digits of numbers.
-class TreeBuilder final : public nlohmann::json::json_sax_t {
+class TreeBuilder final : public Json::json_sax_t {
  public:
   bool null() override { return Add(Node::Kind::kNull); }
   bool boolean(bool value) override { return AddText(value ? "true" : "false"); }
@@ -31,7 +29,7 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
 
   // The parser's own words would repeat the text, which may be a password.
   bool parse_error(size_t at, const std::string& /*token*/,
-                   const nlohmann::json::exception& /*error*/) override {
+                   const Json::exception& /*error*/) override {
     return Refuse(Format("is not JSON, from byte {}", at));
   }
 
@@ -77,7 +75,7 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
 
 Result<Body> Body::Parse(std::string_view text, const Names& members) {
   TreeBuilder builder;
-  if (!nlohmann::json::sax_parse(Trim(text).empty() ? "{}" : text, &builder)) {
+  if (!Json::sax_parse(Trim(text).empty() ? "{}" : text, &builder)) {
     return Fail(ErrorKind::kUsage, "the body {}", builder.fault);
   }
   Body body;
@@ -93,9 +91,9 @@ Result<Body> Body::Parse(std::string_view text, const Names& members) {
   return body;
 }
 
-Result<std::string> Body::Text(std::string_view name, std::optional<std::string> usual) const {
+Result<std::string> Body::Text(std::string_view name, std::optional<std::string> fallback) const {
   const Node* node = Find(name);
-  if (node == nullptr && usual) return *std::move(usual);
+  if (node == nullptr && fallback) return *std::move(fallback);
   if (node != nullptr && node->kind == Node::Kind::kText) return node->text;
   return Fail(ErrorKind::kUsage, "the body needs '{}', as a single value", name);
 }
@@ -106,9 +104,9 @@ Result<bool> Body::Flag(std::string_view name) const {
   return Fail(ErrorKind::kUsage, "'{}' is true or false", name);
 }
 
-Result<int64_t> Body::Count(std::string_view name, int64_t usual, int64_t most) const {
-  SPILE_ASSIGN(const std::string text, Text(name, std::to_string(usual)));
-  return ParseCount(name, text, most);
+Result<int64_t> Body::Count(std::string_view name, int64_t fallback, int64_t max) const {
+  SPILE_ASSIGN(const std::string text, Text(name, std::to_string(fallback)));
+  return ParseCount(name, text, max);
 }
 
 Result<Names> Body::List(std::string_view name) const {
@@ -123,19 +121,19 @@ Result<Names> Body::List(std::string_view name) const {
   return Fail(ErrorKind::kUsage, "'{}' is a list of strings", name);
 }
 
-Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t most) {
+Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t max) {
   const int64_t count = ParseInteger(text).value_or(0);
-  if (count >= 1 && count <= most) return count;
-  return Fail(ErrorKind::kUsage, "'{}' is a whole number from 1 to {}", name, FormatCount(most));
+  if (count >= 1 && count <= max) return count;
+  return Fail(ErrorKind::kUsage, "'{}' is a whole number from 1 to {}", name, FormatCount(max));
 }
 
 Json ToJson(const Node& node) {
   if (node.kind == Node::Kind::kNull) return {};
   if (node.kind == Node::Kind::kText) return node.text;
-  if (node.kind == Node::Kind::kList) return Json::Array(node.children, ToJson);
-  Json::Members members;
-  for (const Node& child : node.children) members.emplace_back(child.key, ToJson(child));
-  return Json::Object(members);
+  if (node.kind == Node::Kind::kList) return JsonArray(node.children, ToJson);
+  Json object = Json::object();
+  for (const Node& child : node.children) object[child.key] = ToJson(child);
+  return object;
 }
 
-}  // namespace spile::server
+}  // namespace spile::worker

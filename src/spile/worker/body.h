@@ -6,9 +6,10 @@
 #include "spile/app/json.h"
 #include "spile/project/node.h"
 
-namespace spile::server {
+namespace spile::worker {
 
 using app::Json;
+using app::JsonArray;
 using project::Node;
 
 /// A request's JSON object, whose scalars all are text. Unlike a project's reader, it resolves no
@@ -20,13 +21,13 @@ class Body {
 
   const Node* Find(std::string_view name) const { return root_.Find(name); }
 
-  /// Fails if the member is absent, unless there is a `usual` value.
-  Result<std::string> Text(std::string_view name, std::optional<std::string> usual = {}) const;
+  /// Fails if the member is absent, unless there is a `fallback` value.
+  Result<std::string> Text(std::string_view name, std::optional<std::string> fallback = {}) const;
 
   Result<bool> Flag(std::string_view name) const;
 
-  /// From 1 to `most`.
-  Result<int64_t> Count(std::string_view name, int64_t usual, int64_t most) const;
+  /// From 1 to `max`.
+  Result<int64_t> Count(std::string_view name, int64_t fallback, int64_t max) const;
 
   /// A list of text, or one text; none if absent.
   Result<Names> List(std::string_view name) const;
@@ -35,8 +36,8 @@ class Body {
   Node root_;
 };
 
-Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t most);
+Result<int64_t> ParseCount(std::string_view name, std::string_view text, int64_t max);
 
 Json ToJson(const Node& node);
 
-}  // namespace spile::server
+}  // namespace spile::worker

@@ -1,38 +1,33 @@
 #include "spile/worker/child.h"
 
-#include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <filesystem>
+#include <fstream>
+#include <mutex>
 
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "spile/core/remedy.h"
+#include "spile/app/process.h"
 #include "spile/project/files.h"
 
-namespace spile::app {
+namespace spile::worker {
 namespace {
 
 constexpr int kWatchMilliseconds = 10;
 constexpr Micros kTimeToStop = 20 * kSecond;
-constexpr size_t kStatusWords = 3;
 
-// On the wire: the number of words, then each word's length and bytes.
+// Each JSON value travels as its length and its CBOR encoding. Unlike JSON text, that keeps bytes
+// that are not UTF-8, as in a path or a piece of a reply.
 
-bool SendFrame(int socket, const Frame& frame) {
+bool Send(int socket, const Json& json) {
   std::string bytes;
-  const auto add = [&](size_t size) { bytes.append(reinterpret_cast<char*>(&size), sizeof size); };
-  add(frame.size());
-  for (const std::string& word : frame) {
-    add(word.size());
-    bytes += word;
-  }
+  Json::to_cbor(json, bytes);
+  const size_t size = bytes.size();
+  bytes.insert(0, reinterpret_cast<const char*>(&size), sizeof size);
   for (std::string_view rest = bytes; !rest.empty();) {
     const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return false;
@@ -41,7 +36,7 @@ bool SendFrame(int socket, const Frame& frame) {
   return true;
 }
 
-bool Receive(int socket, void* data, size_t size) {
+bool ReceiveBytes(int socket, void* data, size_t size) {
   for (size_t have = 0; have < size;) {
     const ssize_t got = recv(socket, static_cast<char*>(data) + have, size - have, 0);
     if (got == 0 || (got < 0 && errno != EINTR)) return false;
@@ -50,19 +45,22 @@ bool Receive(int socket, void* data, size_t size) {
   return true;
 }
 
-std::optional<Frame> ReceiveFrame(int socket) {
+/// Not an object if the other side has gone.
+Json Receive(int socket) {
   size_t size = 0;
-  if (!Receive(socket, &size, sizeof size)) return std::nullopt;
-  Frame frame(size);
-  for (std::string& word : frame) {
-    if (!Receive(socket, &size, sizeof size)) return std::nullopt;
-    word.resize(size);
-    if (!Receive(socket, word.data(), size)) return std::nullopt;
-  }
-  return frame;
+  if (!ReceiveBytes(socket, &size, sizeof size)) return {};
+  std::string bytes(size, '\0');
+  if (!ReceiveBytes(socket, bytes.data(), size)) return {};
+  return Json::from_cbor(bytes, /*strict=*/true, /*allow_exceptions=*/false);
 }
 
-/// DuckDB removes what it spilt only if it ends in good order.
+bool SendToServer(const Json& json) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  return Send(STDIN_FILENO, json);
+}
+
+/// DuckDB removes its spill files only if it exits normally.
 void RemoveSpills(const std::string& folder, pid_t process) {
   for (const std::string& name : project::NamesInFolder(folder).value_or(Names())) {
     std::error_code ignored;
@@ -71,104 +69,64 @@ void RemoveSpills(const std::string& folder, pid_t process) {
   }
 }
 
-/// A child whose stdin is a socket. It ends with this object.
-class Process {
- public:
-  explicit Process(std::string spill_folder) : spill_folder_(std::move(spill_folder)) {}
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process() {
-    End();
-    if (socket_ >= 0) close(socket_);
-  }
+/// Resident memory, less mapped files.
+int64_t MemoryOf(pid_t process) {
+  int64_t size = 0;
+  int64_t resident = 0;
+  int64_t shared = 0;
+  std::ifstream(Format("/proc/{}/statm", process)) >> size >> resident >> shared;
+  return (resident - shared) * getpagesize();
+}
 
-  /// Returns 0, or an error number.
-  int Start() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return errno;
-    socket_ = ends[0];
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-    // In a group of its own, it hears of Ctrl-C only through the server.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    Names words = {"spile", "serve", "--task"};
-    const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), words[2].data()};
-    const int code =
-        posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, arguments.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    return code;
-  }
-
-  int socket() const { return socket_; }
-  void Interrupt() const { kill(id_, SIGTERM); }
-
-  /// Resident memory, less mapped files.
-  int64_t Bytes() const {
-    std::array<char, 128> line{};
-    if (FILE* file = std::fopen(Format("/proc/{}/statm", id_).c_str(), "re")) {
-      std::ignore = std::fread(line.data(), 1, line.size() - 1, file);
-      std::fclose(file);
+Status Supervise(app::Process& child, const Json& order, const Supervisor<Json>& supervisor) {
+  const Micros began = Ticks();
+  std::optional<Micros> stopping_since;
+  const bool sent = Send(child.socket(), order);
+  while (sent && Ticks() - stopping_since.value_or(Ticks()) < kTimeToStop) {
+    if (supervisor.stop.stop_requested() && !stopping_since) {
+      kill(child.id(), SIGTERM);
+      stopping_since = Ticks();
     }
-    const Names pages = Split(line.data(), ' ');
-    if (pages.size() < 3) return 0;
-    return (ParseInteger(pages[1]).value_or(0) - ParseInteger(pages[2]).value_or(0)) *
-           getpagesize();
+    SPILE_TRY(supervisor.check_limits(Ticks() - began, MemoryOf(child.id())));
+    pollfd readable{.fd = child.socket(), .events = POLLIN};
+    if (poll(&readable, 1, kWatchMilliseconds) <= 0) continue;
+    const Json received = Receive(child.socket());
+    if (!received.is_object()) break;
+    if (received.contains("message")) SPILE_TRY(supervisor.on_message(received["message"]));
+    if (!received.contains("end")) continue;
+    return received["end"].is_null() ? Status() : std::unexpected(received["end"].get<Error>());
   }
+  SPILE_TRY(Context{supervisor.stop}.Check());
+  return Fail(ErrorKind::kUnavailable, "the process that did the work died, with {}", child.End());
+}
 
-  /// Kills it if it lives, and says how it ended.
-  std::string End() {
-    int status = 0;
-    if (const pid_t id = std::exchange(id_, 0); id > 0) {
-      kill(id, SIGKILL);
-      while (waitpid(id, &status, 0) < 0 && errno == EINTR) {
-      }
-      RemoveSpills(spill_folder_, id);
-    }
-    return WIFSIGNALED(status) ? Format("signal {}", WTERMSIG(status))
-                               : Format("exit code {}", WEXITSTATUS(status));
+/// Executes the task of `order`, which is one of these types.
+template <typename Task, typename... Others>
+Status ExecuteOneOf(const Json& order, app::Workspace& workspace, const std::stop_token& stop) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (order["name"] != Task::kName) return ExecuteOneOf<Others...>(order, workspace, stop);
   }
-
- private:
-  std::string spill_folder_;
-  pid_t id_ = 0;
-  int socket_ = -1;
-};
+  const auto send = [](const Task::Message& message) { SendToServer({{"message", message}}); };
+  return Execute(order["task"].get<Task>(), {workspace, send, stop});
+}
 
 }  // namespace
 
-Status RunInChild(const Edition& edition, const Frame& order, const Supervisor& supervisor) {
-  const Context context{supervisor.stop};
-  SPILE_TRY(context.Check());
-  Process child(edition.project.StateFolder() + "/spill");
-  if (const int code = child.Start(); code != 0) {
-    return Fail(ErrorKind::kUnavailable, "cannot start a process: {}",
-                std::generic_category().message(code));
-  }
-  Frame project = {edition.project.folder(), edition.project.profile()};
-  for (const auto& [file, text] : edition.texts) project.insert(project.end(), {file, text});
-  std::optional<Micros> stopping_since;
-  const bool sent = SendFrame(child.socket(), project) && SendFrame(child.socket(), order);
-  while (sent && Ticks() - stopping_since.value_or(Ticks()) < kTimeToStop) {
-    if (supervisor.stop.stop_requested() && !stopping_since) {
-      child.Interrupt();
-      stopping_since = Ticks();
-    }
-    SPILE_TRY(supervisor.watch(child.Bytes()));
-    pollfd readable{.fd = child.socket(), .events = POLLIN};
-    if (poll(&readable, 1, kWatchMilliseconds) <= 0) continue;
-    const auto frame = ReceiveFrame(child.socket());
-    if (!frame) break;
-    if (frame->empty()) continue;
-    if (frame->front() == "end") return StatusEnding(*frame);
-    SPILE_TRY(supervisor.hear(*frame));
-  }
-  SPILE_TRY(context.Check());
-  return Fail(ErrorKind::kUnavailable, "the process that did the work died, with {}", child.End());
+Status RunInChild(const ProjectSnapshot& snapshot, std::string_view name, const Json& task,
+                  const Supervisor<Json>& supervisor) {
+  SPILE_TRY(Context{supervisor.stop}.Check());
+  SPILE_ASSIGN(const auto child, app::Process::Start("/proc/self/exe", {"spile", "serve", "--task"},
+                                                     /*with_stdout=*/false));
+  const pid_t id = child->id();
+  const Json order = {{"folder", snapshot.project.folder()},
+                      {"profile", snapshot.project.profile()},
+                      {"texts", snapshot.texts},
+                      {"name", name},
+                      {"task", task}};
+  Status done = Supervise(*child, order, supervisor);
+  child->End();
+  RemoveSpills(snapshot.project.StateFolder() + "/spill", id);
+  return done;
 }
 
 Status CheckLimits(const project::SqlLimits& limits, std::string_view setting, Micros elapsed,
@@ -183,49 +141,22 @@ Status CheckLimits(const project::SqlLimits& limits, std::string_view setting, M
       slow ? FormatDuration(limits.time) : Format("{}MB", limits.bytes >> 20), setting);
 }
 
-Frame WithStatus(Frame frame, const Status& status) {
-  if (status) {
-    frame.resize(frame.size() + kStatusWords);
-    return frame;
-  }
-  const auto& [kind, message, wait, remedy] = status.error();
-  frame.insert(frame.end(),
-               {std::to_string(std::to_underlying(kind)), Redact(WithCommand(message, remedy, "")),
-                wait ? std::to_string(*wait) : ""});
-  return frame;
-}
-
-Status StatusEnding(const Frame& frame) {
-  const auto words = std::span(frame).last(kStatusWords);
-  const auto kind = ParseInteger(words[0]);
-  if (!kind) return {};
-  return std::unexpected(Error{static_cast<ErrorKind>(*kind), words[1], ParseInteger(words[2])});
-}
-
-bool Parent::Tell(const Frame& frame) {
-  const std::scoped_lock lock(mutex_);
-  return SendFrame(STDIN_FILENO, frame);
-}
-
-Status DoTask(const TaskHandler& handler) {
+Status ServeTask(const std::stop_token& stop) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_NAME, "spile");
-  Parent parent;
-  const auto files = ReceiveFrame(STDIN_FILENO);
-  const auto order = ReceiveFrame(STDIN_FILENO);
-  // The empty frame shows that the server did not die before its death would have been signalled.
-  if (!files || !order || !parent.Tell({})) {
+  const Json order = Receive(STDIN_FILENO);
+  // Sending fails if the server died before `prctl` took effect.
+  if (!order.is_object() || !SendToServer(Json::object())) {
     return Fail(ErrorKind::kUsage, "--task is for the processes that `spile serve` starts");
   }
-  project::Texts texts;
-  for (size_t at = 2; at + 1 < files->size(); at += 2) texts[(*files)[at]] = (*files)[at + 1];
-  const Status done =
-      project::Project::Load((*files)[0], (*files)[1], texts).and_then([&](project::Project read) {
-        Workspace workspace(std::move(read));
-        return handler(workspace, *order, parent);
-      });
-  parent.Tell(WithStatus({"end"}, done));
+  auto project = project::Project::Load(order["folder"], order["profile"],
+                                        order["texts"].get<project::Texts>());
+  const Status done = std::move(project).and_then([&](project::Project loaded) {
+    app::Workspace workspace(std::move(loaded));
+    return ExecuteOneOf<RunTask, StatusTask, ListTask, RequestTask>(order, workspace, stop);
+  });
+  SendToServer({{"end", RedactedError(done)}});
   return {};
 }
 
-}  // namespace spile::app
+}  // namespace spile::worker

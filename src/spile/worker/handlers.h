@@ -1,23 +1,22 @@
 #pragma once
 
+#include "spile/app/workspace.h"
 #include "spile/worker/body.h"
-#include "spile/worker/child.h"
 
 // The requests that reach a source, a destination or DuckDB. A child process answers each.
-namespace spile::server {
+namespace spile::worker {
 
-/// What a child has at hand.
-struct Inquiry {
+struct RequestContext {
   app::Workspace& workspace;
   std::string name;  ///< What `*` stands for in the path.
   Body body;
   Context context;
 
   /// Sends part of a reply that is not JSON.
-  std::function<void(const std::string&)> write;
+  std::function<void(std::string_view)> write;
 };
 
-struct Question {
+struct Handler {
   enum class Kind {
     kRemote,  ///< Waits for another system.
     kQuery,   ///< Under the project's `query_limits`.
@@ -28,18 +27,14 @@ struct Question {
   std::string route;  ///< Such as "POST sources/*/search".
   Names members;      ///< Of the body.
   Kind kind;
-  Result<Json> (*answer)(const Inquiry&);
+  Result<Json> (*answer)(const RequestContext&);
 };
 
-std::vector<Question> ConnectionQuestions();
-std::vector<Question> LakeQuestions();
-std::vector<Question> ModelQuestions();
+std::vector<Handler> ConnectionHandlers();
+std::vector<Handler> LakeHandlers();
+std::vector<Handler> ModelHandlers();
 
-const std::vector<Question>& Questions();
+/// Null if the server answers this route itself, or has no such route.
+const Handler* FindHandler(std::string_view route);
 
-/// Does a task of either sort: a run, or the order {route, name, body}, for which it tells frames
-/// {"reply", text}.
-Status Answer(app::Workspace& workspace, const app::Frame& order, app::Parent& parent,
-              const std::stop_token& stop);
-
-}  // namespace spile::server
+}  // namespace spile::worker

@@ -1,53 +1,63 @@
+#include <ranges>
 #include <set>
 
+#include <arrow/record_batch.h>
+
 #include "spile/app/explore/explore.h"
+#include "spile/app/reports/row_writer.h"
 #include "spile/project/serve_reader.h"
 #include "spile/worker/handlers.h"
 #include "spile/worker/rows.h"
 
-namespace spile::server {
+namespace spile::worker {
 namespace {
 
-Status QueryConfined(const Inquiry& inquiry, const std::string& select, const BatchSink& sink) {
-  SPILE_ASSIGN(const auto settings, project::ReadServeSettings(inquiry.workspace.project()));
+Status QueryConfined(const RequestContext& request, const std::string& select,
+                     const BatchSink& sink) {
+  SPILE_ASSIGN(const auto settings, project::ReadServeSettings(request.workspace.project()));
   // DuckDB counts only part of its memory, so it spills well before the process would be killed.
   const std::string memory = Format("{}MB", settings.query.bytes >> 21);
-  return app::QueryLake(inquiry.workspace, select, sink, inquiry.context,
+  return app::QueryLake(request.workspace, select, sink, request.context,
                         {.confined = true, .memory_limit = memory});
 }
 
-Result<Json> RunQuery(const Inquiry& inquiry) {
+Result<Json> RunQuery(const RequestContext& request) {
   const Micros began = Ticks();
-  SPILE_ASSIGN(const std::string select, inquiry.body.Text("sql"));
-  SPILE_ASSIGN(const int64_t limit, inquiry.body.Count("limit", 1000, 10'000));
-  const auto produce = [&](const BatchSink& sink) { return QueryConfined(inquiry, select, sink); };
-  SPILE_ASSIGN(Json::Members members, TakeRows(limit, produce));
-  members.emplace_back("seconds", Json::Rounded(static_cast<double>(Ticks() - began) / kSecond));
-  return Json::Object(members);
+  SPILE_ASSIGN(const std::string select, request.body.Text("sql"));
+  SPILE_ASSIGN(const int64_t limit, request.body.Count("limit", 1000, 10'000));
+  const auto produce = [&](const BatchSink& sink) { return QueryConfined(request, select, sink); };
+  SPILE_ASSIGN(Json json, TakeRows(limit, produce));
+  json["seconds"] = app::SecondsJson(Ticks() - began);
+  return json;
 }
 
-Result<Json> DownloadQuery(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const std::string select, inquiry.body.Text("sql"));
-  bool first = true;
-  SPILE_TRY(QueryConfined(inquiry, select, [&](const Batch& batch) {
-    inquiry.write(CsvOf(*batch, std::exchange(first, false)));
+Result<Json> DownloadQuery(const RequestContext& request) {
+  SPILE_ASSIGN(const std::string select, request.body.Text("sql"));
+  std::string lines;
+  std::optional<app::RowWriter> writer;
+  const app::RowStyle style{.layout = app::Layout::kCsv, .escape_formulas = true};
+  const auto append = [&](std::string_view line) { lines += line; };
+  SPILE_TRY(QueryConfined(request, select, [&](const Batch& batch) {
+    if (!writer) writer.emplace(app::HeadingsOf(*batch->schema()), style, append);
+    writer->Write(*batch);
+    request.write(std::exchange(lines, ""));
     return Status();
   }));
   return Json();
 }
 
-Result<Json> RescuedRows(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const TableName table, inquiry.workspace.OneTable(inquiry.name));
+Result<Json> RescuedRows(const RequestContext& request) {
+  SPILE_ASSIGN(const TableName table, request.workspace.OneTable(request.name));
   const std::string select =
       Format("SELECT {0}, * EXCLUDE ({0}) FROM {1}.{2} WHERE {0} IS NOT NULL", kRescuedColumn,
              Quote(table.job, '"'), Quote(table.table, '"'));
-  const auto produce = [&](const BatchSink& sink) { return QueryConfined(inquiry, select, sink); };
-  return TakeRows(200, produce).transform(Json::Object);
+  const auto produce = [&](const BatchSink& sink) { return QueryConfined(request, select, sink); };
+  return TakeRows(200, produce);
 }
 
 /// A destination that does not answer is left out; the overview tells why.
-Result<Json> SchemaTree(const Inquiry& inquiry) {
-  const project::Project& project = inquiry.workspace.project();
+Result<Json> SchemaTree(const RequestContext& request) {
+  const project::Project& project = request.workspace.project();
   std::set<std::string> jobs;
   for (const std::string_view section : {"jobs", "models"}) {
     for (const Node& job : project.Section(section).children) {
@@ -56,30 +66,30 @@ Result<Json> SchemaTree(const Inquiry& inquiry) {
   }
   std::map<TableName, Json> tables;
   for (const std::string& place : project.Destinations()) {
-    const auto destination = inquiry.workspace.OpenDestination(place).value_or(nullptr);
+    const auto destination = request.workspace.OpenDestination(place).value_or(nullptr);
     if (destination == nullptr) continue;
     for (const TableName& name :
-         destination->List(inquiry.context).value_or(std::vector<TableName>())) {
+         destination->List(request.context).value_or(std::vector<TableName>())) {
       if (!jobs.contains(Lower(name.job))) continue;
       if (project.DestinationOf(name).value_or(place) != place) continue;
-      const auto table = destination->Open(name, inquiry.context);
+      const auto table = destination->Open(name, request.context);
       if (!table || !(*table)->version()) continue;
-      tables[name] = Json::Object({{"table", name.ToString()},
-                                   {"rows", (*table)->rows()},
-                                   {"columns", SchemaJson(*(*table)->schema())}});
+      tables[name] = {{"table", name.ToString()},
+                      {"rows", (*table)->rows()},
+                      {"columns", SchemaJson(*(*table)->schema())}};
     }
   }
-  return Json::Object({{"tables", Json::Array(tables, [](const auto& t) { return t.second; })}});
+  return Json{{"tables", JsonArray(std::views::values(tables), std::identity())}};
 }
 
 }  // namespace
 
-std::vector<Question> LakeQuestions() {
-  using enum Question::Kind;
+std::vector<Handler> LakeHandlers() {
+  using enum Handler::Kind;
   return {{"POST sql", {"sql", "limit"}, kQuery, RunQuery},
           {"POST sql/csv", {"sql"}, kCsv, DownloadQuery},
           {"GET sql/schema", {}, kRemote, SchemaTree},
           {"GET tables/*/rescued", {}, kQuery, RescuedRows}};
 }
 
-}  // namespace spile::server
+}  // namespace spile::worker

@@ -2,13 +2,13 @@
 #include "spile/worker/handlers.h"
 #include "spile/worker/rows.h"
 
-namespace spile::server {
+namespace spile::worker {
 namespace {
 
-Result<model::Definition> ModelOf(const Inquiry& inquiry) {
-  const Node* definition = inquiry.body.Find("definition");
-  if (definition == nullptr) return app::FindModel(inquiry.workspace, inquiry.name);
-  return app::ParseModel(inquiry.name, ToJson(*definition).text());
+Result<model::Definition> ModelOf(const RequestContext& request) {
+  const Node* definition = request.body.Find("definition");
+  if (definition == nullptr) return app::FindModel(request.workspace, request.name);
+  return app::ParseModel(request.name, app::Dump(ToJson(*definition)));
 }
 
 /// As `MODEL.TABLE`.
@@ -17,109 +17,109 @@ std::string InModel(const model::Definition& model, const std::string& table) {
 }
 
 Json ProblemsJson(const model::Definition& model, const model::Problems& problems) {
-  return Json::Array(problems, [&](const model::Problem& problem) {
-    return Json::Object({{"severity", problem.IsError() ? "error" : "warning"},
-                         {"kind", problem.kind},
-                         {"table", InModel(model, problem.table)},
-                         {"column", problem.part.empty() ? Json() : Json(problem.part)},
-                         {"message", Redact(problem.message)},
-                         {"fix", Redact(problem.fix)}});
+  return JsonArray(problems, [&](const model::Problem& problem) {
+    return Json{{"severity", problem.IsError() ? "error" : "warning"},
+                {"kind", problem.kind},
+                {"table", InModel(model, problem.table)},
+                {"column", app::NullIfEmpty(problem.part)},
+                {"message", Redact(problem.message)},
+                {"fix", Redact(problem.fix)}};
   });
 }
 
-Result<Json> CheckMapping(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const model::Definition model, ModelOf(inquiry));
-  SPILE_ASSIGN(const std::string table, inquiry.body.Text("table", ""));
+Result<Json> CheckMapping(const RequestContext& request) {
+  SPILE_ASSIGN(const model::Definition model, ModelOf(request));
+  SPILE_ASSIGN(const std::string table, request.body.Text("table", ""));
   SPILE_ASSIGN(const auto problems,
-               app::CheckModel(inquiry.workspace, model, table, inquiry.context));
-  return Json::Object({{"problems", ProblemsJson(model, problems)}});
+               app::CheckModel(request.workspace, model, table, request.context));
+  return Json{{"problems", ProblemsJson(model, problems)}};
 }
 
-Result<Json> PreviewMapping(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const model::Definition model, ModelOf(inquiry));
-  SPILE_ASSIGN(const std::string table, inquiry.body.Text("table"));
-  SPILE_ASSIGN(const int64_t limit, inquiry.body.Count("limit", 50, 1000));
-  SPILE_ASSIGN(const app::ModelPreview preview,
-               app::PreviewModel(inquiry.workspace, model, table, limit + 1, inquiry.context));
+Result<Json> PreviewMapping(const RequestContext& request) {
+  SPILE_ASSIGN(const model::Definition model, ModelOf(request));
+  SPILE_ASSIGN(const std::string table, request.body.Text("table"));
+  SPILE_ASSIGN(const int64_t limit, request.body.Count("limit", 50, 1000));
+  SPILE_ASSIGN(const model::Sample preview,
+               app::PreviewModel(request.workspace, model, table, limit + 1, request.context));
   const auto produce = [&](const BatchSink& sink) -> Status {
     for (const Batch& batch : preview.rows) SPILE_TRY(sink(batch));
     return {};
   };
-  SPILE_ASSIGN(Json::Members members, TakeRows(limit, produce));
-  members.insert(members.end(), {{"sql", Redact(preview.sql)},
-                                 {"problems", ProblemsJson(model, preview.problems)}});
-  return Json::Object(members);
+  SPILE_ASSIGN(Json json, TakeRows(limit, produce));
+  json["sql"] = Redact(preview.sql);
+  json["problems"] = ProblemsJson(model, preview.problems);
+  return json;
 }
 
-Result<Json> SuggestForColumn(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const model::Definition model, ModelOf(inquiry));
-  SPILE_ASSIGN(const std::string table, inquiry.body.Text("table"));
-  SPILE_ASSIGN(const std::string column, inquiry.body.Text("column"));
+Result<Json> SuggestForColumn(const RequestContext& request) {
+  SPILE_ASSIGN(const model::Definition model, ModelOf(request));
+  SPILE_ASSIGN(const std::string table, request.body.Text("table"));
+  SPILE_ASSIGN(const std::string column, request.body.Text("column"));
   SPILE_ASSIGN(const auto found,
-               app::SuggestFields(inquiry.workspace, model, table, column, inquiry.context));
-  return Json::Object({{"suggestions", Json::Array(found, [](const app::FieldSuggestion& field) {
-                          return Json::Object({{"value", field.value}, {"reason", field.reason}});
-                        })}});
+               app::SuggestFields(request.workspace, model, table, column, request.context));
+  return Json{{"suggestions", JsonArray(found, [](const app::FieldSuggestion& field) {
+                 return Json{{"value", field.value}, {"reason", field.reason}};
+               })}};
 }
 
 Json FieldJson(const std::string& field) {
   const size_t dot = field.rfind('.');
-  return Json::Object({{"table", field.substr(0, dot)}, {"column", field.substr(dot + 1)}});
+  return Json{{"table", field.substr(0, dot)}, {"column", field.substr(dot + 1)}};
 }
 
-Result<Json> TraceMapping(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const model::Definition model, ModelOf(inquiry));
+Result<Json> TraceMapping(const RequestContext& request) {
+  SPILE_ASSIGN(const model::Definition model, ModelOf(request));
   SPILE_ASSIGN(const auto columns,
-               app::ModelLineage(inquiry.workspace, model, "", inquiry.context));
-  return Json::Object({{"columns", Json::Array(columns, [&](const app::ColumnLineage& column) {
-                          return Json::Object({{"table", InModel(model, column.table)},
-                                               {"column", column.column},
-                                               {"from", Json::Array(column.fields, FieldJson)}});
-                        })}});
+               app::ModelLineage(request.workspace, model, "", request.context));
+  return Json{{"columns", JsonArray(columns, [&](const app::ColumnLineage& column) {
+                 return Json{{"table", InModel(model, column.table)},
+                             {"column", column.column},
+                             {"from", JsonArray(column.fields, FieldJson)}};
+               })}};
 }
 
-Result<Json> SourcesOfMapping(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const model::Definition model, ModelOf(inquiry));
-  SPILE_ASSIGN(const auto sources, app::ModelSources(inquiry.workspace, model, inquiry.context));
-  return Json::Object({{"tables", Json::Array(sources, [](const app::ModelSource& source) {
-                          return Json::Object(
-                              {{"table", source.name},
-                               {"columns", source.schema ? SchemaJson(*source.schema) : Names()}});
-                        })}});
+Result<Json> SourcesOfMapping(const RequestContext& request) {
+  SPILE_ASSIGN(const model::Definition model, ModelOf(request));
+  SPILE_ASSIGN(const auto sources, app::ModelSources(request.workspace, model, request.context));
+  return Json{{"tables", JsonArray(sources, [](const app::ModelSource& source) {
+                 return Json{
+                     {"table", source.name},
+                     {"columns", source.schema ? SchemaJson(*source.schema) : Json::array()}};
+               })}};
 }
 
-Result<Json> ShowTemplates(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const auto templates, app::ListTemplates(inquiry.workspace));
-  return Json::Object({{"templates", Json::Array(templates, [](const app::ModelTemplate& one) {
-                          return Json::Object({{"name", one.name},
-                                               {"description", one.description},
-                                               {"sources", one.sources},
-                                               {"tables", one.tables}});
-                        })}});
+Result<Json> ShowTemplates(const RequestContext& request) {
+  SPILE_ASSIGN(const auto templates, app::ReadTemplates(request.workspace.project()));
+  return Json{{"templates", JsonArray(templates, [](const app::ModelTemplate& one) {
+                 return Json{{"name", one.name},
+                             {"description", one.model.description},
+                             {"sources", one.copy.Keys()},
+                             {"tables", NamesIn(one.model.tables)}};
+               })}};
 }
 
-Result<Json> BindTemplate(const Inquiry& inquiry) {
-  SPILE_ASSIGN(const auto templates, app::ListTemplates(inquiry.workspace));
-  // Only a name, in case a path should ever serve as one.
-  const app::ModelTemplate* chosen = model::Named(templates, inquiry.name);
+Result<Json> BindTemplate(const RequestContext& request) {
+  SPILE_ASSIGN(const auto templates, app::ReadTemplates(request.workspace.project()));
+
+  const app::ModelTemplate* chosen = model::Named(templates, request.name);
   if (chosen == nullptr) {
-    return Fail(ErrorKind::kNotFound, "there is no template '{}'", Abbreviate(inquiry.name));
+    return Fail(ErrorKind::kNotFound, "there is no template '{}'", Abbreviate(request.name));
   }
-  app::TemplateRequest request{.template_name = chosen->name};
-  SPILE_ASSIGN(request.name, inquiry.body.Text("name", request.name));
-  SPILE_ASSIGN(const app::ModelDraft draft, app::DraftModel(inquiry.workspace, request));
+  app::TemplateRequest wanted{.template_name = chosen->name};
+  SPILE_ASSIGN(wanted.name, request.body.Text("name", wanted.name));
+  SPILE_ASSIGN(const app::ModelDraft draft, app::DraftModel(request.workspace, wanted));
   if (!draft.new_job.empty()) {
     return Fail(ErrorKind::kUsage, "no job copies this template's tables yet; add one for {}",
-                Join(chosen->sources, ", "));
+                Join(chosen->copy.Keys(), ", "));
   }
   SPILE_ASSIGN(const Node definition, project::ParseYaml(app::ModelYaml(draft.definition), ""));
-  return Json::Object({{"definition", ToJson(definition)}, {"notes", draft.notes}});
+  return Json{{"definition", ToJson(definition)}, {"notes", draft.notes}};
 }
 
 }  // namespace
 
-std::vector<Question> ModelQuestions() {
-  using enum Question::Kind;
+std::vector<Handler> ModelHandlers() {
+  using enum Handler::Kind;
   return {{"POST models/*/check", {"definition", "table"}, kScan, CheckMapping},
           {"POST models/*/preview", {"definition", "table", "limit"}, kQuery, PreviewMapping},
           {"POST models/*/suggest", {"definition", "table", "column"}, kQuery, SuggestForColumn},
@@ -129,4 +129,4 @@ std::vector<Question> ModelQuestions() {
           {"POST templates/*", {"name"}, kQuery, BindTemplate}};
 }
 
-}  // namespace spile::server
+}  // namespace spile::worker

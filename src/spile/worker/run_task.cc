@@ -1,84 +1,114 @@
-#include "spile/worker/run_task.h"
+#include <map>
+#include <mutex>
 
 #include "spile/app/reports/reports.h"
 #include "spile/app/run/run.h"
+#include "spile/worker/tasks.h"
 
-namespace spile::app {
+namespace spile::worker {
 namespace {
 
-class ToldProgress final : public Progress {
+/// Keeps a table's progress, and sends all of it after each change.
+class SentProgress final : public Progress {
  public:
-  ToldProgress(Parent& parent, std::string table) : parent_(parent), table_(std::move(table)) {}
+  SentProgress(const TaskContext<RunTask>& context, const TableName& table)
+      : context_(context), state_{.table = table.ToString()} {}
 
-  void Expect(int64_t rows) override { parent_.Tell({"expect", table_, std::to_string(rows)}); }
-  void Advance(int64_t rows) override { parent_.Tell({"advance", table_, std::to_string(rows)}); }
-  void Step(std::string_view what) override { parent_.Tell({"step", table_, Redact(what)}); }
-  void Note(std::string_view text) override { parent_.Tell({"note", table_, Redact(text)}); }
+  void Update(const auto& change) {
+    const std::scoped_lock lock(mutex_);
+    change(state_);
+    context_.send(state_);
+  }
+
+  void Expect(int64_t rows) override {
+    Update([&](TableProgress& state) { state.expected = state.rows + rows; });
+  }
+  void Advance(int64_t rows) override {
+    Update([&](TableProgress& state) { state.rows += rows; });
+  }
+  void Step(std::string_view what) override {
+    Update([&](TableProgress& state) { state.step = Redact(what); });
+  }
+  void Note(std::string_view text) override {
+    constexpr size_t kMaxNotes = 20;
+    Update([&](TableProgress& state) {
+      if (state.notes.size() < kMaxNotes) AddMissing(state.notes, Names{Redact(text)});
+    });
+  }
 
  private:
-  Parent& parent_;
-  std::string table_;
+  const TaskContext<RunTask>& context_;
+  std::mutex mutex_;
+  TableProgress state_;
 };
 
-class Reporter final : public Observer {
+class Reporter final : public app::Observer {
  public:
-  explicit Reporter(Parent& parent) : parent_(parent) {}
+  explicit Reporter(const TaskContext<RunTask>& context) : context_(context) {}
 
   Progress& Begin(const TableName& table) override {
-    parent_.Tell({"begin", table.ToString()});
-    const std::scoped_lock lock(mutex_);
-    return tables_.try_emplace(table, parent_, table.ToString()).first->second;
+    Of(table).Update([](TableProgress& state) {
+      state = {.table = state.table, .began = Ticks(), .notes = state.notes};
+    });
+    return Of(table);
   }
 
   void End(const TableName& table, const Status& status) override {
-    parent_.Tell(WithStatus({"finish", table.ToString()}, status));
+    Of(table).Update([&](TableProgress& state) {
+      // A table may only have been looked at, ahead of its work.
+      if (status && state.step.empty() && state.rows == 0) return state.began.reset();
+      state.Finish(RedactedError(status));
+    });
   }
 
-  template <typename T, typename Members>
-  Status Conclude(const Result<Outcomes<T>>& outcomes, const Members& members) {
+  template <typename T>
+  Status SendOutcomes(const Result<app::Outcomes<T>>& outcomes, const auto& to_json) {
     if (!outcomes) return std::unexpected(outcomes.error());
-    for (const Outcome<T>& outcome : *outcomes) {
-      const Json result = outcome.result ? Json::Object(members(*outcome.result)) : Json();
-      parent_.Tell(WithStatus({"outcome", outcome.table.ToString(), result.text()},
-                              outcome.result.transform([](const T&) {})));
+    for (const app::Outcome<T>& outcome : *outcomes) {
+      Of(outcome.table).Update([&](TableProgress& state) {
+        state.Finish(RedactedError(outcome.result));
+        if (outcome.result) state.result = to_json(*outcome.result);
+      });
     }
     return {};
   }
 
  private:
-  Parent& parent_;
+  SentProgress& Of(const TableName& table) {
+    const std::scoped_lock lock(mutex_);
+    return tables_.try_emplace(table, context_, table).first->second;
+  }
+
+  const TaskContext<RunTask>& context_;
   std::mutex mutex_;
-  std::map<TableName, ToldProgress> tables_;
+  std::map<TableName, SentProgress> tables_;
 };
 
 }  // namespace
 
-Frame OrderOf(const RunRequest& request) {
-  const Names flags = {request.full ? "full" : "", request.allow_mass_delete ? "mass" : "",
-                       request.verify ? "verify" : "", request.rows ? "rows" : "",
-                       request.repair ? "repair" : ""};
-  return {kRunOrder, request.tables.empty() ? request.job : Join(request.tables, ","),
-          Join(flags, ","), Join(request.sum, ","), Join(request.by, ",")};
-}
-
-Status DoRun(Workspace& workspace, const Frame& order, Parent& parent,
-             const std::stop_token& stop) {
-  const Names selectors = Split(order[1], ',');
-  const auto set = [&](std::string_view flag) { return Contains(Split(order[2], ','), flag); };
-  Reporter reporter(parent);
+Status Execute(const RunTask& task, const TaskContext<RunTask>& context) {
+  app::Workspace& workspace = context.workspace;
+  const Names selectors = task.tables.empty() ? Names{task.job} : task.tables;
+  Reporter reporter(context);
   workspace.MarkServed();
-  if (!set("verify")) {
-    const RunOptions options{.full = set("full"), .allow_mass_delete = set("mass")};
-    return reporter.Conclude(Run(workspace, selectors, options, reporter, stop), ReportJson);
+  if (task.verifies()) {
+    const VerifyOptions options{.rows = task.rows || task.repair,
+                                .repair = task.repair,
+                                .allow_mass_delete = task.allow_mass_delete,
+                                .spend_quota = task.spend_quota,
+                                .sum = Split(Join(task.sum, ","), ','),
+                                .by = Split(Join(task.by, ","), ',')};
+    return reporter.SendOutcomes(
+        app::Verify(workspace, selectors, options, reporter, context.stop),
+        [&](const Verification& found) { return app::VerificationJson(found, options.by); });
   }
-  const VerifyOptions options{.rows = set("rows") || set("repair"),
-                              .repair = set("repair"),
-                              .allow_mass_delete = set("mass"),
-                              .sum = Split(order[3], ','),
-                              .by = Split(order[4], ',')};
-  return reporter.Conclude(
-      Verify(workspace, selectors, options, reporter, stop),
-      [&](const Verification& found) { return VerificationJson(found, options.by); });
+  for (const std::string& table : task.reset_position ? task.tables : Names()) {
+    SPILE_TRY(app::MovePosition(workspace, app::ParseTableName(table), {}, {context.stop}));
+  }
+  const RunOptions options{
+      .full = task.full, .backfill = task.backfill, .allow_mass_delete = task.allow_mass_delete};
+  return reporter.SendOutcomes(app::Run(workspace, selectors, options, reporter, context.stop),
+                               app::ReportJson);
 }
 
-}  // namespace spile::app
+}  // namespace spile::worker

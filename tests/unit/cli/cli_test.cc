@@ -1,13 +1,14 @@
 #include <gmock/gmock.h>
 
 #include "core/outcomes.h"
+#include "spile/app/reports/row_writer.h"
 #include "spile/cli/arguments.h"
 #include "spile/cli/console.h"
-#include "spile/cli/row_writer.h"
 
 namespace spile::cli {
 namespace {
 
+using app::RowWriter;
 using testing::ElementsAre;
 
 Result<Arguments> Parse(const Names& words) {

@@ -33,7 +33,7 @@ TEST_F(SharedLockTest, HoldersTakeTurns) {
 TEST_F(SharedLockTest, ASilentHolderIsReplaced) {
   Must(storage->Put("lock.0", "7"));
   const Micros start = Ticks();
-  lock.silence = kSecond / 10;
+  lock.timeout = kSecond / 10;
   Must(lock.Hold({}, [](const Context&) { return Status(); }));
   EXPECT_GT(Ticks() - start, kSecond / 10);
 }
@@ -43,7 +43,7 @@ TEST_F(SharedLockTest, AReplacedHolderIsInterrupted) {
     Must(storage->Put("lock.1", "0"));
     return context.Sleep(kMinute);
   };
-  lock.silence = kSecond / 10;
+  lock.timeout = kSecond / 10;
   EXPECT_TRUE(Fails(lock.Hold({}, work), ErrorKind::kTryLater, "another attempt has taken over"));
 }
 

@@ -7,7 +7,7 @@
 #include "spile/schedule/timetable.h"
 #include "spile/scheduler/status_cache.h"
 
-namespace spile::app {
+namespace spile::scheduler {
 namespace {
 
 Micros At(std::string_view text) { return ParseTimestamp(text).micros; }
@@ -114,31 +114,31 @@ TEST(Timetable, AWindowMayPassMidnightAndTheSmallestWins) {
 }
 
 /// Serves the job `j` on a clock of its own, which begins at midnight.
-class AgendaTest : public testing::Test {
+class RunQueueTest : public testing::Test {
  protected:
   using Outcomes = std::map<std::string, Status>;
 
-  AgendaTest() { Plan("every 6h"); }
+  RunQueueTest() { Plan("every 6h"); }
 
-  void Plan(const std::string& rule) { agenda.SetJobs({{"j", ScheduleOf({rule})}}, now); }
+  void Plan(const std::string& rule) { queue.SetJobs({{"j", ScheduleOf({rule})}}, now); }
 
   void Restart(Micros downtime) {
-    agenda = Agenda(agenda.Save());
+    queue = RunQueue(queue.Save());
     now += downtime;
     Plan("every 6h");
   }
 
   /// Lets minutes pass until a run starts, and says when, why and of what.
   std::string NextRun() {
-    auto started = agenda.Start(now, {});
-    while (started.empty()) started = agenda.Start(now += kMinute, {});
+    auto started = queue.Start(now, {});
+    while (started.empty()) started = queue.Start(now += kMinute, {});
     trigger = started[0].trigger;
     return Format("{} {} [{}]", FormatTimestamp(now).substr(8, 8), NameOf(trigger),
                   Join(started[0].tables, " "));
   }
 
   Names End(const Outcomes& outcomes = {{"j.a", {}}}) {
-    return agenda.Finish("j", trigger, outcomes, {3, kMinute}, now);
+    return queue.Finish("j", trigger, outcomes, {3, kMinute}, now);
   }
 
   static Outcomes Failing(ErrorKind kind, std::optional<Micros> wait = std::nullopt) {
@@ -146,21 +146,21 @@ class AgendaTest : public testing::Test {
   }
 
   Micros now = At("2025-01-01");
-  Agenda agenda;
+  RunQueue queue;
   Trigger trigger = Trigger::kSchedule;
 };
 
-TEST_F(AgendaTest, AJobNeverOverlapsItselfAndThenRunsOnce) {
+TEST_F(RunQueueTest, AJobNeverOverlapsItselfAndThenRunsOnce) {
   EXPECT_EQ(NextRun(), "01T06:00 schedule []");
-  EXPECT_TRUE(agenda.Start(now += 13 * kHour, {}).empty());
+  EXPECT_TRUE(queue.Start(now += 13 * kHour, {}).empty());
   End();
-  EXPECT_TRUE(agenda.Start(now, {"j"}).empty());
+  EXPECT_TRUE(queue.Start(now, {"j"}).empty());
   EXPECT_EQ(NextRun(), "01T19:00 schedule []");
   End();
   EXPECT_EQ(NextRun(), "02T00:00 schedule []");
 }
 
-TEST_F(AgendaTest, CatchesUpOnceAfterDowntime) {
+TEST_F(RunQueueTest, CatchesUpOnceAfterDowntime) {
   Restart(kHour);
   EXPECT_EQ(NextRun(), "01T06:00 schedule []");
   End();
@@ -170,13 +170,13 @@ TEST_F(AgendaTest, CatchesUpOnceAfterDowntime) {
   EXPECT_EQ(NextRun(), "04T12:00 schedule []");
 }
 
-TEST_F(AgendaTest, ARunThatTheServerDidNotOutliveIsDueAgain) {
+TEST_F(RunQueueTest, ARunThatTheServerDidNotOutliveIsDueAgain) {
   NextRun();
   Restart(kMinute);
   EXPECT_EQ(NextRun(), "01T06:01 retry []");
 }
 
-TEST_F(AgendaTest, RetriesOnlyWhatFailedAndThenGivesUp) {
+TEST_F(RunQueueTest, RetriesOnlyWhatFailedAndThenGivesUp) {
   NextRun();
   for (const char* expected :
        {"01T06:01 retry [j.b]", "01T06:05 retry [j.b]", "01T06:21 retry [j.b]"}) {
@@ -188,7 +188,7 @@ TEST_F(AgendaTest, RetriesOnlyWhatFailedAndThenGivesUp) {
   EXPECT_EQ(NextRun(), "01T12:00 schedule []");
 }
 
-TEST_F(AgendaTest, AFaultStandsEvenIfTheScheduleComesBeforeEachRetry) {
+TEST_F(RunQueueTest, AFaultStandsEvenIfTheScheduleComesBeforeEachRetry) {
   Plan("every 1m");
   for (int run = 0; run < 4; ++run) {
     EXPECT_EQ(NextRun(), Format("01T00:0{} schedule []", run + 1));
@@ -196,7 +196,7 @@ TEST_F(AgendaTest, AFaultStandsEvenIfTheScheduleComesBeforeEachRetry) {
   }
 }
 
-TEST_F(AgendaTest, NeverRetriesARejectedLogonBadDataOrACancelledRun) {
+TEST_F(RunQueueTest, NeverRetriesARejectedLogonBadDataOrACancelledRun) {
   NextRun();
   EXPECT_EQ(End(Failing(ErrorKind::kLogonRejected)), Names{"j.b"});
   EXPECT_EQ(NextRun(), "01T12:00 schedule []");
@@ -206,7 +206,7 @@ TEST_F(AgendaTest, NeverRetriesARejectedLogonBadDataOrACancelledRun) {
   EXPECT_EQ(NextRun(), "02T00:00 schedule []");
 }
 
-TEST_F(AgendaTest, WaitsForAQuotaEvenPastTheSchedule) {
+TEST_F(RunQueueTest, WaitsForAQuotaEvenPastTheSchedule) {
   NextRun();
   End(Failing(ErrorKind::kTryLater, 2 * kHour));
   EXPECT_EQ(NextRun(), "01T08:00 quota [j.b]");
@@ -215,7 +215,7 @@ TEST_F(AgendaTest, WaitsForAQuotaEvenPastTheSchedule) {
   EXPECT_EQ(NextRun(), "01T19:30 schedule []");
 }
 
-TEST_F(AgendaTest, ARunFromTheConsoleSettlesARetryAndStartsNone) {
+TEST_F(RunQueueTest, ARunFromTheConsoleSettlesARetryAndStartsNone) {
   NextRun();
   End(Failing(ErrorKind::kUnavailable));
   trigger = Trigger::kConsole;
@@ -223,26 +223,26 @@ TEST_F(AgendaTest, ARunFromTheConsoleSettlesARetryAndStartsNone) {
   EXPECT_EQ(NextRun(), "01T12:00 schedule []");
 }
 
-TEST_F(AgendaTest, AChangedScheduleCountsFromTheChange) {
+TEST_F(RunQueueTest, AChangedScheduleCountsFromTheChange) {
   now += 5 * kHour;
   Plan("0 4 * * *");
   EXPECT_EQ(NextRun(), "02T04:00 schedule []");
   End();
-  agenda.SetJobs({}, now);
-  EXPECT_TRUE(agenda.Start(now + 9 * kDay, {}).empty());
+  queue.SetJobs({}, now);
+  EXPECT_TRUE(queue.Start(now + 9 * kDay, {}).empty());
 }
 
-TEST_F(AgendaTest, SurvivesAClockThatWasWrongAndStateThatIsDamaged) {
+TEST_F(RunQueueTest, SurvivesAClockThatWasWrongAndStateThatIsDamaged) {
   now += 300 * kDay;
   NextRun();
   End();
   now -= 300 * kDay;
   EXPECT_EQ(NextRun(), "01T06:00 schedule []");
-  agenda =
-      Agenda("{\"format\": 2, \"job\": \"j\", \"rules\": \"every 6h\", \"served\": 1}\n{\"for");
+  queue =
+      RunQueue("{\"format\": 2, \"job\": \"j\", \"rules\": \"every 6h\", \"served\": 1}\n{\"for");
   Plan("every 6h");
   EXPECT_EQ(NextRun(), "01T12:00 schedule []");
 }
 
 }  // namespace
-}  // namespace spile::app
+}  // namespace spile::scheduler

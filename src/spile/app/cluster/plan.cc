@@ -43,16 +43,16 @@ struct HostWork {
 };
 
 /// Gives each slice to the worker that has the fewest rows so far.
-void Deal(const HostWork& work, int64_t most_workers) {
+void AssignSlices(const HostWork& work, int64_t max_workers) {
   int64_t slices = 0;
   for (const auto& [table, load] : work.tables) slices += std::ssize(load->unread);
-  std::vector<int64_t> burdens(std::min(slices, most_workers));
+  std::vector<int64_t> assigned_rows(std::min(slices, max_workers));
   for (const auto& [table, load] : work.tables) {
-    table->slices.resize(burdens.size());
+    table->slices.resize(assigned_rows.size());
     for (const int64_t slice : load->unread) {
-      const auto lightest = std::ranges::min_element(burdens);
+      const auto lightest = std::ranges::min_element(assigned_rows);
       *lightest += 1 + load->rows.value_or(kRowsPerPart) / load->slices;
-      table->slices[lightest - burdens.begin()].push_back(slice);
+      table->slices[lightest - assigned_rows.begin()].push_back(slice);
     }
   }
 }
@@ -70,7 +70,8 @@ Status CheckWorkersHaveSecrets(const PlanFile& plan) {
   return {};
 }
 
-Status DealSlices(const project::Project& project, const PlanOptions& options, Planned& planned) {
+Status AssignAllSlices(const project::Project& project, const PlanOptions& options,
+                       Planned& planned) {
   std::map<std::string, HostWork> hosts;
   for (size_t i = 0; i < planned.outcomes.size(); ++i) {
     PlannedTable& table = planned.file.tables[i];
@@ -82,23 +83,9 @@ Status DealSlices(const project::Project& project, const PlanOptions& options, P
   }
   for (const auto& [host, work] : hosts) {
     SPILE_ASSIGN(const int64_t limit, LowestLimit(project, work.source));
-    Deal(work, std::min(limit, options.workers.value_or(limit)));
+    AssignSlices(work, std::min(limit, options.workers.value_or(limit)));
   }
   return {};
-}
-
-struct Staging {
-  std::string name;
-  std::shared_ptr<Destination> destination;  ///< Null if there is none.
-};
-
-Result<Staging> OpenStaging(Workspace& workspace, const TableName& table,
-                            const std::string& named) {
-  Staging staging;
-  SPILE_ASSIGN(staging.name, StagingOf(workspace.project(), table, named));
-  if (staging.name.empty()) return staging;
-  SPILE_ASSIGN(staging.destination, workspace.OpenDestination(staging.name));
-  return staging;
 }
 
 }  // namespace
@@ -108,21 +95,23 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
   const project::Project& project = workspace.project();
   SPILE_ASSIGN(const Selection selection, SelectTables(project, selectors));
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
-  std::map<TableName, Staging> stagings;
+  std::map<TableName, std::string> stagings;
+  std::map<std::string, std::shared_ptr<Destination>> hosts;
   for (const TableJob& job : jobs) {
-    const TableName& table = job.settings.name;
-    SPILE_ASSIGN(stagings[table], OpenStaging(workspace, table, options.staging));
+    SPILE_ASSIGN(const std::string staging, StagingOf(project, job.settings.name, options.staging));
+    stagings[job.settings.name] = staging;
+    SPILE_ASSIGN(hosts[staging], staging.empty() ? nullptr : workspace.OpenDestination(staging));
   }
   Planned planned{{.assignment_id = RandomUuid(),
                    .folder = project.folder(),
                    .profile = project.profile(),
                    .selectors = selectors,
                    .options = options.run}};
-  SPILE_ASSIGN(planned.file.project, ExcerptOf(project));
+  SPILE_ASSIGN(planned.file.project, RedactProject(project));
 
   const auto plan = [&](const TableJob& job,
                         const Context& context) -> Result<cluster::SharedLoad> {
-    const auto& host = stagings.at(job.settings.name).destination;
+    const auto& host = hosts.at(stagings.at(job.settings.name));
     if (!host) return cluster::SharedLoad{.why_alone = "a database needs --staging"};
     return cluster::PlanShared(job, options.run, *host, planned.file.assignment_id, context);
   };
@@ -133,12 +122,12 @@ Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOpt
     if (!load) {
       table.error = load.error();
     } else if (load->why_alone.empty()) {
-      table.staging = stagings[name].name;
+      table.staging = stagings[name];
       table.load = load->id;
     }
   }
   SPILE_TRY(CheckWorkersHaveSecrets(planned.file));
-  SPILE_TRY(DealSlices(project, options, planned));
+  SPILE_TRY(AssignAllSlices(project, options, planned));
   return planned;
 }
 

@@ -2,10 +2,8 @@
 
 #include <filesystem>
 
-#include <nlohmann/json.hpp>
-
+#include "spile/app/json.h"
 #include "spile/app/workspace.h"
-#include "spile/core/remedy.h"
 #include "spile/project/files.h"
 
 namespace spile::app {
@@ -14,19 +12,20 @@ namespace {
 constexpr int kPlanFileFormat = 1;
 constexpr size_t kMaxPlanMebibytes = 64;
 
-nlohmann::ordered_json TableToJson(const PlannedTable& table) {
-  nlohmann::ordered_json json = {{"table", table.name.ToString()},
-                                 {"staging", table.staging},
-                                 {"load", table.load},
-                                 {"slices", table.slices}};
+Json TableToJson(const PlannedTable& table) {
+  Json json = {{"table", table.name.ToString()},
+               {"staging", table.staging},
+               {"load", table.load},
+               {"slices", table.slices}};
   if (table.error) {
-    json["error"] = Redact(WithCommand(*table.error, table.name.ToString()));
+    json["error"] = Redact(table.error->message);
+    json["remedy"] = table.error->remedy;
     json["try_later"] = table.error->kind == ErrorKind::kTryLater;
   }
   return json;
 }
 
-PlannedTable TableFromJson(const nlohmann::json& json) {
+PlannedTable TableFromJson(const Json& json) {
   PlannedTable table{.name = ParseTableName(json.at("table")),
                      .staging = json.at("staging"),
                      .load = json.at("load")};
@@ -34,6 +33,7 @@ PlannedTable TableFromJson(const nlohmann::json& json) {
   if (json.contains("error")) {
     const bool later = json.at("try_later");
     table.error = {later ? ErrorKind::kTryLater : ErrorKind::kData, json["error"]};
+    table.error->remedy = json.value("remedy", Remedy::kNone);
   }
   return table;
 }
@@ -47,21 +47,19 @@ int64_t PlanFile::Workers() const {
 }
 
 Status PlanFile::Save(const std::string& path) const {
-  nlohmann::ordered_json json = {{"format", kPlanFileFormat},
-                                 {"workers", Workers()},
-                                 {"deal", assignment_id},
-                                 {"folder", folder},
-                                 {"profile", profile},
-                                 {"selectors", selectors},
-                                 {"full", options.full},
-                                 {"backfill", options.backfill},
-                                 {"tables", nlohmann::ordered_json::array()},
-                                 {"project", project}};
-  for (const PlannedTable& table : tables) json["tables"].push_back(TableToJson(table));
+  const Json json = {{"format", kPlanFileFormat},
+                     {"workers", Workers()},
+                     {"deal", assignment_id},
+                     {"folder", folder},
+                     {"profile", profile},
+                     {"selectors", selectors},
+                     {"full", options.full},
+                     {"backfill", options.backfill},
+                     {"tables", JsonArray(tables, TableToJson)},
+                     {"project", project}};
+
   const std::filesystem::path file = project::AbsolutePath(".", path);
-  return LocalStorage(file.parent_path())
-      ->Put(file.filename().string(),
-            json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+  return LocalStorage(file.parent_path())->Put(file.filename().string(), Dump(json) + "\n");
 }
 
 Result<PlanFile> PlanFile::Read(const std::string& path) {
@@ -71,7 +69,7 @@ Result<PlanFile> PlanFile::Read(const std::string& path) {
                 text.error().message);
   }
   try {
-    const auto json = nlohmann::json::parse(*text);
+    const auto json = Json::parse(*text);
     if (json.at("format") != kPlanFileFormat) {
       return Fail(ErrorKind::kUsage, "another version of spile wrote the plan {}", path);
     }
@@ -83,11 +81,9 @@ Result<PlanFile> PlanFile::Read(const std::string& path) {
     json.at("selectors").get_to(plan.selectors);
     for (const auto& table : json.at("tables")) plan.tables.push_back(TableFromJson(table));
     return plan;
-  } catch (const nlohmann::json::exception&) {
+  } catch (const Json::exception&) {
     return Fail(ErrorKind::kUsage, "{} is not a file that `spile plan` wrote", path);
   }
 }
-
-std::string UsualPlanPath(const std::string& state_folder) { return state_folder + "/plan.json"; }
 
 }  // namespace spile::app

@@ -32,14 +32,11 @@ struct PlanFile {
   RunOptions options;
   std::vector<PlannedTable> tables;
 
-  /// How many have work.
+  /// The number of workers that have slices.
   int64_t Workers() const;
 
   Status Save(const std::string& path) const;
   static Result<PlanFile> Read(const std::string& path);
 };
-
-/// Where a project keeps its plan unless told otherwise.
-std::string UsualPlanPath(const std::string& state_folder);
 
 }  // namespace spile::app

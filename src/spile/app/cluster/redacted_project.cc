@@ -18,14 +18,14 @@ bool IsLikelySecret(const project::SecretPart& part) {
 /// Appends a value in YAML's flow style. Each entry keeps its line, which errors name.
 void Render(const Node& node, std::string& text, int& line) {
   if (node.kind == Node::Kind::kNull || node.kind == Node::Kind::kText) {
-    text += (node.kind == Node::Kind::kText ? Json(node.text) : Json()).text();
+    text += node.kind == Node::Kind::kText ? Dump(node.text) : "null";
     return;
   }
   const bool map = node.kind == Node::Kind::kMap;
   text += map ? '{' : '[';
   for (const Node& child : node.children) {
     for (; line < child.line; ++line) text += '\n';
-    if (map) text += Json(child.key).text() + ": ";
+    if (map) text += Dump(child.key) + ": ";
     Render(child, text, line);
     text += ',';
   }
@@ -34,7 +34,7 @@ void Render(const Node& node, std::string& text, int& line) {
 
 }  // namespace
 
-Result<project::Texts> ExcerptOf(const project::Project& project) {
+Result<project::Texts> RedactProject(const project::Project& project) {
   SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
   for (auto& [file, text] : texts) {
     SPILE_ASSIGN(Node root, project::ParseYaml(text, file));

@@ -6,6 +6,6 @@ namespace spile::app {
 
 /// The project's sources, destinations and jobs, fit to leave the machine: references stay as they
 /// are written, while comments and the values of secrets are left out.
-Result<project::Texts> ExcerptOf(const project::Project& project);
+Result<project::Texts> RedactProject(const project::Project& project);
 
 }  // namespace spile::app

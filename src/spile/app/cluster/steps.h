@@ -7,8 +7,8 @@
 #include "spile/app/run/run.h"
 #include "spile/cluster/shared_load.h"
 
-// A run in three steps, of which the second may go to many machines. Each fails as a whole as those
-// of run.h do.
+// A run in three steps, of which the second may go to many machines. As in run.h, each table has
+// an outcome of its own.
 namespace spile::app {
 
 struct PlanOptions {
@@ -22,7 +22,7 @@ struct Planned {
   Outcomes<cluster::SharedLoad> outcomes;
 };
 
-/// Logs on, plans each table's slices, and deals them to workers.
+/// Logs on, plans each table's slices, and assigns them to workers.
 Result<Planned> Plan(Workspace& workspace, const Names& selectors, const PlanOptions& options,
                      Observer& observer, const std::stop_token& stop);
 

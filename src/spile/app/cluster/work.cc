@@ -10,33 +10,6 @@
 namespace spile::app {
 namespace {
 
-/// A private folder that goes with this object.
-class ScratchFolder {
- public:
-  static Result<ScratchFolder> Make() {
-    std::error_code error;
-    std::string path = std::filesystem::temp_directory_path(error) / "spile-work-XXXXXX";
-    if (!error && mkdtemp(path.data()) != nullptr)
-      return Result<ScratchFolder>(std::in_place, path);
-    return Fail(ErrorKind::kStorage,
-                "cannot make a temporary folder; set TMPDIR to a writable one");
-  }
-
-  explicit ScratchFolder(std::string path) : path_(std::move(path)) {}
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
-
 class Worker {
  public:
   Worker(project::Project project, int64_t number, Observer& observer)
@@ -49,14 +22,14 @@ class Worker {
       }
     }
     if (jobs_.empty()) return outcomes_;
-    SPILE_ASSIGN(const cluster::SharedStage meeting, MeetingPlace(plan, context));
-    const auto admitted = [&] { return meeting.CheckAdmitted(plan.assignment_id); };
+    SPILE_ASSIGN(const cluster::SharedStage coordination, CoordinationStage(plan, context));
+    const auto admitted = [&] { return coordination.CheckAdmitted(plan.assignment_id); };
     // Two attempts at once would use the worker's share of the limits twice.
-    const cluster::SharedLock seat{meeting.records(), Format("worker{}", number_), admitted};
-    const cluster::SharedLock logon{meeting.records(), "logon", admitted};
-    SPILE_TRY(seat.Hold(context, [&](const Context& seated) -> Status {
-      SPILE_TRY(logon.Hold(seated, [&](const Context& own) { return LogOn(meeting, own); }));
-      Read(meeting, seated);
+    const cluster::SharedLock single{coordination.records(), Format("worker{}", number_), admitted};
+    const cluster::SharedLock logon{coordination.records(), "logon", admitted};
+    SPILE_TRY(single.Hold(context, [&](const Context& locked) -> Status {
+      SPILE_TRY(logon.Hold(locked, [&](const Context& own) { return LogOn(coordination, own); }));
+      Read(coordination, locked);
       return {};
     }));
     return outcomes_;
@@ -86,7 +59,7 @@ class Worker {
   }
 
   /// The stage of the plan's first load that has not ended, which all workers thus agree on.
-  Result<cluster::SharedStage> MeetingPlace(const PlanFile& plan, const Context& context) {
+  Result<cluster::SharedStage> CoordinationStage(const PlanFile& plan, const Context& context) {
     Status ended;
     for (const PlannedTable& table : plan.tables) {
       if (table.staging.empty()) continue;
@@ -99,38 +72,37 @@ class Worker {
     return std::unexpected(ended.error());
   }
 
-  /// This machine may resolve a password otherwise than the planner's did, so each source is
-  /// proven here too.
-  Status LogOn(const cluster::SharedStage& meeting, const Context& context) {
+  /// Logs on once to each source, since this machine's password may differ from the planner's.
+  Status LogOn(const cluster::SharedStage& coordination, const Context& context) {
     std::set<const Source*> proven;
     for (const TableJob& job : jobs_) {
       if (proven.contains(job.source.get())) continue;
       auto& object = tasks_.at(job.settings.name).object;
       object = job.source->Open(job.settings.object, context);
       if (object) proven.insert(job.source.get());
-      if (Rejected(object, meeting)) return std::unexpected(object.error());
+      if (Rejected(object, coordination)) return std::unexpected(object.error());
     }
     return {};
   }
 
-  void Read(const cluster::SharedStage& meeting, const Context& context) {
+  void Read(const cluster::SharedStage& coordination, const Context& context) {
     const auto read = [&](const TableJob& job, const Context& own) {
       const Task& task = tasks_.at(job.settings.name);
       auto report = task.object.and_then([&](const std::shared_ptr<SourceObject>& object) {
         return cluster::WorkOnShared(job, task.shared, task.table->load,
                                      task.table->slices[number_ - 1], own, object);
       });
-      Rejected(report, meeting);
+      Rejected(report, coordination);
       return report;
     };
     outcomes_ = ForEachTable<cluster::WorkReport>(jobs_, observer_, context.stop, read);
   }
 
-  /// Whether `result` is a rejected logon, of which the other workers are then told.
+  /// Whether `result` is a rejected logon. If it is, this blocks the other workers.
   template <typename T>
-  static bool Rejected(const Result<T>& result, const cluster::SharedStage& meeting) {
+  static bool Rejected(const Result<T>& result, const cluster::SharedStage& coordination) {
     if (result || result.error().kind != ErrorKind::kLogonRejected) return false;
-    std::ignore = meeting.Bar();
+    std::ignore = coordination.Block();
     return true;
   }
 
@@ -148,10 +120,16 @@ Result<Outcomes<cluster::WorkReport>> Work(const PlanFile& plan, int64_t worker,
                                            const std::stop_token& stop) {
   SPILE_ASSIGN(auto project, project::Project::Load(plan.folder, plan.profile, plan.project));
   // Workers on one machine must not queue for the same leases.
-  const Result<ScratchFolder> state = ScratchFolder::Make();
-  if (!state) return std::unexpected(state.error());
-  project.KeepStateIn(state->path());
-  return Worker(std::move(project), worker, observer).Run(plan, {stop});
+  std::error_code error;
+  std::string state = std::filesystem::temp_directory_path(error) / "spile-work-XXXXXX";
+  if (error || mkdtemp(state.data()) == nullptr) {
+    return Fail(ErrorKind::kStorage,
+                "cannot make a temporary folder; set TMPDIR to a writable one");
+  }
+  project.KeepStateIn(state);
+  auto outcomes = Worker(std::move(project), worker, observer).Run(plan, {stop});
+  std::filesystem::remove_all(state, error);
+  return outcomes;
 }
 
 }  // namespace spile::app

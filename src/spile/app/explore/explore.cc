@@ -113,20 +113,18 @@ Result<std::vector<Listing>> ListObjects(Workspace& workspace, const std::string
   return opened->List(pattern, context);
 }
 
-Result<ObjectReport> DescribeObject(Workspace& workspace, const std::string& source,
-                                    const std::string& object, const Parameters& parameters,
-                                    const Context& context) {
+Result<std::shared_ptr<SourceObject>> OpenObject(Workspace& workspace, const std::string& source,
+                                                 const ObjectSettings& object,
+                                                 const Context& context) {
   SPILE_ASSIGN(const auto opened, workspace.OpenSource(source));
-  SPILE_ASSIGN(const auto found, opened->Open({.name = object, .parameters = parameters}, context));
-  return ObjectReport{found->description(), UsableWatermarks(found->description())};
+  return opened->Open(object, context);
 }
 
 Status LookUp(Workspace& workspace, const LookupRequest& request, const BatchSink& sink,
               const Context& context) {
   SPILE_ASSIGN(const sql::Select select, sql::ParseSelect(request.select));
-  SPILE_ASSIGN(const auto source, workspace.OpenSource(request.source));
-  SPILE_ASSIGN(const auto object,
-               source->Open({.name = select.object, .parameters = request.parameters}, context));
+  const ObjectSettings settings{.name = select.object, .parameters = request.parameters};
+  SPILE_ASSIGN(const auto object, OpenObject(workspace, request.source, settings, context));
   if (select.count) return YieldCount(*object, select, sink, context);
 
   Lookup lookup{.columns = select.columns, .where = select.where, .limit = select.limit};

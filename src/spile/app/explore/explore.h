@@ -6,7 +6,7 @@
 
 #include "spile/app/workspace.h"
 
-// Questions to sources and to the lake. None of them changes a table or touches a subscription.
+// Reading sources and the lake. Nothing here changes a table or touches a subscription.
 namespace spile::app {
 
 struct CheckStep {
@@ -20,8 +20,8 @@ struct ConnectionCheck {
   Status status;  ///< Names the step that failed.
 };
 
-/// Resolves the settings of a source and of its tables, then tests the connection. `passed` hears
-/// of each step as it works.
+/// Resolves the settings of a source and of its tables, then tests the connection. `passed` is
+/// called after each step that succeeds.
 ConnectionCheck CheckSource(Workspace& workspace, const std::string& source, Retest retest,
                             const CheckSink& passed, const Context& context);
 
@@ -34,14 +34,9 @@ Result<std::vector<Listing>> ListObjects(Workspace& workspace, const std::string
 
 using Parameters = std::map<std::string, std::string>;
 
-struct ObjectReport {
-  Description description;
-  Names watermarks;
-};
-
-Result<ObjectReport> DescribeObject(Workspace& workspace, const std::string& source,
-                                    const std::string& object, const Parameters& parameters,
-                                    const Context& context);
+Result<std::shared_ptr<SourceObject>> OpenObject(Workspace& workspace, const std::string& source,
+                                                 const ObjectSettings& object,
+                                                 const Context& context);
 
 struct LookupRequest {
   std::string source;

@@ -3,29 +3,9 @@
 #include "spile/project/files.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/model_writer.h"
-#include "spile/project/references.h"
 
 namespace spile::app {
 namespace {
-
-void AddReferences(const project::Node& node, Names& found) {
-  if (project::HasReferences(node.text).value_or(true)) found.push_back(node.text);
-  for (const project::Node& child : node.children) AddReferences(child, found);
-}
-
-/// Once saved, a `${...}` would show a file or secret in a preview.
-Status CheckNoNewReference(const model::Definition& saved, const model::Definition& edited) {
-  Names before;
-  Names after;
-  AddReferences(project::ModelNode(saved, nullptr), before);
-  AddReferences(project::ModelNode(edited, nullptr), after);
-  for (const std::string& text : after) {
-    if (Contains(before, text)) continue;
-    return Fail(ErrorKind::kUsage, "a value with ${{...}} can be added only in the file itself: {}",
-                Abbreviate(text));
-  }
-  return {};
-}
 
 /// Fails unless the project would still load with `added` in place of or beside its files.
 Status CheckLoads(const project::Project& project, const project::Texts& added) {
@@ -79,8 +59,8 @@ std::string ModelFileText(const model::Definition& definition, const project::No
   return NodeYaml(MapNode("", {MapNode("models", {project::ModelNode(definition, inputs)})}));
 }
 
-Result<HeldTables> FindTables(const project::Project& project, const Names& wanted,
-                              const std::string& named) {
+Result<FoundTables> FindTables(const project::Project& project, const Names& wanted,
+                               const std::string& named) {
   std::map<std::string, model::Bindings> by_job;
   std::map<std::string, std::string> source_of;
   for (const TableName& table : project.Tables()) {
@@ -91,7 +71,7 @@ Result<HeldTables> FindTables(const project::Project& project, const Names& want
       source_of[table.job] = project.SourceOf(table).value_or("");
     }
   }
-  HeldTables held;
+  FoundTables held;
   for (const auto& [job, bindings] : by_job) {
     if (named.empty() ? bindings.size() > held.bindings.size()
                       : EqualsIgnoringCase(job, project::SanitizeName(named))) {
@@ -156,19 +136,6 @@ Result<model::Definition> ParseModel(const std::string& name, std::string_view t
 
 std::string ModelYaml(const model::Definition& definition) {
   return NodeYaml(project::ModelNode(definition, nullptr));
-}
-
-Result<std::string> SaveModel(const Workspace& workspace, const model::Definition& definition,
-                              bool replace) {
-  const project::Project& project = workspace.project();
-  SPILE_TRY(CheckNoNewReference(FindModel(workspace, definition.name).value_or(model::Definition()),
-                                definition));
-  const project::Node* saved = project.Section("models").Child(definition.name);
-  std::string file = OwnFile(definition.name);
-  const std::string text =
-      ModelFileText(definition, saved != nullptr ? saved->Find("inputs") : nullptr);
-  SPILE_TRY(SaveDrafted(project, {{definition}, {{file, text}}}, replace));
-  return file;
 }
 
 }  // namespace spile::app

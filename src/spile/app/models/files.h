@@ -14,15 +14,15 @@ std::string OwnFile(const std::string& name);
 /// The text of that file. `inputs` may be null.
 std::string ModelFileText(const model::Definition& definition, const project::Node* inputs);
 
-struct HeldTables {
+struct FoundTables {
   std::string job;  ///< Empty if there is none.
   model::Bindings bindings;
 };
 
 /// Finds the job that copies most of the SAP tables `wanted`, unless one is `named`. Those that it
 /// lacks may come from other jobs of its source.
-Result<HeldTables> FindTables(const project::Project& project, const Names& wanted,
-                              const std::string& named);
+Result<FoundTables> FindTables(const project::Project& project, const Names& wanted,
+                               const std::string& named);
 
 /// The one `named`, or else that of `job`. Empty where the project file may leave it out.
 Result<std::string> ChooseDestination(const project::Project& project, const std::string& named,
@@ -34,7 +34,8 @@ struct Drafted {
   project::Texts texts;
 };
 
-/// Writes nothing unless the project still loads with the files.
+/// Writes nothing unless the project still loads with the files. Fails if the model exists, unless
+/// `replace` is set and its file holds nothing else.
 Result<ModelDraft> SaveDrafted(const project::Project& project, Drafted drafted, bool replace);
 
 }  // namespace spile::app

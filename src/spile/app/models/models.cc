@@ -57,12 +57,10 @@ Result<model::Problems> CheckModel(Workspace& workspace, const model::Definition
   return CheckTables(*view.session, view.tables, context);
 }
 
-Result<ModelPreview> PreviewModel(Workspace& workspace, const model::Definition& definition,
-                                  std::string_view table, int64_t limit, const Context& context) {
+Result<model::Sample> PreviewModel(Workspace& workspace, const model::Definition& definition,
+                                   std::string_view table, int64_t limit, const Context& context) {
   SPILE_ASSIGN(const ModelView view, OpenOneTable(workspace, definition, table, Reach::kRows));
-  SPILE_ASSIGN(const model::Sample sample, SampleTable(*view.session, *view.tables.front(),
-                                                       std::max<int64_t>(limit, 0), context));
-  return ModelPreview{sample.sql, sample.rows, sample.problems};
+  return SampleTable(*view.session, *view.tables.front(), std::max<int64_t>(limit, 0), context);
 }
 
 Result<std::vector<ColumnLineage>> ModelLineage(Workspace& workspace,

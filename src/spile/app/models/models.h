@@ -7,7 +7,7 @@
 
 #include "spile/app/workspace.h"
 #include "spile/model/definition.h"
-#include "spile/model/problem.h"
+#include "spile/model/inspect.h"
 
 // Working on models; `Run` builds them. Nothing here contacts a source or changes a table.
 //
@@ -26,28 +26,16 @@ Result<model::Definition> ParseModel(const std::string& name, std::string_view t
 /// The text that `ParseModel` reads.
 std::string ModelYaml(const model::Definition& definition);
 
-/// Writes `spile.d/NAME.yaml`, and returns that path. If the project has the model already, this
-/// fails with `kUsage` unless `replace` is set and that file holds the model alone; its `inputs`
-/// are kept, its comments are not. The workspace does not see the change: load the project again.
-Result<std::string> SaveModel(const Workspace& workspace, const model::Definition& definition,
-                              bool replace);
-
 /// Every problem of one table or, if `table` is empty, of all. Reads all rows of their sources.
 /// Fails only if there is no such table, or when interrupted.
 Result<model::Problems> CheckModel(Workspace& workspace, const model::Definition& definition,
                                    std::string_view table, const Context& context);
 
-struct ModelPreview {
-  std::string sql;  ///< Empty if the table's sources, joins or filter are at fault.
-
-  /// Without the columns that are at fault. At least one batch, unless the query cannot run.
-  std::vector<Batch> rows;
-
-  model::Problems problems;  ///< Only those that show without reading all rows.
-};
-
-Result<ModelPreview> PreviewModel(Workspace& workspace, const model::Definition& definition,
-                                  std::string_view table, int64_t limit, const Context& context);
+/// Gives at least one batch, unless the query cannot run. Faulty columns are left out. The SQL is
+/// empty if the sources, joins or filter are faulty. Finds only the problems that need no full
+/// scan.
+Result<model::Sample> PreviewModel(Workspace& workspace, const model::Definition& definition,
+                                   std::string_view table, int64_t limit, const Context& context);
 
 struct ColumnLineage {
   std::string table;
@@ -86,14 +74,13 @@ Result<std::vector<FieldSuggestion>> SuggestFields(Workspace& workspace,
 
 struct ModelTemplate {
   std::string name;
-  std::string description;
-  std::string file;  ///< Empty for one that is built in.
-  Names sources;     ///< The SAP tables that it reads.
-  Names tables;
+  model::Definition model;  ///< Reads SAP tables by their own names.
+  std::string job;          ///< The name for a job that copies them.
+  project::Node copy;       ///< That job's `tables`.
 };
 
 /// Those built in, and the project's `templates/*.yaml`, which win.
-Result<std::vector<ModelTemplate>> ListTemplates(const Workspace& workspace);
+Result<std::vector<ModelTemplate>> ReadTemplates(const project::Project& project);
 
 struct TemplateRequest {
   std::string template_name;
@@ -101,7 +88,7 @@ struct TemplateRequest {
   std::string job;          ///< Empty for the job that holds most of the template's sources.
   std::string source;       ///< Of a job that has to be added; empty for the only ABAP source.
   std::string destination;  ///< Empty for the job's.
-  bool replace = false;     ///< As for `SaveModel`.
+  bool replace = false;     ///< Overwrites the file of a model that has it to itself.
 };
 
 struct ModelDraft {

@@ -53,7 +53,7 @@ Result<std::optional<project::Node>> FindInput(const project::Project& project,
 }
 
 /// Gives a sheet's tables names that a project takes, and keeps its text from being a `${...}`.
-Names TameSheet(std::vector<model::TableSpec>& tables, Names& notes) {
+Names SanitizeSheet(std::vector<model::TableSpec>& tables, Names& notes) {
   const auto escape = [](std::string& text) { text = project::EscapeReferences(text); };
   const auto names = DistinctNames(model::NamesIn(tables), {});
   Names sources;
@@ -80,7 +80,7 @@ Names TameSheet(std::vector<model::TableSpec>& tables, Names& notes) {
 
 /// Names for those of `sources` that nothing holds yet.
 std::map<std::string, std::string> NameMissing(const project::Project& project, Names sources,
-                                               const HeldTables& held) {
+                                               const FoundTables& held) {
   std::erase_if(sources, [&](const auto& source) { return held.bindings.contains(Lower(source)); });
   std::set<std::string> taken;
   for (const TableName& table : project.Tables()) {
@@ -115,9 +115,9 @@ Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& r
   ModelDraft draft{.definition = {.name = request.name}};
   model::Definition& definition = draft.definition;
   SPILE_ASSIGN(definition.tables, TablesOfSheet(sheet, draft.notes));
-  const Names sources = TameSheet(definition.tables, draft.notes);
-  SPILE_ASSIGN(HeldTables held,
-               request.files.empty() ? FindTables(project, sources, request.job) : HeldTables());
+  const Names sources = SanitizeSheet(definition.tables, draft.notes);
+  SPILE_ASSIGN(FoundTables held,
+               request.files.empty() ? FindTables(project, sources, request.job) : FoundTables());
   if (!request.job.empty() && held.job.empty()) {
     SPILE_ASSIGN(const auto tables, project.Select({request.job}));
     held.job = tables.front().job;

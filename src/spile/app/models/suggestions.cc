@@ -4,7 +4,6 @@
 
 #include <arrow/type.h>
 
-#include "spile/app/models/templates.h"
 #include "spile/model/amounts.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/inspect.h"
@@ -25,7 +24,7 @@ Names WordsOf(std::string_view name) {
 }
 
 /// From 0, with no word in common, to 100 for the same words.
-int Likeness(std::string_view left, std::string_view right) {
+int Similarity(std::string_view left, std::string_view right) {
   Names ours = WordsOf(left);
   Names theirs = WordsOf(right);
   if (Join(ours, "") == Join(theirs, "")) return 100;
@@ -49,16 +48,16 @@ class Suggester {
   void Learn(const model::Definition& other, const model::TableSpec* except) {
     for (const model::TableSpec& table : other.tables) {
       for (const model::ColumnSpec& column : table.columns) {
-        const int likeness = Likeness(column_, column.name);
-        if (likeness < kMin || (except != nullptr && other.name == session_.model().name &&
-                                table.name == except->name)) {
+        const int similarity = Similarity(column_, column.name);
+        if (similarity < kMin || (except != nullptr && other.name == session_.model().name &&
+                                  table.name == except->name)) {
           continue;
         }
         const Names origins = OriginsOf(session_, table, column, context_);
         if (origins.empty()) continue;
         const Names path = Split(origins.front(), '.');
         if (path.size() < 2) continue;
-        OfferField(path[path.size() - 2], path.back(), likeness,
+        OfferField(path[path.size() - 2], path.back(), similarity,
                    Format("{} takes {}.{} from it", other.name, table.name, column.name));
       }
     }
@@ -100,8 +99,8 @@ class Suggester {
     sources_.push_back({alias, model::AliasOf(*name), *schema});
     const Names fields = (*schema)->field_names();
     for (const std::string& field : fields) {
-      if (const int likeness = Likeness(column_, field); likeness >= kMin) {
-        offers_.push_back({likeness, alias, field, "it has a like name"});
+      if (const int similarity = Similarity(column_, field); similarity >= kMin) {
+        offers_.push_back({similarity, alias, field, "it has a like name"});
       }
     }
     if (const auto near = Nearest(column_, fields)) {
@@ -110,14 +109,14 @@ class Suggester {
   }
 
   /// The same field in another SAP table often means the same.
-  void OfferField(const std::string& table, const std::string& name, int likeness,
+  void OfferField(const std::string& table, const std::string& name, int similarity,
                   const std::string& reason) {
     for (const Readable& source : sources_) {
       const auto field = FindField(*source.schema, name);
       if (!field) continue;
       const bool same = EqualsIgnoringCase(source.name, table);
       offers_.push_back(
-          {same ? likeness + 1 : likeness / 2, source.alias, field->name(),
+          {same ? similarity + 1 : similarity / 2, source.alias, field->name(),
            same ? reason : ReplaceAll(reason, "from it", "from " + table + "." + name)});
     }
   }
@@ -147,7 +146,7 @@ Result<std::vector<FieldSuggestion>> SuggestFromSources(const Workspace& workspa
   SPILE_ASSIGN(const auto templates, ReadTemplates(workspace.project()));
   SPILE_ASSIGN(const auto models, ListModels(workspace));
   Suggester suggester(session, table, column, context);
-  for (const TemplateFile& file : templates) suggester.Learn(file.model, nullptr);
+  for (const ModelTemplate& file : templates) suggester.Learn(file.model, nullptr);
   for (const model::Definition& other : models) suggester.Learn(other, &table);
   SPILE_TRY(context.Check());
   return suggester.Best();

@@ -1,6 +1,5 @@
-#include "spile/app/models/templates.h"
-
 #include <algorithm>
+#include <ranges>
 
 #include "spile/app/models/files.h"
 #include "spile/project/files.h"
@@ -13,16 +12,16 @@ namespace {
 using project::MapNode;
 using project::TextNode;
 
-Result<TemplateFile> ParseTemplate(const std::string& name, const std::string& file,
-                                   std::string_view text) {
+Result<ModelTemplate> ParseTemplate(const std::string& name, const std::string& file,
+                                    std::string_view text) {
   SPILE_ASSIGN(project::Node root, project::ParseYaml(text, file.empty() ? name : file));
   root.key = "template";
   project::Reader reader("", project::Pass::kCheck);
   reader.Expect(root, {"description", "job", "copy", "tables"});
   reader.Require(root, "tables");
-  TemplateFile read{.file = file,
-                    .job = reader.Text(root.Find("job")).value_or("sap"),
-                    .copy = MapNode("tables", reader.Entries(reader.Require(root, "copy")))};
+  ModelTemplate read{.name = name,
+                     .job = reader.Text(root.Find("job")).value_or("sap"),
+                     .copy = MapNode("tables", reader.Entries(reader.Require(root, "copy")))};
   SPILE_TRY(reader.status());
   std::erase_if(root.children,
                 [](const auto& key) { return key.key == "job" || key.key == "copy"; });
@@ -47,7 +46,7 @@ Result<std::string> ChooseSource(const project::Project& project, const std::str
 }
 
 /// Adds a job that copies all of the template's tables, and returns where they will lie.
-Result<model::Bindings> AddJob(const project::Project& project, const TemplateFile& chosen,
+Result<model::Bindings> AddJob(const project::Project& project, const ModelTemplate& chosen,
                                const TemplateRequest& request, Drafted& drafted) {
   SPILE_ASSIGN(const std::string source, ChooseSource(project, request.source));
   const std::string job = project::SanitizeName(request.job.empty() ? chosen.job : request.job);
@@ -74,14 +73,13 @@ Result<model::Bindings> AddJob(const project::Project& project, const TemplateFi
 
 Result<Drafted> DraftTemplate(const project::Project& project, const TemplateRequest& request) {
   SPILE_ASSIGN(const auto templates, ReadTemplates(project));
-  Names names;
-  for (const TemplateFile& file : templates) names.push_back(file.model.name);
-  const auto at = std::ranges::find(names, Lower(request.template_name), Lower);
-  if (at == names.end()) {
-    return Fail(ErrorKind::kUsage, "{}", project::NoSuch("template", request.template_name, names));
+  const ModelTemplate* found = model::Named(templates, request.template_name);
+  if (found == nullptr) {
+    return Fail(ErrorKind::kUsage, "{}",
+                project::NoSuch("template", request.template_name, model::NamesIn(templates)));
   }
-  const TemplateFile& chosen = templates[at - names.begin()];
-  SPILE_ASSIGN(HeldTables held, FindTables(project, chosen.copy.Keys(), request.job));
+  const ModelTemplate& chosen = *found;
+  SPILE_ASSIGN(FoundTables held, FindTables(project, chosen.copy.Keys(), request.job));
   Drafted drafted;
   model::Definition& definition = drafted.draft.definition;
   const auto bind = [&](const model::Bindings& bindings) -> Status {
@@ -103,12 +101,13 @@ Result<Drafted> DraftTemplate(const project::Project& project, const TemplateReq
 
 }  // namespace
 
-Result<std::vector<TemplateFile>> ReadTemplates(const project::Project& project) {
+Result<std::vector<ModelTemplate>> ReadTemplates(const project::Project& project) {
   constexpr size_t kMaxMebibytes = 2;
   const std::map<std::string, std::string_view> built_in = {
+
 #include "built_in_templates.inc"
   };
-  std::map<std::string, TemplateFile> by_name;
+  std::map<std::string, ModelTemplate> by_name;
   for (const auto& [name, text] : built_in) {
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, "", text));
   }
@@ -121,21 +120,7 @@ Result<std::vector<TemplateFile>> ReadTemplates(const project::Project& project)
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, file, *text));
   }
-  std::vector<TemplateFile> templates;
-  templates.reserve(by_name.size());
-  for (auto& [name, file] : by_name) templates.push_back(std::move(file));
-  return templates;
-}
-
-Result<std::vector<ModelTemplate>> ListTemplates(const Workspace& workspace) {
-  SPILE_ASSIGN(const auto files, ReadTemplates(workspace.project()));
-  std::vector<ModelTemplate> templates;
-  templates.reserve(files.size());
-  for (const TemplateFile& file : files) {
-    templates.push_back({file.model.name, file.model.description, file.file, file.copy.Keys(),
-                         NamesIn(file.model.tables)});
-  }
-  return templates;
+  return std::ranges::to<std::vector>(std::views::values(by_name));
 }
 
 Result<ModelDraft> DraftModel(const Workspace& workspace, const TemplateRequest& request) {

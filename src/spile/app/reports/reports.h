@@ -1,22 +1,29 @@
 #pragma once
 
 #include "spile/app/explore/explore.h"
-#include "spile/app/json.h"
+#include "spile/app/run/history.h"
 #include "spile/reconcile/verify.h"
-#include "spile/sync/run.h"
 
 // Results as JSON, the same on the command line and in the API.
+namespace spile {
+
+SPILE_JSON_FIELDS(Listing, name, kind, label)
+SPILE_JSON_FIELDS(Maintenance, files_compacted, files_written, files_removed, bytes_freed)
+
+}  // namespace spile
+
 namespace spile::app {
 
-Json::Members ReportJson(const SyncReport& report);
+SPILE_JSON_FIELDS(CheckStep, step, detail)
+
+/// A report as the API gives it, which is without the version.
+Json ReportJson(const SyncReport& report);
 
 const char* NameOf(Difference::Kind kind);
 
 /// `by` names the columns that group the totals.
-Json::Members VerificationJson(const Verification& found, const Names& by);
+Json VerificationJson(const Verification& found, const Names& by);
 
-Json::Members DescriptionJson(const Description& object, const Json& watermarks);
-
-Json StepsJson(const std::vector<CheckStep>& steps);
+Json DescriptionJson(const Description& object, const Json& watermarks);
 
 }  // namespace spile::app

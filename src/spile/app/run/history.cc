@@ -12,15 +12,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spile/app/json.h"
 #include "spile/core/calendar.h"
-#include "spile/core/remedy.h"
 #include "spile/core/secret.h"
 
 namespace spile::app {
 namespace {
 
-constexpr int64_t kFormat = 1;
+constexpr int kFormat = 1;
 constexpr char kFile[] = "history.jsonl";
 constexpr char kLockFile[] = "history.lock";
 
@@ -134,55 +132,57 @@ std::string Trimmed(const std::string& state_folder, std::string_view text, size
   return trimmed;
 }
 
-}  // namespace
-
 std::string HistoryLine(int64_t id, const PastRun& run) {
-  Json::Members members = {{"format", kFormat},
-                           {"table", run.table},
-                           {"id", id},
-                           {"status", run.status},
-                           {"started", FormatTimestamp(run.started)}};
-  if (const SyncReport& report = run.report; run.duration) {
-    members.insert(members.end(), {{"microseconds", run.duration},
-                                   {"how", report.how},
-                                   {"read", report.read},
-                                   {"inserted", report.inserted},
-                                   {"updated", report.updated},
-                                   {"deleted", report.deleted},
-                                   {"rescued", report.rescued},
-                                   {"version", report.version},
-                                   {"error", run.error}});
+  Json line = {{"format", kFormat},
+               {"table", run.table},
+               {"id", id},
+               {"status", run.status},
+               {"started", FormatTimestamp(run.started)}};
+  if (run.duration) {
+    line["microseconds"] = run.duration;
+    line.update(run.report);
+    line["error"] = run.error;
   }
-  if (run.served) members.emplace_back("by", "serve");
-  return Json::Object(members).text();
+  if (run.remedy != Remedy::kNone) line["remedy"] = run.remedy;
+  if (run.full) line["full"] = true;
+  if (run.served) line["by"] = "serve";
+  return Dump(line);
 }
 
-std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view line) {
-  auto members = ParseFlatJson(line);
-  if (!members) return std::nullopt;
-  const auto text = [&](const char* name) { return (*members)[name]; };
-  const auto number = [&](const char* name) { return ParseInteger(text(name)).value_or(0); };
-  if (number("format") != kFormat) return std::nullopt;
-  PastRun run{.table = text("table"),
-              .status = text("status"),
-              .started = ParseTimestamp(text("started")).micros,
-              .duration = ParseInteger(text("microseconds")),
-              .report = {text("how"), number("read"), number("inserted"), number("updated"),
-                         number("deleted"), number("rescued"), number("version")}};
-  if (members->contains("error")) run.error = text("error");
-  run.served = text("by") == "serve";
-  return std::pair(number("id"), std::move(run));
+/// The run's id, and the run.
+std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view text) {
+  std::optional<std::pair<int64_t, PastRun>> parsed;
+  ForEachJsonLine(text, kFormat, [&](Json& line) {
+    PastRun run{.table = line["table"],
+                .status = line["status"],
+                .started = ParseTimestamp(line.value("started", "")).micros,
+                .report = line,
+                .remedy = line["remedy"],
+                .full = line["full"] == true,
+                .served = line["by"] == "serve"};
+    line["microseconds"].get_to(run.duration);
+    line["error"].get_to(run.error);
+    parsed.emplace(line["id"].get<int64_t>(), std::move(run));
+  });
+  return parsed;
 }
+
+}  // namespace
 
 const char* StatusOf(const Error& error) {
   if (error.kind == ErrorKind::kTryLater) return kLocked;
   return error.kind == ErrorKind::kInterrupted ? kInterrupted : kFailed;
 }
 
-HistoryEntry::HistoryEntry(const std::string& state_folder, const TableName& table, bool served)
+HistoryEntry::HistoryEntry(const std::string& state_folder, const TableName& table, bool served,
+                           bool full)
     : state_folder_(state_folder),
       id_(RandomId()),
-      run_{.table = table.ToString(), .status = kRunning, .started = Now(), .served = served} {
+      run_{.table = table.ToString(),
+           .status = kRunning,
+           .started = Now(),
+           .full = full,
+           .served = served} {
   std::error_code ignored;
   std::filesystem::create_directories(state_folder, ignored);
   locks_ = OpenIn(state_folder, kLockFile, O_RDWR | O_CREAT);
@@ -199,9 +199,12 @@ Status HistoryEntry::Finish(const Result<SyncReport>& outcome) {
   run_.duration = Ticks() - ticks_at_start_;
   run_.status = outcome ? kOk : StatusOf(outcome.error());
   run_.report = outcome.value_or(SyncReport());
-  if (!outcome) run_.error = Redact(WithCommand(outcome.error(), run_.table));
+  if (!outcome) {
+    run_.error = Redact(outcome.error().message);
+    run_.remedy = outcome.error().remedy;
+  }
   Append();
-  // A history that cannot be trimmed is whole all the same.
+  // A failure to trim loses nothing.
   std::ignore = TrimHistory(state_folder_);
   return status_;
 }
@@ -265,7 +268,7 @@ Status TrimHistory(const std::string& state_folder, int64_t max_bytes) {
 
 void HistoryTail::Read(const std::function<void()>& restart,
                        const std::function<void(PastRun)>& visit) {
-  // Asked first, since a run that ends in good order writes its last line before it lets go.
+  // Locks are checked before the file is read, since a run writes its last line before it unlocks.
   for (auto& [id, run] : unended_) {
     if (run.status == kRunning && !IsAlive(state_folder_, id)) run.status = kKilled;
   }

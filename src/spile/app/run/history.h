@@ -8,8 +8,17 @@
 #include <string_view>
 #include <vector>
 
-#include "spile/core/clock.h"
+#include "spile/app/json.h"
 #include "spile/sync/run.h"
+
+namespace spile {
+
+// The history, the API and the command line all take a report's fields from this list. A stored
+// line may lack some.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SyncReport, how, read, inserted, updated, deleted,
+                                                rescued, version)
+
+}  // namespace spile
 
 // Past runs, in `history.jsonl` in a state folder. A run appends one line as it starts and another
 // as it ends. Any number of processes may do so at once, and a torn line harms no other. A
@@ -33,17 +42,17 @@ struct PastRun {
   std::optional<Micros> duration;
   SyncReport report;
   std::optional<std::string> error;
+  Remedy remedy{};
+  bool full = false;    ///< It was asked to read everything.
   bool served = false;  ///< `spile serve` ran it.
 };
+SPILE_JSON_FIELDS(PastRun, table, status, started, duration, report, error, remedy, full, served)
 
-/// A run with its id, as the history has it.
-std::string HistoryLine(int64_t id, const PastRun& run);
-std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view line);
-
-/// Records one run of one table. The run counts as alive while this is.
+/// Records one run of one table. The run counts as alive while this object exists.
 class HistoryEntry {
  public:
-  HistoryEntry(const std::string& state_folder, const TableName& table, bool served = false);
+  HistoryEntry(const std::string& state_folder, const TableName& table, bool served = false,
+               bool full = false);
   HistoryEntry(const HistoryEntry&) = delete;
   HistoryEntry& operator=(const HistoryEntry&) = delete;
   ~HistoryEntry();
@@ -70,8 +79,8 @@ Status ReadHistory(const std::string& state_folder,
 
 inline constexpr int64_t kMaxHistoryBytes = int64_t{96} << 20;
 
-/// Once the history is longer than `max_bytes`, keeps half as much, and of older runs only those
-/// that are alive and each table's last one and last good one.
+/// Once the history is longer than `max_bytes`, keeps the latest half of that. Of older runs it
+/// keeps those that are alive, and each table's last run and last good run.
 Status TrimHistory(const std::string& state_folder, int64_t max_bytes = kMaxHistoryBytes);
 
 /// Follows the history as it grows.

@@ -208,9 +208,9 @@ void BuildModels(Workspace& workspace, const Selection& selection, const RunOpti
                  Observer& observer, const std::stop_token& stop, Outcomes<SyncReport>& outcomes) {
   ModelSessions sessions(workspace, model::Session::Reach::kRows);
   const auto build = [&](const BuildStep& step, const Context& context) {
-    HistoryEntry entry(workspace.PrepareState(), step.table, workspace.served());
+    HistoryEntry entry(workspace.PrepareState(), step.table, workspace.served(), options.full);
     auto report = CheckNeeds(step, outcomes).and_then([&] {
-      // Whoever reloads a job does not mean to give up a table of another origin.
+      // Reloading a job must not overwrite a table that no model built.
       const bool take_over = options.full && step.named && selection.copied.empty();
       return BuildTable(sessions, step.table, {options.full, take_over, options.allow_mass_delete},
                         context);

@@ -7,7 +7,7 @@
 #include "spile/app/run/run.h"
 #include "spile/sync/position_commands.h"
 
-// The models' share in the work of run.h and status.h.
+// Selecting, building and inspecting the tables of models.
 namespace spile::app {
 
 /// What `how` may be for a model's table.
@@ -27,9 +27,8 @@ Result<Selection> SelectTables(const project::Project& project, const Names& sel
 
 bool IsModelTable(const project::Project& project, const TableName& table);
 
-/// Builds the selected tables of models, those that read a selected table, and those of models that
-/// these need, and adds each to `outcomes`, which holds the copied ones. A table is not built from
-/// one that has just failed.
+/// Builds the models' tables that are selected or read a selected table, and those that they need.
+/// Adds each to `outcomes`, which holds the copied tables. Nothing is built from a failed table.
 void BuildModels(Workspace& workspace, const Selection& selection, const RunOptions& options,
                  Observer& observer, const std::stop_token& stop, Outcomes<SyncReport>& outcomes);
 
@@ -41,7 +40,7 @@ void PreviewBuilds(Workspace& workspace, const Selection& selection, const RunOp
 /// A model's table as a job with no source, which is enough to lock and maintain it.
 Result<TableJob> ModelJob(Workspace& workspace, const TableName& table);
 
-/// Its marks are the versions of the inputs that it was built from.
+/// Its bookmarks are the versions of the inputs that it was built from.
 Result<TableState> ModelState(Workspace& workspace, const TableName& table, const Context& context);
 
 /// How a table's definition or inputs have changed since it was built; empty if they have not.

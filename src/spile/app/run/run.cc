@@ -30,16 +30,16 @@ Result<std::string> SystemOf(const project::Project& project, const TableName& t
 
 /// The project's tables that follow changes, by system. One that cannot be resolved is left out,
 /// since it cannot run here either.
-std::map<std::string, std::vector<TableJob>> Followers(Workspace& workspace) {
-  std::map<std::string, std::vector<TableJob>> followers;
+std::map<std::string, std::vector<TableJob>> Subscribers(Workspace& workspace) {
+  std::map<std::string, std::vector<TableJob>> subscribers;
   const project::Project& project = workspace.project();
   for (const TableName& table : project.Tables()) {
     if (!ChooseStrategy(project.Table(table).value_or(TableSettings())).subscribes) continue;
     auto job = workspace.Job(table);
     const auto system = SystemOf(project, table);
-    if (job && system) followers[*system].push_back(*std::move(job));
+    if (job && system) subscribers[*system].push_back(*std::move(job));
   }
-  return followers;
+  return subscribers;
 }
 
 /// Fails if one of `jobs` shares its subscription with any other table of the project. Returns the
@@ -55,10 +55,10 @@ Result<std::map<TableName, Error>> CheckSubscriptions(Workspace& workspace,
   }
   if (running.empty()) return unknown;
   const auto runs = [&](const TableJob& job) { return running.contains(job.settings.name); };
-  for (const auto& [system, followers] : Followers(workspace)) {
-    if (followers.size() < 2 || std::ranges::none_of(followers, runs)) continue;
+  for (const auto& [system, subscribers] : Subscribers(workspace)) {
+    if (subscribers.size() < 2 || std::ranges::none_of(subscribers, runs)) continue;
     std::map<std::string, const TableJob*> holders;
-    for (const TableJob& job : followers) {
+    for (const TableJob& job : subscribers) {
       const TableName& name = job.settings.name;
       const auto object = job.source->Open(job.settings.object, {stop, &observer.Begin(name)});
       observer.End(name, {});
@@ -82,11 +82,12 @@ Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
                                  const std::stop_token& stop, const Copier& copy) {
   SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
-  SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
+  SPILE_ASSIGN(const auto blocked, CheckSubscriptions(workspace, jobs, observer, stop));
   const auto sync = [&](const TableJob& job, const Context& context) {
-    HistoryEntry entry(job.state_folder, job.settings.name, workspace.served());
-    const auto bar = barred.find(job.settings.name);
-    auto report = bar == barred.end() ? copy(job, options, context) : std::unexpected(bar->second);
+    HistoryEntry entry(job.state_folder, job.settings.name, workspace.served(), options.full);
+    const auto block = blocked.find(job.settings.name);
+    auto report =
+        block == blocked.end() ? copy(job, options, context) : std::unexpected(block->second);
     if (const Status kept = entry.Finish(report); !kept) {
       context.progress->Note(kept.error().message);
     }
@@ -102,10 +103,11 @@ Result<Outcomes<SyncPreview>> DryRun(Workspace& workspace, const Names& selector
                                      const std::stop_token& stop) {
   SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsOf(workspace, selection));
-  SPILE_ASSIGN(const auto barred, CheckSubscriptions(workspace, jobs, observer, stop));
+  SPILE_ASSIGN(const auto blocked, CheckSubscriptions(workspace, jobs, observer, stop));
   const auto preview = [&](const TableJob& job, const Context& context) {
-    const auto bar = barred.find(job.settings.name);
-    return bar == barred.end() ? PreviewSync(job, options, context) : std::unexpected(bar->second);
+    const auto block = blocked.find(job.settings.name);
+    return block == blocked.end() ? PreviewSync(job, options, context)
+                                  : std::unexpected(block->second);
   };
   auto outcomes = ForEachTable<SyncPreview>(jobs, observer, stop, preview);
   PreviewBuilds(workspace, selection, options, observer, stop, outcomes);

@@ -23,14 +23,14 @@ struct Outcome {
 template <typename T>
 using Outcomes = std::vector<Outcome<T>>;
 
-/// Hears of work on tables, from any thread. This base ignores everything.
+/// Observes the work on tables. It is called from many threads.
 class Observer {
  public:
   virtual ~Observer() = default;
 
   /// The result must stay valid until `End`.
-  virtual Progress& Begin(const TableName& /*table*/) { return Progress::None(); }
-  virtual void End(const TableName& /*table*/, const Status& /*status*/) {}
+  virtual Progress& Begin(const TableName& table) = 0;
+  virtual void End(const TableName& table, const Status& status) = 0;
 };
 
 /// Brings one table up to date, from any thread.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "spile/app/run/model_runs.h"
-#include "spile/core/remedy.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/lost_files.h"
 
@@ -40,8 +39,8 @@ Result<RecentByTable> RecentRuns(const std::string& state_folder,
   return recent;
 }
 
-/// A run that finds nothing new may commit nothing, so the history can know better than the table,
-/// but only while the table is as that run left it.
+/// A run that finds nothing new may commit nothing, so the history can have a later time than the
+/// table. That time counts only while the table is as the run left it.
 std::optional<Micros> AsOf(const TableState& state, const std::optional<PastRun>& last_ok) {
   if (!state.version || !last_ok) return state.read_at;
   if (state.read_at && last_ok->report.version != state.version) return state.read_at;
@@ -70,22 +69,27 @@ Status CheckTableFiles(Workspace& workspace, const TableStatus& status, const Co
   return CheckFiles(*destination, status.table, *table, context);
 }
 
-Names Problems(const TableStatus& status, const Status& read, std::optional<Micros> max_age) {
-  Names problems;
+void AddProblem(TableStatus& status, std::string_view message, Remedy remedy = Remedy::kNone) {
+  status.problems.push_back(
+      {.kind = ErrorKind::kData, .message = Redact(message), .remedy = remedy});
+}
+
+void FindProblems(TableStatus& status, const Status& read, std::optional<Micros> max_age) {
+  status.unreadable = !read && !status.state.version;
   if (!read) {
-    problems.push_back(Redact(WithCommand(read.error(), status.table.ToString())));
+    AddProblem(status, read.error().message, read.error().remedy);
   } else if (!status.state.version) {
-    problems.emplace_back(status.of_model ? "never built" : "never copied");
+    AddProblem(status, status.of_model ? "never built" : "never copied");
   } else if (max_age && !status.as_of) {
-    problems.emplace_back("its age is unknown");
+    AddProblem(status, "its age is unknown");
   } else if (max_age && Now() - *status.as_of > *max_age) {
-    problems.push_back("older than " + FormatDuration(*max_age));
+    AddProblem(status, "older than " + FormatDuration(*max_age));
   }
-  if (const auto& run = status.last_run; run && run->status != kOk) {
-    problems.push_back(run->status == kFailed ? "the last run failed: " + run->error.value_or("")
-                                              : "the last run was " + run->status);
+  if (const auto& run = status.last_run; run && run->status == kFailed) {
+    AddProblem(status, "the last run failed: " + run->error.value_or(""), run->remedy);
+  } else if (run && run->status != kOk) {
+    AddProblem(status, "the last run was " + run->status);
   }
-  return problems;
 }
 
 }  // namespace
@@ -109,12 +113,12 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
     });
     SPILE_TRY(context.Check());
     status.as_of = AsOf(status.state, runs.last_ok);
-    status.problems = Problems(status, read, max_age);
+    FindProblems(status, read, max_age);
     if (status.of_model && status.state.version) {
       const auto why = WhyStale(sessions, table, context);
       SPILE_TRY(context.Check());
-      if (!why) status.problems.push_back(Redact(why.error().message));
-      if (why && !why->empty()) status.problems.push_back("out of date: " + *why);
+      if (!why) AddProblem(status, why.error().message);
+      if (why && !why->empty()) AddProblem(status, "out of date: " + *why);
     }
     statuses.push_back(std::move(status));
   }
@@ -154,10 +158,8 @@ Result<TableState> PositionOf(Workspace& workspace, const TableName& table,
 Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
                                 const std::optional<std::string>& value, const Context& context) {
   if (IsModelTable(workspace.project(), table)) {
-    return Fail(ErrorKind::kUsage,
-                "a model's table has no position to move; `spile run {} --full` "
-                "builds it anew",
-                table.ToString());
+    return Fail(ErrorKind::kUsage, Remedy::kReload,
+                "a model's table has no position to move; build it anew");
   }
   SPILE_ASSIGN(const TableJob job, workspace.Job(table));
   SPILE_TRY(value ? SetPosition(job, *value, context) : ResetPosition(job, context));

@@ -8,13 +8,20 @@
 #include "spile/app/workspace.h"
 #include "spile/sync/position_commands.h"
 
-// How tables stand. Only moving a position contacts a source.
+namespace spile {
+
+SPILE_JSON_FIELDS(TableState, version, rows, bookmarks, read_at, deletes_checked_at,
+                  awaiting_backfill, unfinished_rows, costs_quota, behind, cut_at)
+
+}  // namespace spile
+
+// The status of tables. Only moving a position contacts a source.
 namespace spile::app {
 
 struct TableStatus {
   TableName table;
   TableState state;
-  bool of_model = false;  ///< Its marks then are the versions of the inputs that it was built from.
+  bool of_model = false;  ///< Its bookmarks then are the versions of its inputs.
 
   /// Whether runs have to look for vanished rows, as those that read past a watermark do.
   bool seeks_deletes = false;
@@ -22,8 +29,13 @@ struct TableStatus {
   std::optional<Micros> as_of;      ///< When the last read that the table reflects began.
   std::optional<PastRun> last_run;  ///< The latest that has ended, other than by being locked out.
   bool running = false;
-  Names problems;  ///< Never copied, unreadable, last run not ok, too old, or behind its inputs.
+  bool unreadable = false;  ///< Its destination could not say whether it exists.
+
+  /// Never copied, unreadable, last run not ok, too old, or behind its inputs. Free of secrets.
+  std::vector<Error> problems;
 };
+SPILE_JSON_FIELDS(TableStatus, table, state, of_model, seeks_deletes, as_of, last_run, running,
+                  unreadable, problems)
 
 /// A table older than `max_age` has a problem.
 Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Names& selectors,

@@ -7,7 +7,7 @@
 #include "core/outcomes.h"
 #include "storage/scratch.h"
 
-// What only the console uses: definitions that are not saved, suggestions and saving.
+// What only the console uses: definitions that are not saved, and suggestions.
 namespace spile::app {
 namespace {
 
@@ -47,13 +47,11 @@ TEST_F(ModelsTest, SuggestsFieldsFromTemplatesAndByName) {
   EXPECT_TRUE(suggest("Colour").empty());
 }
 
-TEST_F(ModelsTest, SavesADefinitionAndKeepsItsInputs) {
+TEST_F(ModelsTest, WritesADefinitionThatReadsBackTheSame) {
   draft.tables[0].where = "VBELN <> 'a: #b' -- \"c\"\n";
   draft.tables[0].columns.push_back({.name = "null", .value = "'~'", .allow_double = true});
-  EXPECT_TRUE(Fails(SaveModel(Open(), draft, false), ErrorKind::kUsage, "already"));
-  EXPECT_EQ(Must(SaveModel(Open(), draft, true)), "spile.d/m.yaml");
   Workspace workspace = Open();
-  const model::Definition saved = Must(FindModel(workspace, "M"));
+  const model::Definition saved = Must(ParseModel("m", ModelYaml(draft)));
   EXPECT_EQ(saved.tables.at(0).where, draft.tables[0].where);
   EXPECT_EQ(ModelYaml(saved), ModelYaml(draft));
   EXPECT_EQ(Must(PreviewModel(workspace, saved, "T", 9, {})).rows.at(0)->num_rows(), 2);
@@ -63,7 +61,6 @@ TEST_F(ModelsTest, ADefinitionFromElsewhereResolvesNoReference) {
   draft.tables[0].columns[0].value = "'${file:likp.csv}'";
   Workspace workspace = Open();
   EXPECT_TRUE(Must(PreviewModel(workspace, draft, "T", 1, {})).sql.contains("${file:"));
-  EXPECT_TRUE(Fails(SaveModel(workspace, draft, true), ErrorKind::kUsage, "only in the file"));
 }
 
 }  // namespace

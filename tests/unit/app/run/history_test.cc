@@ -45,6 +45,15 @@ TEST_F(HistoryTest, KeepsOutcomesLatestFirstAndWithoutSecrets) {
   EXPECT_EQ(runs[1].error, std::nullopt);
 }
 
+TEST_F(HistoryTest, KeepsARemedyAndIgnoresAnUnknownOne) {
+  Must(LocalStorage(folder.path())
+           ->Put("history.jsonl",
+                 R"({"format": 1, "table": "j.t", "id": 1, "status": "failed", "remedy": "new"})"));
+  Record(Fail(ErrorKind::kData, Remedy::kReload, "reload it"));
+  EXPECT_EQ(Runs().at(0).remedy, Remedy::kReload);
+  EXPECT_EQ(Runs().at(1).remedy, Remedy::kNone);
+}
+
 TEST_F(HistoryTest, ARunThatVanishesWasKilled) {
   {
     const HistoryEntry entry(folder.path(), {"j", "t"});
@@ -112,8 +121,10 @@ TEST_F(HistoryTest, ATailSeesEachRunOnceAndStartsOverAfterTrimming) {
 }
 
 TEST(Json, HoldsNoControlCharacter) {
-  const Json json = Json::Object({{"a\n", Names{"\x1b\x7f\u009bä\\", ""}}, {"b", Json()}});
-  EXPECT_EQ(json.text(), R"({"a\n": ["\u001b\u007f\u009bä\\", ""], "b": null})");
+  const Json json = {
+      {"a\n", Names{"\x1b\x7f\u009bä\\", ",\n\xFF"}}, {"b", Json()}, {"c", INT64_MIN}};
+  EXPECT_EQ(Dump(json),
+            R"({"a\n": ["\u001b\u007f\u009bä\\", ",\n�"], "b": null, "c": -9223372036854775808})");
 }
 
 }  // namespace

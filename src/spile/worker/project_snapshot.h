@@ -10,7 +10,7 @@
 #include "spile/project/project.h"
 #include "spile/project/serve_reader.h"
 
-namespace spile::app {
+namespace spile::worker {
 
 /// A job or a model.
 struct ServedJob {
@@ -21,11 +21,11 @@ struct ServedJob {
   Names tables;  ///< Each `JOB.TABLE`.
 };
 
-/// One state of a project's files that is free of faults.
-struct Edition {
-  static Result<std::shared_ptr<const Edition>> Load(const std::string& folder,
-                                                     const std::string& profile,
-                                                     project::Texts texts);
+/// A project's files at one moment, which are valid.
+struct ProjectSnapshot {
+  static Result<std::shared_ptr<const ProjectSnapshot>> Load(const std::string& folder,
+                                                             const std::string& profile,
+                                                             project::Texts texts);
 
   /// Finds a job or model as a selector would. Fails with `kNotFound`.
   Result<const ServedJob*> Job(std::string_view name) const;
@@ -36,26 +36,27 @@ struct Edition {
   std::vector<ServedJob> jobs;
 };
 
-/// Follows edits to a project, and keeps the last good edition. From any thread.
+/// Follows edits to a project, and keeps the last good snapshot. From any thread.
 class LiveProject {
  public:
-  explicit LiveProject(std::shared_ptr<const Edition> first) : edition_(std::move(first)) {}
+  explicit LiveProject(std::shared_ptr<const ProjectSnapshot> first)
+      : snapshot_(std::move(first)) {}
 
-  std::shared_ptr<const Edition> edition() const;
+  std::shared_ptr<const ProjectSnapshot> snapshot() const;
 
   /// Why the files are not the ones in use, as of the last `Reload`.
   std::optional<std::string> error() const;
 
   /// Fails if the files are at fault.
-  Result<std::shared_ptr<const Edition>> Reload();
+  Result<std::shared_ptr<const ProjectSnapshot>> Reload();
 
  private:
   std::mutex reloading_;
   std::optional<project::Texts> faulty_;  ///< Spares parsing them again.
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const Edition> edition_;
+  std::shared_ptr<const ProjectSnapshot> snapshot_;
   std::optional<std::string> error_;
 };
 
-}  // namespace spile::app
+}  // namespace spile::worker

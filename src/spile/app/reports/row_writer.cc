@@ -1,4 +1,4 @@
-#include "spile/cli/row_writer.h"
+#include "spile/app/reports/row_writer.h"
 
 #include <algorithm>
 
@@ -7,11 +7,12 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include "spile/cli/console.h"
+#include "spile/app/json.h"
 #include "spile/core/cell.h"
 #include "spile/core/csv.h"
+#include "spile/core/text.h"
 
-namespace spile::cli {
+namespace spile::app {
 namespace {
 
 constexpr size_t kRowsForWidths = 1000;
@@ -26,6 +27,12 @@ size_t Width(std::string_view text) {
   return room - (Format("{:<{}}", text, room).size() - text.size());
 }
 
+/// Most cells need no escapes, and skipping `Dump` for them is several times faster.
+std::string JsonString(const std::string& text) {
+  const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(text, plain) ? '"' + text + '"' : Dump(text);
+}
+
 }  // namespace
 
 RowWriter::RowWriter(std::vector<Heading> headings, RowStyle style, Sink sink)
@@ -34,9 +41,9 @@ RowWriter::RowWriter(std::vector<Heading> headings, RowStyle style, Sink sink)
   for (const Heading& heading : headings_) {
     names.emplace_back(heading.name);
     // A query may repeat a name, but a JSON object would lose one of the values.
-    std::string key = app::Json(heading.name).text();
+    std::string key = JsonString(heading.name);
     for (int suffix = 1; Contains(json_keys_, key); ++suffix) {
-      key = app::Json(Format("{}_{}", heading.name, suffix)).text();
+      key = JsonString(Format("{}_{}", heading.name, suffix));
     }
     json_keys_.push_back(std::move(key));
   }
@@ -49,7 +56,7 @@ void RowWriter::Write(Cells cells) {
   if (style_.layout == Layout::kJson) return WriteJson(cells);
   Names& texts = held_.emplace_back();
   for (auto& cell : cells) {
-    texts.push_back(app::EscapeControls(std::move(cell).value_or(style_.null_text)));
+    texts.push_back(EscapeControls(std::move(cell).value_or(style_.null_text)));
   }
   if (!first_ || held_.size() > kRowsForWidths) WriteHeld();
 }
@@ -74,7 +81,7 @@ void RowWriter::WriteCsv(const Cells& cells, bool header) {
   for (size_t index = 0; index < cells.size(); ++index) {
     if (index > 0) line += ',';
     const auto& cell = cells[index];
-    AppendCsvCell(style_.terminal ? cell.transform(app::EscapeControls) : cell,
+    AppendCsvCell(style_.terminal ? cell.transform(EscapeControls) : cell,
                   header || headings_[index].kind == Heading::Kind::kText,
                   {.escape_formulas = style_.escape_formulas}, line);
   }
@@ -91,7 +98,7 @@ void RowWriter::WriteJson(const Cells& cells) {
         cell && (kind == Heading::Kind::kBoolean ||
                  (kind == Heading::Kind::kNumber && !cell->empty() && IsDigit(cell->back())));
     line.append(index > 0 ? ", " : "").append(json_keys_[index]).append(": ");
-    line += bare ? *cell : app::Json(cell).text();
+    line += bare ? *cell : cell.transform(JsonString).value_or("null");
   }
   sink_(line += '}');
 }
@@ -139,11 +146,4 @@ std::vector<Heading> HeadingsOf(const arrow::Schema& schema) {
   return headings;
 }
 
-void PrintRows(std::vector<Heading> headings, const std::vector<Cells>& rows,
-               const RowStyle& style) {
-  RowWriter writer(std::move(headings), style, Print);
-  for (const Cells& cells : rows) writer.Write(cells);
-  writer.Finish();
-}
-
-}  // namespace spile::cli
+}  // namespace spile::app

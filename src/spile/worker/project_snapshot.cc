@@ -1,10 +1,10 @@
-#include "spile/worker/live_project.h"
+#include "spile/worker/project_snapshot.h"
 
 #include <algorithm>
 
 #include "spile/core/context.h"
 
-namespace spile::app {
+namespace spile::worker {
 namespace {
 
 ServedJob ReadJob(const project::Node& node, bool is_model, project::Reader& reader) {
@@ -18,13 +18,14 @@ ServedJob ReadJob(const project::Node& node, bool is_model, project::Reader& rea
   return job;
 }
 
-/// A file that an editor is still writing may be valid and wrong, so changes have to stand still.
-Result<project::Texts> ReadSettled(const Edition& edition) {
+/// A file that an editor is still writing may be valid and wrong, so this reads until nothing
+/// changes.
+Result<project::Texts> ReadSettled(const ProjectSnapshot& snapshot) {
   const auto read = [&] {
-    return project::ReadTexts(edition.project.folder(), edition.project.profile());
+    return project::ReadTexts(snapshot.project.folder(), snapshot.project.profile());
   };
   SPILE_ASSIGN(project::Texts texts, read());
-  for (project::Texts before = edition.texts; texts != before;) {
+  for (project::Texts before = snapshot.texts; texts != before;) {
     before = std::move(texts);
     SPILE_TRY(Context().Sleep(20 * kMillisecond));
     SPILE_ASSIGN(texts, read());
@@ -34,9 +35,9 @@ Result<project::Texts> ReadSettled(const Edition& edition) {
 
 }  // namespace
 
-Result<std::shared_ptr<const Edition>> Edition::Load(const std::string& folder,
-                                                     const std::string& profile,
-                                                     project::Texts texts) {
+Result<std::shared_ptr<const ProjectSnapshot>> ProjectSnapshot::Load(const std::string& folder,
+                                                                     const std::string& profile,
+                                                                     project::Texts texts) {
   SPILE_ASSIGN(project::Project project, project::Project::Load(folder, profile, texts));
   SPILE_ASSIGN(project::ServeSettings settings, project::ReadServeSettings(project));
   project::Reader reader(project.folder(), project::Pass::kUse);
@@ -46,11 +47,11 @@ Result<std::shared_ptr<const Edition>> Edition::Load(const std::string& folder,
       jobs.push_back(ReadJob(node, section == "models", reader));
     }
   }
-  return reader.Finish(std::make_shared<const Edition>(std::move(texts), std::move(project),
-                                                       std::move(settings), std::move(jobs)));
+  return reader.Finish(std::make_shared<const ProjectSnapshot>(
+      std::move(texts), std::move(project), std::move(settings), std::move(jobs)));
 }
 
-Result<const ServedJob*> Edition::Job(std::string_view name) const {
+Result<const ServedJob*> ProjectSnapshot::Job(std::string_view name) const {
   Names known;
   for (const ServedJob& job : jobs) {
     if (EqualsIgnoringCase(job.name, project::SanitizeName(name))) return &job;
@@ -59,9 +60,9 @@ Result<const ServedJob*> Edition::Job(std::string_view name) const {
   return Fail(ErrorKind::kNotFound, "{}", project::NoSuch("job", name, known));
 }
 
-std::shared_ptr<const Edition> LiveProject::edition() const {
+std::shared_ptr<const ProjectSnapshot> LiveProject::snapshot() const {
   const std::scoped_lock lock(mutex_);
-  return edition_;
+  return snapshot_;
 }
 
 std::optional<std::string> LiveProject::error() const {
@@ -69,21 +70,21 @@ std::optional<std::string> LiveProject::error() const {
   return error_;
 }
 
-Result<std::shared_ptr<const Edition>> LiveProject::Reload() {
+Result<std::shared_ptr<const ProjectSnapshot>> LiveProject::Reload() {
   const std::scoped_lock one_at_a_time(reloading_);
-  const auto last = edition();
+  const auto last = snapshot();
   const auto texts = ReadSettled(*last);
   if (texts && *texts == faulty_) return Fail(ErrorKind::kUsage, "{}", error().value_or(""));
   auto next = texts.and_then([&](const project::Texts& read) {
     return read == last->texts
                ? last
-               : Edition::Load(last->project.folder(), last->project.profile(), read);
+               : ProjectSnapshot::Load(last->project.folder(), last->project.profile(), read);
   });
   faulty_ = texts && !next ? std::optional(*texts) : std::nullopt;
   const std::scoped_lock lock(mutex_);
-  edition_ = next.value_or(last);
+  snapshot_ = next.value_or(last);
   error_ = next ? std::nullopt : std::optional(next.error().message);
   return next;
 }
 
-}  // namespace spile::app
+}  // namespace spile::worker

@@ -1,9 +1,10 @@
-#include "spile/worker/kept_tables.h"
+#include "spile/server/kept_tables.h"
 
 #include <algorithm>
 #include <set>
 
 #include "spile/app/run/history.h"
+#include "spile/worker/child.h"
 
 namespace spile::server {
 namespace {
@@ -11,10 +12,10 @@ namespace {
 constexpr Micros kTimeToList = 20 * kSecond;
 
 /// The destination to which the project writes a table; empty if it has no such table.
-std::string PlaceOf(const app::Edition& edition, const TableName& table) {
-  const auto job = edition.Job(table.job);
+std::string PlaceOf(const worker::ProjectSnapshot& snapshot, const TableName& table) {
+  const auto job = snapshot.Job(table.job);
   if (!job || !Contains((*job)->tables, table.ToString())) return "";
-  return edition.project.DestinationOf(table).value_or("");
+  return snapshot.project.DestinationOf(table).value_or("");
 }
 
 /// Whether writing `table` also writes `kept`. Some destinations ignore letter case.
@@ -25,36 +26,22 @@ bool Overwrites(const TableName& table, const TableName& kept) {
 
 }  // namespace
 
-Status ListTables(app::Workspace& workspace, app::Parent& parent, const std::stop_token& stop) {
-  Status all;
-  for (const std::string& place : workspace.project().Destinations()) {
-    const auto tables = workspace.OpenDestination(place).and_then(
-        [&](const auto& destination) { return destination->List({stop}); });
-    if (!tables) all = std::unexpected(tables.error());
-    for (const TableName& table : tables.value_or(std::vector<TableName>())) {
-      parent.Tell({"table", place, table.job, table.table});
-    }
-  }
-  return all;
-}
-
-Result<std::vector<KeptTable>> KeptTables(const app::Edition& edition,
+Result<std::vector<KeptTable>> KeptTables(const worker::ProjectSnapshot& snapshot,
                                           const std::stop_token& stop) {
   std::vector<KeptTable> kept;
-  const auto hear = [&](const app::Frame& frame) {
-    const TableName table{frame[2], frame[3]};
-    if (PlaceOf(edition, table) != frame[1]) kept.push_back({table, frame[1]});
+  const auto add = [&](const worker::ListTask::Message& found) {
+    const auto& [destination, table] = found;
+    if (PlaceOf(snapshot, table) != destination) kept.push_back({table, destination});
     return Status();
   };
-  const auto watch = [&, began = Ticks()](int64_t bytes) {
-    project::SqlLimits limits = edition.settings.query;
-    limits.time = kTimeToList;
-    return app::CheckLimits(limits, "query_limits", Ticks() - began, bytes);
-  };
-  if (app::RunInChild(edition, {kListOrder}, {hear, watch, stop})) return kept;
+  project::SqlLimits limits = snapshot.settings.query;
+  limits.time = kTimeToList;
+  const auto check = std::bind_front(worker::CheckLimits, limits, "query_limits");
+  const worker::ListTask task{snapshot.project.Destinations()};
+  if (RunInChild(snapshot, task, {add, check, stop})) return kept;
   std::set<std::string, std::less<>> written;
   SPILE_TRY(app::ReadHistory(
-      edition.project.StateFolder(),
+      snapshot.project.StateFolder(),
       [&](std::string_view table) { return !written.contains(table); },
       [&](const app::PastRun& run) {
         if (run.status == app::kOk) written.insert(run.table);
@@ -62,14 +49,15 @@ Result<std::vector<KeptTable>> KeptTables(const app::Edition& edition,
       }));
   for (const std::string& name : written) {
     const TableName table = app::ParseTableName(name);
-    if (PlaceOf(edition, table).empty()) kept.push_back({table});
+    if (PlaceOf(snapshot, table).empty()) kept.push_back({table});
   }
   return kept;
 }
 
-Status CheckTakesNoneOver(const app::Edition& before, const app::Edition& after,
-                          const std::string& name, const std::stop_token& stop) {
-  SPILE_ASSIGN(const app::ServedJob* job, after.Job(name));
+Status CheckTakesNoneOver(const worker::ProjectSnapshot& before,
+                          const worker::ProjectSnapshot& after, const std::string& name,
+                          const std::stop_token& stop) {
+  SPILE_ASSIGN(const worker::ServedJob* job, after.Job(name));
   std::vector<TableName> added;
   for (const std::string& text : job->tables) {
     const TableName table = app::ParseTableName(text);

@@ -8,7 +8,7 @@
 
 #include "spile/core/column.h"
 
-namespace spile::cli {
+namespace spile::app {
 
 enum class Layout { kTable, kCsv, kJson };
 
@@ -61,8 +61,4 @@ class RowWriter {
 
 std::vector<Heading> HeadingsOf(const arrow::Schema& schema);
 
-/// Writes a few rows to stdout.
-void PrintRows(std::vector<Heading> headings, const std::vector<Cells>& rows,
-               const RowStyle& style = {});
-
-}  // namespace spile::cli
+}  // namespace spile::app

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "spile/worker/child.h"
+#include "spile/worker/project_snapshot.h"
 
 // Tables that a destination holds although no job or model writes them there any more. The console
 // promised to keep them, and a namesake would overwrite them.
 namespace spile::server {
-
-inline constexpr char kListOrder[] = "list";
 
 struct KeptTable {
   TableName name;
@@ -15,13 +13,12 @@ struct KeptTable {
 
 /// Asks the destinations, in a child process. If one does not answer, every table that the history
 /// knows and the project lacks counts as kept.
-Result<std::vector<KeptTable>> KeptTables(const app::Edition& edition, const std::stop_token& stop);
-
-/// In that child.
-Status ListTables(app::Workspace& workspace, app::Parent& parent, const std::stop_token& stop);
+Result<std::vector<KeptTable>> KeptTables(const worker::ProjectSnapshot& snapshot,
+                                          const std::stop_token& stop);
 
 /// Fails with `kData` if an edit of the job or model `name` would take over kept tables.
-Status CheckTakesNoneOver(const app::Edition& before, const app::Edition& after,
-                          const std::string& name, const std::stop_token& stop);
+Status CheckTakesNoneOver(const worker::ProjectSnapshot& before,
+                          const worker::ProjectSnapshot& after, const std::string& name,
+                          const std::stop_token& stop);
 
 }  // namespace spile::server
