@@ -183,7 +183,21 @@ def test_a_mass_delete_needs_consent(project, sandbox):
     sandbox.change(delete=ORDERS // 5)
     project.spile("plan")
     work_all(project)
-    assert "begin with `spile plan`" in project.spile("commit", code=1).stderr
+    for _ in range(2):
+        assert "again with --allow-mass-delete" in project.spile("commit", code=1).stderr
+    project.spile("commit", "--allow-mass-delete")
+    assert_mirrors(project.read("orders"), sandbox)
+
+
+def test_a_plan_that_the_guard_stopped_can_be_replaced(project, sandbox):
+    configure(project, sandbox, {"orders": orders(columns=COLUMNS)})
+    project.run()
+    sandbox.change(delete=ORDERS // 5)
+    project.spile("plan")
+    work_all(project)
+    project.spile("commit", code=1)
+    sandbox.change(insert=7)
+    assert "plan again" in project.spile("commit", "--allow-mass-delete", code=1).stderr
     project.spile("plan")
     work_all(project)
     project.spile("commit", "--allow-mass-delete")

@@ -4,10 +4,10 @@
 #include <ranges>
 
 #include "spile/app/json.h"
+#include "spile/app/workspace.h"
 #include "spile/core/calendar.h"
 #include "spile/http/client.h"
 #include "spile/http/url.h"
-#include "spile/app/workspace.h"
 
 namespace spile::scheduler {
 namespace {

@@ -22,6 +22,10 @@ export interface Counts {
   rescued: number;
 }
 
+/** What spile can do about a table's error. */
+export type Remedy =
+  "run" | "reload" | "reset_position" | "allow_mass_delete" | "spend_quota" | "test_logon";
+
 export interface PastRun extends Counts {
   table: string;
   started: string;
@@ -29,6 +33,8 @@ export interface PastRun extends Counts {
   status: "ok" | "failed" | "locked" | "interrupted" | "killed" | "running";
   how: string;
   error: string | null;
+  remedy: Remedy | null;
+  full: boolean;
 }
 
 export interface JobState {
@@ -52,7 +58,9 @@ export interface TableState {
   cut_at: number | null;
   last_run: PastRun | null;
   next_run: string | null;
+  awaiting_backfill: string[];
   problems: string[];
+  remedy: Remedy | null;
 }
 
 export interface Hour {
@@ -130,9 +138,12 @@ export interface Start {
   tables?: string[];
   action?: "run" | "verify";
   full?: boolean;
+  backfill?: boolean;
+  reset_position?: boolean;
   allow_mass_delete?: boolean;
   rows?: boolean;
   repair?: boolean;
+  spend_quota?: boolean;
   sum?: string[];
   by?: string[];
 }
@@ -146,6 +157,7 @@ export interface Run {
   started: string;
   seconds: number;
   error: string | null;
+  request: Start;
   tables: RunTable[];
 }
 
@@ -159,6 +171,7 @@ export interface RunTable {
   step: string;
   notes: string[];
   error: string | null;
+  remedy: Remedy | null;
   report: (Counts & { how: string }) | null;
   verification: Verification | null;
 }

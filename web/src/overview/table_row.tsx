@@ -2,6 +2,7 @@ import type { PastRun, TableState } from "../api/types";
 import { capitalise, formatCount, formatSeconds, plural } from "../lib/format";
 import { lastPart } from "../lib/names";
 import { href } from "../lib/route";
+import { RemedyButton } from "../run/remedy_button";
 import { When } from "../shell/project";
 import { LinkButton } from "../ui/button";
 import { StatusBadge } from "../ui/status";
@@ -30,12 +31,12 @@ function describeRun({ status, how, read, seconds }: PastRun): string {
 }
 
 function remarksOn(table: TableState): string[] {
-  const { state, problems, last_run, unfinished_rows, cut_at, running } = table;
+  const { state, problems, last_run, unfinished_rows, cut_at, running, awaiting_backfill } = table;
   // The badge says all there is.
   if (state === "never" && !last_run) return [];
   const remarks = [...problems];
-  const error = last_run?.error;
-  if (error && !remarks.some((remark) => remark.includes(error))) remarks.push(error);
+  if (awaiting_backfill.length > 0)
+    remarks.push(`New columns await a backfill: ${awaiting_backfill.join(", ")}.`);
   if (unfinished_rows > 0 && !running) {
     remarks.push(`The next run resumes after ${plural(unfinished_rows, "row")}.`);
   }
@@ -45,6 +46,7 @@ function remarksOn(table: TableState): string[] {
 
 export function TableRow({ table }: { table: TableState }) {
   const remarks = remarksOn(table);
+  const remedy = table.remedy ?? (table.awaiting_backfill.length > 0 ? "backfill" : null);
   return (
     <>
       <tr className={remarks.length > 0 ? "has-remarks" : ""}>
@@ -76,7 +78,16 @@ export function TableRow({ table }: { table: TableState }) {
       {remarks.length > 0 && (
         <tr>
           <td colSpan={7} className={`remarks toned ${table.state === "failed" ? "bad" : "warn"}`}>
-            {remarks.map(capitalise).join("\n")}
+            <div className="row">
+              <span className="grow">{remarks.map(capitalise).join("\n")}</span>
+              {!table.running && (
+                <RemedyButton
+                  table={table.table}
+                  remedy={remedy}
+                  failed={{ full: table.last_run?.full }}
+                />
+              )}
+            </div>
           </td>
         </tr>
       )}

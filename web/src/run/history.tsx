@@ -4,6 +4,7 @@ import { formatCount } from "../lib/format";
 import { useQuery } from "../lib/use_query";
 import { Card } from "../ui/card";
 import { Loaded } from "../ui/loaded";
+import { RemedyButton } from "./remedy_button";
 import { RunCells, RunsTable } from "./runs_table";
 
 const counts = ["Inserted", "Updated", "Deleted", "Rescued"] as const;
@@ -19,7 +20,8 @@ const headings = (
   </>
 );
 
-function HistoryRow({ run }: { run: PastRun }) {
+/** Only a table's `latest` run offers its remedy, since a later one may have made that needless. */
+function HistoryRow({ run, latest }: { run: PastRun; latest: boolean }) {
   return (
     <>
       <tr className={run.error ? "has-remarks" : ""}>
@@ -42,7 +44,12 @@ function HistoryRow({ run }: { run: PastRun }) {
       {run.error && (
         <tr>
           <td colSpan={10} className="remarks toned bad">
-            {run.error}
+            <div className="row">
+              <span className="grow">{run.error}</span>
+              {latest && (
+                <RemedyButton table={run.table} remedy={run.remedy} failed={{ full: run.full }} />
+              )}
+            </div>
           </td>
         </tr>
       )}
@@ -63,8 +70,11 @@ export function History({ job }: { job?: string }) {
             <div className="scroll">
               <RunsTable subject="Table" details={headings}>
                 {runs.map((run, index) => (
-                  // biome-ignore lint/suspicious/noArrayIndexKey: two runs may start in one second
-                  <HistoryRow key={index} run={run} />
+                  <HistoryRow
+                    key={`${run.table} ${run.started}`}
+                    run={run}
+                    latest={runs.findIndex(({ table }) => table === run.table) === index}
+                  />
                 ))}
               </RunsTable>
             </div>

@@ -56,7 +56,7 @@ function RunView({ run, error, reload }: { run: Run; error?: Error; reload: () =
       >
         <ul>
           {run.tables.map((table) => (
-            <TableProgress key={table.table} table={table} />
+            <TableProgress key={table.table} table={table} request={run.request} />
           ))}
         </ul>
         {run.tables.length === 0 && isActive(run) && <Loading>Starting</Loading>}

@@ -1,9 +1,10 @@
-import type { RunTable } from "../api/types";
+import type { RunTable, Start } from "../api/types";
 import { capitalise, formatCount, formatSeconds, plural } from "../lib/format";
 import { href } from "../lib/route";
 import { LinkButton } from "../ui/button";
 import { Notice } from "../ui/notice";
 import { StatusBadge } from "../ui/status";
+import { RemedyButton } from "./remedy_button";
 import { Rescued } from "./rescued";
 import { VerificationView } from "./verification";
 
@@ -43,7 +44,7 @@ function Report({ report }: { report: NonNullable<RunTable["report"]> }) {
   );
 }
 
-export function TableProgress({ table }: { table: RunTable }) {
+export function TableProgress({ table, request }: { table: RunTable; request: Start }) {
   const { status, report, verification } = table;
   return (
     <li className="run-table stack tight" aria-label={table.table}>
@@ -61,7 +62,14 @@ export function TableProgress({ table }: { table: RunTable }) {
       {status === "running" && <Progress table={table} />}
       {report && status === "ok" && <Report report={report} />}
       {table.notes.length > 0 && <Notice tone="plain">{table.notes.join("\n")}</Notice>}
-      {table.error && <Notice tone={status === "failed" ? "bad" : "warn"}>{table.error}</Notice>}
+      {table.error && (
+        <Notice
+          tone={status === "failed" ? "bad" : "warn"}
+          action={<RemedyButton table={table.table} remedy={table.remedy} failed={request} />}
+        >
+          {table.error}
+        </Notice>
+      )}
       {report && report.rescued > 0 && <Rescued table={table.table} count={report.rescued} />}
       {verification && <VerificationView result={verification} />}
     </li>

@@ -1,0 +1,64 @@
+import { expect, type Page } from "@playwright/test";
+import { expectRun, follow, open, press, startAnother } from "./support/actions";
+import { ORDERS, test } from "./support/fixtures";
+
+const orders = { object: "API_SALES_ORDER_SRV.A_SalesOrder", watermark: "LastChangeDateTime" };
+
+async function applyRemedy(page: Page, label: string) {
+  await press(page, label);
+  await startAnother(page, label, page.getByRole("dialog"));
+}
+
+test("a mass delete is allowed from the run that it stopped", async ({ page, server, sandbox }) => {
+  await server.add("sources/s4", sandbox.source("odata"));
+  await server.add("jobs/sales", { source: "s4", tables: { orders } });
+  await server.run("sales");
+  await sandbox.control("change", { delete: 150 });
+  const { id } = await server.api("runs", { job: "sales", full: true });
+  await open(page, server, `runs/${id}`);
+  await expectRun(page, "Run of sales", "Failed");
+  const row = page.getByRole("listitem", { name: "sales.orders" });
+  await expect(row.getByRole("alert")).toContainText(`would lose 150 of its ${ORDERS} rows`);
+  await expect(row.getByRole("alert")).not.toContainText("--");
+
+  await press(page, "Allow the deletes");
+  await press(page.getByRole("dialog"), "Cancel");
+  expect((await server.api("runs")).runs).toHaveLength(2);
+  await applyRemedy(page, "Allow the deletes");
+  await expectRun(page, "Run of sales", "Done");
+  await expect(row).toContainText("Full");
+  await expect(row).toContainText("150 deleted");
+});
+
+test("a failure in the history offers its remedy", async ({ page, server, sandbox }) => {
+  await server.add("sources/s4", sandbox.source("odata"));
+  await server.add("jobs/sales", { source: "s4", tables: { orders } });
+  await server.run("sales");
+  const filtered = { orders: { ...orders, where: "SalesOrder > '0000000005'" } };
+  await server.api("jobs/sales", { definition: { source: "s4", tables: filtered } }, "PUT");
+  await server.api("runs", { job: "sales" });
+  await open(page, server);
+  await expect(page.getByRole("button", { name: "Reload" })).toBeVisible();
+  await follow(page, "Runs");
+  await applyRemedy(page, "Reload");
+  await expectRun(page, "Run of sales", "Done");
+
+  await follow(page, "Runs");
+  await expect(page.getByText("reload it")).toBeVisible();
+  await expect(page.getByRole("button", { name: "Reload" })).toBeHidden();
+});
+
+test("a rejected logon is tested from its failure", async ({ page, server, sandbox }) => {
+  await server.add("sources/s4", { ...sandbox.source("odata"), password: "first-guess" });
+  await server.add("jobs/sales", { source: "s4", tables: { orders } });
+  await open(page, server);
+  await press(page, "Run sales");
+  await expectRun(page, "Run of sales", "Failed");
+  await server.api("sources/s4", { definition: sandbox.source("odata") }, "PUT");
+  await press(page, "Test the logon");
+  await press(page, "Test s4");
+  await expect(page.getByRole("dialog")).toContainText("The connection works");
+  await press(page, "Done");
+  await startAnother(page, "Resume");
+  await expectRun(page, "Run of sales", "Done");
+});
