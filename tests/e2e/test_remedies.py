@@ -34,7 +34,7 @@ def test_the_command_line_names_the_command_and_the_api_the_remedy(server, proje
 
 
 def test_a_load_that_the_guard_stopped_is_not_read_again(server, project, sandbox):
-    sandbox.change(delete=project.read("orders").num_rows // 2)
+    sandbox.change(delete=len(project.read("orders")) // 2)
     stopped = server.run("sales", full=True)
     assert stopped["tables"][0]["remedy"] == "allow_mass_delete"
     assert server.get("history")["runs"][0]["full"]

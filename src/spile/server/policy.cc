@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "spile/project/secret_parts.h"
+#include "spile/worker/body.h"
 
 namespace spile::server {
 namespace {
@@ -149,7 +150,9 @@ Status CheckAllowed(std::string_view kind, const Node& definition, const std::st
 std::optional<std::string> ChangeOfRoute(const Node& before, const Node& after) {
   // A proxy is itself a secret, so it is only ever given anew.
   if (after.Find("proxy") != nullptr) return "proxy";
-  const auto text = [](const Node* node) { return node != nullptr ? ToJson(*node).text() : ""; };
+  const auto text = [](const Node* node) {
+    return node != nullptr ? app::Dump(worker::ToJson(*node)) : "";
+  };
   for (const std::string& key : kRouteKeys) {
     if (text(before.Find(key)) != text(after.Find(key))) return key;
   }
