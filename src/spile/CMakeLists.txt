@@ -1,12 +1,14 @@
 # A folder may use only folders above it.
 spile_module(core LIBRARIES Arrow::arrow_shared nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
+spile_module(schedule USES core)
+spile_module(settings USES core LIBRARIES yaml-cpp::yaml-cpp)
 spile_module(limits USES core)
-spile_module(http USES limits LIBRARIES CURL::libcurl OpenSSL::SSL)
-spile_module(storage USES core LIBRARIES aws-cpp-sdk-s3 aws-cpp-sdk-core Azure::azure-storage-blobs Azure::azure-identity)
+spile_module(http USES limits schedule settings LIBRARIES CURL::libcurl OpenSSL::SSL)
+spile_module(storage USES http LIBRARIES aws-cpp-sdk-s3 aws-cpp-sdk-core Azure::azure-storage-blobs Azure::azure-identity)
 spile_module(stage USES storage LIBRARIES Parquet::parquet_shared)
 spile_module(sql USES core LIBRARIES AdbcDriverManager::adbc_driver_manager_shared ${DUCKDB_LIBRARY})
 spile_module(delta USES stage sql LIBRARIES roaring::roaring)
-spile_module(source USES core)
+spile_module(source USES settings)
 spile_module(source/odata USES source http storage LIBRARIES pugixml::pugixml simdjson::simdjson)
 spile_module(source/abap/table USES source)
 spile_module(source/abap/call USES http LIBRARIES pugixml::pugixml ${CMAKE_DL_LIBS})
@@ -31,11 +33,9 @@ spile_module(catalog USES destination)
 spile_module(model/csv USES core LIBRARIES ${ICONV_LIBRARY})
 spile_module(model USES limits commit catalog model/csv)
 spile_module(model/sheet USES model LIBRARIES ${MINIZIP_LIBRARY} pugixml::pugixml)
-spile_module(schedule USES core)
-spile_module(project
-  USES source/ariba source/odata source/abap sync model schedule
-       destination/delta destination/files destination/postgres destination/adbc
-  LIBRARIES yaml-cpp::yaml-cpp)
+spile_module(connectors USES source/abap source/ariba source/odata
+  destination/adbc destination/delta destination/files destination/postgres)
+spile_module(project USES connectors sync model)
 spile_module(importer USES project)
 spile_module(app USES importer)
 spile_module(app/explore USES app)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import subprocess
 
 import jsonschema
@@ -18,6 +19,8 @@ sources:
     type: odata
     url: https://erp.invalid
     limits: {timezone: UTC, timetable: [{connections: 1}]}
+  c4c: {type: c4c, url: "https://c4c.invalid"}
+  abap_http: {type: abap, client: 100, url: "https://erp.invalid"}
   abap:
     {type: abap, client: 100, via: rfc, ashost: erp.invalid, sysnr: "00", snc: {partner: p},
      push: true, staging: {path: "s3://bucket", access_key_id: a, secret_access_key: b,
@@ -25,9 +28,9 @@ sources:
   ariba:
     {type: ariba, url: "https://a.invalid", token_url: "https://a.invalid", realm: R, client_id: c}
 destinations:
-  lake: {type: delta, path: lake}
-  parquet: {type: parquet, path: parquet}
-  csv: {type: csv, path: csv}
+  lake: {type: delta, path: "s3://b/lake", auth: platform}
+  parquet: {type: parquet, path: "s3://b/parquet", auth: platform}
+  csv: {type: csv, path: "s3://b/csv", auth: platform}
   duckdb: {type: duckdb, path: a.duckdb}
   postgres: {type: postgres, host: db.invalid, database: d, user: u}
   snowflake: {type: snowflake, account: a, database: d, user: u, password: p}
@@ -40,7 +43,10 @@ jobs:
 models:
   model:
     destination: lake
-    inputs: {csv: {type: csv, path: a.csv}, typed: {type: delta, path: a}}
+    inputs:
+      csv: {type: csv, path: "s3://b/a.csv", auth: platform}
+      parquet: {type: parquet, path: "s3://b/a.parquet", auth: platform}
+      delta: {type: delta, path: "s3://b/a", auth: platform}
     tables:
       table:
         from: job.table
@@ -53,7 +59,7 @@ serve: {query_limits: {time: 1m}}
 # Where it holds the map that each of the schema's definitions describes.
 PLACES = {
     "": "",
-    **{kind: f"sources.{kind}" for kind in ("odata", "abap", "ariba")},
+    **{kind: f"sources.{kind}" for kind in ("odata", "c4c", "abap", "ariba")},
     "limits": "sources.odata.limits",
     "window": "sources.odata.limits.timetable.0",
     "snc": "sources.abap.snc",
@@ -64,8 +70,7 @@ PLACES = {
     "table": "jobs.job.tables.table",
     "watermark": "jobs.job.tables.table.watermark",
     "model": "models.model",
-    "csv_input": "models.model.inputs.csv",
-    "typed_input": "models.model.inputs.typed",
+    **{f"{k}_input": f"models.model.inputs.{k}" for k in ("csv", "parquet", "delta")},
     "model_table": "models.model.tables.table",
     "join": "models.model.tables.table.joins.join",
     "column": "models.model.tables.table.columns.column",
@@ -133,12 +138,12 @@ def test_both_know_the_same_keys(project, editor, definition):
 @pytest.mark.parametrize("definition", PLACES)
 def test_both_take_the_same_choices_numbers_flags_and_durations(project, editor, definition):
     for key, rule in keys_of(editor, definition).items():
-        if "/properties/" in rule.get("$ref", ""):
-            continue
         assert rule["description"]
         places = [PLACES[definition]]
         if definition in ("job", "table"):  # Some of their keys and choices are Ariba's.
             places.append(PLACES[definition].replace("jobs.job", "jobs.spend"))
+        if definition == "abap":  # Some of its keys are read only over HTTP.
+            places.insert(0, "sources.abap_http")
         said = "".join(complaint(project, with_value(place, key, NONSENSE)) for place in places)
 
         choices = ", ".join(re.findall(r"is not one of ([^;\n]*)", said))
@@ -172,3 +177,8 @@ def test_it_accepts_the_project_files_and_profiles_in_the_manual(editor):
     assert len(whole) > 10
     for block in whole:
         editor.validate(block)
+
+
+def test_the_manuals_tables_of_keys_are_current():
+    stale = runpy.run_path(CHECKOUT / "tools/docs.py")["stale_pages"](SPILE)
+    assert not [page.name for page in stale], "run ./dev docs"

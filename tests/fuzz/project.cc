@@ -3,9 +3,9 @@
 #include "spile/importer/expression.h"
 #include "spile/importer/filter.h"
 #include "spile/model/sheet/mapping.h"
-#include "spile/project/files.h"
-#include "spile/project/references.h"
 #include "spile/project/yaml_writer.h"
+#include "spile/settings/files.h"
+#include "spile/settings/references.h"
 #include "target.h"
 
 namespace spile::fuzz {
@@ -24,7 +24,7 @@ bool ProjectFile(std::string_view input) {
 /// A key on one line, then a text. Both must be read back as they were written.
 bool YamlText(std::string_view input) {
   using project::Yaml;
-  if (!project::IsText(input)) return false;
+  if (!settings::IsText(input)) return false;
   const std::string key(TakeLine(input));
   // YAML limits the length of keys, and merges under `<<`.
   if (key.size() > 100 || key == "<<") return false;
@@ -42,8 +42,8 @@ bool YamlText(std::string_view input) {
     Require(holder.Keys() == Names{holder.key == "list" ? "" : key}, text);
     const project::Node& value = holder.children.front();
     Require(value.kind == project::Node::Kind::kText, text);
-    Require(!Must(project::HasReferences(value.text)), text);
-    Require(Must(project::ResolveReferences(value.text, "/project")) == input, text);
+    Require(!Must(settings::HasReferences(value.text)), text);
+    Require(Must(settings::ResolveReferences(value.text, "/project")) == input, text);
   }
   return true;
 }
@@ -61,7 +61,7 @@ bool ImportExport(std::string_view input) {
 
 bool ImportExpression(std::string_view input) {
   using importer::Value;
-  if (!project::IsText(input)) return false;
+  if (!settings::IsText(input)) return false;
   const importer::Request request;
   const Context context;
   importer::Session session(request, {}, context);
@@ -81,7 +81,7 @@ bool ImportExpression(std::string_view input) {
 
 bool ImportFilter(std::string_view input) {
   const auto translate = TakeChoice(input, 2) == 1 ? importer::AbapToSql : importer::ODataToSql;
-  return project::IsText(input) && translate(input);
+  return settings::IsText(input) && translate(input);
 }
 
 bool MapsTables(const std::string& path) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 #include "target.h"
 
 int main(int argc, char** argv) {
@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
   for (const auto& [name, target] : Targets()) {
     for (const auto& file : std::filesystem::directory_iterator(argv[1] + ("/" + name))) {
       std::cerr << file.path().string() << '\n';
-      const bool accepted = target(Must(spile::project::ReadFile(file.path(), 1)));
+      const bool accepted = target(Must(spile::settings::ReadFile(file.path(), 1)));
       // Otherwise a change of format would leave the fuzzer at the parser's door.
       Require(accepted || !file.path().filename().string().starts_with("seed"),
               "a seed must be accepted");

@@ -1,21 +1,21 @@
 #include "spile/app/import.h"
 
 #include "spile/project/document.h"
-#include "spile/project/files.h"
 #include "spile/project/project.h"
 #include "spile/project/yaml_writer.h"
+#include "spile/settings/files.h"
 
 namespace spile::app {
 namespace {
 
 /// A file in `spile.d` that is not there yet, called after `export_path`.
 std::string FreshImportFile(const std::string& folder, const std::string& export_path) {
-  const std::string absolute = project::AbsolutePath(".", export_path);
+  const std::string absolute = settings::AbsolutePath(".", export_path);
   const std::string last = absolute.substr(absolute.rfind('/') + 1);
   std::string name = project::SanitizeName(last.substr(0, last.find('.'))).substr(0, 100);
   if (name.empty()) name = "imported";
   std::string file = Format("spile.d/{}.yaml", name);
-  for (int n = 2; project::Exists(folder + "/" + file); ++n) {
+  for (int n = 2; settings::Exists(folder + "/" + file); ++n) {
     file = Format("spile.d/{}_{}.yaml", name, n);
   }
   return file;
@@ -42,7 +42,7 @@ Result<Imported> Import(const importer::Request& request, const std::string& fol
         Format("nothing was written, since with {} the project would not load", file),
         joined.error());
   }
-  imported.path = project::AbsolutePath(folder, file);
+  imported.path = settings::AbsolutePath(folder, file);
   if (!dry_run) SPILE_TRY(project::CreateProjectFile(folder, file, imported.yaml));
   return imported;
 }

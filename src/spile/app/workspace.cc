@@ -1,20 +1,10 @@
 #include "spile/app/workspace.h"
 
 #include "spile/app/guarded_destination.h"
-#include "spile/project/destination_reader.h"
 #include "spile/strategy/chooser.h"
 
 namespace spile::app {
 namespace {
-
-/// Each type of settings has a `MakeSource` or `MakeDestination` in its own namespace.
-Result<std::shared_ptr<Source>> Connect(project::SourceSettings settings) {
-  return std::visit([](auto& any) { return MakeSource(std::move(any)); }, settings);
-}
-
-Result<std::shared_ptr<Destination>> Connect(const project::DestinationSettings& settings) {
-  return std::visit([](const auto& any) { return MakeDestination(any); }, settings);
-}
 
 Status CheckWriteMethod(const TableJob& job) {
   if (!NeedsMerge(job.settings) || job.destination->Merges()) return {};
@@ -33,8 +23,8 @@ TableName ParseTableName(const std::string& name) {
 
 Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, Retest retest,
                                                       LimitShare share) {
-  SPILE_ASSIGN(project::SourceSettings settings, project_.Source(name));
-  http::Settings& connection = project::ConnectionOf(settings);
+  SPILE_ASSIGN(auto settings, project_.Source(name));
+  http::Settings& connection = settings.connection;
   connection.retest_logon = retest;
   connection.connections = share.Of(connection.connections);
   if (connection.connections_at) {
@@ -42,7 +32,7 @@ Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, R
       return share.Of(whole(now));
     };
   }
-  SPILE_ASSIGN(auto source, Connect(std::move(settings)));
+  SPILE_ASSIGN(auto source, settings.make(connection));
   PrepareState();
   return source;
 }
@@ -70,17 +60,12 @@ Result<std::shared_ptr<Destination>> Workspace::OpenDestination(const std::strin
 
 Result<std::shared_ptr<Destination>> Workspace::OpenDestinationToRetest(const std::string& name,
                                                                         Retest retest) {
-  SPILE_ASSIGN(const auto settings, project::ReadDestination(project_, name));
-  SPILE_ASSIGN(auto destination, Connect(settings));
-  const auto guard = [&](const auto& any) {
-    if constexpr (requires { any.user; }) {
-      PrepareState();
-      destination = GuardLogon(destination, {name, any.user, any.password, retest},
-                               project_.SharedStateFolder());
-    }
-  };
-  std::visit(guard, settings);
-  return destination;
+  SPILE_ASSIGN(const auto settings, project_.Destination(name));
+  SPILE_ASSIGN(auto destination, settings.make());
+  if (!settings.user) return destination;
+  PrepareState();
+  return GuardLogon(destination, {name, *settings.user, settings.password, retest},
+                    project_.SharedStateFolder());
 }
 
 Result<std::shared_ptr<Destination>> Workspace::DestinationOf(const TableName& table) {

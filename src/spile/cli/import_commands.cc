@@ -2,7 +2,7 @@
 
 #include "spile/app/import.h"
 #include "spile/cli/command_table.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::cli {
 namespace {
@@ -32,7 +32,7 @@ Result<importer::Request> ImportRequest(const Call& call) {
     const size_t equals = pair.find('=');
     if (equals == std::string::npos) return Fail(ErrorKind::kUsage, "--param-file takes NAME=FILE");
     const std::string file = pair.substr(equals + 1);
-    const auto text = project::ReadFile(file, kMaxMebibytes);
+    const auto text = settings::ReadFile(file, kMaxMebibytes);
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     request.arguments[pair.substr(0, equals)] = Trim(*text);
   }

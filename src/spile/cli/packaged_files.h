@@ -6,6 +6,5 @@ namespace spile::cli {
 extern const char kBashCompletion[];
 extern const char kZshCompletion[];
 extern const char kFishCompletion[];
-extern const char kProjectSchema[];
 
 }  // namespace spile::cli

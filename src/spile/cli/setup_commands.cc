@@ -1,5 +1,6 @@
 #include "spile/cli/command_table.h"
 #include "spile/cli/packaged_files.h"
+#include "spile/project/schema.h"
 
 namespace spile::cli {
 namespace {
@@ -17,7 +18,7 @@ Result<int> CompletionCommand(const Call& call) {
 }
 
 Result<int> SchemaCommand(const Call& /*call*/) {
-  Print(kProjectSchema);
+  Print(project::ProjectSchema());
   return kExitDone;
 }
 

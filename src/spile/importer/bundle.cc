@@ -6,7 +6,7 @@
 
 #include "spile/importer/arm_template.h"
 #include "spile/importer/export_files.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::importer {
 namespace {
@@ -18,7 +18,7 @@ constexpr int64_t kMaxExportWeight = int64_t{256} << 20;
 
 /// Fabric keeps an item in a folder called NAME.TYPE.
 std::string NameOfFile(const Value& value) {
-  const std::filesystem::path path = project::AbsolutePath(".", value.file ? *value.file : "");
+  const std::filesystem::path path = settings::AbsolutePath(".", value.file ? *value.file : "");
   return path.stem().string().ends_with("-content") ? path.parent_path().stem() : path.stem();
 }
 
@@ -100,9 +100,9 @@ size_t SharedPathLength(const Value& left, const Value& right) {
 }
 
 Result<Value> ReadDocument(const std::string& file, int64_t room) {
-  const auto text = project::ReadFile(file, kMaxFileMebibytes);
+  const auto text = settings::ReadFile(file, kMaxFileMebibytes);
   if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
-  if (!project::IsText(file)) return Fail(ErrorKind::kUsage, "a file's name is not UTF-8");
+  if (!settings::IsText(file)) return Fail(ErrorKind::kUsage, "a file's name is not UTF-8");
   return ParseJson(*text, file, room);
 }
 
@@ -137,7 +137,7 @@ Result<Documents> ReadDocuments(const std::vector<ExportFile>& files, Session& s
   for (const auto& [file, role, stray] : files) {
     auto parsed = ReadDocument(file, room);
     if (!parsed && stray) {
-      documents.left_out.push_back(project::IsText(file) ? file : "another file");
+      documents.left_out.push_back(settings::IsText(file) ? file : "another file");
       continue;
     }
     SPILE_ASSIGN(Value document, std::move(parsed));

@@ -7,7 +7,7 @@
 #include "spile/importer/pipeline_run.h"
 #include "spile/importer/sap_dataset.h"
 #include "spile/importer/trigger.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::importer {
 namespace {
@@ -150,7 +150,7 @@ void TranslateCopyJob(const Resource& job, Draft& draft, Session& session) {
   }
   const std::string& file = *job.properties.file;
   if (const std::string schedules = file.substr(0, file.rfind('/') + 1) + ".schedules";
-      project::Exists(schedules)) {
+      settings::Exists(schedules)) {
     session.report.notes.push_back(schedules + " is not translated; give the job a `schedule`");
   }
 }

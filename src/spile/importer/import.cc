@@ -2,7 +2,7 @@
 
 #include "spile/importer/factory.h"
 #include "spile/importer/fusion.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::importer {
 namespace {
@@ -25,7 +25,7 @@ void AddVariables(const project::Node& node, std::set<std::string>& names) {
 Result<Translation> Translate(const Request& request, const project::Node& existing,
                               const Context& context) {
   for (const auto& [name, value] : request.arguments) {
-    if (!project::IsText(name + value)) return Fail(ErrorKind::kUsage, "a --param is not UTF-8");
+    if (!settings::IsText(name + value)) return Fail(ErrorKind::kUsage, "a --param is not UTF-8");
   }
   std::set<std::string> taken;
   AddVariables(existing, taken);

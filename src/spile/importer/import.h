@@ -7,7 +7,7 @@
 #include "spile/core/context.h"
 #include "spile/core/error.h"
 #include "spile/core/text.h"
-#include "spile/project/node.h"
+#include "spile/project/document.h"
 
 namespace spile::importer {
 

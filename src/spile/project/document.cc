@@ -2,28 +2,26 @@
 
 #include <algorithm>
 
-#include "spile/project/files.h"
-#include "spile/project/reader.h"
+#include "spile/project/schema.h"
+#include "spile/settings/files.h"
 
 namespace spile::project {
 namespace {
 
 using Kind = Node::Kind;
 
-const Names kSections = {"sources", "destinations", "jobs", "models", "serve"};
-
 Result<Node> LoadFile(const std::string& folder, const std::string& file, const std::string& text) {
   SPILE_ASSIGN(Node root, ParseYaml(text, file));
   Reader reader(folder, Pass::kCheck);
-  reader.Expect(root, kSections, kSections);
+  MapReader{root, reader}.Read(Sections());
   for (const Node& section : root.children) reader.Entries(&section);
   return reader.Finish(std::move(root));
 }
 
 Result<Names> ProjectFiles(const std::string& folder) {
   Names files;
-  if (Exists(folder + "/" + kProjectFile)) files.emplace_back(kProjectFile);
-  SPILE_ASSIGN(const Names extra, NamesInFolder(folder + "/spile.d"));
+  if (settings::Exists(folder + "/" + kProjectFile)) files.emplace_back(kProjectFile);
+  SPILE_ASSIGN(const Names extra, settings::NamesInFolder(folder + "/spile.d"));
   for (const std::string& name : extra) {
     if (name.ends_with(".yaml") || name.ends_with(".yml")) files.push_back("spile.d/" + name);
   }
@@ -72,10 +70,14 @@ Status CheckProfile(const std::string& folder, const std::string& profile) {
 
 }  // namespace
 
+Result<Node> ParseYaml(std::string_view text, const std::string& file) {
+  return settings::ParseYaml(text, file, MayHoldSecret);
+}
+
 std::string ProfileFile(const std::string& profile) { return "spile." + profile + ".yaml"; }
 
 Result<Names> ProfilesIn(const std::string& folder) {
-  SPILE_ASSIGN(const Names names, NamesInFolder(folder));
+  SPILE_ASSIGN(const Names names, settings::NamesInFolder(folder));
   Names profiles;
   for (const std::string& name : names) {
     const Names parts = Split(name, '.');
@@ -92,7 +94,7 @@ Result<Texts> ReadTexts(const std::string& folder, const std::string& profile) {
   }
   Texts texts;
   for (const std::string& file : files) {
-    auto text = ReadFile(folder + "/" + file, kMaxFileMebibytes);
+    auto text = settings::ReadFile(folder + "/" + file, kMaxFileMebibytes);
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     texts[file] = *std::move(text);
   }
@@ -100,7 +102,7 @@ Result<Texts> ReadTexts(const std::string& folder, const std::string& profile) {
 }
 
 std::unexpected<Error> NoProject(const std::string& folder) {
-  const auto near = Nearest(kProjectFile, NamesInFolder(folder).value_or(Names()));
+  const auto near = Nearest(kProjectFile, settings::NamesInFolder(folder).value_or(Names()));
   return Fail(ErrorKind::kUsage, "there is no {} in {}; {}", kProjectFile, folder,
               near ? Format("rename {} if that is the project", *near)
                    : "write one with `spile init`, or name the project's folder with --project");
@@ -109,8 +111,8 @@ std::unexpected<Error> NoProject(const std::string& folder) {
 Result<Node> LoadDocument(const std::string& folder, const std::string& profile,
                           const Texts& texts) {
   Node document{.kind = Kind::kMap};
-  for (const std::string& section : kSections) {
-    document.children.push_back({.kind = Kind::kMap, .key = section});
+  for (const settings::Key& section : Sections()) {
+    document.children.push_back({.kind = Kind::kMap, .key = std::string(section.name)});
   }
   Names files;
   if (texts.contains(kProjectFile)) files.emplace_back(kProjectFile);

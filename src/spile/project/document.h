@@ -3,12 +3,21 @@
 #include <map>
 #include <string>
 
-#include "spile/project/node.h"
+#include "spile/settings/map_reader.h"
 
 namespace spile::project {
 
+using settings::KeyList;
+using settings::MapReader;
+using settings::Node;
+using settings::Pass;
+using settings::Reader;
+
 inline constexpr char kProjectFile[] = "spile.yaml";
 inline constexpr size_t kMaxFileMebibytes = 2;
+
+/// `settings::ParseYaml`, which knows the project's secret keys.
+Result<Node> ParseYaml(std::string_view text, const std::string& file);
 
 /// `spile.PROFILE.yaml`.
 std::string ProfileFile(const std::string& profile);

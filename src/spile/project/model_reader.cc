@@ -1,190 +1,252 @@
 #include "spile/project/model_reader.h"
 
+#include <map>
 #include <set>
 
 #include "spile/project/project.h"
-#include "spile/project/store_reader.h"
+#include "spile/storage/store_keys.h"
 
 namespace spile::project {
 namespace {
 
-class ModelReader {
- public:
-  ModelReader(const std::string& folder, Pass pass) : reader_(folder, pass) {}
+/// In the order of `FileSettings::Kind`.
+const Names kInputTypes = {"parquet", "csv", "delta"};
 
-  Result<model::Definition> Read(const Node& node) {
-    CheckName(node);
-    reader_.Expect(node, {"description", "destination", "currencies", "inputs", "tables"},
-                   {"description", "inputs", "tables"});
-    Distinct(node.Find("inputs"));
-    model::Definition definition{.name = node.key,
-                                 .description = Text(node.Find("description")),
-                                 .destination = Text(node.Find("destination")),
-                                 .currencies = Text(node.Find("currencies")),
-                                 .place = node.Place()};
-    for (const Node& table : Distinct(node.Find("tables"))) {
-      if (!table.removes) definition.tables.push_back(ReadTableSpec(table));
-    }
-    return reader_.Finish(std::move(definition));
-  }
+/// When the project is loaded, a reference stays as it is written.
+std::string ReadAsWritten(const Node& node, Reader& reader) {
+  const auto text = reader.Text(&node);
+  return reader.in_use() ? text.value_or("") : node.text;
+}
 
- private:
-  std::string Text(const Node* node) {
-    const auto text = reader_.Text(node);
-    return node == nullptr || reader_.in_use() ? text.value_or("") : node->text;
-  }
+settings::Key& AddText(KeyList& keys, std::string_view name, std::string& target) {
+  return keys.Custom(name, target, ReadAsWritten);
+}
 
-  /// YAML takes `{value: nullif(a, b)}` for two entries.
-  void Expect(const Node& map, const Names& keys) {
-    for (const Node& entry : map.children) {
-      if (!Contains(keys, entry.key) && entry.key.contains(')')) {
-        reader_.Reject(entry, "inside {}, put an expression that holds a comma in quotes");
+void AddDescription(KeyList& keys, std::string& target) {
+  AddText(keys, "description", target).MayBeEmpty().Help("For people.");
+}
+
+/// `allow` lists the names of the flags that are to be set.
+settings::Key& AddAllow(KeyList& keys, const std::map<std::string, bool*>& flags) {
+  settings::Key& key = keys.Add("allow").As(settings::ValueType::kNames);
+  key.read = [=](const settings::Key&, const Node& node, Reader& reader) {
+    for (const std::string& word : reader.List(&node).value_or(Names())) {
+      if (const auto flag = flags.find(Lower(word)); flag != flags.end()) {
+        *flag->second = true;
+        continue;
       }
+      reader.Reject(node, Format("'allow' takes {} and {} here, not '{}'", flags.begin()->first,
+                                 flags.rbegin()->first, Abbreviate(word)));
     }
-    reader_.Expect(map, keys, {"description"});
+  };
+  return key;
+}
+
+void CheckName(const Node& node, Reader& reader) {
+  if (!node.key.empty() && SanitizeName(node.key) == node.key) return;
+  reader.Reject(node,
+                Format("the name '{}' may hold only letters, digits and _, and cannot begin with _",
+                       Abbreviate(node.key)));
+}
+
+void CheckNames(const Node* map, Reader& reader) {
+  std::set<std::string> seen;
+  for (const Node& entry : reader.Entries(map)) {
+    CheckName(entry, reader);
+    if (seen.insert(Lower(entry.key)).second) continue;
+    reader.Reject(entry, Format("'{}' differs from another name only in letter case", entry.key));
   }
+}
 
-  Names List(const Node* node) { return reader_.List(node).value_or(Names()); }
-
-  Names Allowed(const Node& map, const Names& choices) {
-    Names allowed = List(map.Find("allow"));
-    for (std::string& word : allowed) {
-      word = Lower(word);
-      if (Contains(choices, word)) continue;
-      reader_.Reject(*map.Find("allow"), Format("'allow' takes {} here, not '{}'",
-                                                Join(choices, " and "), Abbreviate(word)));
-    }
-    return allowed;
-  }
-
-  void CheckName(const Node& node) {
-    if (!node.key.empty() && SanitizeName(node.key) == node.key) return;
-    reader_.Reject(node, Format("the name '{}' may hold only letters, digits and _, and cannot "
-                                "begin with _",
-                                Abbreviate(node.key)));
-  }
-
-  const std::vector<Node>& Distinct(const Node* map) {
-    std::set<std::string> seen;
-    for (const Node& entry : reader_.Entries(map)) {
-      CheckName(entry);
-      if (seen.insert(Lower(entry.key)).second) continue;
-      reader_.Reject(entry,
-                     Format("'{}' differs from another name only in letter case", entry.key));
-    }
-    return reader_.Entries(map);
-  }
-
-  model::ColumnSpec ReadColumnSpec(const Node& node) {
+/// `T` begins with its name.
+template <typename T>
+T ReadSpec(const Node& node, Reader& reader, KeyList (*declare)(T&)) {
+  T spec{node.key};
+  spec.place = node.Place();
+  if constexpr (std::is_same_v<T, model::Relationship>) spec.table = node.key;
+  if constexpr (std::is_same_v<T, model::ColumnSpec>) {
     if (node.kind != Node::Kind::kMap) {
-      return {.name = node.key, .value = Text(&node), .place = node.Place()};
+      spec.value = ReadAsWritten(node, reader);
+      return spec;
     }
-    Expect(node, {"value", "type", "description", "allow"});
-    const Names allowed = Allowed(node, {"double", "unscaled"});
-    return {.name = node.key,
-            .value = Text(reader_.Require(node, "value")),
-            .type = Text(node.Find("type")),
-            .description = Text(node.Find("description")),
-            .allow_double = Contains(allowed, "double"),
-            .allow_unscaled = Contains(allowed, "unscaled"),
-            .place = node.Place()};
   }
-
-  model::JoinSpec ReadJoinSpec(const Node& node) {
-    Expect(node, {"table", "using", "on", "first", "type", "allow"});
-    const Names allowed = Allowed(node, {"multiply", "drop"});
-    return {.alias = node.key,
-            .table = Text(reader_.Require(node, "table")),
-            .using_fields = List(node.Find("using")),
-            .on = Text(node.Find("on")),
-            .first = Text(node.Find("first")),
-            .inner = reader_.Choice(node.Find("type"), {"left", "inner"}) == "inner",
-            .allow_multiply = Contains(allowed, "multiply"),
-            .allow_drop = Contains(allowed, "drop"),
-            .place = node.Place()};
+  for (const Node& entry : node.children) {
+    // YAML takes `{value: nullif(a, b)}` for two entries.
+    if (!entry.key.contains(')')) continue;
+    reader.Reject(entry, "inside {}, put an expression that holds a comma in quotes");
   }
+  MapReader{node, reader}.Read(declare(spec));
+  return spec;
+}
 
-  model::Relationship ReadRelationship(const Node& node) {
-    Expect(node, {"table", "columns", "enforce"});
-    return {.name = node.key,
-            .table = node.Find("table") != nullptr ? Text(node.Find("table")) : node.key,
-            .columns = List(reader_.Require(node, "columns")),
-            .enforce = reader_.Boolean(node.Find("enforce")).value_or(true),
-            .place = node.Place()};
-  }
-
-  /// A profile may take an entry away.
-  template <typename T>
-  std::vector<T> Each(const Node* map, T (ModelReader::*read)(const Node&)) {
-    std::vector<T> items;
-    for (const Node& entry : reader_.Entries(map)) {
-      if (!entry.removes) items.push_back((this->*read)(entry));
+/// Adds a map of `T`s by name. A profile may take one away.
+template <typename T>
+settings::Key& AddSpecs(KeyList& keys, std::string_view name, std::vector<T>& target,
+                        std::string_view map_name, KeyList (*declare)(T&)) {
+  const auto read = [=](const Node& node, Reader& reader) {
+    std::vector<T> specs;
+    for (const Node& entry : reader.Entries(&node)) {
+      if (!entry.removes) specs.push_back(ReadSpec(entry, reader, declare));
     }
-    return items;
+    return specs;
+  };
+  return keys.Custom(name, target, read)
+      .template Of<T>(map_name, declare)
+      .Many(settings::Shape::kNamed);
+}
+
+KeyList ColumnKeys(model::ColumnSpec& column) {
+  KeyList keys;
+  AddText(keys, "value", column.value).Required().Help("A field or SQL expression.");
+  AddText(keys, "type", column.type)
+      .Help("The type to cast to, such as `integer` or `'decimal(18,2)'`.");
+  AddDescription(keys, column.description);
+  AddAllow(keys, {{"double", &column.allow_double}, {"unscaled", &column.allow_unscaled}})
+      .Help(
+          "`double` if a decimal may pass through a double; `unscaled` if an amount may lack its "
+          "currency's decimals.");
+  return keys;
+}
+
+KeyList JoinKeys(model::JoinSpec& join) {
+  KeyList keys;
+  AddText(keys, "table", join.table).Required().Help("`JOB.TABLE`, `MODEL.TABLE` or an input.");
+  keys.List("using", join.using_fields).Help("Fields that must be equal.");
+  AddText(keys, "on", join.on).Help("A SQL condition, instead of `using` or besides it.");
+  AddText(keys, "first", join.first)
+      .Help("Of several matches, takes the one with the least value in this field.");
+  keys.Choice("type", join.inner, {"left", "inner"}).Help("`left` keeps a row that has no match.");
+  AddAllow(keys, {{"multiply", &join.allow_multiply}, {"drop", &join.allow_drop}})
+      .Help("`multiply` if a row may have several matches; `drop` if an inner join may lose rows.");
+  return keys;
+}
+
+KeyList RelationshipKeys(model::Relationship& relationship) {
+  KeyList keys;
+  AddText(keys, "table", relationship.table)
+      .Help("The other table. By default the relationship's name.");
+  keys.List("columns", relationship.columns).Required().Help("The columns that hold its key.");
+  keys.Boolean("enforce", relationship.enforce)
+      .Help("With `false`, only `spile model check` looks at it.");
+  return keys;
+}
+
+KeyList ModelTableKeys(model::TableSpec& table) {
+  KeyList keys;
+  AddDescription(keys, table.description);
+  AddText(keys, "from", table.from)
+      .Required()
+      .Help("The primary source: `JOB.TABLE`, `MODEL.TABLE` or an input.");
+  AddText(keys, "as", table.alias)
+      .Help("What expressions call the primary source. By default the last part of its name.");
+  AddSpecs(keys, "joins", table.joins, "join", JoinKeys)
+      .Help("More sources, each under the name that expressions call it by.");
+  AddText(keys, "where", table.where).Help("A SQL condition.");
+  keys.Boolean("aggregate", table.aggregate)
+      .Help("Gives one row for each combination of the columns that are no aggregates.");
+  keys.List("key", table.key).Help("Columns that are never null and tell the rows apart.");
+  AddSpecs(keys, "columns", table.columns, "column", ColumnKeys)
+      .As(settings::ValueType::kText)
+      .Help("For each column a field or SQL expression, or a map with `value`.");
+  AddSpecs(keys, "relationships", table.relationships, "relationship", RelationshipKeys)
+      .Help("Columns that hold the key of another table of the model.");
+  return keys;
+}
+
+KeyList CsvInputKeys(model::CsvSettings& csv) {
+  const auto parse_delimiter = [](const std::string& text) -> Result<std::string> {
+    return text == "tab" || text == "\\t" ? "\t" : text;
+  };
+  const auto read_totals = [](const Node& node, Reader& reader) {
+    using enum csv::TableSettings::Totals;
+    return reader.Choice(&node, {"skip", "keep"}) == "skip" ? kSkip : kKeep;
+  };
+  KeyList keys;
+  keys.Parsed("delimiter", csv.dialect.delimiter, parse_delimiter)
+      .Help(
+          "One sign, or `tab`. By default what a line like `sep=;` says, or whichever of tab, `;`, "
+          "`,` and the bar fits.");
+  keys.Choice("encoding", csv.dialect.encoding, csv::Encodings())
+      .Help("Excel's plain CSV is `windows-1252` in Western Europe and America.");
+  keys.Choice("escape", csv.dialect.backslash, {"\"", "\\"})
+      .Help("What precedes a quote within a value. Data Factory writes a backslash.");
+  keys.Text("null_value", csv.null_value)
+      .Help("Stands for null. By default an empty, unquoted cell.");
+  keys.Choice("decimal_separator", csv.decimal_separator, {".", ","})
+      .Help(
+          "`','` for numbers like `1.234,5`; `'.'` for `1,234.5`. Blanks and apostrophes may group "
+          "digits too.");
+  keys.Choice("date_order", csv.date_order, {"dmy", "mdy"})
+      .Help(
+          "`dmy` for `31.01.2024`; `mdy` for `01/31/2024`. The year has four digits, and a time "
+          "may follow.");
+  keys.Integer("header_line", csv.header_line, 1, 10'000)
+      .Help(
+          "The number of the header's line. By default the first line that fills the table's "
+          "width.");
+  keys.Custom("total_rows", csv.totals, read_totals)
+      .Help("For rows that look like totals. By default they are an error.");
+  keys.back().choices = {"skip", "keep"};
+  return keys;
+}
+
+KeyList InputKeys(model::FileSettings& input, bool is_csv) {
+  KeyList keys;
+  keys.Choice("type", input.kind, kInputTypes).Default("").Required().Help("What the files are.");
+  keys.Append(StoreKeys());
+  if (is_csv) keys.Append(CsvInputKeys(input.csv));
+  return keys;
+}
+
+settings::MapTypes InputTypes() {
+  model::FileSettings unused;
+  settings::MapTypes types;
+  for (const std::string& type : kInputTypes) {
+    types.push_back({type + "_input", InputKeys(unused, type == "csv").Unbound(), type});
   }
+  return types;
+}
 
-  model::TableSpec ReadTableSpec(const Node& node) {
-    Expect(node, {"description", "from", "as", "joins", "where", "aggregate", "key", "columns",
-                  "relationships"});
-    return {.name = node.key,
-            .description = Text(node.Find("description")),
-            .from = Text(reader_.Require(node, "from")),
-            .joins = Each(node.Find("joins"), &ModelReader::ReadJoinSpec),
-            .where = Text(node.Find("where")),
-            .aggregate = reader_.Boolean(node.Find("aggregate")).value_or(false),
-            .key = List(node.Find("key")),
-            .columns = Each(node.Find("columns"), &ModelReader::ReadColumnSpec),
-            .relationships = Each(node.Find("relationships"), &ModelReader::ReadRelationship),
-            .place = node.Place(),
-            .alias = Text(node.Find("as"))};
-  }
-
-  Reader reader_;
-};
-
-const Names kCsvInputKeys = {"delimiter",   "encoding",   "escape",     "null_value",
-                             "header_line", "total_rows", "date_order", "decimal_separator"};
-
-model::CsvSettings ReadCsvInput(const Node& input, Reader& reader) {
-  using enum csv::TableSettings::Totals;
-  constexpr int64_t kLastHeaderLine = 10'000;
-  model::CsvSettings settings;
-  const std::string delimiter = reader.Text(input.Find("delimiter")).value_or("");
-  settings.dialect = {
-      .encoding = reader.Choice(input.Find("encoding"), csv::Encodings()).value_or("utf-8"),
-      .delimiter = delimiter == "tab" || delimiter == "\\t" ? "\t" : delimiter,
-      .backslash = reader.Choice(input.Find("escape"), {"\"", "\\"}) == "\\"};
-  settings.header_line = reader.Integer(input.Find("header_line"), 1, kLastHeaderLine).value_or(0);
-  settings.null_value = reader.Text(input.Find("null_value")).value_or("");
-  if (const auto totals = reader.Choice(input.Find("total_rows"), {"skip", "keep"})) {
-    settings.totals = totals == "skip" ? kSkip : kKeep;
-  }
-  settings.decimal_separator =
-      reader.Choice(input.Find("decimal_separator"), {".", ","}).value_or("");
-  settings.date_order = reader.Choice(input.Find("date_order"), {"dmy", "mdy"}).value_or("");
-  return settings;
+KeyList ModelKeys(model::Definition& model) {
+  KeyList keys;
+  AddDescription(keys, model.description);
+  AddText(keys, "destination", model.destination)
+      .Help("A destination's name. Optional while there is only one.");
+  AddText(keys, "currencies", model.currencies).Help("The copy of TCURX that `true_amount` reads.");
+  keys.Add("inputs")
+      .Of(InputTypes)
+      .Many(settings::Shape::kNamed)
+      .MayBeEmpty()
+      .Help("Existing files, by a name of your choice.");
+  AddSpecs(keys, "tables", model.tables, "model_table", ModelTableKeys)
+      .MayBeEmpty()
+      .Help("The tables to build, by name.");
+  return keys;
 }
 
 }  // namespace
 
+settings::MapTypes ModelTypes() {
+  model::Definition unused;
+  return {{"model", ModelKeys(unused).Unbound()}};
+}
+
 Result<model::Definition> ReadModel(const Node& node, const std::string& folder, Pass pass) {
-  return ModelReader(folder, pass).Read(node);
+  Reader reader(folder, pass);
+  CheckName(node, reader);
+  for (const char* key : {"inputs", "tables"}) CheckNames(node.Find(key), reader);
+  return reader.Finish(ReadSpec(node, reader, ModelKeys));
 }
 
 Result<model::FileSettings> ReadInput(const Project& project, const Node& input, Pass pass) {
-  using enum model::FileSettings::Kind;
   Reader reader(project.folder(), pass);
-  reader.Entries(&input);
-  const auto type = reader.Choice(reader.Require(input, "type"), {"parquet", "csv", "delta"});
-  Names keys = {"type"};
-  keys.append_range(StoreKeys());
-  if (type.value_or("csv") == "csv") keys.append_range(kCsvInputKeys);
-  reader.Expect(input, keys);
-  model::FileSettings settings{.kind = type == "csv" ? kCsv : (type == "delta" ? kDelta : kParquet),
-                               .store = ReadStore(input, reader),
-                               .csv = ReadCsvInput(input, reader)};
-  settings.store.cache_folder = project.CacheFolder();
-  return reader.Finish(std::move(settings));
+  const MapReader map{input, reader};
+  const auto type = reader.Choice(map.Find("type"), kInputTypes);
+  model::FileSettings files;
+  map.Read(InputKeys(files, type.value_or("csv") == "csv"));
+  files.store = ReadStore(map);
+  files.store.cache_folder = project.CacheFolder();
+  return reader.Finish(std::move(files));
 }
 
 Status CheckModelNode(const Project& project, const Node& node) {

@@ -6,11 +6,14 @@
 #include "spile/core/table_name.h"
 #include "spile/model/definition.h"
 #include "spile/model/input.h"
-#include "spile/project/reader.h"
+#include "spile/project/document.h"
 
 namespace spile::project {
 
 class Project;
+
+/// The keys of a model.
+settings::MapTypes ModelTypes();
 
 /// Reads the map whose key is a model's name. With `Pass::kCheck`, texts stay as they are written.
 /// Only the form is judged here: a wrong field or type is a problem for `spile model check`, and

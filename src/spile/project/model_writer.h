@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "spile/model/definition.h"
-#include "spile/project/node.h"
+#include "spile/project/document.h"
 
 namespace spile::project {
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "spile/project/destination_reader.h"
-#include "spile/project/files.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/serve_reader.h"
+#include "spile/settings/files.h"
 
 namespace spile::project {
 namespace {
@@ -42,7 +41,7 @@ std::string NoSuch(std::string_view what, std::string_view name, const Names& kn
 }
 
 Result<Project> Project::Load(const std::string& folder, const std::string& profile) {
-  const std::string absolute = AbsolutePath(".", folder);
+  const std::string absolute = settings::AbsolutePath(".", folder);
   SPILE_ASSIGN(const Texts texts, ReadTexts(absolute, profile));
   return texts.empty() ? NoProject(absolute) : Load(absolute, profile, texts);
 }
@@ -50,36 +49,36 @@ Result<Project> Project::Load(const std::string& folder, const std::string& prof
 Result<Project> Project::Load(const std::string& folder, const std::string& profile,
                               const Texts& texts) {
   Project project;
-  project.folder_ = AbsolutePath(".", folder);
+  project.folder_ = settings::AbsolutePath(".", folder);
   project.profile_ = profile;
   project.state_folder_ = project.folder_ + "/.spile";
   SPILE_ASSIGN(Node document, LoadDocument(project.folder_, profile, texts));
   project.document_ = std::make_shared<const Node>(std::move(document));
-  SPILE_ASSIGN(project.tables_,
-               ListTables(project.Section("jobs"), project.Section("sources"), project.folder_));
+  SPILE_ASSIGN(project.tables_, ListTables(project.Section("jobs"), project.folder_));
   SPILE_TRY(project.Check());
   return project;
 }
 
 Status Project::Check() const {
-  for (const Node& source : Section("sources").children) {
-    SPILE_TRY(ReadSource(source, Section("sources"), folder_, Pass::kCheck));
-  }
+  for (const std::string& source : Sources()) SPILE_TRY(Source(source, Pass::kCheck));
   for (const Node& destination : Section("destinations").children) {
-    SPILE_TRY(ReadDestination(*this, destination.key, Pass::kCheck));
+    SPILE_TRY(Destination(destination.key, Pass::kCheck));
   }
   for (const Node& job : Section("jobs").children) {
     SPILE_TRY(ReadEnd(job, "source", Pass::kCheck));
     SPILE_TRY(ReadEnd(job, "destination", Pass::kCheck));
+    Reader reader(folder_, Pass::kCheck);
+    SPILE_TRY(reader.Finish(ReadSchedule(job.Find("schedule"), reader)));
   }
   for (const TableEntry& entry : tables_) {
-    SPILE_TRY(ReadTable(entry, tables_, folder_, Pass::kCheck));
+    SPILE_TRY(ReadTable(*this, entry, tables_, Pass::kCheck));
   }
   for (const Node& model : Section("models").children) {
     SPILE_TRY(CheckModelNode(*this, model));
     SPILE_TRY(ReadEnd(model, "destination", Pass::kCheck));
   }
-  return CheckServing(*this);
+  SPILE_TRY(ReadServeSettings(*this, Pass::kCheck));
+  return {};
 }
 
 std::string Project::StateFolder() const {
@@ -91,19 +90,6 @@ std::string Project::CacheFolder() const { return SharedStateFolder() + "/cache"
 const Node& Project::Section(std::string_view name) const { return *document_->Child(name); }
 
 Names Project::Sources() const { return Section("sources").Keys(); }
-
-Result<SourceSettings> Project::Source(const std::string& name) const {
-  const Node* source = Section("sources").Child(name);
-  if (source == nullptr) return Fail(ErrorKind::kUsage, "{}", NoSuch("source", name, Sources()));
-  SPILE_ASSIGN(auto settings, ReadSource(*source, Section("sources"), folder_, Pass::kUse));
-  ConnectionOf(settings).state_folder = SharedStateFolder();
-  return settings;
-}
-
-std::string Project::HostOf(const std::string& source) const {
-  Reader reader(folder_, Pass::kUse);
-  return SystemOf(*Section("sources").Child(source), reader);
-}
 
 Names Project::Destinations() const {
   const Names names = Section("destinations").Keys();
@@ -139,7 +125,7 @@ Result<const TableEntry*> Project::Entry(const TableName& name) const {
 
 Result<TableSettings> Project::Table(const TableName& name) const {
   SPILE_ASSIGN(const TableEntry* entry, Entry(name));
-  return ReadTable(*entry, tables_, folder_, Pass::kUse);
+  return ReadTable(*this, *entry, tables_, Pass::kUse);
 }
 
 Result<std::string> Project::SourceOf(const TableName& name) const {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "spile/connectors/kind.h"
 #include "spile/project/document.h"
-#include "spile/project/source_reader.h"
 #include "spile/project/table_reader.h"
 #include "spile/table/table_settings.h"
 
@@ -44,12 +44,19 @@ class Project {
   std::string CacheFolder() const;
 
   Names Sources() const;
-  Result<SourceSettings> Source(const std::string& name) const;
+
+  /// In use, its limit on connections is the smallest among the sources on its host and port.
+  Result<connectors::SourceSettings> Source(const std::string& name, Pass pass = Pass::kUse) const;
+
+  /// Null if there is no such source, or if its `type` is faulty or not yet known.
+  const connectors::SourceKind* KindOf(const std::string& source, Pass pass = Pass::kUse) const;
 
   /// The host and port of one of `Sources`. Sources that have the same share its limits.
   std::string HostOf(const std::string& source) const;
 
   Names Destinations() const;
+  Result<connectors::DestinationSettings> Destination(const std::string& name,
+                                                      Pass pass = Pass::kUse) const;
 
   /// In the order of the files.
   std::vector<TableName> Tables() const;
@@ -68,6 +75,7 @@ class Project {
   Project() = default;
 
   Status Check() const;
+  Names JobsOf(const std::string& destination) const;
   Result<const TableEntry*> Entry(const TableName& name) const;
   Result<std::string> ReadEnd(const Node& job, const std::string& end, Pass pass) const;
 

@@ -7,40 +7,31 @@
 namespace spile::project {
 namespace {
 
-std::optional<Micros> ReadSpan(const Node* node, Reader& reader) {
-  const auto span = reader.Duration(node);
-  if (span && (*span == 0 || *span > 366 * kDay)) {
-    reader.RejectValue(*node, "it must be above zero, and at most 366d");
-  }
-  return span;
-}
-
-std::optional<int64_t> ReadMemory(const Node* node, Reader& reader) {
-  const auto text = reader.Text(node);
-  if (!text) return std::nullopt;
-  const std::string size = Lower(ReplaceAll(*text, " ", ""));
+Result<int64_t> ParseMemory(std::string_view text) {
+  const std::string size = Lower(ReplaceAll(text, " ", ""));
   const int shift = size.ends_with("gb") ? 30 : size.ends_with("mb") ? 20 : 0;
   const int64_t number = ParseInteger(size.substr(0, size.size() - 2)).value_or(0);
   if (shift > 0 && number > 0 && number < 1'000'000 && number << shift >= 128 << 20) {
     return number << shift;
   }
-  reader.RejectValue(*node, "it takes a size of at least 128MB, such as 512MB or 4GB");
-  return std::nullopt;
+  return Fail(ErrorKind::kUsage, "it takes a size of at least 128MB, such as 512MB or 4GB");
 }
 
-void ReadSqlLimits(const Node* node, Reader& reader, SqlLimits& limits) {
-  if (node == nullptr) return;
-  reader.Expect(*node, {"time", "memory"});
-  limits.time = ReadSpan(node->Find("time"), reader).value_or(limits.time);
-  limits.bytes = ReadMemory(node->Find("memory"), reader).value_or(limits.bytes);
+}  // namespace
+
+KeyList SqlLimits::Keys() {
+  KeyList keys;
+  keys.Duration("time", time, 1, kMaxServeSpan).Help("Such as `5m`.");
+  keys.Parsed("memory", bytes, ParseMemory).Help("Such as `512MB` or `4GB`.");
+  return keys;
 }
 
-Secret ReadWebhook(const Node* node, Reader& reader) {
-  const auto text = reader.Text(node);
+Secret ReadWebhook(const Node& node, Reader& reader) {
+  const auto text = reader.Text(&node, settings::SecretsInUrl);
   if (!text) return {};
   const auto url = http::ParseUrl(Trim(*text));
   if (!url || !(url->origin.starts_with("https:") || url->IsLoopback())) {
-    reader.Reject(*node, "'webhook' must be an https URL, or an http one on this machine");
+    reader.Reject(node, "'webhook' must be an https URL, or an http one on this machine");
   }
   if (!url || !reader.in_use()) return {};
   // The key is often a part of the path, which a reply may name alone.
@@ -51,23 +42,9 @@ Secret ReadWebhook(const Node* node, Reader& reader) {
   return Secret(std::string(Trim(*text)));
 }
 
-}  // namespace
-
 Result<ServeSettings> ReadServeSettings(const Project& project, Pass pass) {
   Reader reader(project.folder(), pass);
-  const Node& serve = project.Section("serve");
-  reader.Expect(serve, {"parallel_jobs", "retries", "retry_after", "max_age", "webhook",
-                        "query_limits", "model_limits"});
-  ServeSettings settings{.max_age = ReadSpan(serve.Find("max_age"), reader),
-                         .webhook = ReadWebhook(serve.Find("webhook"), reader)};
-  settings.parallel_jobs = static_cast<int>(
-      reader.Integer(serve.Find("parallel_jobs"), 1, 64).value_or(settings.parallel_jobs));
-  settings.retries =
-      static_cast<int>(reader.Integer(serve.Find("retries"), 0, 10).value_or(settings.retries));
-  settings.retry_after = ReadSpan(serve.Find("retry_after"), reader).value_or(settings.retry_after);
-  ReadSqlLimits(serve.Find("query_limits"), reader, settings.query);
-  ReadSqlLimits(serve.Find("model_limits"), reader, settings.model);
-  return reader.Finish(std::move(settings));
+  return reader.Finish(settings::ReadMap<ServeSettings>(project.Section("serve"), reader));
 }
 
 schedule::Schedule ReadSchedule(const Node* node, Reader& reader) {
@@ -82,15 +59,6 @@ schedule::Schedule ReadSchedule(const Node* node, Reader& reader) {
   if (node->kind != Node::Kind::kList) add(*node);
   for (const Node& rule : node->children) add(rule);
   return schedule;
-}
-
-Status CheckServing(const Project& project) {
-  SPILE_TRY(ReadServeSettings(project, Pass::kCheck));
-  Reader reader(project.folder(), Pass::kCheck);
-  for (const Node& job : project.Section("jobs").children) {
-    ReadSchedule(job.Find("schedule"), reader);
-  }
-  return reader.status();
 }
 
 }  // namespace spile::project

@@ -3,27 +3,80 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <set>
 
-#include "spile/project/ariba_reader.h"
-#include "spile/sql/parse.h"
+#include "spile/project/project.h"
+#include "spile/strategy/mode_rules.h"
 
 namespace spile::project {
 namespace {
 
 constexpr size_t kMaxNameLength = 200;
 constexpr size_t kMaxAncestors = 16;
-const Names kJobKeys = {"source", "destination", "schedule", "defaults", "tables", "type_mapping"};
-const Names kTableKeys = {"object",  "service", "parameters", "mode",       "watermark",
-                          "overlap", "write",   "key",        "deletes",    "sweep_every",
-                          "columns", "where",   "query",      "large_rows", "types",
-                          "rename",  "from",    "to",         "flatten",    "max_rows"};
 
-/// A key without a value may remove one of `defaults`, which may be null.
-void ExpectTableKeys(const Node& map, const Node* defaults, Reader& reader) {
-  Names may_be_empty = {"parameters", "types", "rename"};
-  if (defaults != nullptr) AddMissing(may_be_empty, defaults->Keys());
-  reader.Expect(map, kTableKeys, may_be_empty);
+/// In the order of `TypeMapping`.
+const Names kTypeMappings = {"exact", "data-factory", "data-fusion"};
+
+/// With those that any kind of source adds.
+KeyList AllTableKeys(TableSettings& table) {
+  KeyList keys = table.Keys();
+  for (const connectors::SourceKind& kind : connectors::SourceKinds()) {
+    if (kind.traits.table_keys != nullptr) keys.Append(kind.traits.table_keys(table.object));
+  }
+  return keys;
+}
+
+KeyList JobKeys() {
+  using enum settings::Shape;
+  KeyList keys;
+  keys.Add("source").Required().Help("A source's name.");
+  keys.Add("destination")
+      .Help(
+          "A destination's name. By default the project's only one; or else the only one in the "
+          "job's own file; or else, if that file has none, `lake`.");
+  keys.Add("tables")
+      .Required()
+      .Of<TableSettings>("table", AllTableKeys)
+      .Many(kNamed)
+      .MayBeEmpty()
+      .Help("Table names, each with its keys, or with none.");
+  keys.Add("defaults")
+      .Of<TableSettings>("table", AllTableKeys)
+      .MayBeEmpty()
+      .Help(
+          "Table keys for all of the job's tables. A table's own key replaces the default whole, "
+          "and `null` removes it. A table's own `mode`, `watermark` or `write` also sets aside a "
+          "default that contradicts it.");
+  keys.Add("type_mapping")
+      .Default(kTypeMappings[0])
+      .Help(
+          "Gives columns the types that another product gave them: `data-factory` for OData and "
+          "ABAP, `data-fusion` for Ariba.");
+  keys.back().choices = kTypeMappings;
+  keys.Add("schedule")
+      .Many(kOneOrList)
+      .Help(
+          "When `spile serve` runs it: cron fields or `every 15m`, perhaps with a zone; or a list "
+          "of these.");
+  return keys;
+}
+
+/// Refuses the keys that tables of this `kind` of source do not have.
+void CheckKeysSuit(const connectors::SourceKind& kind, const MapReader& map) {
+  for (const std::string& key : kind.traits.refused_table_keys) {
+    if (const Node* node = map.Find(key)) {
+      map.reader.Reject(*node, Format("a table of a source of `type: {}` takes no '{}'; remove it",
+                                      kind.type, key));
+    }
+  }
+  for (const connectors::SourceKind& other : connectors::SourceKinds()) {
+    if (other.traits.table_keys == nullptr || other.traits.table_keys == kind.traits.table_keys)
+      continue;
+    ObjectSettings unused;
+    for (const settings::Key& key : other.traits.table_keys(unused)) {
+      if (map.Find(key.name) != nullptr)
+        map.Forbid(key.name, Format("belongs to {} sources; remove it", other.type));
+    }
+  }
 }
 
 /// Names in the lake that are taken, in lower case, and by what.
@@ -54,131 +107,38 @@ class TableReader {
  public:
   /// `child` is the reader of the table whose parent this is, if any. `ancestors` counts the
   /// parents read so far, by whichever route.
-  TableReader(const TableEntry& entry, std::span<const TableEntry> tables, Reader& reader,
-              size_t& ancestors, const TableReader* child = nullptr)
-      : entry_(entry), tables_(tables), reader_(reader), ancestors_(ancestors), child_(child) {}
+  TableReader(const Project& project, const TableEntry& entry, std::span<const TableEntry> tables,
+              Reader& reader, size_t& ancestors, const TableReader* child = nullptr)
+      : project_(project),
+        entry_(entry),
+        tables_(tables),
+        reader_(reader),
+        ancestors_(ancestors),
+        child_(child) {}
 
   TableSettings Read() {
-    ExpectTableKeys(*entry_.table, entry_.job->Find("defaults"), reader_);
-    TableSettings table{.name = entry_.name, .object = ReadObject()};
-    const auto type = SourceType();
-    const TableKeys find = [&](std::string_view key) { return Find(key); };
-    if (type == "ariba") {
-      ReadAribaTable(find, reader_, table.object);
-    } else if (type) {
-      RefuseAribaKeys(find, reader_);
-    }
-    table.object.type_mapping = ReadTypeMapping(type);
-    ReadMode(table, /*by_itself=*/type.value_or("ariba") == "ariba");
-    ReadWriting(table);
-    table.sweep_every = reader_.Duration(Find("sweep_every")).value_or(table.sweep_every);
-    table.large_rows =
-        reader_.Integer(Find("large_rows"), 0, 1'000'000'000'000).value_or(table.large_rows);
-    table.max_rows = reader_.Integer(Find("max_rows"), 1, 1'000'000'000'000);
-    if (table.max_rows && table.mode != Mode::kFull) {
-      reader_.Reject(
-          *Find("max_rows"),
-          "'max_rows' is only for `mode: full`, since later runs would never fetch the rest");
-    }
-    if (const auto columns = reader_.List(Find("columns"))) {
-      if (columns->empty()) reader_.Reject(*Find("columns"), "leave 'columns' out to copy all");
-      table.columns = *columns;
-    }
-    table.where = ReadWhere();
-    table.rename = ReadRename();
+    const MapReader map{*entry_.table, reader_, entry_.job->Find("defaults")};
+    const auto* kind =
+        project_.KindOf(reader_.Text(entry_.job->Find("source")).value_or(""), reader_.pass());
+    const SourceTraits* traits = kind != nullptr ? &kind->traits : nullptr;
+    if (kind != nullptr) CheckKeysSuit(*kind, map);
+    TableSettings table{.name = entry_.name, .object = {.name = entry_.table->key}};
+    map.Read(AllTableKeys(table));
+    table.object.type_mapping = ReadTypeMapping(traits);
+    if (traits != nullptr && traits->check_table != nullptr) traits->check_table(map, table.object);
+    ApplyModeRules(map, traits, [&](const Node& node) { return ReadWatermarks(node); }, table);
+    table.Finish(map);
     return table;
   }
 
  private:
-  bool IsOwn(std::string_view key) const { return entry_.table->Child(key) != nullptr; }
-
-  /// The table's own value, where even an empty one overrides the job's default.
-  const Node* Find(std::string_view key) const {
-    if (IsOwn(key)) return entry_.table->Find(key);
-    const Node* defaults = entry_.job->Find("defaults");
-    return defaults != nullptr ? defaults->Find(key) : nullptr;
-  }
-
-  /// Nothing while it is not yet known.
-  std::optional<std::string> SourceType() {
-    const auto name = reader_.Text(entry_.job->Find("source"));
-    const Node* source = name ? entry_.sources->Child(*name) : nullptr;
-    return source != nullptr ? reader_.Text(source->Find("type")).transform(Lower) : std::nullopt;
-  }
-
-  TypeMapping ReadTypeMapping(const std::optional<std::string>& source_type) {
-    Names choices = {"exact"};
-    if (source_type != "ariba") choices.emplace_back("data-factory");
-    if (source_type.value_or("ariba") == "ariba") choices.emplace_back("data-fusion");
-    const auto choice = reader_.Choice(entry_.job->Find("type_mapping"), choices);
-    if (choice == "data-factory") return TypeMapping::kDataFactory;
-    return choice == "data-fusion" ? TypeMapping::kDataFusion : TypeMapping::kExact;
-  }
-
-  ObjectSettings ReadObject() {
-    ObjectSettings object;
-    object.name = reader_.Text(Find("object")).value_or(entry_.table->key);
-    object.service = reader_.Text(Find("service")).value_or("");
-    for (auto& pair : reader_.Pairs(Find("parameters"))) object.parameters.insert(std::move(pair));
-    object.query = reader_.Text(Find("query")).value_or("");
-    object.key = reader_.List(Find("key"));
-    for (const Node& column : reader_.Entries(Find("types"))) {
-      const auto text = reader_.Text(&column);
-      if (!text) continue;
-      if (const auto type = ParseType(*text)) {
-        object.types[column.key] = *type;
-      } else if (text->contains('(') && !text->contains(')')) {
-        reader_.RejectValue(column, "inside {}, a type with a comma needs quotes: 'decimal(9,2)'");
-      } else {
-        reader_.RejectValue(column, type.error().message);
-      }
-    }
-    return object;
-  }
-
-  /// Of two keys that contradict each other, a table's own wins over its job's default. A source
-  /// that keeps its position `by_itself` needs no watermark.
-  void ReadMode(TableSettings& table, bool by_itself) {
-    auto mode = reader_.Choice(Find("mode"), {"full", "incremental", "changes"});
-    const Node* watermark = Find("watermark");
-    if (watermark != nullptr && mode && mode != "incremental") {
-      if (IsOwn("mode") == IsOwn("watermark")) {
-        reader_.Reject(*watermark, Format("a watermark contradicts `mode: {}`; remove one", *mode));
-      } else if (IsOwn("mode")) {
-        watermark = nullptr;
-      }
-    }
-    if (watermark != nullptr) {
-      table.mode = Mode::kIncremental;
-      table.watermarks = ReadWatermarks(*watermark);
-    } else if (mode == "changes") {
-      table.mode = Mode::kChanges;
-    } else if (mode == "incremental" && by_itself) {
-      table.mode = Mode::kIncremental;
-    } else if (mode == "incremental") {
-      reader_.Reject(*entry_.table,
-                     "`mode: incremental` needs a 'watermark'; `spile describe` "
-                     "shows those that can serve");
-    }
-    const auto overlap = reader_.Duration(Find("overlap"));
-    if (table.mode == Mode::kIncremental) {
-      table.overlap = overlap;
-    } else if (overlap && IsOwn("overlap")) {
-      reader_.Reject(*Find("overlap"), by_itself ? "'overlap' needs `mode: incremental`"
-                                                 : "'overlap' needs a 'watermark'");
-    }
-  }
-
-  void ReadWriting(TableSettings& table) {
-    if (reader_.Choice(Find("write"), {"merge", "append"}) == "append") {
-      table.write = Write::kAppend;
-    }
-    const auto deletes = reader_.Choice(Find("deletes"), {"move", "remove", "keep"});
-    if (deletes == "remove") table.deletes = Deletes::kRemove;
-    if (deletes == "keep") table.deletes = Deletes::kKeep;
-    if (deletes && table.write == Write::kAppend && (IsOwn("deletes") || !IsOwn("write"))) {
-      reader_.Reject(*Find("deletes"), "'deletes' contradicts `write: append`, which drops no row");
-    }
+  TypeMapping ReadTypeMapping(const SourceTraits* traits) {
+    const Node* node = entry_.job->Find("type_mapping");
+    if (node == nullptr) return TypeMapping::kExact;
+    const TypeMapping other = traits != nullptr ? traits->other_mapping : TypeMapping::kExact;
+    const Names own = {kTypeMappings[0], kTypeMappings[std::to_underlying(other)]};
+    const auto index = reader_.ChoiceIndex(node, traits != nullptr ? own : kTypeMappings);
+    return index.value_or(0) == 0 ? TypeMapping::kExact : other;
   }
 
   std::vector<Watermark> ReadWatermarks(const Node& node) {
@@ -194,15 +154,14 @@ class TableReader {
 
   Watermark ReadWatermark(const Node& node) {
     if (node.kind != Node::Kind::kMap) return {.column = ReadColumn(&node)};
-    reader_.Expect(node, {"date", "time", "parent", "join"});
+    auto watermark = settings::ReadMap<Watermark>(node, reader_);
     if (node.Child("parent") == nullptr && node.Child("join") == nullptr) {
-      return {.column = ReadColumn(reader_.Require(node, "date")),
-              .time = ReadColumn(reader_.Require(node, "time"))};
+      for (const char* key : {"date", "time"}) reader_.Require(node, key);
+      return watermark;
     }
     if (node.Child("date") != nullptr || node.Child("time") != nullptr) {
       reader_.Reject(node, "a watermark has either date and time, or parent and join");
     }
-    Watermark watermark;
     const Node* join = reader_.Require(node, "join");
     if (join != nullptr && join->kind == Node::Kind::kMap) {
       for (const Node& pair : reader_.Entries(join)) {
@@ -225,12 +184,12 @@ class TableReader {
   }
 
   const TableEntry* FindParent(const std::string& name, const Node& node) {
-    const std::string mangled = SanitizeName(name);
+    const std::string sanitized = SanitizeName(name);
     Names siblings;
     for (const TableEntry& other : tables_) {
       if (EqualsIgnoringCase(other.name.ToString(), name)) return &other;
       if (other.job != entry_.job) continue;
-      if (EqualsIgnoringCase(other.name.table, mangled)) return &other;
+      if (EqualsIgnoringCase(other.name.table, sanitized)) return &other;
       siblings.push_back(other.name.table);
     }
     reader_.RejectValue(node, Format("the job {} has no table {}{}", entry_.name.job,
@@ -255,7 +214,7 @@ class TableReader {
     }
     if (!reader_.status()) return nullptr;
     auto settings = std::make_shared<TableSettings>(
-        TableReader(*parent, tables_, reader_, ancestors_, this).Read());
+        TableReader(project_, *parent, tables_, reader_, ancestors_, this).Read());
     if (settings->watermarks.empty()) {
       reader_.Reject(*node, Format("the parent {} at {} has no watermark", parent->name.table,
                                    parent->table->Place()));
@@ -263,30 +222,7 @@ class TableReader {
     return settings;
   }
 
-  Condition ReadWhere() {
-    const auto text = reader_.Text(Find("where"));
-    // Parsing starts DuckDB, which is too slow to do for tables that are not used.
-    if (!text || !reader_.in_use()) return {};
-    auto condition = sql::ParseCondition(*text);
-    if (!condition) reader_.RejectValue(*Find("where"), condition.error().message);
-    return std::move(condition).value_or(Condition());
-  }
-
-  std::map<std::string, std::string> ReadRename() {
-    std::map<std::string, std::string> rename;
-    std::set<std::string> taken = {kRescuedColumn, kDeleteColumn};
-    for (const Node& column : reader_.Entries(Find("rename"))) {
-      const auto name = reader_.Text(&column);
-      if (!name) continue;
-      if (name->empty() || !taken.insert(Lower(*name)).second) {
-        reader_.RejectValue(column,
-                            Format("the new name '{}' is empty or taken", Abbreviate(*name)));
-      }
-      rename[column.key] = *name;
-    }
-    return rename;
-  }
-
+  const Project& project_;
   const TableEntry& entry_;
   std::span<const TableEntry> tables_;
   Reader& reader_;
@@ -297,26 +233,27 @@ class TableReader {
 }  // namespace
 
 std::string SanitizeName(std::string_view name) {
-  std::string mangled;
+  std::string sanitized;
   for (const unsigned char c : name) {
     const bool continues_character = (c & 0xC0) == 0x80;
     if (c < 0x80 && std::isalnum(c) != 0) {
-      mangled += static_cast<char>(c);
-    } else if (!mangled.empty() && !continues_character) {
-      mangled += '_';
+      sanitized += static_cast<char>(c);
+    } else if (!sanitized.empty() && !continues_character) {
+      sanitized += '_';
     }
   }
-  return mangled;
+  return sanitized;
 }
 
-Result<std::vector<TableEntry>> ListTables(const Node& jobs, const Node& sources,
-                                           const std::string& folder) {
+Result<std::vector<TableEntry>> ListTables(const Node& jobs, const std::string& folder) {
   Reader reader(folder, Pass::kCheck);
   std::vector<TableEntry> entries;
   TakenNames taken;
+  TableSettings unused;
+  const KeyList table_keys = AllTableKeys(unused).Unbound();
   for (const Node& job : jobs.children) {
-    reader.Expect(job, kJobKeys, {"defaults", "tables"});
-    if (const Node* defaults = job.Find("defaults")) ExpectTableKeys(*defaults, nullptr, reader);
+    MapReader{job, reader}.Read(JobKeys());
+    if (const Node* defaults = job.Find("defaults")) MapReader{*defaults, reader}.Read(table_keys);
     const std::string job_name = ReadName(job, reader);
     taken.Take(job_name, "the job " + Abbreviate(job.key), job, reader);
     for (const Node& table : reader.Entries(reader.Require(job, "tables"))) {
@@ -324,17 +261,19 @@ Result<std::vector<TableEntry>> ListTables(const Node& jobs, const Node& sources
       const std::string written = Abbreviate(table.key);
       taken.Take(name.ToString(), "the table " + written, table, reader);
       taken.Take(name.Deleted().ToString(), "the deleted rows of " + written, table, reader);
-      entries.push_back({name, &job, &table, &sources});
+      entries.push_back({name, &job, &table});
     }
   }
   return reader.Finish(std::move(entries));
 }
 
-Result<TableSettings> ReadTable(const TableEntry& entry, std::span<const TableEntry> tables,
-                                const std::string& folder, Pass pass) {
-  Reader reader(folder, pass);
+Result<TableSettings> ReadTable(const Project& project, const TableEntry& entry,
+                                std::span<const TableEntry> tables, Pass pass) {
+  Reader reader(project.folder(), pass);
   size_t ancestors = 0;
-  return reader.Finish(TableReader(entry, tables, reader, ancestors).Read());
+  return reader.Finish(TableReader(project, entry, tables, reader, ancestors).Read());
 }
+
+settings::MapTypes JobTypes() { return {{"job", JobKeys()}}; }
 
 }  // namespace spile::project

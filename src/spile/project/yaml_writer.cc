@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 #include "spile/storage/storage.h"
 
 namespace spile::project {
@@ -162,7 +162,7 @@ std::string EscapeReferences(std::string_view text) { return ReplaceAll(text, "$
 
 Result<std::string> CreateProjectFile(const std::string& folder, const std::string& file,
                                       std::string_view content) {
-  const auto storage = LocalStorage(AbsolutePath(".", folder));
+  const auto storage = LocalStorage(settings::AbsolutePath(".", folder));
   std::string path = storage->Locate(file);
   const Status written = storage->PutIfAbsent(file, content);
   if (!written && written.error().kind == ErrorKind::kConflict) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "spile/core/calendar.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::scheduler {
 namespace {
@@ -63,8 +63,8 @@ void DeferModels(const ProjectSnapshot& snapshot, std::map<std::string, Status>&
 
 Result<std::unique_ptr<Scheduler>> Scheduler::Open(const std::string& folder,
                                                    const std::string& profile, Log log) {
-  const std::string path = project::AbsolutePath(".", folder);
-  if (!project::Exists(path)) return Fail(ErrorKind::kUsage, "there is no folder {}", path);
+  const std::string path = settings::AbsolutePath(".", folder);
+  if (!settings::Exists(path)) return Fail(ErrorKind::kUsage, "there is no folder {}", path);
   SPILE_ASSIGN(project::Texts texts, project::ReadTexts(path, profile));
   SPILE_ASSIGN(const auto snapshot, ProjectSnapshot::Load(path, profile, std::move(texts)));
   SPILE_ASSIGN(auto lock,

@@ -1,5 +1,6 @@
 #include "spile/server/api.h"
 
+#include "spile/project/schema.h"
 #include "spile/server/kept_tables.h"
 #include "spile/server/policy.h"
 #include "spile/server/views.h"
@@ -74,6 +75,7 @@ Result<Json> Api::Dispatch(const Call& call) {
   if (route == "GET overview" || route == "POST overview/refresh") {
     return OverviewJson(scheduler_.GetOverview(), version_);
   }
+  if (route == "GET schema") return Json::parse(project::ProjectSchema());
   if (route == "POST schedule") return PreviewSchedule(call.request);
   if (route == "GET kept") return ShowKept();
   if (route == "GET history") return History(call);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "spile/project/document.h"
-#include "spile/project/node.h"
 
 // The files that the console writes into `spile.d`. Each holds one definition, below a line with
 // the format's version and a checksum, which tells whether a person has changed it since.

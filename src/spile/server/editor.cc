@@ -4,12 +4,12 @@
 #include <cctype>
 
 #include "spile/core/redaction.h"
-#include "spile/project/files.h"
 #include "spile/project/model_writer.h"
-#include "spile/project/secret_parts.h"
 #include "spile/project/yaml_writer.h"
 #include "spile/server/console_files.h"
 #include "spile/server/policy.h"
+#include "spile/settings/files.h"
+#include "spile/settings/secret_parts.h"
 
 namespace spile::server {
 namespace {
@@ -85,10 +85,10 @@ class Section {
     const bool editable = CheckEditable(definition, snapshot_->texts).has_value();
     Node shown = definition;
     // The console accepts the parameters that it does not know, so it must show them again.
-    const auto is_hidden = [&](const project::SecretPart& part) {
+    const auto is_hidden = [&](const settings::SecretPart& part) {
       return part.certain || !editable;
     };
-    if (kind_ != "models") project::BlankWrittenSecrets(shown, kStars, is_hidden);
+    if (kind_ != "models") BlankSecrets(kind_, shown, kStars, is_hidden);
     Names secrets;
     if (IsConnection(kind_)) {
       for (Node& entry : shown.children) {
@@ -114,7 +114,7 @@ class Section {
  private:
   void NoteProfile(const std::string& file) {
     const auto root =
-        project::ReadFile(folder() + "/" + file, project::kMaxFileMebibytes)
+        settings::ReadFile(folder() + "/" + file, project::kMaxFileMebibytes)
             .and_then([&](const auto& text) { return project::ParseYaml(text, file); });
     if (!root) faulty_profile_ = file;
     const Node* section = root ? root->Find(kind_) : nullptr;

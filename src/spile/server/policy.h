@@ -1,9 +1,9 @@
 #pragma once
 
-#include "spile/project/node.h"
+#include "spile/project/document.h"
 
-// What someone who has the token, but no account on the machine, may put into the project. Keys
-// are allowed by name, so a new one stays out of reach until it is listed here.
+// What someone who has the token, but no account on the machine, may put into the project. A key
+// of a source or destination is out of reach unless it is declared with `Console`.
 namespace spile::server {
 
 using project::Node;
@@ -12,8 +12,12 @@ using project::Node;
 bool IsConnection(std::string_view kind);
 
 /// Of a connection.
-bool IsSecretKey(std::string_view key);
-bool IsPlainKey(std::string_view key);
+bool IsSecretKey(std::string_view name);
+bool IsPlainKey(std::string_view name);
+
+/// `settings::BlankWrittenSecrets` for one definition of the section `kind`.
+void BlankSecrets(std::string_view kind, Node& definition, std::string_view blank,
+                  const settings::PartTest& test);
 
 /// Fails with `kRefused` if `definition` could read a file or variable of the machine, load a
 /// library, borrow the machine's identity or write outside of the project in `folder`.

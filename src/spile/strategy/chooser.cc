@@ -42,7 +42,7 @@ Status CheckMode(const TableSettings& settings, const Projection& projection) {
 const StrategyKind& ChooseStrategy(const TableSettings& settings) {
   if (settings.mode == Mode::kFull) return kFullReload;
   if (settings.mode == Mode::kChanges) return kChangeFeed;
-  return settings.watermarks.empty() ? kSourceCursor : kWatermarkSync;
+  return settings.source_cursor ? kSourceCursor : kWatermarkSync;
 }
 
 bool NeedsMerge(const TableSettings& settings) {

@@ -10,11 +10,12 @@
 #include "spile/core/clock.h"
 #include "spile/core/condition.h"
 #include "spile/core/table_name.h"
+#include "spile/settings/map_reader.h"
 #include "spile/source/source.h"
 
 namespace spile {
 
-/// Only `strategy/chooser.cc` acts on it. Saved plans hold its number.
+/// Only `strategy/chooser.cc` and `strategy/mode_rules.cc` act on it. Saved plans hold its number.
 enum class Mode { kFull, kIncremental, kChanges };
 enum class Write { kMerge, kAppend };
 
@@ -27,6 +28,22 @@ struct Watermark {
   std::shared_ptr<const TableSettings> parent;  ///< Has watermarks of its own, and no cycle.
   Names join;
   Names parent_join;  ///< The parent's column for each of those.
+
+  /// Those of a watermark that is a map. `project/table_reader.cc` reads `parent` and `join`.
+  settings::KeyList Keys() {
+    settings::KeyList keys;
+    keys.Text("date", column).NotBlank().Help("The column with the date.");
+    keys.Text("time", time).NotBlank().Help("The column with the time of day.");
+    keys.Add("parent").Help(
+        "A table with a watermark. A row is read again when its parent changed.");
+    keys.Add("join")
+        .As(settings::ValueType::kNames)
+        .Many(settings::Shape::kOneOrNamed)
+        .Help(
+            "The columns that a row shares with its parent or, as a map, the parent's column for "
+            "each of the row's.");
+    return keys;
+  }
 };
 
 /// One table of a job. Columns go by the source's names, in any letter case.
@@ -39,15 +56,79 @@ struct TableSettings {
   Write write = Write::kMerge;
   Deletes deletes = Deletes::kMove;
   Micros sweep_every = 7 * kDay;
-
-  /// Above this many rows, nothing that reads the whole table happens unasked.
   int64_t large_rows = 10'000'000;
-
-  std::optional<int64_t> max_rows;  ///< For a trial; only in `Mode::kFull`.
-
+  std::optional<int64_t> max_rows;
   Names columns;    ///< Empty for all.
   Condition where;  ///< Not yet bound.
   std::map<std::string, std::string> rename;
+
+  bool source_cursor = false;  ///< From `SourceTraits::own_cursor`.
+
+  settings::KeyList Keys() {
+    using enum settings::Shape;
+    constexpr int64_t kMaxRows = 1'000'000'000'000;
+    settings::KeyList keys;
+    keys.Text("object", object.name)
+        .Help(
+            "The entity set, table, view, function or Ariba template. By default the table's name. "
+            "In OData, `SERVICE.Set` if there is no `service`.");
+    keys.Text("service", object.service).Help("The OData service, by name or path.");
+    keys.Pairs("parameters", object.parameters)
+        .SecretWithin(settings::SecretArgument)
+        .Help("Arguments of a CDS view or function, by name.");
+    keys.Choice("mode", mode, {"full", "incremental", "changes"})
+        .Help(
+            "`full` reads everything. `incremental` reads past a `watermark`, which implies it. "
+            "`changes` follows the server's delta links.");
+    keys.Add("watermark")
+        .Of<Watermark>("watermark", &Watermark::Keys)
+        .As(settings::ValueType::kText)
+        .Many(kOneOrList)
+        .Help(
+            "What shows that a row has changed: a column, `{date, time}`, `{parent, join}`, or a "
+            "list of these.");
+    keys.Duration("overlap", overlap)
+        .Default("15m")
+        .Help(
+            "How far back each incremental run reads again; for date columns, from the day "
+            "before.");
+    keys.Choice("write", write, {"merge", "append"})
+        .Help("`merge` by key, or `append`, which keeps every version of a row and drops none.");
+    keys.Choice("deletes", deletes, {"move", "remove", "keep"})
+        .Help(
+            "For a table with a key and `write: merge`. `move` saves each vanished row, with "
+            "`_deleted_at`, in `TABLE_deleted`; `remove` saves nothing; `keep` never looks.");
+    keys.List("key", object.key).Help("By default the source's. `[]` means that there is none.");
+    keys.Custom("columns", columns, ReadColumns)
+        .As(settings::ValueType::kNames)
+        .Help("By default all. The key and the watermark are always read.");
+    keys.Custom("where", where, ReadWhere).Help("A SQL condition on columns and constants.");
+    keys.Text("query", object.query)
+        .SecretWithin(settings::SecretsInQuery)
+        .Help("Raw OData options, such as `$filter=Plant eq '1010'`.");
+    keys.Custom("types", object.types, ReadTypes)
+        .Many(kNamed)
+        .MayBeEmpty()
+        .Help(
+            "By column: `string`, `boolean`, `tinyint`, `smallint`, `integer`, `bigint`, "
+            "`'decimal(18,6)'`, `float`, `double`, `date`, `timestamp` or `binary`.");
+    keys.Pairs("rename", rename).Help("New names, by column.");
+    keys.Integer("max_rows", max_rows, 1, kMaxRows)
+        .Help("Copies at most so many rows, for a trial. Only in `mode: full`.");
+    keys.Integer("large_rows", large_rows, 0, kMaxRows)
+        .Help("Above this many rows, nothing reads the whole table unasked.");
+    keys.Duration("sweep_every", sweep_every)
+        .Help("How often all keys are read to find deletes that counts cannot.");
+    return keys;
+  }
+
+  /// Applies the rules across these keys, except those in `strategy/mode_rules.h`.
+  void Finish(const settings::MapReader& table) const;
+
+  static Names ReadColumns(const settings::Node& node, settings::Reader& reader);
+  static Condition ReadWhere(const settings::Node& node, settings::Reader& reader);
+  static std::map<std::string, Type> ReadTypes(const settings::Node& node,
+                                               settings::Reader& reader);
 
   /// Whether the table holds rows that the source no longer has.
   bool KeepsHistory() const { return write == Write::kAppend || deletes == Deletes::kKeep; }

@@ -59,7 +59,7 @@ class TreeBuilder final : public Json::json_sax_t {
   bool Open(Node::Kind kind) {
     Add(kind);
     open_.push_back({&open_.back().node->children.back()});
-    return open_.size() <= project::kMaxDepth || Refuse("is nested too deeply");
+    return open_.size() <= settings::kMaxDepth || Refuse("is nested too deeply");
   }
 
   bool Close() {

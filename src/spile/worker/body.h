@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spile/app/json.h"
-#include "spile/project/node.h"
+#include "spile/project/document.h"
 
 namespace spile::worker {
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "spile/app/process.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::worker {
 namespace {
@@ -62,7 +62,7 @@ bool SendToServer(const Json& json) {
 
 /// DuckDB removes its spill files only if it exits normally.
 void RemoveSpills(const std::string& folder, pid_t process) {
-  for (const std::string& name : project::NamesInFolder(folder).value_or(Names())) {
+  for (const std::string& name : settings::NamesInFolder(folder).value_or(Names())) {
     std::error_code ignored;
     if (name.starts_with(Format("{}-", process)))
       std::filesystem::remove_all(folder + "/" + name, ignored);

@@ -6,7 +6,7 @@
 #include <rapidcheck.h>
 
 #include "core/outcomes.h"
-#include "spile/project/destination_reader.h"
+#include "spile/source/odata/odata_source.h"
 #include "storage/scratch.h"
 
 namespace spile::project {
@@ -16,10 +16,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using testing::Pair;
-
-Result<odata::Settings> OData(const Project& project, const std::string& name) {
-  return project.Source(name).transform([](auto source) { return std::get<0>(source); });
-}
 
 constexpr char kSource[] = "sources: {s4: {type: odata, url: 'https://erp.example.com'}}\n";
 
@@ -41,8 +37,15 @@ class ProjectTest : public testing::Test {
   }
 
   Result<odata::Settings> SourceWith(std::string_view keys) {
-    return Load(Format("sources:\n  s4: {{type: odata, url: 'https://erp.example.com', {}}}", keys))
-        .and_then([](const Project& project) { return OData(project, "s4"); });
+    SPILE_ASSIGN(
+        const Project project,
+        Load(Format("sources:\n  s4: {{type: odata, url: 'https://erp.example.com', {}}}", keys)));
+    odata::Settings source;
+    Reader reader(project.folder(), Pass::kUse);
+    const MapReader map{*project.Section("sources").Child("s4"), reader};
+    map.Assign(source.Keys());
+    source.Finish(map);
+    return reader.Finish(source);
   }
 
   std::string Path(std::string_view name) const { return Format("{}/{}", folder_.path(), name); }
@@ -107,7 +110,7 @@ TEST_F(ProjectTest, ResolvesReferencesOnceAndOnlyInUse) {
     user: $${plain}
     password: ${file:secret}
   b: {type: odata, url: "${env:SPILE_TEST_UNSET}"})"));
-  const http::Settings http = Must(OData(project, "a")).http;
+  const http::Settings http = Must(project.Source("a")).connection;
   EXPECT_EQ(http.url, "https://erp.example.com");
   EXPECT_EQ(http.user, "${plain}");
   EXPECT_EQ(http.password.Reveal(), " p${env:X}w ");
@@ -130,8 +133,8 @@ TEST_F(ProjectTest, SourcesOnOneHostAndPortGetTheSmallestLimit) {
   a: {type: odata, url: "https://erp.example.com/x", limits: {connections: 8}}
   b: {type: odata, url: "https://ERP.example.com:443", limits: {connections: 2}}
   c: {type: odata, url: "https://erp.example.com:444", limits: {connections: 6}})"));
-  EXPECT_EQ(Must(OData(project, "a")).http.connections, 2);
-  EXPECT_EQ(Must(OData(project, "c")).http.connections, 6);
+  EXPECT_EQ(Must(project.Source("a")).connection.connections, 2);
+  EXPECT_EQ(Must(project.Source("c")).connection.connections, 6);
 }
 
 TEST_F(ProjectTest, ReadsATableWithEveryFormOfWatermark) {
@@ -199,6 +202,16 @@ TEST_F(ProjectTest, RefusesFaultyTables) {
   }
 }
 
+TEST_F(ProjectTest, OnlyAKindOfSourceWithItsOwnCursorGivesItToATable) {
+  Write("spile.d/ariba.yaml", R"(
+sources: {a: {type: ariba, url: 'https://a', token_url: 'https://a', realm: R, client_id: c}}
+jobs: {spend: {source: a, tables: {t: {mode: incremental}}}})");
+  const Project project = Must(LoadTables({"t: {watermark: W}"}));
+  EXPECT_TRUE(Must(project.Table({"spend", "t"})).source_cursor);
+  EXPECT_FALSE(Must(project.Table({"j", "t"})).source_cursor);
+  EXPECT_TRUE(Refused(LoadTables({"t: {flatten: true}"}), "'flatten' belongs to ariba sources"));
+}
+
 TEST_F(ProjectTest, SelectsTablesOnceAndInTheProjectsOrder) {
   const Project project = Must(LoadTables({"/BIC/A:", "b:", "c:"}));
   EXPECT_THAT(Must(project.Select({"J.c", "j./BIC/A", "j.bic_a"})),
@@ -222,12 +235,10 @@ TEST_F(ProjectTest, AProfileHasItsOwnLakeAndStateButSharesLeases) {
   Write("spile.qa.yaml", "sources: {s4: {client: 200}}\ndestinations: {b: {path: chosen}}");
   const Project project =
       Must(Load(std::string(kSource) + "destinations: {a: {path: a/}, b: {path: b}}", "qa"));
-  EXPECT_EQ(std::get<delta::Settings>(Must(ReadDestination(project, "a"))).store.path,
-            Path("a-qa"));
-  EXPECT_EQ(std::get<delta::Settings>(Must(ReadDestination(project, "b"))).store.path,
-            Path("chosen"));
+  EXPECT_EQ(Must(project.Destination("a")).store->path, Path("a-qa"));
+  EXPECT_EQ(Must(project.Destination("b")).store->path, Path("chosen"));
   EXPECT_EQ(project.StateFolder(), Path(".spile/profiles/qa"));
-  const http::Settings http = Must(OData(project, "s4")).http;
+  const http::Settings http = Must(project.Source("s4")).connection;
   EXPECT_EQ(http.state_folder, Path(".spile"));
   EXPECT_EQ(http.url, "https://erp.example.com");
   EXPECT_THAT(http.parameters, ElementsAre(Pair("sap-client", "200")));

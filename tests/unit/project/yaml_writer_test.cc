@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "spile/project/node.h"
-#include "spile/project/references.h"
+#include "spile/project/document.h"
+#include "spile/settings/references.h"
 
 namespace spile::project {
 namespace {
@@ -54,7 +54,7 @@ RC_GTEST_PROP(YamlWriter, AnyTextIsReadBackAsItWas, ()) {
   for (const Node& section : read->children) {
     RC_ASSERT(section.children.size() == 1U);
     RC_ASSERT(section.key == "list" || section.children[0].key == text);
-    RC_ASSERT(ResolveReferences(section.children[0].text, ".").value_or("?") == text);
+    RC_ASSERT(settings::ResolveReferences(section.children[0].text, ".").value_or("?") == text);
   }
 }
 

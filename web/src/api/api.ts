@@ -18,6 +18,7 @@ function askModel<R>({ name, definition }: ModelRef, verb: string, body: object,
 export const api = {
   overview: (signal: Signal) => get<T.Overview>("overview", signal),
 
+  projectSchema: (signal: Signal) => get<T.ProjectSchema>("schema", signal),
   entries: (kind: T.Kind, signal: Signal) => get<{ items: T.Entry[] }>(kind, signal),
   entry: <D>(kind: T.Kind, name: string, signal: Signal) => get<T.Entry<D>>(at(kind, name), signal),
   review: (kind: T.Kind, name: string, edit: T.Edit, signal: Signal) =>

@@ -83,6 +83,27 @@ export type ConnectionKind = "sources" | "destinations";
 export type Kind = ConnectionKind | "jobs" | "models";
 export type Definition = Record<string, unknown>;
 
+/** A key in the project's JSON Schema. */
+export interface KeyRule {
+  $ref?: string;
+  anyOf?: { enum?: unknown[] }[];
+  default?: string;
+  "x-required"?: boolean;
+  "x-console"?: {
+    label: string;
+    example: string;
+    secret: boolean;
+    folded: boolean;
+    options: string[];
+    when: { key: string; prefixes: string[] }[];
+  };
+}
+
+export interface ProjectSchema {
+  properties: Record<ConnectionKind, { additionalProperties: { anyOf: KeyRule[] } }>;
+  definitions: Record<string, { title?: string; properties?: Record<string, KeyRule> }>;
+}
+
 export interface Entry<D = Definition> {
   name: string;
   definition: D;

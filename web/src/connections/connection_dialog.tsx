@@ -6,7 +6,7 @@ import { useAction } from "../lib/use_action";
 import { Button } from "../ui/button";
 import { Dialog } from "../ui/dialog";
 import { SelectField, TextField } from "../ui/field";
-import { formOf, forms } from "./forms";
+import { type Forms, formOf } from "./form";
 import { SettingFields } from "./setting_fields";
 import { tidied } from "./settings";
 import { TestResult } from "./test_result";
@@ -15,6 +15,7 @@ export const nouns = { sources: "connection", destinations: "destination" };
 
 interface Props {
   kind: ConnectionKind;
+  forms: Forms;
   /** The one to edit; without it, a new one is added. */
   entry?: Entry;
   taken: string[];
@@ -22,12 +23,12 @@ interface Props {
   onClose: () => void;
 }
 
-export function ConnectionDialog({ kind, entry, taken, onSaved, onClose }: Props) {
+export function ConnectionDialog({ kind, forms, entry, taken, onSaved, onClose }: Props) {
   const [name, setName] = useState(entry?.name ?? "");
   const [definition, setDefinition] = useState<Definition>(
-    entry?.definition ?? { type: forms[kind][0].type },
+    entry?.definition ?? { type: forms[0].type },
   );
-  const form = formOf(kind, definition);
+  const form = formOf(forms, definition);
   const secrets = entry?.secrets ?? [];
   const edit = { definition: tidied(form, definition, secrets), revision: entry?.revision };
   const fault = entry ? undefined : nameFault(name, taken);
@@ -69,7 +70,7 @@ export function ConnectionDialog({ kind, entry, taken, onSaved, onClose }: Props
           label="Type"
           disabled={Boolean(entry)}
           value={form.type}
-          options={forms[kind].map(({ type, title }) => [type, title])}
+          options={forms.map(({ type, title }) => [type, title])}
           onChange={(type) => setDefinition({ type })}
         />
       </SettingFields>

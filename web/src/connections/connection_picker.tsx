@@ -2,13 +2,15 @@ import { useState } from "react";
 import { api } from "../api/api";
 import type { ConnectionKind, Entry } from "../api/types";
 import { useAction } from "../lib/use_action";
+import { useQuery } from "../lib/use_query";
 import { Button } from "../ui/button";
 import { Choices } from "../ui/choices";
 import { Empty } from "../ui/empty";
+import { Loaded } from "../ui/loaded";
 import { RemoveButton } from "../ui/remove_button";
 import { WrittenByHand } from "../ui/written_by_hand";
 import { ConnectionDialog, nouns } from "./connection_dialog";
-import { formOf } from "./forms";
+import { type Forms, formOf, formsOf } from "./form";
 import { TestResult } from "./test_result";
 
 interface Props {
@@ -20,14 +22,23 @@ interface Props {
   onEdited: () => void;
 }
 
-function detailOf(kind: ConnectionKind, { definition }: Entry): string {
+function detailOf(forms: Forms, { definition }: Entry): string {
   const { url, ashost, mshost, path, host, account } = definition;
   const place = url ?? ashost ?? mshost ?? path ?? host ?? account;
-  return [formOf(kind, definition).title, place].filter(Boolean).join("\n");
+  return [formOf(forms, definition).title, place].filter(Boolean).join("\n");
 }
 
 /** Picks, tests, adds, edits and removes sources or destinations. */
-export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: Props) {
+export function ConnectionPicker(props: Props) {
+  const schema = useQuery("schema", api.projectSchema);
+  return (
+    <Loaded query={schema}>
+      {(data) => <Picker {...props} forms={formsOf(data, props.kind)} />}
+    </Loaded>
+  );
+}
+
+function Picker({ kind, forms, entries, value, onChange, onEdited }: Props & { forms: Forms }) {
   const [dialog, setDialog] = useState<{ entry?: Entry }>();
   const picked = entries.find((entry) => entry.name === value);
   const test = useAction(async (resend: boolean) => ({
@@ -61,7 +72,7 @@ export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: P
             choices={entries.map((entry) => ({
               value: entry.name,
               title: entry.name,
-              detail: detailOf(kind, entry),
+              detail: detailOf(forms, entry),
             }))}
             onChange={onChange}
           />
@@ -95,6 +106,7 @@ export function ConnectionPicker({ kind, entries, value, onChange, onEdited }: P
       {dialog && (
         <ConnectionDialog
           kind={kind}
+          forms={forms}
           entry={dialog.entry}
           taken={entries.map((entry) => entry.name)}
           onSaved={settle}

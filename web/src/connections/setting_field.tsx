@@ -1,6 +1,6 @@
 import type { Definition } from "../api/types";
 import { Checkbox, SelectField, TextField } from "../ui/field";
-import type { Setting } from "./forms";
+import type { Setting } from "./form";
 import { readSetting, withSetting } from "./settings";
 
 interface Props {
@@ -12,17 +12,16 @@ interface Props {
 }
 
 export function SettingField({ setting, definition, saved, onChange }: Props) {
-  const { key, label, options, secret } = setting;
+  const { key, label, options, secret, usual } = setting;
   const value = readSetting(definition, key);
   const set = (next: string | null) => onChange(withSetting(definition, key, next));
   if (options) {
-    const fallback = options[0]?.[0] ?? "";
     return (
       <SelectField
         label={label}
         options={options}
-        value={value || fallback}
-        onChange={(picked) => set(picked === fallback ? "" : picked)}
+        value={value || usual}
+        onChange={(picked) => set(picked === usual ? "" : picked)}
       />
     );
   }
@@ -39,7 +38,7 @@ export function SettingField({ setting, definition, saved, onChange }: Props) {
       autoComplete={secret ? "new-password" : "off"}
       required={setting.required}
       placeholder={saved && !forgotten ? "Saved; type to replace it" : setting.placeholder}
-      hint={saved ? forget : setting.hint}
+      hint={saved ? forget : undefined}
       value={value}
       onChange={set}
     />

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Definition } from "../api/types";
-import type { Form, Setting } from "./forms";
+import type { Form, Setting } from "./form";
 import { SettingField } from "./setting_field";
 import { settingsInUse } from "./settings";
 
@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function SettingFields({ form, definition, secrets, onChange, children }: Props) {
-  const settings = settingsInUse(form, definition);
+  const settings = settingsInUse(form, definition).filter((setting) => setting.label);
   const folded = settings.filter((setting) => setting.advanced);
   const fieldFor = (setting: Setting) => (
     <SettingField

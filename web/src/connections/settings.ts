@@ -1,5 +1,5 @@
 import type { Definition } from "../api/types";
-import type { Form, Setting } from "./forms";
+import type { Form, Setting } from "./form";
 
 /** `key` may lead into a map, as `limits.connections` does. */
 export function readSetting(definition: Definition, key: string): string {
@@ -18,7 +18,13 @@ export function withSetting(definition: Definition, key: string, value: string |
 }
 
 export function settingsInUse(form: Form, definition: Definition): Setting[] {
-  return form.settings.filter((setting) => setting.when?.(definition) ?? true);
+  const isInUse = (setting: Setting): boolean =>
+    setting.when.every(({ key, prefixes }) => {
+      const other = form.settings.find((any) => any.key === key);
+      const value = (other && isInUse(other) && readSetting(definition, key)) || other?.usual || "";
+      return prefixes.some((prefix) => value.trim().toLowerCase().startsWith(prefix));
+    });
+  return form.settings.filter(isInUse);
 }
 
 /** Drops what the form no longer shows, saved secrets too, and blanks around all but secrets. */

@@ -4,7 +4,7 @@
 #include "spile/app/cluster/redacted_project.h"
 #include "spile/app/cluster/steps.h"
 #include "spile/app/run/table_loop.h"
-#include "spile/project/destination_reader.h"
+#include "spile/project/project.h"
 
 namespace spile::app {
 namespace {
@@ -14,11 +14,8 @@ namespace {
 Result<std::string> StagingOf(const project::Project& project, const TableName& table,
                               const std::string& named) {
   SPILE_ASSIGN(std::string name, named.empty() ? project.DestinationOf(table) : named);
-  SPILE_ASSIGN(const auto settings, project::ReadDestination(project, name));
-  if (std::holds_alternative<delta::Settings>(settings) ||
-      std::holds_alternative<files::Settings>(settings)) {
-    return name;
-  }
+  SPILE_ASSIGN(const auto settings, project.Destination(name));
+  if (settings.store) return name;
   if (named.empty()) return "";
   return Fail(ErrorKind::kUsage, "--staging needs a destination of files, and {} is a database",
               name);
@@ -26,8 +23,8 @@ Result<std::string> StagingOf(const project::Project& project, const TableName& 
 
 /// The fewest connections that a source allows at any time of the week.
 Result<int> LowestLimit(const project::Project& project, const std::string& source) {
-  SPILE_ASSIGN(project::SourceSettings settings, project.Source(source));
-  const http::Settings& connection = project::ConnectionOf(settings);
+  SPILE_ASSIGN(const auto settings, project.Source(source));
+  const http::Settings& connection = settings.connection;
   int lowest = connection.connections;
   const Micros now = Now();
   for (Micros ahead = 0; connection.connections_at && ahead < 7 * kDay; ahead += kMinute) {
@@ -64,7 +61,7 @@ Status CheckWorkersHaveSecrets(const PlanFile& plan) {
     if (table.staging.empty()) continue;
     SPILE_ASSIGN(const std::string source, project.SourceOf(table.name));
     SPILE_TRY(project.Source(source));
-    SPILE_TRY(project::ReadDestination(project, table.staging));
+    SPILE_TRY(project.Destination(table.staging));
     SPILE_TRY(project.Table(table.name));
   }
   return {};

@@ -4,7 +4,7 @@
 
 #include "spile/app/json.h"
 #include "spile/app/workspace.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 namespace spile::app {
 namespace {
@@ -58,12 +58,12 @@ Status PlanFile::Save(const std::string& path) const {
                      {"tables", JsonArray(tables, TableToJson)},
                      {"project", project}};
 
-  const std::filesystem::path file = project::AbsolutePath(".", path);
+  const std::filesystem::path file = settings::AbsolutePath(".", path);
   return LocalStorage(file.parent_path())->Put(file.filename().string(), Dump(json) + "\n");
 }
 
 Result<PlanFile> PlanFile::Read(const std::string& path) {
-  const auto text = project::ReadFile(path, kMaxPlanMebibytes);
+  const auto text = settings::ReadFile(path, kMaxPlanMebibytes);
   if (!text) {
     return Fail(ErrorKind::kUsage, "the plan {} {}; `spile plan` writes it", path,
                 text.error().message);

@@ -3,15 +3,16 @@
 #include "spile/app/json.h"
 #include "spile/core/redaction.h"
 #include "spile/importer/activity_context.h"
-#include "spile/project/references.h"
-#include "spile/project/secret_parts.h"
+#include "spile/project/schema.h"
+#include "spile/settings/references.h"
+#include "spile/settings/secret_parts.h"
 
 namespace spile::app {
 namespace {
 
 using project::Node;
 
-bool IsLikelySecret(const project::SecretPart& part) {
+bool IsLikelySecret(const settings::SecretPart& part) {
   return part.certain || importer::SoundsSecret(part.name) || part.value.size() >= kMinKey;
 }
 
@@ -41,7 +42,10 @@ Result<project::Texts> RedactProject(const project::Project& project) {
     std::erase_if(root.children, [](const Node& section) {
       return !Contains(Names{"sources", "destinations", "jobs"}, section.key);
     });
-    project::BlankWrittenSecrets(root, project::kLeftOutSecret, IsLikelySecret);
+    for (Node& section : root.children) {
+      BlankWrittenSecrets(section, *project::Sections().Find(section.key), settings::kLeftOutSecret,
+                          IsLikelySecret);
+    }
     int line = 1;
     text.clear();
     Render(root, text, line);

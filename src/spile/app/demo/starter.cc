@@ -3,7 +3,7 @@
 #include "spile/app/models/files.h"
 #include "spile/app/models/models.h"
 #include "spile/project/document.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 #include "spile/storage/storage.h"
 
 namespace spile::app {
@@ -107,7 +107,7 @@ bool IsUneditedDemo(std::string_view text) {
 
 /// Whether `spile.d` holds nothing, or just the model that an earlier demo added.
 bool HasOnlyDemoModel(const std::string& folder, Storage& storage) {
-  const Names files = project::NamesInFolder(folder + "/spile.d").value_or(Names{""});
+  const Names files = settings::NamesInFolder(folder + "/spile.d").value_or(Names{""});
   if (files.empty()) return true;
   const auto draft = project::Project::Load(folder, "").and_then([](project::Project project) {
     return DraftModel(Workspace(std::move(project)), {.template_name = kDemoTemplate});
@@ -119,7 +119,7 @@ bool HasOnlyDemoModel(const std::string& folder, Storage& storage) {
 }  // namespace
 
 Result<std::string> InitProject(const std::string& folder) {
-  const auto storage = LocalStorage(project::AbsolutePath(".", folder));
+  const auto storage = LocalStorage(settings::AbsolutePath(".", folder));
   std::string path = storage->Locate(project::kProjectFile);
   const Status written = storage->PutIfAbsent(project::kProjectFile, kStarter);
   if (!written && written.error().kind == ErrorKind::kConflict) {
@@ -130,8 +130,8 @@ Result<std::string> InitProject(const std::string& folder) {
 }
 
 Status WriteDemoProject(const std::string& folder, const std::string& url) {
-  const auto storage = LocalStorage(project::AbsolutePath(".", folder));
-  SPILE_ASSIGN(const Names present, project::NamesInFolder(folder));
+  const auto storage = LocalStorage(settings::AbsolutePath(".", folder));
+  SPILE_ASSIGN(const Names present, settings::NamesInFolder(folder));
   if (!present.empty() && (!IsUneditedDemo(storage->Read(project::kProjectFile).value_or("")) ||
                            !HasOnlyDemoModel(folder, *storage))) {
     return Fail(ErrorKind::kUsage,

@@ -1,8 +1,8 @@
 #include "spile/app/models/files.h"
 
-#include "spile/project/files.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/model_writer.h"
+#include "spile/settings/files.h"
 
 namespace spile::app {
 namespace {
@@ -26,7 +26,7 @@ Status CheckSavable(const project::Project& project, const std::string& name, bo
   const std::string file = OwnFile(name);
   const project::Node* saved = project.Section("models").Child(name);
   if (saved == nullptr) {
-    if (!project::Exists(project.folder() + "/" + file)) return {};
+    if (!settings::Exists(project.folder() + "/" + file)) return {};
     return Fail(ErrorKind::kUsage, "{} already exists; choose another name", file);
   }
   if (!replace) {
@@ -45,7 +45,7 @@ Status CheckSavable(const project::Project& project, const std::string& name, bo
                 file, saved->Place());
   }
   // Otherwise what a profile lays over the model would become part of it.
-  if (NodeYaml(own->children.front()) == NodeYaml(*saved)) return {};
+  if (project::NodeYaml(own->children.front()) == project::NodeYaml(*saved)) return {};
   return Fail(ErrorKind::kUsage, "{} has changed, or the profile changes it; try again without one",
               file);
 }
@@ -56,7 +56,8 @@ std::string OwnFile(const std::string& name) { return "spile.d/" + name + ".yaml
 
 std::string ModelFileText(const model::Definition& definition, const project::Node* inputs) {
   using project::MapNode;
-  return NodeYaml(MapNode("", {MapNode("models", {project::ModelNode(definition, inputs)})}));
+  return project::NodeYaml(
+      MapNode("", {MapNode("models", {project::ModelNode(definition, inputs)})}));
 }
 
 Result<FoundTables> FindTables(const project::Project& project, const Names& wanted,
@@ -117,7 +118,8 @@ Result<std::vector<model::Definition>> ListModels(const Workspace& workspace) {
   const project::Project& project = workspace.project();
   std::vector<model::Definition> models;
   for (const project::Node& node : project.Section("models").children) {
-    SPILE_ASSIGN(models.emplace_back(), ReadModel(node, project.folder(), project::Pass::kCheck));
+    SPILE_ASSIGN(models.emplace_back(),
+                 project::ReadModel(node, project.folder(), project::Pass::kCheck));
   }
   return models;
 }
@@ -131,11 +133,11 @@ Result<model::Definition> FindModel(const Workspace& workspace, std::string_view
 Result<model::Definition> ParseModel(const std::string& name, std::string_view text) {
   SPILE_ASSIGN(project::Node node, project::ParseYaml(text, Abbreviate(name)));
   node.key = name;
-  return ReadModel(node, "", project::Pass::kCheck);
+  return project::ReadModel(node, "", project::Pass::kCheck);
 }
 
 std::string ModelYaml(const model::Definition& definition) {
-  return NodeYaml(project::ModelNode(definition, nullptr));
+  return project::NodeYaml(project::ModelNode(definition, nullptr));
 }
 
 }  // namespace spile::app

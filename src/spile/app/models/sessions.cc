@@ -2,8 +2,8 @@
 
 #include "spile/destination/delta/delta_table.h"
 #include "spile/model/dependencies.h"
-#include "spile/project/destination_reader.h"
 #include "spile/project/model_reader.h"
+#include "spile/project/project.h"
 #include "spile/table/position.h"
 
 namespace spile::app {
@@ -69,9 +69,8 @@ model::Provenance ProvenanceOfNamed(Workspace& workspace, const std::string& nam
     }
     // Only ABAP gives amounts as they are stored.
     const auto settings = project.Table(table);
-    const project::Node* source =
-        project.Section("sources").Child(project.SourceOf(table).value_or(""));
-    if (!settings || source == nullptr || Lower(source->Find("type")->text) != "abap") return {};
+    const auto* kind = project.KindOf(project.SourceOf(table).value_or(""));
+    if (!settings || kind == nullptr || !kind->traits.abap_tables) return {};
     provenance = {.object = settings->object.name,
                   .renames = settings->rename,
                   .amounts = RecordedAmounts(workspace, table, context)};
@@ -84,10 +83,8 @@ model::Provenance ProvenanceOfNamed(Workspace& workspace, const std::string& nam
 Names LocalFolders(const project::Project& project, const std::string& model) {
   Names folders = {project.SharedStateFolder()};
   for (const std::string& name : project.Destinations()) {
-    const auto add = [&](const auto& settings) {
-      if constexpr (requires { settings.store.path; }) folders.push_back(settings.store.path);
-    };
-    if (const auto settings = project::ReadDestination(project, name)) std::visit(add, *settings);
+    const auto settings = project.Destination(name);
+    if (settings && settings->store) folders.push_back(settings->store->path);
   }
   for (const project::Node& input : InputNodes(project, model)) {
     const auto settings = project::ReadInput(project, input, project::Pass::kUse);

@@ -3,10 +3,10 @@
 
 #include "spile/app/models/files.h"
 #include "spile/model/sheet/mapping.h"
-#include "spile/project/files.h"
 #include "spile/project/model_writer.h"
 #include "spile/project/names.h"
 #include "spile/project/yaml_writer.h"
+#include "spile/settings/files.h"
 
 namespace spile::app {
 namespace {
@@ -33,12 +33,12 @@ std::map<std::string, std::string> DistinctNames(Names wanted, std::set<std::str
 Result<std::optional<project::Node>> FindInput(const project::Project& project,
                                                const std::string& folder, const std::string& table,
                                                const std::string& name) {
-  SPILE_ASSIGN(const Names entries, project::NamesInFolder(folder));
+  SPILE_ASSIGN(const Names entries, settings::NamesInFolder(folder));
   for (const std::string& entry : entries) {
     const std::string stem = entry.substr(0, entry.find('.'));
     if (!EqualsIgnoringCase(stem, table) && !EqualsIgnoringCase(stem, name)) continue;
     std::string path = folder + "/" + entry;
-    Names names = project::NamesInFolder(path).value_or(Names());
+    Names names = settings::NamesInFolder(path).value_or(Names());
     const bool delta = Contains(names, "_delta_log");
     names.push_back(entry);
     const bool csv = std::ranges::any_of(names, [](const std::string& file) {
@@ -128,7 +128,7 @@ Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& r
     std::optional<project::Node> input;
     if (!request.files.empty()) {
       SPILE_ASSIGN(input,
-                   FindInput(project, project::AbsolutePath(".", request.files), table, name));
+                   FindInput(project, settings::AbsolutePath(".", request.files), table, name));
     }
     if (input) {
       inputs.children.push_back(*std::move(input));

@@ -2,9 +2,9 @@
 #include <ranges>
 
 #include "spile/app/models/files.h"
-#include "spile/project/files.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/model_writer.h"
+#include "spile/settings/files.h"
 
 namespace spile::app {
 namespace {
@@ -25,16 +25,16 @@ Result<ModelTemplate> ParseTemplate(const std::string& name, const std::string& 
   SPILE_TRY(reader.status());
   std::erase_if(root.children,
                 [](const auto& key) { return key.key == "job" || key.key == "copy"; });
-  SPILE_ASSIGN(read.model, ReadModel(root, "", project::Pass::kCheck));
+  SPILE_ASSIGN(read.model, project::ReadModel(root, "", project::Pass::kCheck));
   read.model.name = name;
   return read;
 }
 
 Result<std::string> ChooseSource(const project::Project& project, const std::string& named) {
   Names sources;
-  for (const project::Node& source : project.Section("sources").children) {
-    const project::Node* type = source.Find("type");
-    if (type != nullptr && EqualsIgnoringCase(type->text, "abap")) sources.push_back(source.key);
+  for (const std::string& source : project.Sources()) {
+    const auto* kind = project.KindOf(source);
+    if (kind != nullptr && kind->traits.abap_tables) sources.push_back(source);
   }
   if (Contains(sources, named)) return named;
   if (!named.empty())
@@ -51,7 +51,7 @@ Result<model::Bindings> AddJob(const project::Project& project, const ModelTempl
   SPILE_ASSIGN(const std::string source, ChooseSource(project, request.source));
   const std::string job = project::SanitizeName(request.job.empty() ? chosen.job : request.job);
   if (project.Section("jobs").Child(job) != nullptr || EqualsIgnoringCase(job, request.name) ||
-      project::Exists(project.folder() + "/" + OwnFile(job))) {
+      settings::Exists(project.folder() + "/" + OwnFile(job))) {
     return Fail(ErrorKind::kUsage,
                 "no job has the tables that the template starts from, and the name {} is taken; "
                 "add {} to a job, or name a new one with --job",
@@ -62,7 +62,7 @@ Result<model::Bindings> AddJob(const project::Project& project, const ModelTempl
     node.children.push_back(TextNode("destination", destination));
   }
   node.children.push_back(chosen.copy);
-  drafted.texts[OwnFile(job)] = NodeYaml(MapNode("", {MapNode("jobs", {node})}));
+  drafted.texts[OwnFile(job)] = project::NodeYaml(MapNode("", {MapNode("jobs", {node})}));
   drafted.draft.new_job = job;
   model::Bindings bindings;
   for (const std::string& table : chosen.copy.Keys()) {
@@ -111,12 +111,12 @@ Result<std::vector<ModelTemplate>> ReadTemplates(const project::Project& project
   for (const auto& [name, text] : built_in) {
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, "", text));
   }
-  SPILE_ASSIGN(const Names files, project::NamesInFolder(project.folder() + "/templates"));
+  SPILE_ASSIGN(const Names files, settings::NamesInFolder(project.folder() + "/templates"));
   for (const std::string& entry : files) {
     if (!entry.ends_with(".yaml") && !entry.ends_with(".yml")) continue;
     const std::string name = entry.substr(0, entry.rfind('.'));
     const std::string file = "templates/" + entry;
-    const auto text = project::ReadFile(project.folder() + "/" + file, kMaxMebibytes);
+    const auto text = settings::ReadFile(project.folder() + "/" + file, kMaxMebibytes);
     if (!text) return Fail(ErrorKind::kUsage, "{} {}", file, text.error().message);
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, file, *text));
   }

@@ -17,8 +17,8 @@ namespace {
 /// The host and client of a table's source. Sources with different URLs may share them.
 Result<std::string> SystemOf(const project::Project& project, const TableName& table) {
   SPILE_ASSIGN(const std::string name, project.SourceOf(table));
-  SPILE_ASSIGN(project::SourceSettings source, project.Source(name));
-  const http::Settings& connection = project::ConnectionOf(source);
+  SPILE_ASSIGN(const auto source, project.Source(name));
+  const http::Settings& connection = source.connection;
   SPILE_ASSIGN(const http::Url url, http::ParseUrl(connection.url));
   for (const http::Fields& fields : {connection.parameters, http::ParseQuery(url.query)}) {
     for (const auto& [key, value] : fields) {

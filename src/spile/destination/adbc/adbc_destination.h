@@ -14,6 +14,34 @@ struct DuckDbSettings {
   std::string lock_folder;   ///< Where the project's threads and processes take turns at the file.
   std::string spill_folder;  ///< Takes what does not fit in memory.
   database::DatabaseSettings placement;
+
+  settings::KeyList Keys() {
+    // DuckDB opens a CSV, JSON or Parquet file as if it were a database.
+    const auto rule = [](std::string_view text) -> std::string_view {
+      return Lower(text).ends_with(".duckdb") ? ""
+                                              : "a DuckDB file whose name does not end in .duckdb";
+    };
+    settings::KeyList keys;
+    keys.Path("path", path)
+        .Required()
+        .NamesPlace()
+        .SecretWithin(settings::SecretsInPlace)
+        .Console(settings::Access::kPath, "File", "sap.duckdb")
+        .ConsoleRule(rule)
+        .Help("The database's file.");
+    return keys;
+  }
+
+  /// A profile has a file of its own, rather than schemas.
+  void Finish(const settings::MapReader& /*map*/, const ProjectSite& site) {
+    const size_t point = path.find_last_of("./");
+    path.insert(point != std::string::npos && path[point] == '.' ? point : path.size(),
+                site.suffix);
+    lock_folder = site.shared_state_folder + "/locks";
+    spill_folder = site.state_folder + "/spill";
+    placement = database::DatabaseSettings::Of(site);
+    placement.schema_suffix.clear();
+  }
 };
 
 struct SnowflakeSettings {
@@ -27,6 +55,41 @@ struct SnowflakeSettings {
   std::string warehouse;  ///< Like `role`, the user's default if empty.
   std::string role;
   database::DatabaseSettings placement;
+
+  settings::KeyList Keys() {
+    using enum settings::Access;
+    // The driver makes the host's name of it.
+    const auto is_account = [](std::string_view text) {
+      return settings::IsMadeOf(text, "_-.") && !Lower(text).contains("snowflakecomputing");
+    };
+    settings::KeyList keys;
+    keys.Text("account", account)
+        .Required()
+        .Trimmed()
+        .NamesPlace()
+        .SecretWithin(settings::SecretsInPlace)
+        .Check(is_account, "it is an identifier such as myorg-myaccount, not an address")
+        .Console(kRoute, "Account")
+        .Help("The account identifier, not its address.");
+    database::DeclareLogon(keys, database, user, password);
+    keys.At("password").Without("private_key_file").Help("Used if there is no key.");
+    keys.Path("private_key_file", private_key_file).Help("An RSA key in PEM or DER.");
+    keys.Text("private_key_password", private_key_password).Help("If the key is encrypted.");
+    keys.Text("warehouse", warehouse).Console(kRoute, "Warehouse").Help("By default the user's.");
+    keys.Text("role", role).Console(kRoute, "Role").Help("By default the user's.");
+    keys.Path("driver", driver)
+        .Help(
+            "The path of Snowflake's ADBC driver. By default `libadbc_driver_snowflake.so` on the "
+            "library path.");
+    return keys;
+  }
+
+  void Finish(const settings::MapReader& map, const ProjectSite& site) {
+    if (map.Find("private_key_file") == nullptr && map.Find("password") == nullptr) {
+      map.reader.Reject(map.node, Quote(map.node.key) + " needs 'private_key_file' or 'password'");
+    }
+    placement = database::DatabaseSettings::Of(site);
+  }
 };
 
 /// Holds the file open only while it reads or commits.

@@ -4,14 +4,25 @@
 
 #include "spile/destination/destination.h"
 #include "spile/destination/files/format.h"
-#include "spile/storage/store.h"
+#include "spile/destination/project_site.h"
 
 namespace spile::files {
 
 struct Settings {
-  Store
-      store;  ///< A table's files lie in `JOB/TABLE` in it, and its records in `_spile/JOB/TABLE`.
+  /// A table's files lie in `JOB/TABLE` in it, and its records in `_spile/JOB/TABLE`.
+  Store store;
   FileFormat format;
+
+  settings::KeyList Keys() {
+    settings::KeyList keys = StoreKeys();
+    keys.Append(std::visit([](auto& any) { return any.Keys(); }, format));
+    return keys;
+  }
+
+  void Finish(const settings::MapReader& map, const ProjectSite& site) {
+    store = site.ReadOwnStore(map);
+    if (Csv* csv = std::get_if<Csv>(&format)) csv->Finish(map);
+  }
 };
 
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings);

@@ -77,7 +77,7 @@ class Object final : public SourceObject {
       }
     }
     const bool able = reader_->CountsAndSorts();
-    description_.interface = reader_->Name() + (settings.rfc ? " over RFC" : " over HTTP");
+    description_.interface = reader_->Name() + (settings.over_rfc ? " over RFC" : " over HTTP");
     description_.capabilities = {.count = true,
                                  .key_ranges = able && KeysAreStoredKeys(),
                                  .first_rows = able && !definition_.IsPooled()};

@@ -79,7 +79,7 @@ class AbapSource final : public Source {
   }
 
   std::string Language() const override {
-    return settings_.rfc ? settings_.language : http::LanguageOf(settings_.http);
+    return settings_.over_rfc ? settings_.language : http::LanguageOf(settings_.http);
   }
 
   std::optional<Micros> Clock() const override {
@@ -91,7 +91,7 @@ class AbapSource final : public Source {
   Status Check(const CheckSink& passed, const Context& context) override {
     if (client_) SPILE_TRY(client_->CheckRoute(passed, context));
     if (!client_) {
-      const auto library = RfcLibrary::Load(settings_.rfc->library);
+      const auto library = RfcLibrary::Load(settings_.rfc.library);
       if (!library) return WithContext("library", library.error());
       passed("library", "loaded");
     }
@@ -148,7 +148,7 @@ class AbapSource final : public Source {
   Result<SystemInfo> Connect(const Context& context) {
     const std::scoped_lock alone(connecting_);
     if (info_) return *info_;
-    if (!client_) SPILE_TRY(RfcLibrary::Load(settings_.rfc->library));
+    if (!client_) SPILE_TRY(RfcLibrary::Load(settings_.rfc.library));
     auto info = reader_->Connect(context);
     if (!info) return std::unexpected(WithAdvice(std::move(info).error()));
     const std::scoped_lock lock(mutex_);
@@ -191,9 +191,9 @@ Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
   std::shared_ptr<http::Client> client;
   std::shared_ptr<Caller> caller;
   AddonTransport transport;
-  if (settings.rfc) {
-    address = settings.rfc->Address();
-    caller = MakeRfcCaller(*settings.rfc, settings.http, settings.client, settings.language);
+  if (settings.over_rfc) {
+    address = settings.rfc.Address();
+    caller = MakeRfcCaller(settings.rfc, settings.http, settings.client, settings.language);
     transport =
         FunctionTransport(caller, settings.function.empty() ? kAddonFunction : settings.function);
   } else {

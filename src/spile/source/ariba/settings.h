@@ -3,6 +3,7 @@
 #include <string>
 
 #include "spile/http/settings.h"
+#include "spile/source/traits.h"
 
 namespace spile::ariba {
 
@@ -18,6 +19,48 @@ struct Settings {
   bool sandbox = false;
   Reporting reporting = Reporting::kAnalytics;
   Micros window = kMaxWindow;  ///< The longest span of time that one job may ask for.
+
+  settings::KeyList Keys() {
+    using enum settings::Access;
+    settings::KeyList keys = http.AddressKeys();
+    keys.Append(http.OAuthKeys());
+    keys.At("url")
+        .Console(kRoute, "URL", "https://openapi.ariba.com")
+        .Help("Your region's API host.");
+    keys.At("token_url")
+        .Console(kRoute, "Token URL", "https://api.ariba.com")
+        .Help("Your region's token host. Without a path, it gets `/v2/oauth/token`.");
+    keys.Text("realm", realm)
+        .Required()
+        .Trimmed()
+        .Console(kRoute, "Realm")
+        .Help("Of your application.");
+    keys.Text("api_key", api_key)
+        .Required()
+        .Console(kSecret, "API key")
+        .Help("Of your application.");
+    keys.Choice("api", reporting, {"analytics", "procurement", "sourcing"})
+        .Console(kRoute, "API")
+        .Options({"Analytical", "Operational: procurement", "Operational: sourcing"})
+        .Help("Analytical Reporting, or one of the Operational Reporting APIs.");
+    keys.Choice("environment", sandbox, {"production", "sandbox"})
+        .Console(kRoute, "Environment")
+        .Options({"Production", "Sandbox"})
+        .Help("Test realms such as `ACME-T` are in `production`.");
+    keys.Duration("window", window, kHour, kMaxWindow)
+        .Console(kTuning)
+        .Help("The longest span that one job asks for. Lower it if your realm refuses that.");
+    keys.Append(http.RequestKeys());
+    return keys;
+  }
+
+  void Finish(const settings::MapReader& source) {
+    http.auth = http::Auth::kOAuth;
+    http.Finish(source);
+  }
+
+  std::string Address() const { return http.Origin(); }
+  static SourceTraits Traits();
 };
 
 }  // namespace spile::ariba

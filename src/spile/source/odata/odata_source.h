@@ -4,7 +4,7 @@
 #include <string>
 
 #include "spile/http/settings.h"
-#include "spile/source/source.h"
+#include "spile/source/traits.h"
 
 namespace spile::odata {
 
@@ -18,6 +18,24 @@ struct Settings {
   std::string timezone;
   int page_size = 5000;                   ///< The most rows to ask for at once.
   WireFormat format = WireFormat::kJson;  ///< What to ask a v2 service for; either is read.
+
+  settings::KeyList Keys() {
+    using enum settings::Access;
+    settings::KeyList keys = http.AddressKeys();
+    keys.Append(http.SapKeys(timezone));
+    keys.Integer("page_size", page_size, 1, 1'000'000)
+        .Console(kTuning)
+        .Help("The most rows to ask for at once.");
+    keys.Choice("format", format, {"json", "atom"})
+        .Console(kTuning)
+        .Help("What to ask a v2 service for.");
+    keys.Append(http.RequestKeys());
+    return keys;
+  }
+
+  void Finish(const settings::MapReader& source) { http.Finish(source); }
+  std::string Address() const { return http.Origin(); }
+  static SourceTraits Traits() { return {}; }
 };
 
 bool HasClient(const Settings& settings);

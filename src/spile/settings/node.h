@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,7 +8,7 @@
 #include "spile/core/error.h"
 #include "spile/core/text.h"
 
-namespace spile::project {
+namespace spile::settings {
 
 /// A YAML value that knows where it was written. Every scalar is text.
 struct Node {
@@ -20,7 +21,6 @@ struct Node {
   std::string file;
   int line = 0;
   bool removes = false;  ///< A null that a profile put in the place of a value.
-  std::string map;       ///< The key of the map that holds it, if it was parsed.
 
   /// In `{password: ab,cd}`, a comma cuts a secret in two. For `cd`, this is `password`.
   std::string after_secret;
@@ -52,7 +52,10 @@ inline constexpr size_t kMaxDepth = 32;
 inline constexpr size_t kMaxValues = 200'000;
 inline constexpr size_t kMaxTextMebibytes = 16;
 
-/// Parses one YAML document, expanding aliases and `<<`. No error repeats a value.
-Result<Node> ParseYaml(std::string_view text, const std::string& file);
+/// Whether the value of `key`, in the map called `map`, is a secret or may hold one.
+using SecretTest = std::function<bool(std::string_view map, std::string_view key)>;
 
-}  // namespace spile::project
+/// Parses one YAML document, expanding aliases and `<<`. No error repeats a value.
+Result<Node> ParseYaml(std::string_view text, const std::string& file, const SecretTest& is_secret);
+
+}  // namespace spile::settings

@@ -1,11 +1,12 @@
-#include "spile/project/reader.h"
+#include "spile/settings/reader.h"
 
+#include <algorithm>
+#include <limits>
 #include <set>
 
-#include "spile/project/files.h"
-#include "spile/project/secret_parts.h"
+#include "spile/settings/files.h"
 
-namespace spile::project {
+namespace spile::settings {
 namespace {
 
 using Kind = Node::Kind;
@@ -69,7 +70,7 @@ std::optional<std::string> Reader::Resolve(const Node* node, Shown shown) {
                          node->after_secret.empty() ? "" : kQuoteCommas));
     return std::nullopt;
   }
-  if (!in_use() && HasReferences(node->text).value_or(false)) return std::nullopt;
+  if (IsPending(node)) return std::nullopt;
   if (node->text.contains(kLeftOutSecret)) {
     Reject(*node, Format("{} {}, and a plan carries no secret to its workers; make it a reference "
                          "that they can resolve, such as ${{env:NAME}}",
@@ -84,25 +85,37 @@ std::optional<std::string> Reader::Resolve(const Node* node, Shown shown) {
   return std::nullopt;
 }
 
-std::optional<std::string> Reader::Text(const Node* node) {
+bool Reader::IsPending(const Node* node) const {
+  return node != nullptr && !in_use() && HasReferences(node->text).value_or(false);
+}
+
+std::optional<std::string> Reader::Text(const Node* node, SecretFinder secrets) {
   auto text = Resolve(node, Shown::kAsReference);
-  if (text && in_use()) HideSecretParts(node->map, node->key, *text);
+  if (text && in_use() && secrets != nullptr) HideSecretParts(secrets(node->key, *text));
   return text;
 }
 
-Secret Reader::Hidden(const Node* node) {
-  std::string text = Text(node).value_or("");
-  return in_use() ? Secret(std::move(text)) : Secret();
-}
-
-std::string Reader::Path(const Node* node) {
-  const auto text = Text(node);
-  if (!text) return "";
+std::optional<std::string> Reader::Path(const Node* node, SecretFinder secrets) {
+  const auto text = Text(node, secrets);
+  if (!text) return std::nullopt;
   if (text->empty()) RejectValue(*node, "a path cannot be empty");
   if (text->contains("://")) RejectValue(*node, "this must be a path on this machine, not a URL");
-  if (text->contains("-----BEGIN"))
+  if (text->contains("-----BEGIN")) {
     Reject(*node, Subject(*node) + " takes a path, not a file's text");
+  }
   return AbsolutePath(folder_, *text);
+}
+
+std::optional<std::string> Reader::Word(const Node* node) {
+  return Resolve(node, Shown::kAsValue).transform([](const auto& text) {
+    return Lower(Trim(text));
+  });
+}
+
+std::optional<size_t> Reader::ChoiceIndex(const Node* node, const Names& choices) {
+  return Choice(node, choices).transform([&](const std::string& choice) -> size_t {
+    return std::ranges::find(choices, choice) - choices.begin();
+  });
 }
 
 std::optional<std::string> Reader::Choice(const Node* node, const Names& choices) {
@@ -127,23 +140,28 @@ std::optional<bool> Reader::Boolean(const Node* node) {
   return std::nullopt;
 }
 
-std::optional<int64_t> Reader::Integer(const Node* node, int64_t least, int64_t most) {
+std::optional<int64_t> Reader::Integer(const Node* node, int64_t min, int64_t max) {
   const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   const auto number = ParseInteger(ReplaceAll(Trim(*text), "_", ""));
-  if (number && *number >= least && *number <= most) return number;
+  if (number && *number >= min && *number <= max) return number;
   RejectValue(*node,
-              Format("'{}' is not a whole number from {} to {}", Abbreviate(*text), least, most));
+              Format("'{}' is not a whole number from {} to {}", Abbreviate(*text), min, max));
   return std::nullopt;
 }
 
-std::optional<Micros> Reader::Duration(const Node* node) {
+std::optional<Micros> Reader::Duration(const Node* node, Micros min, Micros max) {
   const auto text = Resolve(node, Shown::kAsValue);
   if (!text) return std::nullopt;
   const auto duration = ParseDuration(Trim(*text));
   if (!duration) {
     RejectValue(*node,
                 Format("'{}' is not a duration such as 90s, 15m, 2h or 7d", Abbreviate(*text)));
+  } else if (*duration < min || *duration > max) {
+    const bool bounded = max < std::numeric_limits<Micros>::max();
+    RejectValue(
+        *node, Format("it must be {}{}", min > 1 ? "at least " + FormatDuration(min) : "above zero",
+                      bounded ? ", and at most " + FormatDuration(max) : ""));
   }
   return duration;
 }
@@ -172,12 +190,13 @@ std::optional<Names> Reader::List(const Node* node) {
   return known ? std::optional(names) : std::nullopt;
 }
 
-std::vector<std::pair<std::string, std::string>> Reader::Pairs(const Node* map) {
+std::vector<std::pair<std::string, std::string>> Reader::Pairs(const Node* map,
+                                                               SecretFinder secrets) {
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const Node& entry : Entries(map)) {
-    if (const auto text = Text(&entry)) pairs.emplace_back(entry.key, *text);
+    if (const auto text = Text(&entry, secrets)) pairs.emplace_back(entry.key, *text);
   }
   return pairs;
 }
 
-}  // namespace spile::project
+}  // namespace spile::settings

@@ -5,7 +5,7 @@
 
 #include "spile/core/error.h"
 
-namespace spile::project {
+namespace spile::settings {
 
 /// Whether `text` holds a `${env:NAME}` or `${file:PATH}`. Fails if a `${` begins neither; `$${`
 /// stands for a plain `${`.
@@ -27,4 +27,4 @@ enum class Shown { kAsReference, kAsValue };
 Result<std::string> ResolveReferences(std::string_view text, const std::string& folder,
                                       Shown shown = Shown::kAsReference);
 
-}  // namespace spile::project
+}  // namespace spile::settings

@@ -1,4 +1,4 @@
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +10,7 @@
 
 #include <arrow/util/utf8.h>
 
-namespace spile::project {
+namespace spile::settings {
 
 namespace fs = std::filesystem;
 
@@ -63,4 +63,4 @@ bool IsText(std::string_view text) {
   return !text.contains('\0') && arrow::util::ValidateUTF8(text);
 }
 
-}  // namespace spile::project
+}  // namespace spile::settings

@@ -7,7 +7,7 @@
 #include "spile/core/error.h"
 #include "spile/core/text.h"
 
-namespace spile::project {
+namespace spile::settings {
 
 /// `path` as seen from `folder`, absolute and with no trailing slash. `~/` is the home folder.
 std::string AbsolutePath(std::string_view folder, std::string_view path);
@@ -23,4 +23,4 @@ Result<std::string> ReadFile(const std::string& path, size_t max_mebibytes);
 /// Whether `text` is UTF-8 without a NUL.
 bool IsText(std::string_view text);
 
-}  // namespace spile::project
+}  // namespace spile::settings

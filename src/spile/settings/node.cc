@@ -1,4 +1,4 @@
-#include "spile/project/node.h"
+#include "spile/settings/node.h"
 
 #include <algorithm>
 #include <map>
@@ -9,10 +9,9 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include "spile/project/files.h"
-#include "spile/project/secret_parts.h"
+#include "spile/settings/files.h"
 
-namespace spile::project {
+namespace spile::settings {
 namespace {
 
 using Kind = Node::Kind;
@@ -27,7 +26,8 @@ size_t EndOfKey(const Node& node) {
 /// Builds nodes from the parser's events. Throwing is the only way to stop the parser.
 class Builder final : public YAML::EventHandler {
  public:
-  explicit Builder(std::string file) : root_{.file = std::move(file), .line = 1} {}
+  Builder(std::string file, SecretTest is_secret)
+      : is_secret_(std::move(is_secret)), root_{.file = std::move(file), .line = 1} {}
 
   Node TakeRoot() { return std::move(root_); }
 
@@ -151,10 +151,9 @@ class Builder final : public YAML::EventHandler {
     map.key.reset();
     value.after_secret = value.kind == Kind::kNull || map.key_is_glued ? map.bare_secret : "";
     if (map.in_braces && value.kind == Kind::kText && plain_end_ != kNowhere &&
-        value.after_secret.empty() && MayHoldSecret(OpenMapKey(), value.key)) {
+        value.after_secret.empty() && is_secret_(OpenMapKey(), value.key)) {
       map.bare_secret = value.key;
     }
-    for (Node& child : value.children) child.map = value.key;
     if (const auto [first, fresh] = map.lines.emplace(value.key, value.line); !fresh) {
       Stop(value.line, Format("{} is given twice; the first is at {}:{}", value.ShownKey(),
                               value.file, first->second));
@@ -168,6 +167,7 @@ class Builder final : public YAML::EventHandler {
     }
   }
 
+  SecretTest is_secret_;
   Node root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Node> anchors_;
@@ -218,11 +218,12 @@ std::unexpected<Error> FailAt(const Node& node, std::string_view message) {
   return Fail(ErrorKind::kUsage, "{}: {}", node.Place(), message);
 }
 
-Result<Node> ParseYaml(std::string_view text, const std::string& file) {
+Result<Node> ParseYaml(std::string_view text, const std::string& file,
+                       const SecretTest& is_secret) {
   // The parser overlooks a quote left open if a line break ends the file, so a comment ends it
   // instead. That cannot be added to UTF-16, which holds NULs.
   std::istringstream input(std::string(text).append(text.contains('\0') ? "" : "\n#"));
-  Builder builder(file);
+  Builder builder(file, is_secret);
   try {
     YAML::Parser parser(input);
     while (parser.HandleNextDocument(builder)) {
@@ -243,4 +244,4 @@ Result<Node> ParseYaml(std::string_view text, const std::string& file) {
   }
 }
 
-}  // namespace spile::project
+}  // namespace spile::settings

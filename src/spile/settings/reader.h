@@ -9,10 +9,11 @@
 
 #include "spile/core/clock.h"
 #include "spile/core/secret.h"
-#include "spile/project/node.h"
-#include "spile/project/references.h"
+#include "spile/settings/node.h"
+#include "spile/settings/references.h"
+#include "spile/settings/secret_parts.h"
 
-namespace spile::project {
+namespace spile::settings {
 
 /// Settings are read twice: all of them when the project is loaded, and each again when it is used.
 enum class Pass {
@@ -26,6 +27,7 @@ class Reader {
  public:
   Reader(std::string folder, Pass pass) : folder_(std::move(folder)), pass_(pass) {}
 
+  Pass pass() const { return pass_; }
   bool in_use() const { return pass_ == Pass::kUse; }
   const Status& status() const { return status_; }
 
@@ -50,24 +52,30 @@ class Reader {
   /// The value of `key`, which `map` must have.
   const Node* Require(const Node& map, std::string_view key);
 
-  /// From here on, messages hide the secrets within it and what its references gave.
-  std::optional<std::string> Text(const Node* node);
-  Secret Hidden(const Node* node);
+  /// Whether `node` holds a reference that this pass does not resolve.
+  bool IsPending(const Node* node) const;
 
-  /// An absolute path, or nothing as empty text.
-  std::string Path(const Node* node);
+  /// From here on, messages hide what its references gave, and the `secrets` within it.
+  std::optional<std::string> Text(const Node* node, SecretFinder secrets = nullptr);
+
+  /// An absolute path.
+  std::optional<std::string> Path(const Node* node, SecretFinder secrets = nullptr);
+
+  /// The text, trimmed and in lower case. Messages do not hide it.
+  std::optional<std::string> Word(const Node* node);
 
   /// One of `choices`, in any letter case.
   std::optional<std::string> Choice(const Node* node, const Names& choices);
+  std::optional<size_t> ChoiceIndex(const Node* node, const Names& choices);
   std::optional<bool> Boolean(const Node* node);
-  std::optional<int64_t> Integer(const Node* node, int64_t least, int64_t most);
-  std::optional<Micros> Duration(const Node* node);
+  std::optional<int64_t> Integer(const Node* node, int64_t min, int64_t max);
+  std::optional<Micros> Duration(const Node* node, Micros min, Micros max);
 
   /// Distinct names: a list, or text with commas.
   std::optional<Names> List(const Node* node);
 
   /// A map of text.
-  std::vector<std::pair<std::string, std::string>> Pairs(const Node* map);
+  std::vector<std::pair<std::string, std::string>> Pairs(const Node* map, SecretFinder secrets);
 
  private:
   std::optional<std::string> Resolve(const Node* node, Shown shown);
@@ -77,4 +85,4 @@ class Reader {
   Status status_;
 };
 
-}  // namespace spile::project
+}  // namespace spile::settings

@@ -1,13 +1,13 @@
-#include "spile/project/references.h"
+#include "spile/settings/references.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
 
 #include "spile/core/redaction.h"
-#include "spile/project/files.h"
+#include "spile/settings/files.h"
 
-namespace spile::project {
+namespace spile::settings {
 namespace {
 
 constexpr size_t kMaxValueMebibytes = 1;
@@ -111,4 +111,4 @@ Result<std::string> ResolveReferences(std::string_view text, const std::string& 
   });
 }
 
-}  // namespace spile::project
+}  // namespace spile::settings

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "spile/settings/keys.h"
+
+namespace spile::settings {
+
+/// The JSON Schema of a file with these keys. It also holds what the console's forms and the
+/// manual's tables need, as docs/api.md describes.
+std::string JsonSchema(const KeyList& keys);
+
+}  // namespace spile::settings
