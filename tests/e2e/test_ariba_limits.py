@@ -103,7 +103,7 @@ def test_half_a_character_never_makes_two_keys_one(project, realm):
     realm.pages = [page([{"Id": "a\ud83d"}, {"Id": "a\ud83e"}])]
     configure(project, realm)
     error = project.run(code=1)[TABLE]["error"]
-    assert r"the key Id holds 'a\ud83d', with half a character" in error
+    assert r"column Id holds 'a\ud83d', with half a character" in error
 
 
 def test_half_a_character_does_not_end_a_lookup_early(project, realm):

@@ -207,7 +207,7 @@ def test_a_key_within_a_struct_gets_a_column(project, realm):
 
 @pytest.mark.parametrize(
     ("keys", "words"),
-    [(["1", "1"], "several records have Id=1"), (["1.00000000001", "1"], "the key Id holds")],
+    [(["1", "1"], "several rows have Id=1"), (["1.00000000001", "1"], "column Id holds")],
 )
 def test_two_records_never_become_one(project, realm, keys, words):
     realm.schema = typed({"Id": "number", "N": "number"})

@@ -75,7 +75,7 @@ bool AbapRows(std::string_view input) {
   while (!input.empty()) lines.push_back(TakeLine(input));
   const auto point = [](const abap::Field&, std::string_view) { return '.'; };
   const auto rows = delimited ? abap::SplitLines(lines, fields, "|", point)
-                              : abap::CutLines(lines, fields, slots, abap::Measure::kUtf16);
+                              : abap::CutLines(lines, fields, slots, abap::WidthRule::kUtf16);
   return rows && PageOf(fields, rows->columns, false, nullptr);
 }
 

@@ -1,6 +1,6 @@
-#include "spile/source/ariba/archive.h"
 #include "spile/source/ariba/decoder.h"
 #include "spile/source/ariba/record_splitter.h"
+#include "spile/zip/unzip.h"
 #include "target.h"
 
 namespace spile::fuzz {
@@ -60,12 +60,11 @@ bool AribaSchema(std::string_view input) {
 
 bool AribaZip(std::string_view input) {
   std::string content;  // Copying shows ASan every byte.
-  const Status unzipped =
-      ariba::Unzip(input, ariba::MaxUnzippedBytes(1), [&](std::string_view piece) {
-        content += piece;
-        return Status();
-      });
-  return unzipped.has_value();
+  const PieceSink keep = [&](std::string_view piece) {
+    content += piece;
+    return Status();
+  };
+  return Unzip(input, 512 << 20, [&](const std::string&) { return keep; }).has_value();
 }
 
 const bool kAriba = Register(

@@ -157,10 +157,10 @@ bool ODataFilter(std::string_view input) {
         {"Id":"b","Text":"","Amount":-1,"Big":1,"Day":"1970-01-01","Flag":false,"Rate":-1}]})";
     return Must(odata::DecodeJson(page, layout, nullptr)).rows;
   }();
-  const Condition first = odata::ImpliedBy(query->filter, resource, false);
-  const std::string written = odata::ToFilter(first, resource, false).text;
+  const Condition first = odata::ImpliedBy(query->filter, resource).condition;
+  const std::string written = odata::ToFilter(first, resource).text;
   const std::vector<bool> before = Evaluate(first, *rows);
-  const std::vector<bool> after = Evaluate(odata::ImpliedBy(written, resource, false), *rows);
+  const std::vector<bool> after = Evaluate(odata::ImpliedBy(written, resource).condition, *rows);
   for (size_t row = 0; row < before.size(); ++row) Require(!before[row] || after[row], written);
   return !first.MatchesAll();
 }

@@ -26,15 +26,15 @@ std::vector<Condition> ValueConditions(const Capabilities& capabilities, const N
 
 namespace {
 
-/// A row that a lookup misses counts as deleted, so it is repeated, in other ways, while the source
-/// shows that it has more.
-Status ReadSurely(SourceObject& object, const Query& query, const PageSink& sink,
-                  const Context& context) {
+/// A row that a lookup misses counts as deleted. So the lookup is repeated, in other ways, while
+/// the source shows that it has more rows.
+Status ReadWithRetries(SourceObject& object, const Query& query, const PageSink& sink,
+                       const Context& context) {
   constexpr int kPasses = 3;
   const Names& key = object.description().key;
   std::set<Int128> keys;
   bool more = true;
-  const PageSink tally = [&](const Page& page) -> Result<bool> {
+  const PageSink count_keys = [&](const Page& page) -> Result<bool> {
     const KeyColumns found(*page.rows, key);
     for (int64_t row = 0; row < page.rows->num_rows(); ++row) keys.insert(found.Hash(row));
     SPILE_ASSIGN(more, sink(page));
@@ -42,7 +42,8 @@ Status ReadSurely(SourceObject& object, const Query& query, const PageSink& sink
   };
   int64_t at_least = 0;
   for (int pass = 0; pass < kPasses; ++pass) {
-    SPILE_ASSIGN(const ReadEnd end, object.Read(query, {}, {.shortfalls = pass}, tally, context));
+    SPILE_ASSIGN(const ReadEnd end,
+                 object.Read(query, {}, {.shortfalls = pass}, count_keys, context));
     at_least = std::max(at_least, end.at_least);
     if (!more || key.empty() || (std::ssize(keys) >= at_least && (end.gapless || pass > 0)))
       return {};
@@ -57,6 +58,7 @@ Status ReadByValues(SourceObject& object, const Query& query, const Names& colum
                     std::span<const Key> values, const PageSink& sink, const Context& context) {
   const std::set<Key> wanted(values.begin(), values.end());
   bool ignored = false;
+  bool more = true;
   const PageSink keep_wanted = [&](const Page& page) -> Result<bool> {
     const KeyColumns found(*page.rows, columns);
     std::vector<bool> keep(page.rows->num_rows());
@@ -65,16 +67,17 @@ Status ReadByValues(SourceObject& object, const Query& query, const Names& colum
     }
     ignored = ignored || std::ranges::contains(keep, false);
     SPILE_ASSIGN(Batch rows, KeepRows(page.rows, keep));
-    return sink({std::move(rows)});
+    SPILE_ASSIGN(more, sink({std::move(rows)}));
+    return more;
   };
   const auto choices = ValueConditions(object.description().capabilities, columns, values);
   for (const Condition& choice : choices) {
-    // Where the condition does no good, one read of everything serves for all the values.
+    // If the source does not run the condition, one read of everything serves for all the values.
     const bool last = ignored || (choices.size() > 1 && !object.CanPushDown(choice));
     Query part = query;
     if (!last) part.where = AllOf({choice, query.where});
-    SPILE_TRY(ReadSurely(object, part, keep_wanted, context));
-    if (last) break;
+    SPILE_TRY(ReadWithRetries(object, part, keep_wanted, context));
+    if (last || !more) break;
   }
   return {};
 }

@@ -4,7 +4,7 @@
 
 namespace spile {
 
-/// Whether a source would not answer a question, or found it too costly. Another may still do.
+/// Whether a source refused a request or found it too costly. Another request may still work.
 inline bool Declined(const Error& error) {
   return error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kTooLarge;
 }

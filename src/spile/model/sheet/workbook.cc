@@ -2,15 +2,12 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
 
-// clang-format off: these do not include what they need.
-#include <minizip/mz.h>
-#include <minizip/mz_strm.h>
-#include <minizip/mz_zip.h>
-#include <minizip/mz_zip_rw.h>
-// clang-format on
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
 #include <pugixml.hpp>
+
+#include "spile/zip/unzip.h"
 
 namespace spile::model {
 namespace {
@@ -28,28 +25,23 @@ std::unexpected<Error> TooMuchText() {
 
 /// The worksheets and the shared strings, by their names in the archive.
 Result<std::map<std::string, std::string>> UnzipSheets(const std::string& path) {
-  const auto release = [](void* handle) { mz_zip_reader_delete(&handle); };
-  const std::unique_ptr<void, decltype(release)> zip(mz_zip_reader_create());
-  if (mz_zip_reader_open_file(zip.get(), path.c_str()) != MZ_OK) return NoWorkbook();
+  const auto file = arrow::io::MemoryMappedFile::Open(path, arrow::io::FileMode::READ);
+  if (!file.ok()) return NoWorkbook();
+  const auto archive = (*file)->Read((*file)->GetSize().ValueOr(0));
+  if (!archive.ok()) return NoWorkbook();
   std::map<std::string, std::string> members;
-  int64_t room = kMaxUnzippedMebibytes << 20;
-  int32_t step = mz_zip_reader_goto_first_entry(zip.get());
-  for (; step == MZ_OK; step = mz_zip_reader_goto_next_entry(zip.get())) {
-    mz_zip_file* entry = nullptr;
-    if (mz_zip_reader_entry_get_info(zip.get(), &entry) != MZ_OK) return NoWorkbook();
-    const std::string name = entry->filename;
+  const auto open = [&](const std::string& name) -> PieceSink {
     if (name != kSharedStrings && !(name.starts_with("xl/worksheets/") && name.ends_with(".xml"))) {
-      continue;
+      return nullptr;
     }
-    if (entry->uncompressed_size < 0 || entry->uncompressed_size > room) return TooMuchText();
-    room -= entry->uncompressed_size;
-    std::string& text = members[name] = std::string(entry->uncompressed_size, '\0');
-    if (mz_zip_reader_entry_save_buffer(zip.get(), text.data(),
-                                        static_cast<int32_t>(text.size())) != MZ_OK) {
-      return NoWorkbook();
-    }
-  }
-  if (step != MZ_END_OF_LIST || members.empty()) return NoWorkbook();
+    return [&text = members[name] = ""](std::string_view piece) {
+      text += piece;
+      return Status();
+    };
+  };
+  const Status read = Unzip(std::string_view(**archive), kMaxUnzippedMebibytes << 20, open);
+  if (!read && read.error().kind == ErrorKind::kTooLarge) return TooMuchText();
+  if (!read || members.empty()) return NoWorkbook();
   return members;
 }
 

@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "spile/http/url.h"
-#include "spile/source/ariba/archive.h"
-#include "spile/source/ariba/json.h"
+#include "spile/source/kit/json.h"
 
 namespace spile::ariba {
 namespace {
 
 constexpr int64_t kMaxReplyBytes = 128 << 20;
+constexpr int64_t kMaxArchiveBytes = 1 << 30;
 
 bool Failed(const http::Response& response) { return response.status / 100 != 2; }
 
-/// These refusals are told apart here, and their headers count for the quota.
+/// The HTTP client passes these replies on, because their headers count for the quota.
 bool IsRefusal(const http::Response& response) {
   return response.status == 400 || response.status == 404 || response.status == 410 ||
          response.status == 429;
@@ -21,13 +21,13 @@ bool IsRefusal(const http::Response& response) {
 
 std::string Explain(const http::Response& response) {
   const Json reply = ParseJson(response.body);
-  const Json& error = Member(reply, "error").is_object() ? Member(reply, "error") : reply;
-  Names words = {TextOf(Member(error, "code")), TextOf(Member(error, "message"))};
+  const Json& error = MemberOf(reply, "error").is_object() ? MemberOf(reply, "error") : reply;
+  Names words = {TextAt(error, "code"), TextAt(error, "message")};
   std::erase(words, "");
   return Join(words, ": ");
 }
 
-/// Whether a job or its file is no more. Which status comes with Ariba's codes is not documented.
+/// Whether a job or its file has expired. Ariba does not document the status of these codes.
 bool IsGone(const http::Response& response) {
   if (response.status == 404 || response.status == 410) return true;
   if (response.body.size() > 4096 || response.body.starts_with("PK")) return false;
@@ -35,8 +35,10 @@ bool IsGone(const http::Response& response) {
   return words.starts_with("jobexpired") || words.starts_with("jobnotfound");
 }
 
-bool IsRefusalOrGone(const http::Response& response) {
-  return IsRefusal(response) || IsGone(response);
+http::Request JsonRequest(std::string target) {
+  return {.target = std::move(target),
+          .headers = {{"Accept", "application/json"}},
+          .max_bytes = kMaxReplyBytes};
 }
 
 std::unexpected<Error> Unexpected(std::string_view what, const std::string& body) {
@@ -50,12 +52,11 @@ std::optional<int64_t> CountOf(const Json& json) {
 }
 
 ViewTemplate TemplateOf(const Json& json) {
-  ViewTemplate view{TextOf(Member(json, "viewTemplateName")), TextOf(Member(json, "documentType"))};
-  for (const Json& filter : Member(json, "filterExpressions")) {
-    const Json& preset = Member(filter, "defaultValue");
+  ViewTemplate view{TextAt(json, "viewTemplateName"), TextAt(json, "documentType")};
+  for (const Json& filter : MemberOf(json, "filterExpressions")) {
+    const Json& preset = MemberOf(filter, "defaultValue");
     const bool shallow = std::ranges::all_of(preset, &Json::is_primitive);
-    view.filters.push_back({TextOf(Member(filter, "name")), TextOf(Member(filter, "field")),
-                            TextOf(Member(filter, "op")),
+    view.filters.push_back({TextAt(filter, "name"), TextAt(filter, "field"), TextAt(filter, "op"),
                             preset.is_null() || !shallow ? "" : Dump(preset)});
   }
   return view;
@@ -73,7 +74,7 @@ std::string FilterText(const Selection& selection) {
 
 Result<Job> JobOf(const std::string& body) {
   const Json json = ParseJson(body);
-  Job job{.id = TextOf(Member(json, "jobId")), .status = TextOf(Member(json, "status"))};
+  Job job{.id = TextAt(json, "jobId"), .status = TextAt(json, "status")};
   if (job.id.empty() || job.status.empty()) return Unexpected("job", body);
   const std::string status = Lower(job.status);
   if (status == "pending" || status == "processing" || status == "inprogress") return job;
@@ -81,13 +82,13 @@ Result<Job> JobOf(const std::string& body) {
     job.state = status == "expired" ? Job::State::kGone : Job::State::kFailed;
     return job;
   }
-  const auto records = CountOf(Member(json, "currentPageRecordsCount"));
+  const auto records = CountOf(MemberOf(json, "currentPageRecordsCount"));
   if (!records && status == "completed") return Unexpected("count of records", body);
   job.state = Job::State::kDone;
   job.records = records.value_or(0);
-  job.total = CountOf(Member(json, "totalNumOfRecords")).value_or(0);
-  job.next_token = TextOf(Member(json, "pageToken"));
-  for (const Json& file : Member(json, "files")) job.files.push_back(TextOf(file));
+  job.total = CountOf(MemberOf(json, "totalNumOfRecords")).value_or(0);
+  job.next_token = TextAt(json, "pageToken");
+  for (const Json& file : MemberOf(json, "files")) job.files.push_back(TextOf(file));
   return job;
 }
 
@@ -140,10 +141,15 @@ std::unexpected<Error> Api::Refusal(const http::Response& response) const {
 }
 
 Result<std::string> Api::Get(Quota& quota, std::string target, const Context& context) {
-  http::Request request{.target = std::move(target),
-                        .headers = {{"Accept", "application/json"}},
-                        .max_bytes = kMaxReplyBytes};
-  SPILE_ASSIGN(http::Response response, Send(quota, std::move(request), context));
+  SPILE_ASSIGN(http::Response response, Send(quota, JsonRequest(std::move(target)), context));
+  if (Failed(response)) return Refusal(response);
+  return std::move(response.body);
+}
+
+Result<std::optional<std::string>> Api::GetResult(http::Request request, const Context& context) {
+  request.is_answer = [](const http::Response& reply) { return IsRefusal(reply) || IsGone(reply); };
+  SPILE_ASSIGN(http::Response response, Send(results_, std::move(request), context));
+  if (IsGone(response)) return std::nullopt;
   if (Failed(response)) return Refusal(response);
   return std::move(response.body);
 }
@@ -155,9 +161,9 @@ Result<std::vector<ViewTemplate>> Api::Templates(const Context& context) {
         const std::string body,
         Get(metadata_, Target("view", "viewTemplates", {{"pageToken", tokens.back()}}), context));
     const Json page = ParseJson(body);
-    if (!Member(page, "Records").is_array()) return Unexpected("view templates", body);
-    for (const Json& view : Member(page, "Records")) views.push_back(TemplateOf(view));
-    const std::string token = TextOf(Member(page, "PageToken"));
+    if (!MemberOf(page, "Records").is_array()) return Unexpected("view templates", body);
+    for (const Json& view : MemberOf(page, "Records")) views.push_back(TemplateOf(view));
+    const std::string token = TextAt(page, "PageToken");
     if (token.empty()) return views;
     if (Contains(tokens, token)) return Unexpected("new page token", body);
     tokens.push_back(token);
@@ -179,15 +185,15 @@ Result<FieldList> Api::Fields(const ViewTemplate& view, const Context& context) 
   const Json reply = ParseJson(body);
   const Json* document = &reply;
   for (size_t i = 0; reply.is_array() && i < reply.size(); ++i) {
-    if (Member(reply[i], "documentType") == view.document_type) document = &reply[i];
+    if (MemberOf(reply[i], "documentType") == view.document_type) document = &reply[i];
   }
   if (!document->is_object()) return Unexpected("list of fields", body);
   FieldList fields;
-  for (const Json& field : Member(*document, "primaryKeys")) {
-    fields.key.push_back(TextOf(Member(field, "name")));
+  for (const Json& field : MemberOf(*document, "primaryKeys")) {
+    fields.key.push_back(TextAt(field, "name"));
   }
-  for (const Json& field : Member(*document, "selectFields")) {
-    fields.types[TextOf(Member(field, "name"))] = TextOf(Member(field, "type"));
+  for (const Json& field : MemberOf(*document, "selectFields")) {
+    fields.types[TextAt(field, "name")] = TextAt(field, "type");
   }
   return fields;
 }
@@ -212,7 +218,7 @@ Result<int64_t> Api::Count(const Selection& selection, const Context& context) {
   SPILE_ASSIGN(
       const std::string body,
       Get(synchronous_, Target("details", path, {{"filters", FilterText(selection)}}), context));
-  const auto count = CountOf(Member(ParseJson(body), "TotalRecords"));
+  const auto count = CountOf(MemberOf(ParseJson(body), "TotalRecords"));
   if (!count) return Unexpected("count", body);
   return *count;
 }
@@ -224,19 +230,17 @@ Result<RecordPage> Api::Records(const Selection& selection, const std::string& t
   SPILE_ASSIGN(page.body,
                Get(synchronous_, Target("details", "views/" + http::Encode(selection.view), query),
                    context));
-  page.next_token = TextOf(Member(ParseJson(page.body), "PageToken"));
+  page.next_token = TextOf(MemberOf(ParseJson(page.body), "PageToken"));
   return page;
 }
 
 Result<Job> Api::Submit(const Selection& selection, const std::string& token,
                         const Context& context) {
   const Json body = {{"viewTemplateName", selection.view}, {"filters", FiltersOf(selection)}};
-  http::Request request{
-      .target = Target("job", "jobs", {{"pageToken", token}}),
-      .headers = {{"Accept", "application/json"}, {"Content-Type", "application/json"}},
-      .body = Dump(body),
-      .max_bytes = kMaxReplyBytes,
-      .once = true};
+  http::Request request = JsonRequest(Target("job", "jobs", {{"pageToken", token}}));
+  request.headers.emplace_back("Content-Type", "application/json");
+  request.body = Dump(body);
+  request.once = true;
   SPILE_ASSIGN(const http::Response response, Send(submissions_, std::move(request), context));
   if (!Failed(response)) return JobOf(response.body);
   auto refusal = Refusal(response);
@@ -245,26 +249,15 @@ Result<Job> Api::Submit(const Selection& selection, const std::string& token,
 }
 
 Result<Job> Api::Poll(const std::string& job, const Context& context) {
-  http::Request request{.target = Target("jobresult", "jobs/" + http::Encode(job)),
-                        .headers = {{"Accept", "application/json"}},
-                        .max_bytes = kMaxReplyBytes,
-                        .is_answer = IsRefusalOrGone};
-  SPILE_ASSIGN(const http::Response response, Send(results_, std::move(request), context));
-  if (IsGone(response)) return Job{job, Job::State::kGone};
-  if (Failed(response)) return Refusal(response);
-  return JobOf(response.body);
+  SPILE_ASSIGN(const auto body,
+               GetResult(JsonRequest(Target("jobresult", "jobs/" + http::Encode(job))), context));
+  return body ? JobOf(*body) : Job{job, Job::State::kGone};
 }
 
 Result<std::optional<std::string>> Api::Download(const std::string& job, const std::string& file,
                                                  const Context& context) {
-  http::Request request{.target = Target("jobresult", Format("jobs/{}/files/{}", http::Encode(job),
-                                                             http::Encode(file))),
-                        .max_bytes = kMaxArchiveBytes,
-                        .is_answer = IsRefusalOrGone};
-  SPILE_ASSIGN(http::Response response, Send(results_, std::move(request), context));
-  if (IsGone(response)) return std::nullopt;
-  if (Failed(response)) return Refusal(response);
-  return std::move(response.body);
+  const std::string path = Format("jobs/{}/files/{}", http::Encode(job), http::Encode(file));
+  return GetResult({.target = Target("jobresult", path), .max_bytes = kMaxArchiveBytes}, context);
 }
 
 }  // namespace spile::ariba

@@ -39,8 +39,8 @@ struct Job {
   std::string status;  ///< In Ariba's words.
   Names files;
   std::string next_token;  ///< Empty on the last page.
-  int64_t records = 0;     ///< In this job's files,
-  int64_t total = 0;       ///< and on all pages.
+  int64_t records = 0;     ///< In this job's files.
+  int64_t total = 0;       ///< On all pages.
 };
 
 /// A page of a synchronous read.
@@ -49,7 +49,7 @@ struct RecordPage {
   std::string next_token;
 };
 
-/// Ariba's reporting calls, each within its `Quota`. From any thread.
+/// Ariba's reporting calls, each within its `Quota`. Thread-safe.
 class Api {
  public:
   static Result<std::shared_ptr<Api>> Make(Settings settings);
@@ -70,7 +70,7 @@ class Api {
   Result<RecordPage> Records(const Selection& selection, const std::string& token,
                              const Context& context);
 
-  /// Spends a submission, and never a second one: it is not repeated if its reply is lost. Fails
+  /// Spends exactly one submission: the call is not repeated if its reply is lost. Fails
   /// with `kNotFound` if Ariba does not take the page's `token`.
   Result<Job> Submit(const Selection& selection, const std::string& token, const Context& context);
   Result<Job> Poll(const std::string& job, const Context& context);
@@ -84,6 +84,7 @@ class Api {
                      const http::Fields& query = {}) const;
   Result<http::Response> Send(Quota& quota, http::Request request, const Context& context);
   Result<std::string> Get(Quota& quota, std::string target, const Context& context);
+  Result<std::optional<std::string>> GetResult(http::Request request, const Context& context);
   std::unexpected<Error> Refusal(const http::Response& response) const;
 
   const Settings settings_;

@@ -2,6 +2,7 @@
 
 #include "spile/http/url.h"
 #include "spile/source/ariba/view.h"
+#include "spile/source/refusal.h"
 
 namespace spile::ariba {
 namespace {
@@ -23,15 +24,10 @@ class AribaSource final : public Source {
   Status Check(const CheckSink& passed, const Context& context) override {
     SPILE_TRY(api_->client().CheckRoute(passed, context));
     const auto views = api_->Templates(context);
-    if (!views && views.error().kind == ErrorKind::kLogonRejected) {
-      return WithContext("logon", views.error());
-    }
     if (!views) {
       Error error = views.error();
-      if (error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kNotFound) {
-        error.message += "; check realm, api_key, api and environment";
-      }
-      return WithContext("templates", error);
+      if (MayBeUnknown(error)) error.message += "; check realm, api_key, api and environment";
+      return WithContext(error.kind == ErrorKind::kLogonRejected ? "logon" : "templates", error);
     }
     passed("logon", "accepted");
     passed("templates", Format("{} in realm {}", views->size(), api_->settings().realm));
@@ -51,7 +47,7 @@ class AribaSource final : public Source {
 
   Result<std::shared_ptr<SourceObject>> Open(const ObjectSettings& settings,
                                              const Context& context) override {
-    return OpenView(api_, settings, context);
+    return OpenView(api_, settings, context).transform(MakeViewObject);
   }
 
  private:

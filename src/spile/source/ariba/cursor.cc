@@ -1,6 +1,6 @@
 #include "spile/source/ariba/cursor.h"
 
-#include "spile/source/ariba/json.h"
+#include "spile/source/kit/json.h"
 
 namespace spile::ariba {
 namespace {

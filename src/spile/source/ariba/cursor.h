@@ -25,7 +25,7 @@ struct Cursor {
   Names tokens;  ///< Of every page after the first; the last is this page's.
   Page page;
   int64_t records = 0;           ///< Of earlier pages.
-  std::optional<int64_t> total;  ///< The least that any job has announced for all pages.
+  std::optional<int64_t> total;  ///< The lowest total that any job has announced.
   bool done = false;
 
   std::string ToText() const;

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include <arrow/array/array_base.h>
-#include <arrow/record_batch.h>
 #include <simdjson.h>
 
 #include "spile/core/surrogates.h"
-#include "spile/source/ariba/archive.h"
-#include "spile/source/ariba/json.h"
-#include "spile/source/ariba/node.h"
+#include "spile/source/ariba/field_builder.h"
 #include "spile/source/ariba/record_splitter.h"
+#include "spile/source/kit/batch_builder.h"
+#include "spile/zip/unzip.h"
 
 namespace spile::ariba {
 namespace {
@@ -49,17 +48,20 @@ std::string RawText(json::value& value) {
 
 class Decoder {
  public:
+  /// `layout` must have all of `columns`.
   Decoder(const Layout& layout, const Names& columns, int64_t skipped)
-      : layout_(layout), columns_(columns), root_(layout.record, nullptr), earlier_(skipped) {
-    if (columns.size() == layout.columns.size()) root_.Want();
+      : root_(layout.record, nullptr),
+        batch_(SchemaOf(SelectColumns(layout.columns, columns).value()), layout.key),
+        earlier_(skipped) {
+    if (columns.size() == layout.columns.size()) root_.SelectAll();
     for (const std::string& name : columns) {
-      Node* node = &root_;
+      FieldBuilder* node = &root_;
       for (const size_t member : layout.paths.at(name)) {
         node->wanted = true;
         node = node->members[member].get();
       }
-      node->Want();
-      node->key = Contains(layout.key, name);
+      node->SelectAll();
+      if (Contains(layout.key, name)) node->key = FindColumn(layout.columns, name).value();
       nodes_.push_back(node);
     }
   }
@@ -71,14 +73,8 @@ class Decoder {
     if (HasSurrogate(record)) record = escaped = EscapeSurrogates(record);
     json::document document = parser_.iterate(record, record.size() + kRecordPadding);
     Struct(root_, document.get_object(), rows_);
-    if (fault_) return Fail(ErrorKind::kData, "in record {}, {}", earlier_ + rows_ + 1, *fault_);
-    if (rescued_.empty()) {
-      rescued_column_.AppendNull();
-    } else {
-      rescued_column_.AppendBytes(Dump(std::exchange(rescued_, nullptr)));
-    }
     records_.digests.push_back(std::hash<std::string_view>()(record));
-    ++rows_;
+    batch_.EndRows(++rows_);
     return {};
   } catch (const simdjson::simdjson_error& error) {
     return Fail(ErrorKind::kMalformed, "record {} is corrupt: {}", earlier_ + rows_ + 1,
@@ -89,39 +85,32 @@ class Decoder {
   Result<Records> Finish() {
     SPILE_TRY(root_.Finish(rows_));
     arrow::ArrayVector arrays;
-    for (const Node* node : nodes_) arrays.push_back(node->array);
-    SPILE_ASSIGN(arrays.emplace_back(), rescued_column_.Finish());
-    SPILE_ASSIGN(const auto columns, SelectColumns(layout_.columns, columns_));
-    records_.rows = arrow::RecordBatch::Make(SchemaOf(columns), rows_, std::move(arrays));
+    for (const FieldBuilder* node : nodes_) arrays.push_back(node->array);
+    SPILE_ASSIGN(records_.rows, batch_.Finish(std::move(arrays), rows_));
     earlier_ += std::exchange(rows_, 0);
     return std::exchange(records_, {});
   }
 
  private:
-  void Rescue(const Node& node, std::string_view text, std::string_view member = {}) {
-    std::string place = node.Place();
-    if (!member.empty()) place.append(place.empty() ? "" : ".").append(member);
-    if (node.key && !fault_) {
-      const std::string why =
-          HasSurrogate(text)
-              ? "with half a character, and leaving that out could make two keys one; mend it in "
-                "Ariba, or set `key: []` for a full load without one"
-              : Format("which does not fit {}; set `types: {{{}: string}}`",
-                       TypeName(*node.shape.leaf), node.Place());
-      fault_ = Format("the key {} holds '{}', {}", place, Abbreviate(text), why);
+  void Rescue(const FieldBuilder& node, std::string_view text, std::string_view member = {}) {
+    if (node.key != nullptr) {
+      const auto error = HasSurrogate(text) ? ValueError::kHalfCharacter : ValueError::kDoesNotFit;
+      return batch_.Reject(*node.key, rows_, error, text);
     }
-    rescued_[std::move(place)] = EscapeSurrogates(text);
+    std::string place = node.DottedPath();
+    if (!member.empty()) place.append(place.empty() ? "" : ".").append(member);
+    batch_.Rescue(place, rows_, text);
   }
 
-  void Text(Node& node, std::string_view text) {
+  void Text(FieldBuilder& node, std::string_view text) {
     if (HasSurrogate(text)) return Rescue(node, text);
     node.cells->AppendBytes(text);
   }
 
-  void Value(Node& node, json::value& value, int64_t row) {
+  void Value(FieldBuilder& node, json::value& value, int64_t row) {
     const json::json_type type = value.type();
     if (type == json::json_type::null && value.is_null()) return;
-    if (!node.Reach(row)) return Rescue(node, RawText(value));
+    if (!node.PadTo(row)) return Rescue(node, RawText(value));
     const bool object = type == json::json_type::object;
     switch (node.shape.kind) {
       case Kind::kList:
@@ -136,7 +125,7 @@ class Decoder {
   }
 
   /// A lone value counts as a list of one.
-  void List(Node& node, json::value& value, json::json_type type) {
+  void List(FieldBuilder& node, json::value& value, json::json_type type) {
     const auto add = [&](json::value& element) {
       Value(*node.members.front(), element, node.elements);
       ++node.elements;
@@ -150,13 +139,13 @@ class Decoder {
     node.offsets.push_back(node.elements);
   }
 
-  void Struct(Node& node, json::object object, int64_t row) {
+  void Struct(FieldBuilder& node, json::object object, int64_t row) {
     node.valid.push_back(1);
     const bool element = node.parent != nullptr && node.parent->shape.kind == Kind::kList;
     Members(node, object, row, /*may_be_wrapped=*/element);
   }
 
-  void Members(Node& node, json::object object, int64_t row, bool may_be_wrapped) {
+  void Members(FieldBuilder& node, json::object object, int64_t row, bool may_be_wrapped) {
     const std::vector<Shape>& shapes = node.shape.members;
     size_t previous = shapes.size();
     for (json::field field : object) {
@@ -184,7 +173,7 @@ class Decoder {
   }
 
   /// A scalar may come wrapped in its own name, and a date in a date object.
-  void Unwrap(Node& node, json::object object, int64_t row) {
+  void Unwrap(FieldBuilder& node, json::object object, int64_t row) {
     for (json::field field : object) {
       const std::string_view name = field.unescaped_key(/*allow_replacement=*/true);
       json::value value = field.value();
@@ -195,7 +184,7 @@ class Decoder {
         unwrapping_ = true;
         Unwrap(node, value.get_object(), row);
         unwrapping_ = false;
-      } else if ((name == node.shape.name || (dated && name == kDayMember)) && node.Reach(row)) {
+      } else if ((name == node.shape.name || (dated && name == kDayMember)) && node.PadTo(row)) {
         Scalar(node, value, type, name == kDayMember);
       } else {
         Rescue(node, RawText(value), name);
@@ -203,7 +192,7 @@ class Decoder {
     }
   }
 
-  void Scalar(Node& node, json::value& value, json::json_type type, bool day = false) {
+  void Scalar(FieldBuilder& node, json::value& value, json::json_type type, bool day = false) {
     if (type == json::json_type::array || type == json::json_type::object) {
       return Rescue(node, RawText(value));
     }
@@ -214,12 +203,11 @@ class Decoder {
     if (cells.id() == Id::STRING) return Text(node, text);
     if (text.empty()) return;
     if (cells.id() == Id::TIMESTAMP || cells.id() == Id::DATE32) {
-      const ParsedTime moment = ParseTimestamp(text);
-      const bool valid = moment.state == ParsedTime::State::kValid && !(moment.cut && node.key);
-      const bool unset =
-          type == json::json_type::string && moment.state == ParsedTime::State::kUnset;
-      if (unset || (valid && moment.micros == 0 && (day || node.shape.kind == Kind::kDay))) return;
-      if (valid && cells.AppendInstant(moment.micros)) return;
+      const ParsedTime time = ParseTimestamp(text);
+      const bool valid = time.state == ParsedTime::State::kValid && !(time.cut && node.key);
+      const bool unset = type == json::json_type::string && time.state == ParsedTime::State::kUnset;
+      if (unset || (valid && time.micros == 0 && (day || node.shape.kind == Kind::kDay))) return;
+      if (valid && cells.AppendInstant(time.micros)) return;
     } else if (cells.AppendText(text)) {
       return;
     } else if (cells.id() == Id::DECIMAL128) {
@@ -228,39 +216,44 @@ class Decoder {
     Rescue(node, text);
   }
 
-  const Layout& layout_;
-  const Names& columns_;
-  Node root_;
-  std::vector<const Node*> nodes_;  ///< Of the columns.
+  FieldBuilder root_;
+  BatchBuilder batch_;
+  std::vector<const FieldBuilder*> nodes_;  ///< Of the columns.
   json::parser parser_;
 
   int64_t earlier_;  ///< Records before this batch.
   int64_t rows_ = 0;
   Records records_;
-  ColumnBuilder rescued_column_{arrow::utf8()};
-  Json rescued_;
-  std::optional<std::string> fault_;
   bool unwrapping_ = false;
 };
+
+/// Streams the only file of a job's archive.
+Status UnzipRecords(const JobFile& file, const PieceSink& sink) {
+  // One MiB for each record. At the upper limit, each of a job's 50,000 still has over 300 KiB.
+  const int64_t max_bytes = std::clamp<int64_t>(file.max_records, 512, 16 << 10) << 20;
+  int files = 0;
+  return Unzip(file.archive, max_bytes, [&](const std::string&) -> Result<PieceSink> {
+    if (++files > 1) return Fail(ErrorKind::kMalformed, "the archive holds more than one file");
+    return sink;
+  });
+}
 
 }  // namespace
 
 Result<Records> DecodeArchive(const JobFile& file, const Layout& layout, const Names& columns,
                               const RecordSink& sink, const Context& context) {
-  const size_t most_bytes = MaxUnzippedBytes(file.most);
   Decoder decoder(layout, columns, file.skipped);
   int64_t seen = 0;
   size_t batch_bytes = 0;
-  bool proven = false;
+  bool verified = false;
   RecordSplitter splitter([&](std::string_view record) -> Status {
-    if (++seen > file.most) {
+    if (++seen > file.max_records) {
       return Fail(ErrorKind::kMalformed, "it holds more records than the job announced");
     }
     if (seen <= file.skipped) return {};
     if (batch_bytes >= kBatchBytes) {
-      if (!std::exchange(proven, true)) {
-        SPILE_TRY(
-            Unzip(file.archive, most_bytes, [&](std::string_view) { return context.Check(); }));
+      if (!std::exchange(verified, true)) {
+        SPILE_TRY(UnzipRecords(file, [&](std::string_view) { return context.Check(); }));
       }
       SPILE_TRY(decoder.Finish().and_then(sink));
       batch_bytes = 0;
@@ -268,7 +261,7 @@ Result<Records> DecodeArchive(const JobFile& file, const Layout& layout, const N
     batch_bytes += record.size();
     return decoder.Decode(record);
   });
-  const Status unzipped = Unzip(file.archive, most_bytes, [&](std::string_view piece) -> Status {
+  const Status unzipped = UnzipRecords(file, [&](std::string_view piece) -> Status {
     SPILE_TRY(context.Check());
     return splitter.Feed(piece);
   });

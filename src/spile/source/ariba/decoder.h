@@ -16,21 +16,20 @@ struct Records {
   Names unknown;                  ///< Some of the fields that the schema lacks.
 };
 
-// Records go straight into Arrow's buffers. What does not fit its field's type, and any field that
-// the schema lacks, keeps its text in `_rescued` under its place in the record; the cell is null,
-// or rounded if it only has too many decimals. If it is part of the key, decoding fails with
-// `kData`.
+// Records go straight into Arrow's buffers. `_rescued` keeps the text of each value that does not
+// fit its type, and of each field that the schema lacks, under its path in the record. The cell is
+// null, or rounded if it only has too many decimals. Such a value in the key fails with `kData`.
 
 /// A job's zipped file.
 struct JobFile {
   std::string_view archive;
-  int64_t most = 0;     ///< With more records than this, it is `kMalformed`.
-  int64_t skipped = 0;  ///< So many at its start are not wanted.
+  int64_t max_records = 0;  ///< With more records than this, it is `kMalformed`.
+  int64_t skipped = 0;      ///< How many records to skip at its start.
 };
 
 using RecordSink = std::function<Status(const Records&)>;
 
-/// Gives a large file to `sink` in batches, once its checksum is proven, and returns the last one.
+/// Gives a large file to `sink` in batches, after verifying its checksum, and returns the last one.
 Result<Records> DecodeArchive(const JobFile& file, const Layout& layout, const Names& columns,
                               const RecordSink& sink, const Context& context);
 

@@ -8,6 +8,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/source/ariba/cursor.h"
 #include "spile/source/ariba/decoder.h"
+#include "spile/source/key_not_unique.h"
 
 namespace spile::ariba {
 namespace {
@@ -49,7 +50,7 @@ class JobReader {
     while (!cursor_.done) {
       SPILE_ASSIGN(const Job job, Await());
       SPILE_ASSIGN(const bool there, job.state == Job::State::kDone ? ReadFiles(job) : false);
-      if (!there) SPILE_TRY(AskAgain(job));
+      if (!there) SPILE_TRY(Resubmit(job));
     }
     return {};
   }
@@ -66,7 +67,7 @@ class JobReader {
     cursor_.window->last = rest.empty() ? cursor_.window->first - kSecond : rest[0].last;
   }
 
-  /// A count spares an empty window its job. Where Ariba gives none, the job will tell.
+  /// Counts the window first, so that an empty one costs no job. A failed count is ignored.
   Status Begin(const std::optional<Window>& window) {
     cursor_ = {.window = window};
     MoveEnd();
@@ -93,24 +94,29 @@ class JobReader {
 
   Status Save() const { return Yield(nullptr, cursor_.ToText()); }
 
-  /// Leaves the next read nothing to resume, and fails.
+  /// Clears the checkpoint, and fails.
   Status StartOver(const Error& why) const {
     SPILE_TRY(Yield(nullptr, ""));
     return std::unexpected(why);
   }
 
-  /// Gives up the page's job. Its staged rows may only come again if they have a key.
+  /// Gives up the page's job. Rows of it that are staged may only be read again if they have a key.
   Status DropJob(const Error& why) {
     if (cursor_.page.records > 0 && view_.layout.key.empty()) return StartOver(why);
     cursor_.page = {};
     return Save();
   }
 
-  Status AskAgain(const Job& job) {
+  /// Gives up the page's job, and fails.
+  std::unexpected<Error> FailJob(const Error& why) {
+    return std::unexpected(DropJob(why).error_or(why));
+  }
+
+  Status Resubmit(const Job& job) {
     const Error gone{ErrorKind::kNotFound,
                      Format("Ariba no longer has the results of job {}", Abbreviate(job.id))};
     SPILE_TRY(DropJob(gone));
-    if (std::exchange(asked_again_, true)) return std::unexpected(gone);
+    if (std::exchange(resubmitted_, true)) return std::unexpected(gone);
     context_.progress->Note(gone.message + ", so that page is asked for again");
     return {};
   }
@@ -148,13 +154,10 @@ class JobReader {
     }
     context_.progress->Step("reading");
     if (job.state != Job::State::kFailed) return job;
-    const Error failure{ErrorKind::kRefused,
-                        Format("job {} ended with {}{}", Abbreviate(job.id), Abbreviate(job.status),
-                               job.status == "errorInvalidDateRange"
-                                   ? "; give the source a shorter `window`, such as 31d"
-                                   : "")};
-    SPILE_TRY(DropJob(failure));
-    return std::unexpected(failure);
+    const bool too_long = job.status == "errorInvalidDateRange";
+    return FailJob({ErrorKind::kRefused,
+                    Format("job {} ended with {}{}", Abbreviate(job.id), Abbreviate(job.status),
+                           too_long ? "; give the source a shorter `window`, such as 31d" : "")});
   }
 
   /// False if the files have expired.
@@ -169,9 +172,7 @@ class JobReader {
       if (rows) SPILE_TRY(Yield(rows, cursor_.ToText()));
       const std::string& file = job.files[cursor_.page.files];
       auto records = ReadFile(job, file);
-      if (!records)
-        return Blame(Format("file {} of job {}", Abbreviate(file), Abbreviate(job.id)),
-                     records.error());
+      if (!records) return FailFile(job, file, records.error());
       if (!*records) return false;
       rows = *records;
       ++cursor_.page.files;
@@ -179,7 +180,7 @@ class JobReader {
       cursor_.page.file_records = 0;
     }
     // The last file's rows go with the next page's checkpoint, which outlives this job.
-    SPILE_TRY(TurnPage(job));
+    SPILE_TRY(NextPage(job));
     SPILE_TRY(Yield(rows, cursor_.ToText()));
     return true;
   }
@@ -224,31 +225,28 @@ class JobReader {
       // The next run must see both records again.
       cursor_.page = {.job = cursor_.page.job};
       SPILE_TRY(Save());
-      return Fail(ErrorKind::kData,
-                  "the key is not unique: several records have {}; set `key` to columns that are, "
-                  "or to [] for a full load without one",
-                  DescribeKey(key, keys.At(row)));
+      return KeyNotUnique(key, keys.At(row));
     }
     return {};
   }
 
   /// A bad file is downloaded again by the next run. If it is still bad, its job is given up.
-  std::unexpected<Error> Blame(const std::string& place, const Error& error) {
-    auto failure = WithContext(place, error);
-    if (error.kind != ErrorKind::kMalformed && error.kind != ErrorKind::kTooLarge) return failure;
-    const bool again = std::exchange(cursor_.page.failed_before, true);
-    const Status noted = again ? DropJob(failure.error()) : Save();
-    return noted ? failure : std::unexpected(noted.error());
+  std::unexpected<Error> FailFile(const Job& job, const std::string& file, const Error& cause) {
+    const Error error =
+        WithContext(Format("file {} of job {}", Abbreviate(file), Abbreviate(job.id)), cause)
+            .error();
+    if (error.kind != ErrorKind::kMalformed && error.kind != ErrorKind::kTooLarge) {
+      return std::unexpected(error);
+    }
+    if (std::exchange(cursor_.page.failed_before, true)) return FailJob(error);
+    return std::unexpected(Save().error_or(error));
   }
 
-  Status TurnPage(const Job& job) {
+  Status NextPage(const Job& job) {
     if (cursor_.page.records != job.records) {
-      const Error error{
-          ErrorKind::kData,
-          Format("job {} announced {} records, but its files hold {}", Abbreviate(job.id),
-                 FormatCount(job.records), FormatCount(cursor_.page.records))};
-      SPILE_TRY(DropJob(error));
-      return std::unexpected(error);
+      return FailJob({ErrorKind::kData, Format("job {} announced {} records, but its files hold {}",
+                                               Abbreviate(job.id), FormatCount(job.records),
+                                               FormatCount(cursor_.page.records))});
     }
     if (Contains(cursor_.tokens, job.next_token)) {
       return StartOver({ErrorKind::kData, Format("job {} repeats the page token {}",
@@ -258,7 +256,7 @@ class JobReader {
     cursor_.total = std::min(cursor_.total.value_or(job.total), job.total);
     cursor_.page = {};
     cursor_.done = job.next_token.empty();
-    asked_again_ = false;
+    resubmitted_ = false;
     if (!cursor_.done) cursor_.tokens.push_back(job.next_token);
     if (!cursor_.done || cursor_.records >= cursor_.total) return {};
     return StartOver(
@@ -276,7 +274,7 @@ class JobReader {
 
   Cursor cursor_;
   size_t old_tokens_ = 0;  ///< So many are from earlier runs, and may have expired.
-  bool asked_again_ = false;
+  bool resubmitted_ = false;
   bool announced_ = false;
   std::unordered_map<uint64_t, uint64_t> digests_;  ///< Of this job's records, by key.
 };
@@ -285,7 +283,7 @@ class JobReader {
 
 Status ReadJobs(const View& view, const Chain& chain, const Names& columns,
                 const std::string& checkpoint, const PageSink& sink, const Context& context) {
-  // A sink that wants no more ends the read as a failure would, from however deep within a file.
+  // When the sink wants no more rows, an error unwinds the read, even from within a file.
   bool wanted = true;
   const PageSink while_wanted = [&](Page page) -> Result<bool> {
     SPILE_ASSIGN(wanted, sink(std::move(page)));

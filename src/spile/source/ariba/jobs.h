@@ -20,7 +20,7 @@ struct Chain {
 /// yields each of its files. An answered submission is made durable at once. With a key, rows may
 /// repeat after a job has expired.
 ///
-/// Where only starting over helps, it yields an empty checkpoint and fails with `kNotFound`.
+/// If the window must start over, it yields an empty checkpoint and fails with `kNotFound`.
 Status ReadJobs(const View& view, const Chain& chain, const Names& columns,
                 const std::string& checkpoint, const PageSink& sink, const Context& context);
 

@@ -14,7 +14,7 @@ constexpr int kTooManyRequests = 429;
 constexpr int kMaxRefusals = 8;
 constexpr Micros kFirstBackoff = 100 * kMillisecond;
 
-constexpr std::array<Rest, 4> kPeriods = {
+constexpr std::array<RateLimit, 4> kPeriods = {
     {{"day", kDay}, {"hour", kHour}, {"minute", kMinute}, {"second", kSecond}}};
 
 std::optional<Micros> StatedPause(const http::Response& response) {
@@ -27,37 +27,37 @@ std::optional<Micros> StatedPause(const http::Response& response) {
 
 }  // namespace
 
-std::optional<Rest> RestAfter(const http::Response& response, int refusals) {
+std::optional<RateLimit> LimitReached(const http::Response& response, int refusals) {
   const auto stated = StatedPause(response);
   const Micros least = refusals == 0 ? 0 : kFirstBackoff << (refusals - 1);
-  for (const Rest& limit : kPeriods) {
+  for (const RateLimit& limit : kPeriods) {
     const auto left =
         ParseInteger(response.Header(Format("X-RateLimit-Remaining-{}", limit.period)));
     if (left.value_or(1) > 0) continue;
     const Micros pause = std::min(stated.value_or(limit.duration), limit.duration);
-    return Rest{limit.period, std::max(pause, least), stated.has_value()};
+    return RateLimit{limit.period, std::max(pause, least), stated.has_value()};
   }
   if (refusals == 0) return std::nullopt;
-  return Rest{"", std::max(stated.value_or(least * 10), least), stated.has_value()};
+  return RateLimit{"", std::max(stated.value_or(least * 10), least), stated.has_value()};
 }
 
 Status Quota::Wait(const Context& context) const {
   const Micros left = until_ - Ticks();
   if (left <= 0) return {};
   const Micros shown = (left + kSecond - 1) / kSecond * kSecond;
-  if (rest_.period == "day" || left > kHour) {
-    const std::string when = rest_.stated
+  if (limit_.period == "day" || left > kHour) {
+    const std::string when = limit_.stated
                                  ? Format("in {}, at {}", FormatDuration(shown),
                                           FormatTimestamp(Now() / kSecond * kSecond + shown))
                                  : "after midnight at its data centre";
     return std::unexpected(
         Error{ErrorKind::kTryLater,
               Format("Ariba's daily limit of {} is reached; come back {}", calls_, when),
-              rest_.stated ? std::optional(shown) : std::nullopt});
+              limit_.stated ? std::optional(shown) : std::nullopt});
   }
   const std::string waiting =
       Format("waiting {} for Ariba's limit of {}{}{}", FormatDuration(shown), calls_,
-             rest_.period.empty() ? "" : " per ", rest_.period);
+             limit_.period.empty() ? "" : " per ", limit_.period);
   context.progress->Note(waiting);
   context.progress->Step(waiting);
   SPILE_TRY(context.Sleep(left));
@@ -72,8 +72,8 @@ Result<http::Response> Quota::Spend(const std::function<Result<http::Response>()
     SPILE_TRY(Wait(context));
     SPILE_ASSIGN(http::Response response, send());
     const bool refused = response.status == kTooManyRequests;
-    rest_ = RestAfter(response, refused ? tries : 0).value_or(Rest{});
-    until_ = Ticks() + rest_.duration;
+    limit_ = LimitReached(response, refused ? tries : 0).value_or(RateLimit{});
+    until_ = Ticks() + limit_.duration;
     if (!refused) return response;
   }
   return Fail(ErrorKind::kTryLater,

@@ -11,14 +11,14 @@
 namespace spile::ariba {
 
 /// A limit that a reply shows to be reached.
-struct Rest {
+struct RateLimit {
   std::string_view period;  ///< "second", "minute", "hour" or "day"; empty if the reply names none.
   Micros duration = 0;
   bool stated = false;  ///< The reply said how long.
 };
 
-/// How long to send nothing more, after a reply that was the `refusals`th HTTP 429 in a row.
-std::optional<Rest> RestAfter(const http::Response& response, int refusals);
+/// The limit that `response` shows, if any. `refusals` counts the HTTP 429s in a row up to it.
+std::optional<RateLimit> LimitReached(const http::Response& response, int refusals);
 
 /// Paces the calls that share one set of limits, by their replies' headers. Calls go one at a time.
 class Quota {
@@ -36,7 +36,7 @@ class Quota {
 
   const std::string calls_;
   std::mutex mutex_;
-  Rest rest_;
+  RateLimit limit_;
   Micros until_ = 0;  ///< In `Ticks`.
 };
 

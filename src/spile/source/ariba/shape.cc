@@ -2,7 +2,7 @@
 
 #include <arrow/type.h>
 
-#include "spile/source/ariba/json.h"
+#include "spile/source/kit/json.h"
 
 namespace spile::ariba {
 namespace {
@@ -17,13 +17,13 @@ constexpr int kMaxDepth = 12;
 /// A type is a name, or a list of names in which "null" says nothing. Empty if there are several.
 std::string TypeOf(const Json& schema) {
   Names names;
-  for (const Json& name : Member(schema, "type")) names.push_back(Lower(TextOf(name)));
+  for (const Json& name : MemberOf(schema, "type")) names.push_back(Lower(TextOf(name)));
   std::erase(names, "null");
   return names.size() == 1 ? names.front() : "";
 }
 
 int ScaleIn(const Json& schema) {
-  const Json& scale = Member(schema, "scale");
+  const Json& scale = MemberOf(schema, "scale");
   return scale.is_number_unsigned() && scale < kMaxPrecision ? scale.get<int>() : kDefaultScale;
 }
 
@@ -37,7 +37,7 @@ class ShapeReader {
     Shape shape{name, Kind::kAny, arrow::utf8(), TypeOf(schema)};
     if (depth > kMaxDepth) return shape;
     if (shape.source_type == "array") return ReadList(name, schema, path, depth);
-    if (const Json& properties = Member(schema, "properties");
+    if (const Json& properties = MemberOf(schema, "properties");
         properties.is_object() && !properties.empty()) {
       return ReadStruct(name, properties, path, depth);
     }
@@ -74,7 +74,7 @@ class ShapeReader {
 
   Result<Shape> ReadList(const std::string& name, const Json& schema, const std::string& path,
                          int depth) {
-    const Json& items = Member(schema, "items");
+    const Json& items = MemberOf(schema, "items");
     const Json& item = items.is_array() && !items.empty() ? items.front() : items;
     SPILE_ASSIGN(Shape element, Read(name, item, path, depth + 1));
     if (element.kind == Kind::kAny) {

@@ -1,12 +1,9 @@
 #include "spile/source/ariba/synchronous.h"
 
-#include <algorithm>
-
-#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
-#include "spile/core/cell_order.h"
 #include "spile/source/ariba/decoder.h"
+#include "spile/source/kit/rows.h"
 
 namespace spile::ariba {
 namespace {
@@ -19,18 +16,6 @@ std::unexpected<Error> TooMany(const View& view) {
               "without ORDER BY{}, or copy the table and use `spile sql`",
               FormatCount(kMaxRecords),
               view.time ? Format(", or bound {} in WHERE", view.time->lower.field) : "");
-}
-
-/// Orders two batches of one row each, with nulls last.
-bool Precedes(const Batch& left, const Batch& right, const std::vector<Ordering>& order) {
-  for (const auto& [column, descending] : order) {
-    const auto ours = left->GetColumnByName(column);
-    const auto theirs = right->GetColumnByName(column);
-    if (ours->IsNull(0) != theirs->IsNull(0)) return theirs->IsNull(0);
-    const auto rank = CompareCells(*ours, 0, *theirs, 0);
-    if (rank != 0) return (rank < 0) != descending;
-  }
-  return false;
 }
 
 Status ReadPages(const View& view, const std::vector<std::optional<Window>>& windows,
@@ -74,19 +59,17 @@ Status ReadSynchronously(const View& view, const std::vector<std::optional<Windo
   }
   if (query.order.empty()) return ReadPages(view, windows, query.columns, sink, context);
 
-  std::vector<Batch> rows;
+  arrow::RecordBatchVector pages;
   const PageSink collect = [&](const Page& page) -> Result<bool> {
-    for (int64_t row = 0; row < page.rows->num_rows(); ++row) {
-      rows.push_back(page.rows->Slice(row, 1));
-    }
+    pages.push_back(page.rows);
     return true;
   };
   SPILE_TRY(ReadPages(view, windows, query.columns, collect, context));
-  std::ranges::stable_sort(rows, [&](const Batch& left, const Batch& right) {
-    return Precedes(left, right, query.order);
-  });
-  for (const Batch& row : rows) {
-    SPILE_ASSIGN(const bool more, sink({row}));
+  if (pages.empty()) return {};
+  SPILE_ASSIGN(const Batch rows, SortRows(std::move(pages), query.order, Nulls::kLast));
+  // Ariba's pages may repeat a key, which one page of ours must not.
+  for (int64_t row = 0; row < rows->num_rows(); ++row) {
+    SPILE_ASSIGN(const bool more, sink({rows->Slice(row, 1)}));
     if (!more) break;
   }
   return {};

@@ -1,6 +1,6 @@
 #include "spile/source/ariba/view.h"
 
-#include "spile/source/ariba/view_object.h"
+#include "spile/source/refusal.h"
 
 namespace spile::ariba {
 namespace {
@@ -28,10 +28,7 @@ Names NotesOn(const View& view, const ViewTemplate& stored) {
 
 Result<ViewTemplate> FindTemplate(Api& api, const std::string& name, const Context& context) {
   auto view = api.Template(name, context);
-  if (view ||
-      (view.error().kind != ErrorKind::kNotFound && view.error().kind != ErrorKind::kRefused)) {
-    return view;
-  }
+  if (view || !MayBeUnknown(view.error())) return view;
   SPILE_ASSIGN(const auto views, api.Templates(context));
   Names names;
   for (const ViewTemplate& other : views) names.push_back(other.name);
@@ -57,9 +54,8 @@ Result<Shape> ReadShape(Api& api, const std::string& view, const FieldList& fiel
 
 }  // namespace
 
-Result<std::shared_ptr<SourceObject>> OpenView(std::shared_ptr<Api> api,
-                                               const ObjectSettings& settings,
-                                               const Context& context) {
+Result<View> OpenView(std::shared_ptr<Api> api, const ObjectSettings& settings,
+                      const Context& context) {
   if (!settings.parameters.empty()) {
     return Fail(ErrorKind::kUsage, "a view template takes no parameters");
   }
@@ -67,14 +63,17 @@ Result<std::shared_ptr<SourceObject>> OpenView(std::shared_ptr<Api> api,
   SPILE_ASSIGN(const FieldList fields, api->Fields(stored, context));
   SPILE_ASSIGN(Shape shape, ReadShape(*api, stored.name, fields, settings.type_mapping, context));
   const bool analytical = api->settings().reporting == Reporting::kAnalytics;
-  View view{.api = std::move(api), .name = stored.name, .time = TimeFilter::Find(stored.filters)};
+  View view{.api = std::move(api),
+            .time = TimeFilter::Find(stored.filters),
+            .from = settings.from,
+            .to = settings.to};
   SPILE_ASSIGN(view.layout, MakeLayout(std::move(shape), fields.key, settings));
   if (!view.time && (settings.from || settings.to)) {
     return Fail(ErrorKind::kUsage, "{} has no date filters, so it takes neither `from` nor `to`",
-                view.name);
+                stored.name);
   }
-  Description description{
-      .name = view.name,
+  view.description = {
+      .name = stored.name,
       .label = stored.document_type,
       .interface = analytical ? "Ariba Analytical Reporting" : "Ariba Operational Reporting",
       .columns = view.layout.columns,
@@ -86,7 +85,7 @@ Result<std::shared_ptr<SourceObject>> OpenView(std::shared_ptr<Api> api,
                        .checks_totals = true,
                        .rescues_any_value = true},
       .notes = NotesOn(view, stored)};
-  return MakeViewObject(std::move(view), std::move(description), settings);
+  return view;
 }
 
 }  // namespace spile::ariba

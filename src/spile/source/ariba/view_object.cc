@@ -1,15 +1,11 @@
-#include "spile/source/ariba/view_object.h"
-
 #include <algorithm>
 
-#include <arrow/array/util.h>
 #include <arrow/record_batch.h>
-#include <arrow/scalar.h>
 
-#include "spile/core/arrow_result.h"
 #include "spile/core/calendar.h"
 #include "spile/source/ariba/jobs.h"
 #include "spile/source/ariba/synchronous.h"
+#include "spile/source/kit/rows.h"
 
 namespace spile::ariba {
 namespace {
@@ -20,8 +16,8 @@ using Windows = std::vector<std::optional<Window>>;
 constexpr int64_t kJobsPerDay = 40;
 constexpr Micros kDefaultOverlap = 15 * kMinute;
 
-// A slice's detail is this, or a window's first and last second and the position that it reaches,
-// with the last left out if it is open-ended.
+// A slice's detail is this word, or three times: a window's first second, its last (`-` if it is
+// open-ended), and the position that it reaches.
 constexpr std::string_view kEverything = "all";
 
 Slice SliceOf(const Window& window, Micros position, bool open_ended = false) {
@@ -39,13 +35,9 @@ Chain ChainOf(const Slice& slice) {
 
 class ViewObject final : public SourceObject {
  public:
-  ViewObject(View view, Description description, const ObjectSettings& settings)
-      : view_(std::move(view)),
-        description_(std::move(description)),
-        from_(settings.from),
-        to_(settings.to) {}
+  explicit ViewObject(View view) : view_(std::move(view)) {}
 
-  const Description& description() const override { return description_; }
+  const Description& description() const override { return view_.description; }
 
   bool CanPushDown(const Condition& condition) const override {
     const std::vector<Condition> leaves = Conjuncts(condition);
@@ -86,10 +78,10 @@ class ViewObject final : public SourceObject {
       return std::vector{Slice{.detail = std::string(kEverything)}};
     if (!view_.time) {
       return Fail(ErrorKind::kUsage, "{} has no date filters, so it allows only `mode: full`",
-                  view_.name);
+                  view_.description.name);
     }
     SPILE_ASSIGN(const Window whole, Span(query.changes));
-    const bool keyed = !description_.key.empty();
+    const bool keyed = !view_.description.key.empty();
     std::vector<Slice> slices;
     for (const Window& window : view_.time->Cut(whole, view_.api->settings().window, keyed)) {
       slices.push_back(SliceOf(window, window.last));
@@ -103,7 +95,7 @@ class ViewObject final : public SourceObject {
       return std::vector{SliceOf(whole, since ? ParseTimestamp(*since).micros : whole.first)};
     }
     // A record that changes before its window is read leaves it, and can only be found here.
-    if (keyed && view_.time->FollowsUpdates() && !to_) {
+    if (keyed && view_.time->FollowsUpdates() && !view_.to) {
       slices.push_back(SliceOf({whole.last + kSecond}, whole.last, /*open_ended=*/true));
     }
     return slices;
@@ -115,12 +107,9 @@ class ViewObject final : public SourceObject {
       SPILE_TRY(ReadSynchronously(view_, WindowsFor(query.where), query, sink, context));
       return ReadEnd{};
     }
-    // Marked as changes, rows that no longer match the condition leave the table.
+    // With `kDeleteColumn`, the engine deletes the rows that no longer match the condition.
     const PageSink as_changes = [&](Page page) -> Result<bool> {
-      SPILE_ASSIGN(const auto none, FromArrow(arrow::MakeArrayFromScalar(
-                                        arrow::BooleanScalar(false), page.rows->num_rows())));
-      SPILE_ASSIGN(page.rows,
-                   FromArrow(page.rows->AddColumn(page.rows->num_columns(), kDeleteColumn, none)));
+      SPILE_ASSIGN(page.rows, WithDeletes(page.rows, std::vector(page.rows->num_rows(), false)));
       return sink(std::move(page));
     };
     const bool may_leave = query.changes && query.changes->since && !query.where.MatchesAll();
@@ -132,12 +121,14 @@ class ViewObject final : public SourceObject {
   Status EndChanges(const Context& /*context*/) override { return {}; }
 
  private:
-  Micros End() const { return std::min(WholeSeconds(to_.value_or(kLastInstant)), view_.Clock()); }
+  Micros End() const {
+    return std::min(WholeSeconds(view_.to.value_or(kLastInstant)), view_.Clock());
+  }
 
   /// All the time that a load has yet to read.
   Result<Window> Span(const std::optional<Changes>& changes) const {
     if (!changes || !changes->since) {
-      if (from_) return Window{WholeSeconds(*from_), End()};
+      if (view_.from) return Window{WholeSeconds(*view_.from), End()};
       return Fail(ErrorKind::kUsage,
                   "Ariba gives records only by date, so the table needs `from`, such as `from: "
                   "2021-12-01T00:00:00Z`");
@@ -152,8 +143,8 @@ class ViewObject final : public SourceObject {
       return Fail(ErrorKind::kUsage, "the overlap may be at most half the source's window: {}",
                   FormatDuration(most));
     }
-    return Window{WholeSeconds(std::max(since.micros - overlap, from_.value_or(kFirstInstant))),
-                  End()};
+    return Window{
+        WholeSeconds(std::max(since.micros - overlap, view_.from.value_or(kFirstInstant))), End()};
   }
 
   bool IsBound(const Condition& leaf) const {
@@ -161,12 +152,14 @@ class ViewObject final : public SourceObject {
                           leaf.op == Op::kLessEqual || leaf.op == Op::kGreater ||
                           leaf.op == Op::kGreaterEqual;
     return compares && view_.time && leaf.column == view_.time->lower.field &&
-           FindColumn(description_.columns, leaf.column).value()->type->Equals(TimestampType());
+           FindColumn(view_.description.columns, leaf.column)
+               .value()
+               ->type->Equals(TimestampType());
   }
 
   /// The time that `from`, `to` and a condition leave; nothing if it has no beginning.
   std::optional<Window> Bounds(const Condition& condition) const {
-    Window bounds{WholeSeconds(from_.value_or(kFirstInstant)), End()};
+    Window bounds{WholeSeconds(view_.from.value_or(kFirstInstant)), End()};
     for (const Condition& leaf : Conjuncts(condition)) {
       if (!IsBound(leaf)) continue;
       const Micros value = ParseTimestamp(leaf.value).micros;
@@ -189,16 +182,12 @@ class ViewObject final : public SourceObject {
   }
 
   const View view_;
-  const Description description_;
-  const std::optional<Micros> from_;
-  const std::optional<Micros> to_;
 };
 
 }  // namespace
 
-std::shared_ptr<SourceObject> MakeViewObject(View view, Description description,
-                                             const ObjectSettings& settings) {
-  return std::make_shared<ViewObject>(std::move(view), std::move(description), settings);
+std::shared_ptr<SourceObject> MakeViewObject(View view) {
+  return std::make_shared<ViewObject>(std::move(view));
 }
 
 }  // namespace spile::ariba

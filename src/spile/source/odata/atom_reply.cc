@@ -1,7 +1,7 @@
 #include "spile/core/surrogates.h"
+#include "spile/source/kit/xml.h"
 #include "spile/source/odata/error_reply.h"
 #include "spile/source/odata/row_builder.h"
-#include "spile/source/odata/xml.h"
 
 namespace spile::odata {
 namespace {
@@ -28,21 +28,21 @@ void ReadValue(Node element, const Member& member, RowBuilder& builder) {
   builder.SetWtf8(member.column, text);
 }
 
-Status ReadEntry(Node entry, const Layout& layout, RowBuilder& builder) {
+void ReadEntry(Node entry, const Layout& layout, RowBuilder& builder) {
   // An entry that has a media stream holds its properties beside its content.
   const Node inside = Child(Child(entry, "content"), "properties");
   ReadMembers(inside ? inside : Child(entry, "properties"), layout.row, builder);
-  return builder.EndRow();
+  builder.EndRow();
 }
 
 Status ReadFeed(Node feed, const Layout& layout, RowBuilder& builder, Reply& reply) {
   for (const Node child : feed) {
     const std::string_view name = LocalName(child);
     if (name == "entry") {
-      SPILE_TRY(ReadEntry(child, layout, builder));
+      ReadEntry(child, layout, builder);
     } else if (name == "deleted-entry") {
-      builder.Bury(Attribute(child, "ref"));
-      SPILE_TRY(builder.EndRow());
+      builder.MarkDeleted(Attribute(child, "ref"));
+      builder.EndRow();
     } else if (name == "count") {
       reply.count = ParseInteger(Trim(child.child_value()));
     } else if (name == "link" && Attribute(child, "rel") == "next") {
@@ -57,14 +57,13 @@ Status ReadFeed(Node feed, const Layout& layout, RowBuilder& builder, Reply& rep
 }
 
 /// Functions that return no entities answer in plain XML.
-Status ReadPlainXml(Node root, const Layout& layout, RowBuilder& builder) {
+void ReadPlainXml(Node root, const Layout& layout, RowBuilder& builder) {
   const Member& shape = layout.resource->primitive ? layout.row.members.front() : layout.row;
   for (const Node row :
        layout.resource->collection ? Children(root, "element") : std::vector{root}) {
     ReadValue(row, shape, builder);
-    SPILE_TRY(builder.EndRow());
+    builder.EndRow();
   }
-  return {};
 }
 
 }  // namespace
@@ -90,11 +89,11 @@ Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& l
   if (name == "feed") {
     SPILE_TRY(ReadFeed(root, layout, builder, reply));
   } else if (name == "entry") {
-    SPILE_TRY(ReadEntry(root, layout, builder));
+    ReadEntry(root, layout, builder);
   } else if (name == "error") {
     return Fail(ErrorKind::kRefused, "{}", ExplainXmlError(root));
   } else if (name == After(layout.resource->name, '.')) {
-    SPILE_TRY(ReadPlainXml(root, layout, builder));
+    ReadPlainXml(root, layout, builder);
   } else {
     return Fail(ErrorKind::kMalformed, "the reply is <{}>, not an Atom feed", Abbreviate(name));
   }

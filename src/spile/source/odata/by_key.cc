@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <memory_resource>
 #include <unordered_set>
 
@@ -10,61 +9,56 @@
 namespace spile::odata {
 namespace {
 
-bool Overlap(const Fingerprints& left, const Fingerprints& right) {
+bool Overlap(const Hashes& left, const Hashes& right) {
   std::pmr::monotonic_buffer_resource memory;
   const std::pmr::unordered_set<uint64_t> known(left.begin(), left.end(), left.size(), &memory);
-  return std::ranges::any_of(right, [&](uint64_t print) { return known.contains(print); });
-}
-
-/// No key follows the last one. Looks for signs that rows were passed over all the same.
-Result<Ending> ConfirmEnd(Paging& paging, const std::string& promised, int64_t total) {
-  const Scan& scan = paging.scan;
-  if (!promised.empty()) {
-    SPILE_ASSIGN(const Reply reply,
-                 scan.endpoint->Fetch(promised, scan.layout, {}, paging.context));
-    if (reply.rows->num_rows() > 0) return Ending::kNotHonoured;
-  }
-  SPILE_TRY(paging.LookBeyond(total));
-  return Ending::kDone;
+  return std::ranges::any_of(right, [&](uint64_t hash) { return known.contains(hash); });
 }
 
 }  // namespace
 
-Result<Ending> PageByKey(Paging& paging, const nlohmann::json& from) {
-  const Scan& scan = paging.scan;
-  KeyRange range = scan.range;
+Result<bool> Pager::ByKey(const nlohmann::json& from) {
+  const Names& key = scan_.layout.key;
+  KeyRange range = scan_.range;
   if (const Names after = from.value("after", Names()); !after.empty()) {
     range.after = Key(after.begin(), after.end());
   }
   int64_t total = from.value("rows", int64_t{0});
-  Fingerprints previous;
-  std::string promised;
+  Hashes previous;
+  std::string next_link;
   for (int pages = 0;; ++pages) {
-    const auto reply = paging.FetchPage({.filter = scan.Filter(range), .order = scan.order});
-    if (!reply && paging.RulesOutWay(reply.error(), pages)) return Ending::kNotHonoured;
-    if (!reply) return std::unexpected(reply.error());
+    SPILE_ASSIGN(const auto reply,
+                 FetchPage({.filter = scan_.Filter(range), .order = scan_.order}, pages));
+    if (!reply) return false;
     Batch rows = reply->rows;
     // Some services take `gt` for `ge`.
-    if (rows->num_rows() > 0 && scan.KeyOf(rows, 0) == range.after) {
-      if (rows->num_rows() == 1 && paging.largest_page() == 1) return Ending::kNotHonoured;
+    if (rows->num_rows() > 0 && KeyColumns(*rows, key).At(0) == range.after) {
+      if (rows->num_rows() == 1 && largest_page_ == 1) return false;
       rows = rows->Slice(1);
     }
-    if (rows->num_rows() == 0) return ConfirmEnd(paging, promised, total);
-    Fingerprints current = FingerprintsOf(*rows, scan.layout.key);
-    if (Overlap(previous, current)) return Ending::kNotHonoured;
+    if (rows->num_rows() == 0) break;
+    Hashes current = HashRows(*rows, key);
+    if (Overlap(previous, current)) return false;
     previous = std::move(current);
-    // A second row with a page's last key would be passed over. Where neither a count nor
-    // `ConfirmEnd` would show that, the next page begins with that key.
-    if (!paging.options.counted && !scan.resource().pageable && previous.size() > 1)
-      previous.pop_back();
-    promised = reply->next;
-    range.after = scan.KeyOf(rows, std::ssize(previous) - 1);
-    if (!IsComparable(*range.after)) return Ending::kNotHonoured;
+    // A second row with a page's last key would be skipped. If neither a count nor `CheckForMore`
+    // would show that, the next page begins with that key.
+    if (!options_.counted && !scan_.resource().pageable && previous.size() > 1) previous.pop_back();
+    next_link = reply->next;
+    range.after = KeyColumns(*rows, key).At(std::ssize(previous) - 1);
+    if (!IsComparable(*range.after)) return false;
     total += std::ssize(previous);
     const nlohmann::json checkpoint = {{"after", *range.after}, {"rows", total}};
-    SPILE_ASSIGN(const bool more, paging.Emit(rows, checkpoint.dump()));
-    if (!more || range.after == range.up_to || paging.ChasesInserts()) return Ending::kDone;
+    SPILE_ASSIGN(const bool more, Emit(rows, checkpoint.dump()));
+    if (!more || range.after == range.up_to || OnlyInsertsRemain()) return true;
   }
+  // No key follows the last one. If the last page's link has rows all the same, keys were skipped.
+  if (!next_link.empty()) {
+    SPILE_ASSIGN(const Reply reply,
+                 scan_.endpoint().Fetch(next_link, scan_.layout, {}, *scan_.context));
+    if (reply.rows->num_rows() > 0) return false;
+  }
+  SPILE_TRY(CheckForMore(total));
+  return true;
 }
 
 }  // namespace spile::odata

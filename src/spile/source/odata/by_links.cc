@@ -1,15 +1,11 @@
 #include <arrow/record_batch.h>
-#include <nlohmann/json.hpp>
 
 #include "spile/source/odata/link_audit.h"
-#include "spile/source/odata/link_chain.h"
 #include "spile/source/odata/paging.h"
 #include "spile/source/odata/stored_link.h"
 
 namespace spile::odata {
 namespace {
-
-constexpr int64_t kEveryRow = 2'000'000'000;
 
 /// With no count, no paging and no link, a round number of rows is the only sign of a cap.
 Status CheckNotCapped(const Scan& scan, int64_t rows, bool capped) {
@@ -23,52 +19,39 @@ Status CheckNotCapped(const Scan& scan, int64_t rows, bool capped) {
               rows);
 }
 
-Status FollowLinks(Paging& paging, LinkTrail trail, std::optional<int64_t> top) {
-  const Scan& scan = paging.scan;
-  const Resource& resource = scan.resource();
-  const Options asked{.filter = scan.Filter(scan.range),
-                      .order = paging.order(),
-                      .top = resource.topable ? top : std::nullopt,
-                      .skip = scan.skip};
-  const std::string start = scan.endpoint->Target(resource, scan.selected, asked);
-  if (!trail.link.empty()) {
-    SPILE_ASSIGN(trail.link, RestoredLink(trail.link, start));
-  }
-  LinkChain chain;
-  while (true) {
-    const bool first = trail.link.empty();
-    auto fetched = scan.endpoint->Fetch(first ? start : trail.link, scan.layout,
-                                        {.like = chain.previous(), .prefer = scan.PagePreference()},
-                                        paging.context);
-    if (!fetched && !first && !chain.previous()) return Forgotten(fetched.error());
-    SPILE_ASSIGN(Reply reply, std::move(fetched));
-    SPILE_TRY(chain.Advance(reply));
-    SPILE_TRY(DropTombstones(reply));
-    if (const int64_t rows = reply.rows->num_rows(); first && reply.next.empty()) {
-      // A page with `$top` held far more, so the service has a default for it.
-      const bool capped = rows * 10 < paging.largest_page() * 9;
-      if (capped && !top) return FollowLinks(paging, {}, kEveryRow);
-      if (capped || top == kEveryRow || !paging.options.counted) {
-        SPILE_TRY(CheckNotCapped(scan, rows, capped));
-      }
-    }
-    trail.Pass(reply, scan.layout);
-    // Passes over rows with a key are joined, so that a second makes good the first.
-    const bool joined = paging.options.shortfalls > 0 && !scan.layout.key.empty();
-    paging.end.gapless = first;
-    if (trail.link.empty() && !first && !joined) {
-      SPILE_ASSIGN(paging.end.gapless,
-                   AuditLinks(scan, asked, trail, paging.options.counted, paging.context));
-    }
-    SPILE_ASSIGN(const bool more, paging.Emit(reply.rows, trail.Checkpoint(start)));
-    if (!more || trail.link.empty()) return {};
-  }
-}
-
 }  // namespace
 
-Status PageByLinks(Paging& paging, const nlohmann::json& from) {
-  return FollowLinks(paging, LinkTrail::From(from), paging.scan.top);
+Status Pager::ByLinks(const nlohmann::json& from, std::optional<int64_t> top) {
+  constexpr int64_t kEveryRow = 2'000'000'000;
+  const Options asked{.filter = scan_.Filter(scan_.range),
+                      .order = sorts_by_key_ ? scan_.order : scan_.user_order,
+                      .top = scan_.resource().topable ? top : std::nullopt,
+                      .skip = scan_.skip};
+  const std::string start = scan_.Target(asked);
+  LinkProgress progress = LinkProgress::From(from);
+  const bool resumed = !progress.link.empty();
+  SPILE_ASSIGN(const std::string target, resumed ? RestoredLink(progress.link, start) : start);
+  const auto visit = [&](const Reply& reply) -> Result<bool> {
+    const bool first = progress.link.empty();
+    if (const int64_t rows = reply.rows->num_rows(); first && reply.next.empty()) {
+      // If a page with `$top` held far more rows, the service has a default for `$top`.
+      const bool capped = rows * 10 < largest_page_ * 9;
+      if (capped && !top) return ByLinks(from, kEveryRow).transform([] { return false; });
+      if (capped || top == kEveryRow || !options_.counted) {
+        SPILE_TRY(CheckNotCapped(scan_, rows, capped));
+      }
+    }
+    progress.Advance(reply, scan_.layout);
+    // The engine keeps the rows of every pass if they have a key, so a second pass needs no audit.
+    const bool second_pass = options_.shortfalls > 0 && !scan_.layout.key.empty();
+    end_.gapless = first;
+    if (reply.next.empty() && !first && !second_pass) {
+      SPILE_ASSIGN(end_.gapless, AuditLinks(scan_, asked, progress, options_.counted));
+    }
+    return Emit(reply.rows, progress.Checkpoint(start));
+  };
+  const FetchOptions how{.prefer = scan_.PagePreference(), .saved_link = resumed};
+  return scan_.endpoint().Follow(target, scan_.layout, how, visit, *scan_.context);
 }
 
 }  // namespace spile::odata

@@ -1,6 +1,6 @@
 #include "spile/source/odata/capabilities.h"
 
-#include "spile/source/odata/xml.h"
+#include "spile/source/kit/xml.h"
 
 namespace spile::odata {
 namespace {

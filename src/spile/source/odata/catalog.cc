@@ -4,20 +4,13 @@
 #include <functional>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "spile/core/text.h"
 #include "spile/http/url.h"
+#include "spile/source/kit/json.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
-
-using Json = nlohmann::json;
-
-std::string MemberText(const Json& object, const char* name) {
-  return object.contains(name) && object[name].is_string() ? object[name].get<std::string>() : "";
-}
 
 /// The folder that a service's URL names, on our own host.
 std::string FolderOf(const std::string& root, const std::string& url) {
@@ -35,17 +28,14 @@ Status ReadList(http::Client& client, std::string target,
     SPILE_ASSIGN(
         const http::Response response,
         client.Send({.target = target, .headers = {{"Accept", "application/json"}}}, context));
-    try {
-      const Json page = Json::parse(response.body);
-      const bool v2 = page.contains("d");
-      for (const Json& row : v2 ? page.at("d").at("results") : page.at("value")) visit(row);
-      const std::string next =
-          v2 ? MemberText(page["d"], "__next") : MemberText(page, "@odata.nextLink");
-      if (next.empty()) return {};
-      target = http::ResolveLink(target, next);
-    } catch (const Json::exception&) {
-      return Fail(ErrorKind::kMalformed, "the reply is no list of services");
-    }
+    const Json page = ParseJson(response.body);
+    const bool v2 = page.contains("d");
+    const Json& rows = v2 ? MemberOf(page["d"], "results") : MemberOf(page, "value");
+    if (!rows.is_array()) return Fail(ErrorKind::kMalformed, "the reply is no list of services");
+    for (const Json& row : rows) visit(row);
+    const std::string next = v2 ? TextAt(page["d"], "__next") : TextAt(page, "@odata.nextLink");
+    if (next.empty()) return {};
+    target = http::ResolveLink(target, next);
   }
   return Fail(ErrorKind::kMalformed, "the catalog's pages do not end");
 }
@@ -71,21 +61,20 @@ Result<std::vector<CatalogEntry>> ReadCatalogs(http::Client& client, const std::
                                                bool c4c, const Context& context) {
   std::vector<CatalogEntry> entries;
   const auto add = [&](std::string name, const Json& service, std::string kind) {
-    const std::string url = MemberText(service, "ServiceUrl");
+    const std::string url = TextAt(service, "ServiceUrl");
     const std::string path = url.empty() ? UsualPath(root, name, c4c) : FolderOf(root, url);
     if (std::ranges::contains(entries, path, &CatalogEntry::path)) return;
     if (name.empty() || std::ranges::contains(entries, name, &CatalogEntry::name)) name = path;
-    entries.push_back({std::move(name), MemberText(service, "Description"), path, std::move(kind)});
+    entries.push_back({std::move(name), TextAt(service, "Description"), path, std::move(kind)});
   };
   const auto add_v2 = [&](const Json& service) {
-    const Names segments = Split(FolderOf(root, MemberText(service, "ServiceUrl")), '/');
+    const Names segments = Split(FolderOf(root, TextAt(service, "ServiceUrl")), '/');
     const std::string name = http::Decode(segments[segments.size() - 2]);
-    add(name.empty() ? MemberText(service, "Name") : name, service, "service (v2)");
+    add(name.empty() ? TextAt(service, "Name") : name, service, "service (v2)");
   };
   const auto add_v4 = [&](const Json& group) {
-    if (!group.contains("DefaultSystem") || !group["DefaultSystem"].contains("Services")) return;
-    for (const Json& service : group["DefaultSystem"]["Services"]) {
-      const std::string id = MemberText(service, "ServiceId");
+    for (const Json& service : MemberOf(MemberOf(group, "DefaultSystem"), "Services")) {
+      const std::string id = TextAt(service, "ServiceId");
       add(id.starts_with('/') ? "" : id, service, "service (v4)");
     }
   };

@@ -4,15 +4,12 @@
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
-#include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
-#include "spile/core/arrow_result.h"
-#include "spile/core/column_builder.h"
 #include "spile/core/remedy.h"
 #include "spile/http/url.h"
+#include "spile/source/kit/rows.h"
 #include "spile/source/odata/link_audit.h"
-#include "spile/source/odata/link_chain.h"
 #include "spile/source/odata/stored_link.h"
 #include "spile/source/refusal.h"
 
@@ -34,85 +31,80 @@ Image ImageOf(const arrow::RecordBatch& rows, int64_t row) {
   return counter->value < 0 ? Image::kBefore : Image::kAdditive;
 }
 
-Result<Batch> WithDeletes(const Batch& rows, const std::vector<bool>& deletes) {
-  ColumnBuilder flags(arrow::boolean());
-  for (const bool flag : deletes) flags.AppendText(flag ? "1" : "0");
-  SPILE_ASSIGN(const auto column, flags.Finish());
-  return FromArrow(rows->AddColumn(rows->num_columns(), kDeleteColumn, column));
-}
-
 /// Reads every page of a small set or function that stands beside `endpoint`.
 Status ReadSibling(const Endpoint& endpoint, const Resource& sibling,
-                   const std::function<void(const Batch&)>& sink, const Context& context) {
+                   const std::function<Result<bool>(Reply&)>& visit, const Context& context) {
   Names columns;
   for (const Property& property : sibling.properties) columns.push_back(property.column.name);
-  const Layout layout(sibling, columns, sibling.key);
   const auto beside = endpoint.Beside(sibling.name);
-  LinkChain chain;
-  for (std::string target = beside->Target(sibling, {}, {}); !target.empty();) {
-    SPILE_ASSIGN(const Reply reply, beside->Fetch(target, layout, {}, context));
-    SPILE_TRY(chain.Advance(reply));
-    sink(reply.rows);
-    target = reply.next;
-  }
-  return {};
+  return beside->Follow(beside->Target(sibling, {}, {}), Layout(sibling, columns, sibling.key), {},
+                        visit, context);
 }
 
 class FeedReader {
  public:
-  FeedReader(const Feed& feed, const Changes& changes, const PageSink& sink, const Context& context)
+  FeedReader(const Feed& feed, const Changes& changes, const ReadOptions& options,
+             const PageSink& sink)
       : feed_(feed),
         scan_(feed.scan),
         changes_(changes),
+        options_(options),
         sink_(sink),
-        context_(context),
-        plain_(scan_.endpoint->Target(scan_.resource(), scan_.selected,
-                                      {.filter = feed.conditions})) {}
+        plain_(scan_.Target({.filter = feed.conditions})),
+        tracked_(!options.checkpoint.empty()) {}
 
-  Result<ReadEnd> Read(const ReadOptions& options) {
-    const bool resumed = !options.checkpoint.empty();
+  Result<ReadEnd> Read() {
+    const std::string& checkpoint = options_.checkpoint;
     // A checkpoint that is a bare link says nothing of the rows before it.
-    trail_ = options.checkpoint.starts_with('/')
-                 ? LinkTrail::From({{"link", options.checkpoint}})
-                 : LinkTrail::From(nlohmann::json::parse(options.checkpoint, nullptr, false));
-    SPILE_ASSIGN(std::string target,
-                 trail_.link.empty() ? FirstTarget() : RestoredLink(trail_.link, plain_));
+    progress_ = LinkProgress::From(checkpoint.starts_with('/')
+                                       ? nlohmann::json{{"link", checkpoint}}
+                                       : nlohmann::json::parse(checkpoint, nullptr, false));
+    const bool resumed = !progress_.link.empty();
+    SPILE_ASSIGN(const std::string target,
+                 resumed ? RestoredLink(progress_.link, plain_) : FirstTarget());
     // Without a size, ODP may answer with every row in one page.
-    FetchOptions how{.prefer = Format("odata.track-changes,odata.maxpagesize={}", scan_.page_size)};
-    bool tracked = resumed;
-    LinkChain chain;
-    for (bool first = trail_.link.empty();; first = false, target = trail_.link) {
-      how.like = chain.previous();
-      auto reply = scan_.endpoint->Fetch(target, scan_.layout, how, context_);
-      if (!reply && !first && !chain.previous()) return Forgotten(reply.error());
-      if (!reply)
-        return first && changes_.since ? Expired(reply.error()) : std::unexpected(reply.error());
-      const std::string link = Lower(http::Decode(reply->next));
-      if (link.contains("deltatoken") && !link.contains("skip")) {
-        reply->delta = std::exchange(reply->next, "");
-      }
-      SPILE_TRY(chain.Advance(*reply));
-      tracked = tracked || reply->tracks_changes;
-      if (!tracked && !changes_.since && reply->delta.empty() && !scan_.resource().tracks_changes) {
-        return Fail(ErrorKind::kUsage, "{} does not track changes; use a watermark or `mode: full`",
-                    scan_.resource().name);
-      }
-      rows_ += reply->rows->num_rows();
-      trail_.Pass(*reply, scan_.layout);
-      bool gapless = true;
-      // A first load may page through the live table.
-      if (reply->next.empty() && !reply->delta.empty() && !first && !changes_.since) {
-        SPILE_ASSIGN(gapless, AuditLinks(scan_, {.filter = scan_.filter}, trail_, options.counted,
-                                         context_));
-      }
-      SPILE_TRY(Emit(*reply));
-      if (!reply->next.empty()) continue;
-      if (reply->delta.empty()) return WithoutLink(tracked, resumed);
-      return ReadEnd{.gapless = gapless, .position = StoredLink(reply->delta, plain_)};
+    const FetchOptions how{
+        .prefer = Format("odata.track-changes,odata.maxpagesize={}", scan_.page_size),
+        .keeps_tombstones = true,
+        .saved_link = resumed};
+    const Status read = scan_.endpoint().Follow(
+        target, scan_.layout, how, std::bind_front(&FeedReader::Visit, this), *scan_.context);
+    if (!read && !resumed && !answered_ && changes_.since && MayBeUnknown(read.error())) {
+      return Fail(ErrorKind::kData, Remedy::kReload,
+                  "the delta token has expired or is unknown ({}); changes since it cannot be had, "
+                  "so reload",
+                  read.error().message);
     }
+    SPILE_TRY(read);
+    return end_.position || !wants_more_ ? end_ : EndWithoutLink();
   }
 
  private:
+  Result<bool> Visit(Reply& reply) {
+    answered_ = true;
+    const std::string link = Lower(http::Decode(reply.next));
+    if (link.contains("deltatoken") && !link.contains("skip")) {
+      reply.delta = std::exchange(reply.next, "");
+    }
+    tracked_ = tracked_ || reply.tracks_changes;
+    if (!tracked_ && !changes_.since && reply.delta.empty() && !scan_.resource().tracks_changes) {
+      return Fail(ErrorKind::kUsage, "{} does not track changes; use a watermark or `mode: full`",
+                  scan_.resource().name);
+    }
+    rows_ += reply.rows->num_rows();
+    const bool first = progress_.link.empty();
+    progress_.Advance(reply, scan_.layout);
+    const bool last = reply.next.empty() && !reply.delta.empty();
+    // A first load may page through the live table.
+    if (last && !first && !changes_.since) {
+      SPILE_ASSIGN(end_.gapless,
+                   AuditLinks(scan_, {.filter = scan_.filter}, progress_, options_.counted));
+    }
+    SPILE_TRY(Emit(reply));
+    if (last && wants_more_) end_.position = StoredLink(reply.delta, plain_);
+    return wants_more_;
+  }
+
   Result<std::string> FirstTarget() const {
     if (changes_.since && changes_.since->starts_with('/')) {
       return RestoredLink(*changes_.since, plain_);
@@ -123,15 +115,7 @@ class FeedReader {
     } else if (changes_.since) {
       options.others.emplace_back("!deltatoken", Quote(*changes_.since));
     }
-    return scan_.endpoint->Target(scan_.resource(), scan_.selected, options);
-  }
-
-  static std::unexpected<Error> Expired(const Error& error) {
-    if (!MayBeUnknown(error)) return std::unexpected(error);
-    return Fail(ErrorKind::kData, Remedy::kReload,
-                "the delta token has expired or is unknown ({}); changes since it cannot be had, "
-                "so reload",
-                error.message);
+    return scan_.Target(options);
   }
 
   Status Emit(const Reply& reply) {
@@ -139,7 +123,7 @@ class FeedReader {
     std::vector<bool> keep;
     std::vector<bool> deletes;
     std::vector<Key> partial;
-    const bool odp = scan_.resource().Find(kChangeMode) != nullptr;
+    const bool odp = scan_.resource().IsOdp();
     for (int64_t row = 0; row < reply.rows->num_rows(); ++row) {
       const Image image = odp ? ImageOf(*reply.rows, row) : Image::kAfter;
       if (image == Image::kAdditive && !changes_.as_log) {
@@ -156,11 +140,13 @@ class FeedReader {
       deletes.push_back(image == Image::kDelete || incomplete ||
                         reply.kinds[row] == RowKind::kTombstone);
     }
-    SPILE_TRY(Yield(reply.rows, keep, deletes, partial.empty() ? trail_.Checkpoint(plain_) : ""));
+    SPILE_TRY(
+        Yield(reply.rows, keep, deletes, partial.empty() ? progress_.Checkpoint(plain_) : ""));
+    if (!wants_more_) return {};
     return feed_.read_keys(partial, [&](const Page& page) -> Result<bool> {
       const size_t count = page.rows->num_rows();
       SPILE_TRY(Yield(page.rows, std::vector(count, true), std::vector(count, false), ""));
-      return true;
+      return wants_more_;
     });
   }
 
@@ -170,12 +156,13 @@ class FeedReader {
       SPILE_ASSIGN(rows, WithDeletes(rows, deletes));
     }
     SPILE_ASSIGN(rows, KeepRows(rows, keep));
-    SPILE_TRY(sink_({rows, checkpoint}));
+    SPILE_ASSIGN(wants_more_, sink_({rows, checkpoint}));
     return {};
   }
 
   /// A feed that ends without a delta link may have been cut short.
-  Result<ReadEnd> WithoutLink(bool tracked, bool resumed) {
+  Result<ReadEnd> EndWithoutLink() const {
+    const bool resumed = !options_.checkpoint.empty();
     if (changes_.since && rows_ == 0 && !resumed) return ReadEnd{.position = changes_.since};
     if (changes_.since || resumed) {
       return Fail(ErrorKind::kData,
@@ -183,7 +170,7 @@ class FeedReader {
     }
     const auto links = feed_.metadata.Find("DeltaLinksOf" + scan_.resource().name);
     std::optional<std::string> token;
-    if (tracked && links) {
+    if (tracked_ && links) {
       SPILE_ASSIGN(token, InitialToken(*links));
     }
     if (!token) {
@@ -191,9 +178,7 @@ class FeedReader {
                   "the service gave no delta token that belongs to this load, so its changes "
                   "cannot be followed; use `mode: full` or a watermark");
     }
-    if (!scan_.resource().countable) return ReadEnd{.position = token};
-    SPILE_ASSIGN(const auto count,
-                 scan_.endpoint->Count(scan_.layout, scan_.selected, scan_.filter, context_));
+    SPILE_ASSIGN(const auto count, scan_.Count());
     if (count > rows_) {
       return Fail(ErrorKind::kData, "the load ended after {} of {} rows, without a delta link",
                   FormatCount(rows_), FormatCount(*count));
@@ -209,37 +194,43 @@ class FeedReader {
       return std::nullopt;
     }
     Key newest(columns.size());
-    const auto keep_newest = [&](const Batch& rows) {
-      const KeyColumns listed(*rows, columns);
-      for (int64_t row = 0; row < rows->num_rows(); ++row)
+    const auto keep_newest = [&](const Reply& page) {
+      const KeyColumns listed(*page.rows, columns);
+      for (int64_t row = 0; row < page.rows->num_rows(); ++row) {
         newest = std::max(newest, listed.At(row));
+      }
+      return true;
     };
-    SPILE_TRY(ReadSibling(*scan_.endpoint, links, keep_newest, context_));
+    SPILE_TRY(ReadSibling(scan_.endpoint(), links, keep_newest, *scan_.context));
     return newest[2] == "true" ? newest[1] : std::nullopt;
   }
 
   const Feed& feed_;
   const Scan& scan_;
   const Changes& changes_;
+  const ReadOptions& options_;
   const PageSink& sink_;
-  const Context& context_;
-  std::string plain_;  ///< Never sent: it has what a link of the feed may repeat.
-  LinkTrail trail_;
+  std::string plain_;  ///< Never sent. It holds what the feed's links may repeat.
+  bool tracked_;       ///< The service has confirmed that it tracks changes.
+  bool answered_ = false;
+  bool wants_more_ = true;
+  LinkProgress progress_;
   int64_t rows_ = 0;
+  ReadEnd end_;
 };
 
 }  // namespace
 
 Result<ReadEnd> ReadChanges(const Feed& feed, const Changes& changes, const ReadOptions& options,
-                            const PageSink& sink, const Context& context) {
-  return FeedReader(feed, changes, sink, context).Read(options);
+                            const PageSink& sink) {
+  return FeedReader(feed, changes, options, sink).Read();
 }
 
 Status TerminateDeltas(const Endpoint& endpoint, const Resource& resource, const Metadata& metadata,
                        const Context& context) {
   const auto function = metadata.Find("TerminateDeltasFor" + resource.name);
   if (!function) return {};
-  return ReadSibling(endpoint, *function, [](const Batch&) {}, context);
+  return ReadSibling(endpoint, *function, [](const Reply&) { return true; }, context);
 }
 
 }  // namespace spile::odata

@@ -1,6 +1,7 @@
 #include "spile/source/odata/endpoint.h"
 
 #include <algorithm>
+#include <set>
 
 #include <arrow/record_batch.h>
 
@@ -86,7 +87,7 @@ std::string Endpoint::Rebase(std::string_view base, std::string_view link) const
 }
 
 Result<Reply> Endpoint::FetchOnce(const http::Request& request, const Layout& layout,
-                                  const Batch& like, const Context& context) const {
+                                  const FetchOptions& options, const Context& context) const {
   SPILE_ASSIGN(http::Response response, client_->Send(request, context));
   if (const std::string error = ExplainMessageHeader(response); !error.empty()) {
     return Fail(ErrorKind::kRefused, "{}", error);
@@ -97,8 +98,12 @@ Result<Reply> Endpoint::FetchOnce(const http::Request& request, const Layout& la
   }
   if (response.body.starts_with("\xEF\xBB\xBF")) response.body.erase(0, 3);
   const auto decode = Trim(response.body).starts_with('<') ? DecodeAtom : DecodeJson;
-  SPILE_ASSIGN(Reply reply, decode(response.body, layout, like));
-
+  SPILE_ASSIGN(Reply reply, decode(response.body, layout, options.like));
+  if (!options.keeps_tombstones) {
+    std::vector<bool> live;
+    for (const RowKind kind : reply.kinds) live.push_back(kind != RowKind::kTombstone);
+    SPILE_ASSIGN(reply.rows, KeepRows(reply.rows, live));
+  }
   client_->Recycle(std::move(response.body));
   reply.next = Rebase(request.target, reply.next);
   reply.delta = Rebase(request.target, reply.delta);
@@ -120,7 +125,7 @@ Result<Reply> Endpoint::Fetch(const std::string& target, const Layout& layout,
   if (!options.prefer.empty()) request.headers.emplace_back("Prefer", options.prefer);
   // A failure after status 200 shows only as a page that stops short.
   for (int retries = 0;; ++retries) {
-    Result<Reply> reply = FetchOnce(request, layout, options.like, context);
+    Result<Reply> reply = FetchOnce(request, layout, options, context);
     if (reply || reply.error().kind != ErrorKind::kMalformed ||
         retries >= std::min(settings_.http.retries, 4)) {
       return reply;
@@ -129,11 +134,35 @@ Result<Reply> Endpoint::Fetch(const std::string& target, const Layout& layout,
   }
 }
 
+Status Endpoint::Follow(std::string target, const Layout& layout, FetchOptions options,
+                        const std::function<Result<bool>(Reply&)>& visit,
+                        const Context& context) const {
+  constexpr int kMaxIdlePages = 100;
+  std::set<std::string> links;
+  for (int idle_pages = 0; !target.empty();) {
+    auto fetched = Fetch(target, layout, options, context);
+    if (!fetched && options.saved_link && fetched.error().kind == ErrorKind::kUnavailable) {
+      fetched.error().kind = ErrorKind::kRefused;
+    }
+    SPILE_ASSIGN(Reply reply, std::move(fetched));
+    const bool idle = reply.kinds.empty() || (options.like && options.like->Equals(*reply.rows));
+    idle_pages = idle ? idle_pages + 1 : 0;
+    if (!reply.next.empty() && (!links.insert(reply.next).second || idle_pages >= kMaxIdlePages)) {
+      return Fail(ErrorKind::kData, "the service's next links go round in a circle");
+    }
+    options.like = reply.rows;
+    options.saved_link = false;
+    SPILE_ASSIGN(const bool more, visit(reply));
+    target = more ? reply.next : "";
+  }
+  return {};
+}
+
 Result<std::optional<int64_t>> Endpoint::Count(const Layout& layout, const Names& selected,
                                                const std::string& filter,
                                                const Context& context) const {
   const Resource& resource = *layout.resource;
-  // Only a count beside the rows heeds the grouping that an aggregate's `$select` makes.
+  // Only an inline count reflects the grouping that an aggregate's `$select` makes.
   if (!counts_inline_ && !resource.aggregates) {
     http::Fields fields = fixed_;
     if (!filter.empty()) fields.emplace_back("$filter", filter);

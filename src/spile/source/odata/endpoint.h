@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -25,16 +26,19 @@ struct FetchOptions {
   Batch like;               ///< An earlier page of the same layout.
   bool shrinkable = false;  ///< The caller answers `kTooLarge` by asking for less.
   std::string prefer;
+  bool keeps_tombstones = false;
+
+  /// An earlier run saved the target. Services answer a stale link with any status, so a failure
+  /// counts as a refusal, which makes the read start over.
+  bool saved_link = false;
 };
 
-/// The address of one resource, and the requests that read it. May be shared among threads.
+/// The address of one resource, and the requests that read it. Thread-safe.
 class Endpoint {
  public:
   /// `path` is encoded; `fixed` goes with every request, such as a function's arguments.
   Endpoint(std::shared_ptr<http::Client> client, Settings settings, std::string path,
            http::Fields fixed);
-
-  const Settings& settings() const { return settings_; }
 
   /// A sibling in the same service.
   std::unique_ptr<Endpoint> Beside(std::string_view name) const;
@@ -47,13 +51,18 @@ class Endpoint {
   Result<Reply> Fetch(const std::string& target, const Layout& layout, const FetchOptions& options,
                       const Context& context) const;
 
+  /// Fetches `target` and the pages that it links to, for as long as `visit` answers true. Fails if
+  /// the links would never end.
+  Status Follow(std::string target, const Layout& layout, FetchOptions options,
+                const std::function<Result<bool>(Reply&)>& visit, const Context& context) const;
+
   /// Asks `/$count`, or else for a count beside one row. Nothing if the service gives neither.
   Result<std::optional<int64_t>> Count(const Layout& layout, const Names& selected,
                                        const std::string& filter, const Context& context) const;
 
  private:
-  Result<Reply> FetchOnce(const http::Request& request, const Layout& layout, const Batch& like,
-                          const Context& context) const;
+  Result<Reply> FetchOnce(const http::Request& request, const Layout& layout,
+                          const FetchOptions& options, const Context& context) const;
   std::string Rebase(std::string_view base, std::string_view link) const;
 
   std::shared_ptr<http::Client> client_;

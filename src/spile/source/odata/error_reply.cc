@@ -1,16 +1,11 @@
 #include "spile/source/odata/error_reply.h"
 
-#include <algorithm>
-
-#include <nlohmann/json.hpp>
-
 #include "spile/core/text.h"
-#include "spile/source/odata/xml.h"
+#include "spile/source/kit/json.h"
+#include "spile/source/kit/xml.h"
 
 namespace spile::odata {
 namespace {
-
-using Json = nlohmann::json;
 
 struct SapError {
   std::string code;
@@ -41,31 +36,25 @@ struct SapError {
   }
 };
 
-const Json& JsonMember(const Json& object, const char* name) {
-  static const Json kNothing;
-  return object.is_object() && object.contains(name) ? object[name] : kNothing;
-}
-
 /// v2 wraps a message's text together with its language.
-std::string MessageText(const Json& value) {
-  const Json& text = value.is_object() ? JsonMember(value, "value") : value;
-  return text.is_string() ? text.get<std::string>() : "";
+std::string MessageAt(const Json& object, const char* name) {
+  const Json& value = MemberOf(object, name);
+  return value.is_object() ? TextAt(value, "value") : TextOf(value);
 }
 
 }  // namespace
 
 std::string ExplainJsonError(std::string_view text) {
-  const Json document = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  const Json& error = JsonMember(document, "error").is_object() ? document["error"] : document;
-  const Json& inner = JsonMember(error, "innererror");
-  SapError sap{.code = MessageText(JsonMember(error, "code")),
-               .message = MessageText(error.is_string() ? error : JsonMember(error, "message")),
-               .transaction = MessageText(JsonMember(inner, "transactionid")) +
-                              MessageText(JsonMember(inner, "@SAP__common.TransactionId")),
-               .timestamp = MessageText(JsonMember(inner, "timestamp"))};
-  for (const Json* details : {&JsonMember(inner, "errordetails"), &JsonMember(error, "details")}) {
-    for (const Json& detail : *details)
-      sap.details.push_back(MessageText(JsonMember(detail, "message")));
+  const Json document = ParseJson(text);
+  const Json& error = MemberOf(document, "error").is_object() ? document["error"] : document;
+  const Json& inner = MemberOf(error, "innererror");
+  SapError sap{.code = MessageAt(error, "code"),
+               .message = error.is_string() ? TextOf(error) : MessageAt(error, "message"),
+               .transaction = MessageAt(inner, "transactionid") +
+                              MessageAt(inner, "@SAP__common.TransactionId"),
+               .timestamp = MessageAt(inner, "timestamp")};
+  for (const Json* details : {&MemberOf(inner, "errordetails"), &MemberOf(error, "details")}) {
+    for (const Json& detail : *details) sap.details.push_back(MessageAt(detail, "message"));
   }
   return sap.ToString();
 }
@@ -93,8 +82,7 @@ std::string ExplainMessageHeader(const http::Response& response) {
   const std::string_view header = response.Header("sap-message");
   if (header.empty()) return "";
   if (header.starts_with('{')) {
-    const Json message = Json::parse(header, nullptr, /*allow_exceptions=*/false);
-    return MessageText(JsonMember(message, "severity")) == "error" ? ExplainJsonError(header) : "";
+    return MessageAt(ParseJson(header), "severity") == "error" ? ExplainJsonError(header) : "";
   }
   pugi::xml_document document;
   document.load_buffer(header.data(), header.size());

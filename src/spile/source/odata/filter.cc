@@ -37,12 +37,12 @@ std::optional<Affix> ParseAffix(std::string_view pattern) {
 
 class Translator {
  public:
-  Translator(const Resource& resource, bool c4c) : resource_(resource), c4c_(c4c) {}
+  explicit Translator(const Resource& resource) : resource_(resource) {}
 
   /// Translates one operand of the outermost AND.
   Clause Conjunct(const Condition& condition) {
     const Names columns = ColumnsOf(condition);
-    if (c4c_ && columns.size() > 1) return std::nullopt;
+    if (resource_.c4c && columns.size() > 1) return std::nullopt;
     for (const std::string& column : columns) {
       const Restriction restriction = resource_.Find(column)->restriction;
       if (restriction == Restriction::kNone) continue;
@@ -83,7 +83,8 @@ class Translator {
         {Op::kLessEqual, "le"}, {Op::kGreater, "gt"},  {Op::kGreaterEqual, "ge"}};
     const std::string path = Join(property.path, "/");
     // C4C takes `*` for a wildcard.
-    if (!property.column.filterable || property.derived || (c4c_ && leaf.value.contains('*'))) {
+    if (!property.column.filterable || property.converted || property.derived ||
+        (resource_.c4c && leaf.value.contains('*'))) {
       return std::nullopt;
     }
     if (leaf.op == Op::kIsNull) return path + " eq null";
@@ -109,14 +110,13 @@ class Translator {
     if (!affix->any_start && !affix->any_end) return Format("{} eq {}", path, text);
     if (!affix->any_start) return Format("startswith({},{})", path, text);
     if (!affix->any_end) return Format("endswith({},{})", path, text);
-    if (c4c_) return std::nullopt;
+    if (resource_.c4c) return std::nullopt;
     return resource_.v4 ? Format("contains({},{})", path, text)
                         : Format("substringof({},{})", text, path);
   }
 
   const Resource& resource_;
-  bool c4c_;
-  std::set<std::pair<std::string, Op>> used_;  ///< A restricted property takes each test once.
+  std::set<std::pair<std::string, Op>> used_;  ///< A restricted property takes each operator once.
 };
 
 /// `(A, B) > (a, b)` as `A ge a and (A gt a or (A eq a and B gt b))`. The first term says nothing
@@ -135,25 +135,18 @@ std::string CompareKeys(const Resource& resource, const Names& key, const Key& b
 
 }  // namespace
 
-Filter ToFilter(const Condition& condition, const Resource& resource, bool c4c) {
-  Translator translator(resource, c4c);
-  Names parts;
-  bool whole = true;
-  for (const Condition& conjunct : Conjuncts(condition)) {
-    const Clause part = translator.Conjunct(conjunct);
-    whole = whole && part;
-    parts.push_back(part.value_or(""));
+Filter ToFilter(const Condition& condition, const Resource& resource) {
+  Translator translator(resource);
+  Filter filter;
+  for (const Condition& term : Conjuncts(condition)) {
+    if (const Clause text = translator.Conjunct(term)) {
+      filter.text = AllFilters({filter.text, *text});
+      filter.terms.push_back(term);
+    } else {
+      filter.whole = false;
+    }
   }
-  return {AllFilters(parts), whole};
-}
-
-std::vector<Condition> Sendable(const Condition& condition, const Resource& resource, bool c4c) {
-  Translator translator(resource, c4c);
-  std::vector<Condition> sendable;
-  for (const Condition& conjunct : Conjuncts(condition)) {
-    if (translator.Conjunct(conjunct)) sendable.push_back(conjunct);
-  }
-  return sendable;
+  return filter;
 }
 
 bool CanBound(const Property& property) {

@@ -3,23 +3,20 @@
 #include <string>
 
 #include "spile/source/odata/resource.h"
-#include "spile/source/source.h"
 
 namespace spile::odata {
 
-/// The share of a condition that a service can run.
+/// The part of a condition that a service can run.
 struct Filter {
-  std::string text;   ///< A `$filter`, not yet percent-encoded; empty for every row.
-  bool whole = true;  ///< Otherwise `text` lets through rows that the condition does not.
+  std::string text;              ///< A `$filter`, not yet percent-encoded; empty for every row.
+  std::vector<Condition> terms;  ///< The operands of the outermost AND that `text` holds.
+  bool whole = true;             ///< No operand was left out.
 };
 
 /// Translates the operands of an AND that the metadata allows, and leaves out the others.
-Filter ToFilter(const Condition& condition, const Resource& resource, bool c4c);
+Filter ToFilter(const Condition& condition, const Resource& resource);
 
-/// The operands that `ToFilter` translates.
-std::vector<Condition> Sendable(const Condition& condition, const Resource& resource, bool c4c);
-
-/// Whether a range of keys can rest on this property.
+/// Whether a range of keys can use this property.
 bool CanBound(const Property& property);
 
 /// The keys in `range`, compared column by column. No part of a bound may be null.

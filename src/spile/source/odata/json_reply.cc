@@ -28,7 +28,7 @@ class JsonDecoder {
  private:
   /// What stood at one place of the previous object. Rows nearly always repeat their order of
   /// members, so one comparison of raw bytes replaces a search.
-  struct Guess {
+  struct CachedField {
     std::string_view raw_name;  ///< With its closing quote.
     const Member* member = nullptr;
     bool control = false;  ///< May mark or name a tombstone.
@@ -43,11 +43,11 @@ class JsonDecoder {
       const bool array = value.type() == json::json_type::array;
       if (may_wrap && name == "d") {
         has_rows = true;
-        if (array) SPILE_TRY(Rows(value.get_array()));
+        if (array) Rows(value.get_array());
         if (!array && !value.is_null()) SPILE_TRY(Envelope(value.get_object(), false));
       } else if (collection && array && (name == "results" || name == "value")) {
         has_rows = true;
-        SPILE_TRY(Rows(value.get_array()));
+        Rows(value.get_array());
       } else if (name == "error" && layout_.row.Find(name) == nullptr) {
         return Fail(ErrorKind::kRefused, "{}", ExplainJsonError(value.raw_json()));
       } else {
@@ -60,7 +60,8 @@ class JsonDecoder {
       return Fail(ErrorKind::kMalformed, "the reply holds no list of rows");
     }
     Object(object, layout_.row);
-    return builder_.EndRow();
+    builder_.EndRow();
+    return {};
   }
 
   bool NamesKey(json::object& object) const {
@@ -84,40 +85,39 @@ class JsonDecoder {
     }
   }
 
-  Status Rows(json::array rows) {
+  void Rows(json::array rows) {
     for (json::value row : rows) {
       if (layout_.resource->primitive) {
         Value(row, layout_.row.members.front());
       } else {
         Object(row.get_object(), layout_.row);
       }
-      SPILE_TRY(builder_.EndRow());
+      builder_.EndRow();
     }
-    return {};
   }
 
   void Object(json::object object, const Member& shape) {
-    std::vector<Guess>& guesses = guesses_[&shape];
+    std::vector<CachedField>& cache = cache_[&shape];
     bool tombstone = false;
     std::string_view id;
     size_t place = 0;
     for (json::field field : object) {
-      if (place == guesses.size()) guesses.emplace_back();
-      Guess& guess = guesses[place++];
-      if (guess.raw_name.empty() ||
-          std::strncmp(field.key().raw(), guess.raw_name.data(), guess.raw_name.size()) != 0) {
-        guess = Identify(field, shape);
+      if (place == cache.size()) cache.emplace_back();
+      CachedField& cached = cache[place++];
+      if (cached.raw_name.empty() ||
+          std::strncmp(field.key().raw(), cached.raw_name.data(), cached.raw_name.size()) != 0) {
+        cached = Identify(field, shape);
       }
-      if (guess.control && (tombstone || guess.member == nullptr)) [[unlikely]] {
-        Marker(guess.raw_name, field.value(), tombstone, id);
-      } else if (guess.member != nullptr) {
-        Value(field.value(), *guess.member);
+      if (cached.control && (tombstone || cached.member == nullptr)) [[unlikely]] {
+        Marker(cached.raw_name, field.value(), tombstone, id);
+      } else if (cached.member != nullptr) {
+        Value(field.value(), *cached.member);
       }
     }
-    if (tombstone) builder_.Bury(id);
+    if (tombstone) builder_.MarkDeleted(id);
   }
 
-  Guess Identify(json::field& field, const Member& shape) const {
+  CachedField Identify(json::field& field, const Member& shape) const {
     const std::string_view raw = field.escaped_key();
     const std::string_view name = field.unescaped_key();
     const bool control = &shape == &layout_.row && (name.starts_with('@') || name == "id");
@@ -172,7 +172,7 @@ class JsonDecoder {
   const Layout& layout_;
   RowBuilder& builder_;
   Reply reply_;
-  std::map<const Member*, std::vector<Guess>> guesses_;
+  std::map<const Member*, std::vector<CachedField>> cache_;
 };
 
 /// `page` must be followed by simdjson's padding.
@@ -198,8 +198,7 @@ Result<Reply> ParsePage(std::string_view page, const Layout& layout, RowBuilder&
 Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like) {
   body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
   RowBuilder builder(layout, like);
-  SPILE_ASSIGN(const std::string_view rest, TakeUniformRows(body, layout, builder));
-  return ParsePage(rest, layout, builder);
+  return ParsePage(TakeUniformRows(body, layout, builder), layout, builder);
 }
 
 Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout) {

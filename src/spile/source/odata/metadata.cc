@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "spile/source/kit/xml.h"
 #include "spile/source/odata/capabilities.h"
-#include "spile/source/odata/edm_type.h"
+#include "spile/source/odata/edm.h"
 #include "spile/source/odata/parents.h"
-#include "spile/source/odata/xml.h"
 
 namespace spile::odata {
 namespace {
@@ -179,8 +179,8 @@ class Document final : public Metadata {
     return names;
   }
 
-  Descent DescentBy(Node navigation, const std::string& set) const {
-    Descent descent{set, PropertyRefs(Child(navigation.parent(), "Key"))};
+  Navigation NavigationOf(Node navigation, const std::string& set) const {
+    Navigation way{set, PropertyRefs(Child(navigation.parent(), "Key"))};
     Node rule = navigation;
     Names principal;
     if (v4_) {
@@ -188,25 +188,25 @@ class Document final : public Metadata {
         return Attribute(child, "Name") == Attribute(navigation, "Partner");
       });
       for (const Node pair : Children(back, "ReferentialConstraint")) {
-        descent.held_in.emplace_back(Attribute(pair, "Property"));
+        way.foreign_key.emplace_back(Attribute(pair, "Property"));
         principal.emplace_back(Attribute(pair, "ReferencedProperty"));
       }
     } else {
       const Node association = TargetEnd(navigation).parent();
       const Node constraint = Child(association, "ReferentialConstraint");
-      descent.held_in = PropertyRefs(Child(constraint, "Dependent"));
+      way.foreign_key = PropertyRefs(Child(constraint, "Dependent"));
       principal = PropertyRefs(Child(constraint, "Principal"));
       rule = association.find_child(
           [&](Node end) { return Attribute(end, "Role") == Attribute(navigation, "FromRole"); });
     }
-    if (!principal.empty()) descent.key = principal;
-    descent.cascades = Attribute(Child(rule, "OnDelete"), "Action") == "Cascade";
-    return descent;
+    if (!principal.empty()) way.key = principal;
+    way.cascades = Attribute(Child(rule, "OnDelete"), "Action") == "Cascade";
+    return way;
   }
 
   /// None if several sets have the type, since the ways may then lead to another of them.
-  std::vector<Descent> DescentsTo(Node type) const {
-    std::vector<Descent> descents;
+  std::vector<Navigation> NavigationsTo(Node type) const {
+    std::vector<Navigation> ways;
     int sets = 0;
     for (const auto& [name, entry] : entries_) {
       const Node own = Declared(Attribute(entry, "EntityType"));
@@ -214,27 +214,27 @@ class Document final : public Metadata {
       for (const Node navigation : Children(own, "NavigationProperty")) {
         if (own != type && LeadsToMany(navigation) && Declared(TargetType(navigation)) == type &&
             !ResultNavigation(own)) {
-          descents.push_back(DescentBy(navigation, name));
+          ways.push_back(NavigationOf(navigation, name));
         }
       }
     }
-    return descents;
+    return ways;
   }
 
   /// A type and its bases, the most basic first.
-  Result<Nodes> Lineage(std::string_view name) const {
-    Nodes lineage;
-    for (; !name.empty() || lineage.empty(); name = Attribute(lineage.front(), "BaseType")) {
+  Result<Nodes> BaseTypes(std::string_view name) const {
+    Nodes bases;
+    for (; !name.empty() || bases.empty(); name = Attribute(bases.front(), "BaseType")) {
       const Node type = Declared(name);
       if (!type)
         return Fail(ErrorKind::kMalformed, "$metadata lacks the type {}", Abbreviate(name));
-      if (lineage.size() == kMaxNesting) {
+      if (bases.size() == kMaxNesting) {
         return Fail(ErrorKind::kMalformed, "the type {} has over {} levels of inheritance",
                     Abbreviate(name), kMaxNesting);
       }
-      lineage.insert(lineage.begin(), type);
+      bases.insert(bases.begin(), type);
     }
-    return lineage;
+    return bases;
   }
 
   /// Types a value that fills one column.
@@ -255,17 +255,17 @@ class Document final : public Metadata {
     return property;
   }
 
-  /// Adds the columns of the last element of `trail`, which leads through complex values.
-  Status AddProperty(const Nodes& trail, bool derived, Resource& resource) const {
-    const std::string_view type_name = Attribute(trail.back(), "Type");
+  /// Adds the columns of the last element of `path`, which leads through complex values.
+  Status AddProperty(const Nodes& path, bool derived, Resource& resource) const {
+    const std::string_view type_name = Attribute(path.back(), "Type");
     const Node type = Declared(type_name);
-    const bool recursive = std::ranges::contains(trail, type, &Node::parent);
+    const bool recursive = std::ranges::contains(path, type, &Node::parent);
     if (LocalName(type) == "ComplexType" && !recursive) {
-      return AddProperties(type_name, trail, derived, resource);
+      return AddProperties(type_name, path, derived, resource);
     }
-    Property property = Leaf(trail.back(), type_name);
+    Property property = Leaf(path.back(), type_name);
     property.derived = derived;
-    for (const Node element : trail) {
+    for (const Node element : path) {
       property.path.emplace_back(Attribute(element, "Name"));
       ApplyAttributes(element, property);
     }
@@ -284,23 +284,23 @@ class Document final : public Metadata {
   }
 
   /// Adds the properties of a structured type, of its bases, and of the types derived from it.
-  Status AddProperties(std::string_view type_name, const Nodes& trail, bool derived,
+  Status AddProperties(std::string_view type_name, const Nodes& path, bool derived,
                        Resource& resource) const {
-    if (trail.size() == kMaxNesting) {
+    if (path.size() == kMaxNesting) {
       return Fail(ErrorKind::kMalformed, "{} nests complex types over {} deep", resource.name,
                   kMaxNesting);
     }
-    SPILE_ASSIGN(Nodes types, Lineage(type_name));
+    SPILE_ASSIGN(Nodes types, BaseTypes(type_name));
     const size_t own = types.size();
     for (size_t i = 0; i < types.size(); ++i) {
-      const auto heirs = derived_.find(QualifiedName(types[i]));
-      if (i + 1 >= own && heirs != derived_.end()) {
-        for (const Node heir : heirs->second) {
-          if (!std::ranges::contains(types, heir)) types.push_back(heir);
+      const auto subtypes = derived_.find(QualifiedName(types[i]));
+      if (i + 1 >= own && subtypes != derived_.end()) {
+        for (const Node subtype : subtypes->second) {
+          if (!std::ranges::contains(types, subtype)) types.push_back(subtype);
         }
       }
       for (const Node element : Children(types[i], "Property")) {
-        Nodes longer = trail;
+        Nodes longer = path;
         longer.push_back(element);
         SPILE_TRY(AddProperty(longer, derived || i >= own, resource));
       }
@@ -310,8 +310,8 @@ class Document final : public Metadata {
 
   Status DescribeRows(std::string_view type_name, Resource& resource) const {
     SPILE_TRY(AddProperties(type_name, {}, false, resource));
-    SPILE_ASSIGN(const Nodes lineage, Lineage(type_name));
-    for (const Node type : lineage) {
+    SPILE_ASSIGN(const Nodes bases, BaseTypes(type_name));
+    for (const Node type : bases) {
       for (const Node part : Children(Child(type, "Key"), "PropertyRef")) {
         const auto property = std::ranges::find(
             resource.properties, Split(Attribute(part, "Name"), '/'), &Property::path);
@@ -322,8 +322,8 @@ class Document final : public Metadata {
         AddMissing(resource.key, {&property->column.name, 1});
       }
     }
-    resource.aggregates = Attribute(lineage.back(), "semantics") == "aggregate";
-    if (resource.label.empty()) resource.label = LabelOf(lineage.back());
+    resource.aggregates = Attribute(bases.back(), "semantics") == "aggregate";
+    if (resource.label.empty()) resource.label = LabelOf(bases.back());
     return {};
   }
 
@@ -334,7 +334,7 @@ class Document final : public Metadata {
       SPILE_TRY(DescribeRows(type_name, resource));
       ApplyAttributes(set, resource);
       ApplyAnnotations(AnnotationsOf(set), resource);
-      resource.parents = ParentsAmong(DescentsTo(Declared(type_name)), resource);
+      resource.parents = ParentsAmong(NavigationsTo(Declared(type_name)), resource);
       return {};
     }
     Resource holder{.name = resource.name};

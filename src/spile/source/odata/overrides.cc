@@ -24,12 +24,12 @@ Status Retype(const std::map<std::string, Type>& types, Resource& resource) {
     if (!found) return WithContext("types", found.error());
     Property& property = resource.properties[*found - columns.data()];
     Column& column = property.column;
-    const auto is_moment = [](const Type& of) {
+    const auto is_time = [](const Type& of) {
       return of->id() == arrow::Type::DATE32 || of->id() == arrow::Type::TIMESTAMP;
     };
-    const bool same_kind =
-        column.type->id() == type->id() || (IsExactNumber(*column.type) && IsExactNumber(*type)) ||
-        (property.edm != Edm::kDate && is_moment(column.type) && is_moment(type));
+    const bool same_kind = column.type->id() == type->id() ||
+                           (IsExactNumber(*column.type) && IsExactNumber(*type)) ||
+                           (property.edm != Edm::kDate && is_time(column.type) && is_time(type));
     if (!same_kind) column.filterable = column.sortable = column.time_of_day = false;
     property.converted = !same_kind;
     column.wall_clock = property.edm == Edm::kDateTime && type->id() == arrow::Type::TIMESTAMP;

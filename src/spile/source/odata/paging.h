@@ -4,72 +4,69 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "spile/source/odata/page_size.h"
 #include "spile/source/odata/scan.h"
 
 namespace spile::odata {
 
-/// One read of a scan: what the ways of paging learn of the service, and where their rows go.
-class Paging {
+/// Reads a scan to its end by the safest method that the service supports: by key, else by
+/// overlapping offsets, else by its own next links. The replies are checked against what the
+/// metadata promises. When a method fails, the next one starts over, so rows may repeat.
+Result<ReadEnd> ReadPages(Scan scan, const ReadOptions& options, const PageSink& sink);
+
+/// One call of `ReadPages`. Each method continues `from` its own kind of checkpoint, and otherwise
+/// starts over.
+class Pager {
  public:
-  Paging(const Scan& scan, const ReadOptions& options, const PageSink& sink, const Context& context)
-      : scan(scan),
-        options(options),
-        context(context),
+  Pager(const Scan& scan, const ReadOptions& options, const PageSink& sink)
+      : scan_(scan),
+        options_(options),
         sink_(sink),
-        size_(scan.first_page_size, scan.page_size) {}
+        page_size_(std::min(scan.first_page_size, scan.page_size)) {}
 
-  /// Gets a page of the present size, or a smaller one if that is too large.
-  Result<Reply> FetchPage(Options asked);
+  /// Asks for the keys after the last one, which no change elsewhere in the table can disturb.
+  /// False if the service does not support that.
+  Result<bool> ByKey(const nlohmann::json& from);
 
-  /// Whether an early failure may just mean that the service cannot sort or compare keys.
-  bool RulesOutWay(const Error& error, int earlier_pages);
+  /// Starts each page inside the previous one. If deletes have shifted the rows so that a page
+  /// starts with an unknown row, it asks again from further back. False if the service does not
+  /// support offsets.
+  Result<bool> ByOffset(const nlohmann::json& from);
 
-  /// Hands rows on, and answers whether more are wanted.
-  Result<bool> Emit(Batch rows, std::string checkpoint);
+  /// Leaves paging to the service, whose tokens may be mere offsets.
+  Status ByLinks(const nlohmann::json& from, std::optional<int64_t> top);
 
-  /// Ends a read of `rows` rows. Where no count will check that, asks whether the service has one
-  /// more, without sorting, at which some services lose rows.
-  Status LookBeyond(int64_t rows);
-
-  /// A busy table can gain a row between any two requests, so that no page is ever empty. After a
-  /// run of small pages, the count is left to say whether that was the end.
-  bool ChasesInserts() const { return options.counted && trickles_ >= 10; }
-
-  int64_t page_rows() const { return size_.rows(); }
-  int64_t largest_page() const { return largest_page_; }
-
-  /// The scan's order, less the key if the service refused that.
-  const std::string& order() const { return ordered_ ? scan.order : scan.user_order; }
-
-  const Scan& scan;
-  const ReadOptions& options;
-  const Context& context;
-  ReadEnd end;
+  const ReadEnd& end() const { return end_; }
 
  private:
+  /// Gets a page, a smaller one if that times out. Nothing if the failure of one of the first two
+  /// pages may just mean that the service cannot sort or compare keys.
+  Result<std::optional<Reply>> FetchPage(Options asked, int earlier_pages);
+
+  /// Passes rows to the sink, and answers whether more are wanted.
+  Result<bool> Emit(Batch rows, std::string checkpoint);
+
+  /// Ends a read of `rows` rows that no count will check, by asking for one more row. It asks
+  /// without an order, because some services lose rows when they sort.
+  Status CheckForMore(int64_t rows);
+
+  /// A busy table can gain a row between any two requests, so that no page is ever empty. A counted
+  /// read stops after ten small pages in a row, and the count shows whether that was the end.
+  bool OnlyInsertsRemain() const { return options_.counted && small_pages_ >= 10; }
+
+  const Scan& scan_;
+  const ReadOptions& options_;
   const PageSink& sink_;
-  PageSize size_;
-  Batch like_;
+  ReadEnd end_;
+  Batch previous_;
+  std::set<Int128> emitted_;  ///< Only kept under a `$top`.
+  bool sorts_by_key_ = true;  ///< False once the service has refused that order.
+
+  // The page size drops at once when a page times out, and grows again only slowly.
+  int64_t page_size_;
+  int64_t successes_ = 0;
+  int64_t successes_to_grow_ = 1;
   int64_t largest_page_ = 0;
-  int trickles_ = 0;  ///< Small pages in a row.
-  bool ordered_ = true;
-  std::set<Int128> emitted_;
+  int small_pages_ = 0;
 };
-
-/// How one way of paging ended.
-enum class Ending { kDone, kNotHonoured };
-
-// Each way carries on `from` a checkpoint of its own, and otherwise starts over.
-
-/// Asks for the keys after the last one, which no change elsewhere in the table can disturb.
-Result<Ending> PageByKey(Paging& paging, const nlohmann::json& from);
-
-/// Starts each page inside the previous one. If deletes have moved the seam out of reach, the page
-/// starts with an unknown row, and is asked for again from further back.
-Result<Ending> PageByOffset(Paging& paging, const nlohmann::json& from);
-
-/// Leaves paging to the service, whose tokens may be mere offsets.
-Status PageByLinks(Paging& paging, const nlohmann::json& from);
 
 }  // namespace spile::odata

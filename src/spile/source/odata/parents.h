@@ -8,15 +8,15 @@
 namespace spile::odata {
 
 /// A navigation property that leads from each row of a set to many of another.
-struct Descent {
+struct Navigation {
   std::string set;
   Names key;              ///< Of that set.
-  Names held_in;          ///< The other's columns that hold it, if a referential constraint says.
+  Names foreign_key;      ///< The other's columns that hold it, if a referential constraint says.
   bool cascades = false;  ///< Deleting the row deletes those that it leads to.
 };
 
 /// Of the ways that lead to `child`, those that begin at its headers. Others begin at a customer, a
 /// currency or the like, whose rows stay as they are when the child's change.
-std::vector<ParentLink> ParentsAmong(std::vector<Descent> descents, const Resource& child);
+std::vector<ParentLink> ParentsAmong(std::vector<Navigation> ways, const Resource& child);
 
 }  // namespace spile::odata

@@ -1,291 +1,278 @@
 #include "spile/source/odata/proven_filters.h"
 
-#include <algorithm>
+#include <utility>
 
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/trial.h"
+#include "spile/source/odata/filter_shape.h"
 
 namespace spile::odata {
 namespace {
 
-using Tests = std::vector<Condition>;
+/// The name of the verdict that a service sends nothing without a filter on `column`.
+std::string Requires(const std::string& column) { return "demands a filter on " + column; }
 
-std::string Demands(const std::string& column) { return "demands a filter on " + column; }
-
-/// Whether a condition is another along with its opposite, and so has no row to lose.
+/// Whether a condition is another one and its opposite, and so has no row to lose.
 bool IsContradiction(const Condition& condition) {
-  const Tests tests = Conjuncts(condition);
-  for (auto middle = tests.begin(); middle != tests.end(); ++middle) {
-    if (Negate(AllOf({tests.begin(), middle})) == AllOf({middle, tests.end()})) return true;
+  const Terms terms = Conjuncts(condition);
+  for (auto middle = terms.begin(); middle != terms.end(); ++middle) {
+    if (Negate(AllOf({terms.begin(), middle})) == AllOf({middle, terms.end()})) return true;
   }
   return false;
 }
 
-/// The groups of tests that a service might demand, the simplest first.
-std::vector<Tests> LikelyDemands(const Tests& tests) {
-  std::vector<Tests> groups;
+/// The groups of terms that a service might require, the simplest first.
+std::vector<Terms> LikelyRequired(const Terms& terms) {
+  std::vector<Terms> groups;
   const auto add = [&](const auto& belongs) {
-    Tests group;
-    std::ranges::copy_if(tests, std::back_inserter(group), belongs);
+    Terms group;
+    std::ranges::copy_if(terms, std::back_inserter(group), belongs);
     if (!group.empty() && !std::ranges::contains(groups, group)) groups.push_back(group);
   };
-  // The user's own tests come last, and are the likelier.
-  const Tests reversed(tests.rbegin(), tests.rend());
+  // The user's own terms come last, and are more likely to be required.
+  const Terms reversed(terms.rbegin(), terms.rend());
   for (const auto kind : {IsEquality, IsList}) {
     for (const Condition& one : reversed) {
-      if (kind(one)) add([&](const Condition& test) { return test == one; });
+      if (kind(one)) add([&](const Condition& term) { return term == one; });
     }
   }
   add(IsEquality);
-  add([](const Condition& test) { return IsEquality(test) || IsList(test); });
+  add([](const Condition& term) { return IsEquality(term) || IsList(term); });
   for (const Condition& one : reversed) {
-    add([&](const Condition& test) { return spile::ColumnsOf(test) == spile::ColumnsOf(one); });
+    add([&](const Condition& term) { return ColumnsOf(term) == ColumnsOf(one); });
   }
   add([](const Condition&) { return true; });
   return groups;
 }
 
-Choice ValueByValue(Tests tests) {
-  Choice choice{std::move(tests)};
-  for (size_t i = 0; i < choice.tests.size(); ++i) choice.Split(i);
-  return choice;
+FilterPlan ValueByValue(Terms terms) {
+  FilterPlan plan{std::move(terms)};
+  for (size_t i = 0; i < plan.terms.size(); ++i) plan.Split(i);
+  return plan;
 }
 
-std::unexpected<Error> UnprovenDemand(const Condition& condition) {
+std::unexpected<Error> RequiredButUnproven(const Condition& condition) {
   return Fail(ErrorKind::kData,
               "the service answers only when filtered by {}, and cannot be shown to send all rows "
               "that match {}; name the values with = or IN",
-              Join(spile::ColumnsOf(condition), " and "), ShapeOf(condition));
+              Join(ColumnsOf(condition), " and "), ShapeOf(condition));
 }
 
-/// Fails if a service that has no row for `tests` has one at a bound of their ranges.
-Status CheckBoundsEmpty(const Tests& tests, ShapeProof& proof) {
-  for (const Condition& test : tests) {
-    const auto bound = AtBound(test);
+/// Fails if a service that has no row for `terms` has one at a bound of their ranges.
+Status CheckBoundsEmpty(const Terms& terms, ShapeProof& proof) {
+  for (const Condition& term : terms) {
+    const auto bound = AtBound(term);
     if (!bound) continue;
-    Tests others = tests;
-    std::erase_if(others, [&](const Condition& other) { return other.column == test.column; });
-    for (const Tests& variant : ValueByValue(others).With({*bound}).Variants()) {
-      SPILE_ASSIGN(const Sample* sample, proof.SampleOf(AllOf(variant), Sample::kFewRows));
+    Terms others = terms;
+    std::erase_if(others, [&](const Condition& other) { return other.column == term.column; });
+    for (const Terms& read : ValueByValue(others).With({*bound}).Reads()) {
+      SPILE_ASSIGN(const Sample* sample, proof.SampleOf(AllOf(read)));
       if (sample != nullptr &&
-          std::ranges::contains(Evaluate(AllOf(tests), sample->rows()), true)) {
-        return UnprovenDemand(AllOf(tests));
+          std::ranges::contains(Evaluate(AllOf(terms), sample->rows()), true)) {
+        return RequiredButUnproven(AllOf(terms));
       }
     }
   }
   return {};
 }
 
+/// Whether the service sends rows with no filter but the raw one.
+Result<bool> SendsRowsUnfiltered(ShapeProof& proof) {
+  const auto prove = [&]() -> Result<Verdict> {
+    SPILE_ASSIGN(const Sample* sample, proof.SampleOf());
+    return sample != nullptr && sample->size() > 0 ? Verdict::kExact : Verdict::kUnproven;
+  };
+  const Scan& scan = proof.scan();
+  SPILE_ASSIGN(const Verdict verdict,
+               scan.filter.empty() ? scan.verdicts().GetOrProve("no filter", prove) : prove());
+  return verdict == Verdict::kExact;
+}
+
+/// Finds the terms without which a service sends no rows. `accepted` becomes the last terms that it
+/// did not refuse.
+Result<std::optional<FilterPlan>> FindRequired(const Terms& terms, ShapeProof& proof,
+                                               Terms& accepted) {
+  SPILE_ASSIGN(const Sample* unfiltered, proof.SampleOf());
+  if (unfiltered != nullptr) accepted.clear();
+  for (const Terms& group : LikelyRequired(terms)) {
+    FilterPlan plan = ValueByValue(group);
+    for (const Terms& read : plan.Reads()) {
+      const Condition condition = AllOf(read);
+      SPILE_ASSIGN(const Sample* sample, proof.SampleOf(condition));
+      if (sample == nullptr) continue;
+      accepted = read;
+      if (sample->size() == 0) continue;
+      for (const std::string& column : ColumnsOf(condition)) {
+        proof.scan().verdicts().Set(Requires(column), Verdict::kExact);
+      }
+      if (IsEquality(condition)) return plan;
+      SPILE_ASSIGN(const Verdict verdict, proof.Prove(condition));
+      if (LosesNothing(verdict)) return plan;
+      return RequiredButUnproven(condition);
+    }
+  }
+  SPILE_TRY(CheckBoundsEmpty(terms, proof));
+  return std::nullopt;
+}
+
+/// Adds `term` to the plan, whole or value by value, if the service runs it along with the rest.
+/// The plan's first `required` terms are already part of every request of the proof.
+Status TryPushDown(const Condition& term, size_t required, ShapeProof& proof, FilterPlan& plan) {
+  const auto works = [&](const FilterPlan& wider, const Condition& added) -> Result<bool> {
+    // Reads of single values would overlap if the service sent more than it is asked for.
+    const bool splits = wider.split.lower_bound(required) != wider.split.end();
+    const Verdict least = splits ? Verdict::kExact : Verdict::kSuperset;
+    for (const Condition& part : Conjuncts(added)) {
+      SPILE_ASSIGN(const Verdict alone, proof.Prove(part));
+      if (alone < least) return false;
+    }
+    Terms together = wider.Reads().front();
+    together.erase(together.begin(), together.begin() + static_cast<ptrdiff_t>(required));
+    SPILE_ASSIGN(const Verdict verdict, proof.Prove(AllOf(together), /*thorough=*/false));
+    return verdict >= least;
+  };
+  FilterPlan wider = plan.With({term});
+  SPILE_ASSIGN(bool proven, works(wider, term));
+  const bool keyed = !proof.scan().layout.key.empty();
+  if (!proven && keyed && plan.split.empty() && wider.Split(plan.terms.size())) {
+    SPILE_ASSIGN(proven, works(wider, term.operands.front()));
+  }
+  if (proven) plan = std::move(wider);
+  return {};
+}
+
 }  // namespace
 
-ProvenFilters::ProvenFilters(const Resource& resource, bool c4c, RawQuery raw, Verdicts& verdicts,
-                             ScanFor scan_for, DefaultSelection::ReadAll read_all)
-    : resource_(resource),
-      c4c_(c4c),
-      raw_(std::move(raw)),
-      implied_(ImpliedBy(raw_.filter, resource, c4c)),
-      verdicts_(verdicts),
-      scan_for_(std::move(scan_for)),
-      read_all_(std::move(read_all)) {}
+bool FilterPlan::Split(size_t index) {
+  // Beyond this, reading everything is likely gentler than a read for each value.
+  constexpr size_t kMaxReads = 100;
+  if (!IsList(terms[index]) || Reads().size() * terms[index].operands.size() > kMaxReads) {
+    return false;
+  }
+  split.insert(index);
+  return true;
+}
 
-Result<Names> ProvenFilters::For(const Condition& where, const Context& context) {
+FilterPlan FilterPlan::With(const Terms& more) const {
+  FilterPlan narrower = *this;
+  narrower.terms.append_range(more);
+  return narrower;
+}
+
+std::vector<Terms> FilterPlan::Reads() const {
+  std::vector<Terms> reads = {terms};
+  for (const size_t index : split) {
+    for (Terms& read : std::exchange(reads, {})) {
+      for (const Condition& value : terms[index].operands) {
+        read[index] = value;
+        if (!std::ranges::contains(reads, read)) reads.push_back(read);
+      }
+    }
+  }
+  return reads;
+}
+
+Result<Names> ProvenFilters::For(const Scan& scan, const Condition& where) {
+  const RawQuery& raw = bound_.raw;
+  Scan base = scan.With(raw.filter.empty() ? "" : "(" + raw.filter + ")");
+  if (bound_.resource.IsTrusted() || IsContradiction(where)) return Names{base.Where(where).filter};
   const std::scoped_lock lock(mutex_);
   const std::string name = ToSql(where) + ShapeOf(where);
   if (chosen_.contains(name)) return chosen_.at(name);
-  std::string raw = raw_.Bracketed();
-  if (IsContradiction(where))
-    return Names{AllFilters({raw, ToFilter(where, resource_, c4c_).text})};
   Condition all = where;
-  if (!implied_.MatchesAll()) {
-    SPILE_ASSIGN(const Choice same, Choose(implied_, "", context));
-    const bool sound = same.whole && same.split.empty();
-    if (!sound && IsAllImplied(raw_.filter, resource_, c4c_) && !raw_.IsWindow()) {
-      raw.clear();
-      all = AllOf({where, implied_});
-    } else if (std::ranges::any_of(Conjuncts(implied_), [&](const Condition& test) {
-                 return verdicts_.Find(ShapeOf(test)) == Verdict::kWrong;
+  if (const auto& [implied, complete] = raw.implied; !implied.MatchesAll()) {
+    SPILE_ASSIGN(const FilterPlan same, Plan(scan.With(""), implied));
+    const bool sound = same.complete && same.split.empty();
+    if (!sound && complete && !raw.IsWindow()) {
+      base.filter.clear();
+      all = AllOf({where, implied});
+    } else if (std::ranges::any_of(Conjuncts(implied), [&](const Condition& term) {
+                 return bound_.verdicts.Find(ShapeOf(term)) == Verdict::kWrong;
                })) {
       return Fail(ErrorKind::kData,
                   "the service does not send all rows that match the $filter of `query`; write it "
                   "as `where`, which spile can test itself");
     }
   }
-  SPILE_ASSIGN(const Choice choice, Choose(all, raw, context));
+  SPILE_ASSIGN(const FilterPlan plan, Plan(base, all));
   Names& filters = chosen_[name];
-  for (Tests& tests : choice.Variants()) {
-    filters.push_back(AllFilters({raw, ToFilter(AllOf(std::move(tests)), resource_, c4c_).text}));
-  }
+  for (const Terms& read : plan.Reads()) filters.push_back(base.Where(AllOf(read)).filter);
   return filters;
 }
 
-Result<Choice> ProvenFilters::Choose(const Condition& where, const std::string& raw,
-                                     const Context& context) {
-  const Tests tests = Sendable(where, resource_, c4c_);
-  // With nothing to prove, only a demand that is known calls for a look.
-  if (tests.empty() && (!raw.empty() || CheckDemandsMet(tests))) return Choice{};
-  SPILE_ASSIGN(const Scan scan, scan_for_(spile::ColumnsOf(Wanted(tests))));
-  std::optional<ShapeProof> proof(std::in_place, scan.With(raw), resource_, c4c_, verdicts_,
-                                  context);
-  SPILE_ASSIGN(const bool answers, AnswersUnasked(*proof, !raw.empty()));
-  Choice choice;
-  if (!answers) {
-    Tests answered = tests;
-    SPILE_ASSIGN(const auto demanded, FindDemanded(tests, *proof, answered));
-    if (!demanded) {
-      if (raw.empty()) SPILE_TRY(CheckDemandsMet(tests));
+/// `scan` has the raw filter, or none.
+Result<FilterPlan> ProvenFilters::Plan(const Scan& scan, const Condition& where) {
+  const Terms terms = ToFilter(where, bound_.probed).terms;
+  // With no terms there is nothing to prove, unless the service is known to require a filter.
+  if (terms.empty() && (!scan.filter.empty() || CheckRequiredFilter(terms))) return FilterPlan{};
+  Terms wanted = terms;
+  wanted.append_range(ToFilter(bound_.raw.implied.condition, bound_.probed).terms);
+  const Scan probe = scan.Probe(ColumnsOf(AllOf(wanted)));
+  ShapeProof proof(probe);
+  FilterPlan plan;
+  SPILE_ASSIGN(const bool sends_rows, SendsRowsUnfiltered(proof));
+  if (!sends_rows) {
+    Terms accepted = terms;
+    SPILE_ASSIGN(const auto required, FindRequired(terms, proof, accepted));
+    if (!required) {
+      if (scan.filter.empty()) SPILE_TRY(CheckRequiredFilter(terms));
       found_nothing_ = true;
-      return Choice{answered};
+      return FilterPlan{accepted};
     }
-    choice = *demanded;
-    const std::string base = proof->FilterFor(AllOf(answered));
-    proof.emplace(scan.With(base), resource_, c4c_, verdicts_, context);
+    plan = *required;
+    proof = ShapeProof(probe.Where(AllOf(accepted)));
   }
-  const size_t demanded = choice.tests.size();
-  for (const Condition& test : tests) {
-    if (std::ranges::contains(choice.tests, test)) continue;
-    SPILE_TRY(Admit(test, choice, demanded, !scan.layout.key.empty(), *proof));
+  const size_t required = plan.terms.size();
+  for (const Condition& term : terms) {
+    if (!std::ranges::contains(plan.terms, term))
+      SPILE_TRY(TryPushDown(term, required, proof, plan));
   }
-  SPILE_TRY(LiftDefaults(tests, raw, choice, *proof, context));
-  for (const Condition& test : tests) {
-    if (std::ranges::contains(choice.tests, test)) continue;
-    choice.whole = false;
-    if (verdicts_.Find(ShapeOf(test)) == Verdict::kWrong) {
-      context.progress->Note(
-          Format("the service does not run {} correctly, so more rows are read", ShapeOf(test)));
-    }
-  }
-  return choice;
-}
-
-/// What a row must match, as far as probes can tell.
-Condition ProvenFilters::Wanted(Tests tests) const {
-  tests.append_range(Sendable(implied_, resource_, c4c_));
-  return AllOf(std::move(tests));
-}
-
-/// Adds to the choice those of `tests` without which the service would hide rows.
-Status ProvenFilters::LiftDefaults(const Tests& tests, const std::string& raw, Choice& choice,
-                                   ShapeProof& proof, const Context& context) {
-  const auto filter_for = [&](const Condition& condition) {
-    return AllFilters({raw, ToFilter(condition, resource_, c4c_).text});
-  };
-  for (const Condition& one : tests) {
-    const Names columns = spile::ColumnsOf(one);
-    const Names named = spile::ColumnsOf(AllOf(choice.tests));
-    if (std::ranges::all_of(columns, [&](const auto& name) { return Contains(named, name); })) {
-      continue;
-    }
-    Tests group = tests;
-    std::erase_if(group, [&](const Condition& test) { return spile::ColumnsOf(test) != columns; });
-    const std::string taken = "takes " + ShapeOf(AllOf(group));
-    if (one != group.front() || verdicts_.Find(taken) == Verdict::kWrong) continue;
-    SPILE_ASSIGN(const Sample* sample, proof.SampleOf({}, Sample::kFewRows));
-    if (sample == nullptr) break;
-    DefaultSelection selection(*sample, Wanted(tests), filter_for, read_all_, context);
-    SPILE_TRY(selection.Lift(group, choice));
-    if (!selection.refused()) continue;
-    SPILE_ASSIGN(const Verdict blamed, sample->Blame(context));
-    verdicts_.Set(taken, blamed);
-  }
-  return {};
-}
-
-/// Whether the service sends rows with no filter but the raw one.
-Result<bool> ProvenFilters::AnswersUnasked(ShapeProof& proof, bool raw) {
-  const auto prove = [&]() -> Result<Verdict> {
-    SPILE_ASSIGN(const Sample* sample, proof.SampleOf({}, Sample::kFewRows));
-    return sample != nullptr && sample->size() > 0 ? Verdict::kExact : Verdict::kUnproven;
-  };
-  SPILE_ASSIGN(const Verdict verdict, raw ? prove() : verdicts_.Settle("no filter", prove));
-  return verdict == Verdict::kExact;
-}
-
-/// The tests that make a silent service send rows. `answered` becomes the last that it took.
-Result<std::optional<Choice>> ProvenFilters::FindDemanded(const Tests& tests, ShapeProof& proof,
-                                                          Tests& answered) {
-  SPILE_ASSIGN(const Sample* unasked, proof.SampleOf({}, Sample::kFewRows));
-  if (unasked != nullptr) answered.clear();
-  for (const Tests& group : LikelyDemands(tests)) {
-    Choice choice = ValueByValue(group);
-    for (const Tests& variant : choice.Variants()) {
-      const Condition condition = AllOf(variant);
-      SPILE_ASSIGN(const Sample* sample, proof.SampleOf(condition, Sample::kFewRows));
-      if (sample == nullptr) continue;
-      answered = variant;
-      if (sample->size() == 0) continue;
-      const Names columns = spile::ColumnsOf(condition);
-      for (const std::string& column : columns) verdicts_.Set(Demands(column), Verdict::kExact);
-      if (IsEquality(condition)) return choice;
-      SPILE_ASSIGN(const Verdict verdict, proof.Prove(condition));
-      if (LosesNothing(verdict)) return choice;
-      return UnprovenDemand(condition);
+  SPILE_TRY(OverrideDefaults(probe, terms, AllOf(wanted), proof, read_thoroughly_, plan));
+  for (const Condition& term : terms) {
+    if (std::ranges::contains(plan.terms, term)) continue;
+    plan.complete = false;
+    if (bound_.verdicts.Find(ShapeOf(term)) == Verdict::kWrong) {
+      scan.context->progress->Note(
+          Format("the service does not run {} correctly, so more rows are read", ShapeOf(term)));
     }
   }
-  SPILE_TRY(CheckBoundsEmpty(tests, proof));
-  return std::nullopt;
+  return plan;
 }
 
-/// Fails if the service is known to demand a filter that `tests` do not give.
-Status ProvenFilters::CheckDemandsMet(const Tests& tests) const {
-  Names demanded;
-  for (const Property& property : resource_.properties) {
+/// Fails if the service is known to require a filter that `terms` do not give.
+Status ProvenFilters::CheckRequiredFilter(const Terms& terms) const {
+  Names required;
+  for (const Property& property : bound_.resource.properties) {
     const std::string& column = property.column.name;
-    if (verdicts_.Find(Demands(column)) != Verdict::kExact) continue;
-    if (Contains(spile::ColumnsOf(AllOf(tests)), column)) return {};
-    demanded.push_back(column);
+    if (bound_.verdicts.Find(Requires(column)) != Verdict::kExact) continue;
+    if (Contains(ColumnsOf(AllOf(terms)), column)) return {};
+    required.push_back(column);
   }
-  if (demanded.empty()) return {};
+  if (required.empty()) return {};
   return Fail(ErrorKind::kUsage,
               "{} answers only when filtered by {}, so it cannot be read whole; have the service "
               "changed, or copy it on its own with such a `where`",
-              resource_.name, Join(demanded, " or "));
+              bound_.resource.name, Join(required, " or "));
 }
 
-/// Adds `test` to the choice, whole or value by value, if the service runs it along with the rest.
-/// The first `demanded` tests are part of every request of the proof.
-Status ProvenFilters::Admit(const Condition& test, Choice& choice, size_t demanded, bool keyed,
-                            ShapeProof& proof) {
-  const auto holds = [&](const Choice& wider, const Condition& added) -> Result<bool> {
-    // Reads of single values would overlap if the service sent more than it is asked for.
-    const bool splits = wider.split.lower_bound(demanded) != wider.split.end();
-    const Verdict least = splits ? Verdict::kExact : Verdict::kLoose;
-    for (const Condition& part : Conjuncts(added)) {
-      SPILE_ASSIGN(const Verdict alone, proof.Prove(part));
-      if (alone < least) return false;
-    }
-    Tests together = wider.Variants().front();
-    together.erase(together.begin(), together.begin() + static_cast<ptrdiff_t>(demanded));
-    SPILE_ASSIGN(const Verdict verdict, proof.ProveTogether(together));
-    return verdict >= least;
-  };
-  Choice wider = choice.With({test});
-  SPILE_ASSIGN(bool admitted, holds(wider, test));
-  if (!admitted && keyed && choice.split.empty() && wider.Split(choice.tests.size())) {
-    SPILE_ASSIGN(admitted, holds(wider, test.operands.front()));
-  }
-  if (admitted) choice = std::move(wider);
-  return {};
+bool ProvenFilters::IsInexact(const Condition& condition) const {
+  return bound_.verdicts.Find(ShapeOf(condition)).value_or(Verdict::kExact) != Verdict::kExact;
 }
 
 bool ProvenFilters::AreExact(const Condition& where) const {
-  for (const Condition& condition : {where, implied_, AllOf({where, implied_})}) {
-    Tests first;
-    for (const Condition& test : Conjuncts(condition)) {
-      first.push_back(test);
-      for (const Condition& shape : {test, AllOf(first)}) {
-        if (verdicts_.Find(ShapeOf(shape)).value_or(Verdict::kExact) != Verdict::kExact)
-          return false;
-      }
+  const Condition& implied = bound_.raw.implied.condition;
+  for (const Condition& condition : {where, implied, AllOf({where, implied})}) {
+    Terms so_far;
+    for (const Condition& term : Conjuncts(condition)) {
+      so_far.push_back(term);
+      if (IsInexact(term) || IsInexact(AllOf(so_far))) return false;
     }
   }
   return true;
 }
 
 bool ProvenFilters::FailsAtList(const Condition& where) const {
-  return std::ranges::any_of(Conjuncts(where), [&](const Condition& test) {
-    return IsList(test) &&
-           verdicts_.Find(ShapeOf(test)).value_or(Verdict::kExact) != Verdict::kExact;
-  });
+  return std::ranges::any_of(
+      Conjuncts(where), [&](const Condition& term) { return IsList(term) && IsInexact(term); });
 }
 
 }  // namespace spile::odata

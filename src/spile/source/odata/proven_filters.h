@@ -4,58 +4,68 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 
-#include "spile/source/odata/default_selection.h"
-#include "spile/source/odata/raw_query.h"
 #include "spile/source/odata/shape_proof.h"
 
 namespace spile::odata {
 
-/// Chooses the filters to send for a condition: what the service is proven to run, and what it
-/// demands. Code that customers write often does only part of what it is asked, and its metadata
-/// says little about that. May be shared among threads.
+/// The operands of a condition's outermost AND.
+using Terms = std::vector<Condition>;
+
+/// The terms to send to a service.
+struct FilterPlan {
+  Terms terms;
+  std::set<size_t> split;  ///< The indices of lists that take one read for each value.
+  bool complete = true;    ///< No term was left out.
+
+  /// Splits the term at `index`, if it is a list and that takes few enough reads.
+  bool Split(size_t index);
+
+  FilterPlan With(const Terms& more) const;
+
+  /// The terms of each read, with one value of every split list.
+  std::vector<Terms> Reads() const;
+};
+
+/// Reads a scan in every way that may bring more of its rows, such as past a cap.
+using ThoroughRead = std::function<Status(const Scan&, const PageSink&)>;
+
+/// Adds to `plan` those of `terms` without which the service hides rows. A service may have a
+/// default for a column that no filter names, such as the current year. Only rows that match
+/// `wanted` count. Fails if rows are lost with and without the terms.
+Status OverrideDefaults(const Scan& unfiltered, const Terms& terms, const Condition& wanted,
+                        ShapeProof& proof, const ThoroughRead& read_thoroughly, FilterPlan& plan);
+
+/// Chooses the filters to send for a condition: those that the service is proven to run, and those
+/// that it requires. Services that customers code often do only part of what they are asked, and
+/// their metadata says little about that. Thread-safe.
 class ProvenFilters {
  public:
-  /// Makes a scan of the key and some more columns, with no filter.
-  using ScanFor = std::function<Result<Scan>(Names columns)>;
-
-  /// `resource` says what may be tried. It and `verdicts` must outlive this.
-  ProvenFilters(const Resource& resource, bool c4c, RawQuery raw, Verdicts& verdicts,
-                ScanFor scan_for, DefaultSelection::ReadAll read_all);
+  ProvenFilters(const BoundResource& bound, ThoroughRead read_thoroughly)
+      : bound_(bound), read_thoroughly_(std::move(read_thoroughly)) {}
 
   /// Filters that share no row, and together match at least the rows of `where` and the raw query.
-  Result<Names> For(const Condition& where, const Context& context);
+  Result<Names> For(const Scan& scan, const Condition& where);
 
-  /// Whether nothing is known to keep them from matching just those rows.
+  /// False if the filters are known to match other rows as well.
   bool AreExact(const Condition& where) const;
 
-  /// Whether `where` has a list that is known to take a request for each value, or to do no good.
+  /// Whether `where` has a list that is known to take a request for each value, or to be ignored.
   bool FailsAtList(const Condition& where) const;
 
   /// Whether the service had no row for any filter that was tried, or without one.
   bool found_nothing() const { return found_nothing_; }
 
  private:
-  Result<Choice> Choose(const Condition& where, const std::string& raw, const Context& context);
-  Result<bool> AnswersUnasked(ShapeProof& proof, bool raw);
-  Result<std::optional<Choice>> FindDemanded(const std::vector<Condition>& tests, ShapeProof& proof,
-                                             std::vector<Condition>& answered);
-  Condition Wanted(std::vector<Condition> tests) const;
-  Status LiftDefaults(const std::vector<Condition>& tests, const std::string& raw, Choice& choice,
-                      ShapeProof& proof, const Context& context);
-  Status CheckDemandsMet(const std::vector<Condition>& tests) const;
-  static Status Admit(const Condition& test, Choice& choice, size_t demanded, bool keyed,
-                      ShapeProof& proof);
+  Result<FilterPlan> Plan(const Scan& scan, const Condition& where);
+  Status CheckRequiredFilter(const Terms& terms) const;
+  bool IsInexact(const Condition& condition) const;
 
-  const Resource& resource_;
-  bool c4c_;
-  RawQuery raw_;
-  Condition implied_;
-  Verdicts& verdicts_;
-  ScanFor scan_for_;
-  DefaultSelection::ReadAll read_all_;
+  const BoundResource& bound_;
+  ThoroughRead read_thoroughly_;
   std::mutex mutex_;
-  std::map<std::string, Names> chosen_;  ///< So that a read and its count agree.
+  std::map<std::string, Names> chosen_;  ///< Remembered, so that a read and its count agree.
   std::atomic<bool> found_nothing_ = false;
 };
 

@@ -2,7 +2,7 @@
 #include <map>
 #include <span>
 
-#include "spile/source/odata/edm_value.h"
+#include "spile/source/odata/edm.h"
 #include "spile/source/odata/literal.h"
 #include "spile/source/odata/raw_query.h"
 #include "spile/source/unset.h"
@@ -61,7 +61,7 @@ Condition WithODataNulls(const Condition& leaf, bool negated) {
 /// Reads a filter into a condition that is never stricter: what it cannot follow matches all rows.
 class Reader {
  public:
-  Reader(const Resource& resource, bool c4c) : resource_(resource), c4c_(c4c) {}
+  explicit Reader(const Resource& resource) : resource_(resource) {}
 
   Condition Read(Tokens tokens, bool negated, int depth) {
     if (tokens.empty() || depth > kMaxDepth) return Skip();
@@ -109,7 +109,7 @@ class Reader {
     if (!value && op->second == Op::kEqual) return Condition{Op::kIsNull, name};
     if (!value && op->second == Op::kNotEqual) return Condition{Op::kIsNotNull, name};
     const bool names_property = property->edm == Edm::kString && !tokens[2].starts_with('\'');
-    if (!value || names_property || (c4c_ && value->contains('*'))) return std::nullopt;
+    if (!value || names_property || (resource_.c4c && value->contains('*'))) return std::nullopt;
     ColumnBuilder column(property->column.type);
     if (AppendValue(*value, property->edm, column) != Outcome::kExact) return std::nullopt;
     const auto text = CellText(*column.Finish().value(), 0);
@@ -117,7 +117,7 @@ class Reader {
     return Condition{op->second, name, *text};
   }
 
-  /// `startswith(A,'x')` and its kin, perhaps with `eq true`.
+  /// `startswith(A,'x')` and the like, perhaps with `eq true`.
   std::optional<Condition> Search(Tokens tokens) const {
     if (tokens.size() == 8 && tokens[6] == "eq" && tokens[7] == "true") tokens = tokens.first(6);
     if (tokens.size() != 6) return std::nullopt;
@@ -138,20 +138,14 @@ class Reader {
   }
 
   const Resource& resource_;
-  bool c4c_;
   bool skipped_ = false;
 };
 
 }  // namespace
 
-Condition ImpliedBy(std::string_view filter, const Resource& resource, bool c4c) {
-  return Reader(resource, c4c).Read(Tokenize(filter), false, 0);
-}
-
-bool IsAllImplied(std::string_view filter, const Resource& resource, bool c4c) {
-  Reader reader(resource, c4c);
-  reader.Read(Tokenize(filter), false, 0);
-  return !reader.skipped();
+ImpliedCondition ImpliedBy(std::string_view filter, const Resource& resource) {
+  Reader reader(resource);
+  return {reader.Read(Tokenize(filter), false, 0), !reader.skipped()};
 }
 
 }  // namespace spile::odata

@@ -52,6 +52,7 @@ Status AddOption(const std::string& name, const std::string& value, const Resour
     }
   } else if (option == "$filter") {
     query.filter = Trim(value);
+    query.implied = ImpliedBy(query.filter, resource);
   } else if (option == "$top") {
     SPILE_ASSIGN(query.top, ParseRowCount(value));
   } else if (option == "$skip") {

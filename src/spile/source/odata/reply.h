@@ -18,16 +18,13 @@ enum class RowKind {
 /// One decoded page.
 struct Reply {
   Batch rows;
-  std::vector<RowKind> kinds;  ///< One for each row.
+  std::vector<RowKind> kinds;  ///< One for each row that was sent.
   std::string next;
   std::string delta;
   std::optional<int64_t> count;
   bool tracks_changes = false;  ///< The service said that it applied `odata.track-changes`.
   bool shifted = false;         ///< Some ticks had an offset.
 };
-
-/// Leaves only live rows in `reply.rows`.
-Status DropTombstones(Reply& reply);
 
 /// Decodes a page, accepting it only if it parses to its end. Fails with `kMalformed`, with `kData`
 /// for a value that cannot arrive unchanged, or with `kRefused` if the page holds an error. `like`

@@ -7,6 +7,10 @@
 
 namespace spile::odata {
 
+/// The columns in which ODP says what kind of change a record is.
+inline constexpr char kChangeMode[] = "ODQ_CHANGEMODE";
+inline constexpr char kChangeCounter[] = "ODQ_ENTITYCNTR";
+
 enum class Edm {
   kString,
   kBoolean,
@@ -49,6 +53,7 @@ struct Resource {
   std::string label;
   Kind kind = Kind::kSet;
   bool v4 = false;
+  bool c4c = false;
   std::vector<Property> properties;
   Names key;
   Names notes;
@@ -56,8 +61,8 @@ struct Resource {
 
   std::vector<Property> parameters;
   std::string navigation;  ///< From a view's parameters to its rows.
-  bool collection = true;  ///< A function may return one value instead,
-  bool primitive = false;  ///< and its values may have no properties.
+  bool collection = true;  ///< False for a function that returns one value.
+  bool primitive = false;  ///< A function whose values have no properties.
 
   bool pageable = true;
   bool topable = true;
@@ -75,6 +80,12 @@ struct Resource {
     }
     return nullptr;
   }
+
+  bool IsOdp() const { return Find(kChangeMode) != nullptr; }
+
+  /// Whether it is read without proofs. SAP's own frameworks serve ODP and aggregates, where a test
+  /// would start an extraction or change the rows. A function is called only as the table says.
+  bool IsTrusted() const { return IsOdp() || aggregates || kind == Kind::kFunction; }
 };
 
 }  // namespace spile::odata

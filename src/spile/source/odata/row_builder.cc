@@ -2,10 +2,8 @@
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
-#include <nlohmann/json.hpp>
 #include <simdjson.h>
 
-#include "spile/core/cell.h"
 #include "spile/core/surrogates.h"
 #include "spile/http/url.h"
 #include "spile/source/odata/literal.h"
@@ -13,7 +11,7 @@
 namespace spile::odata {
 
 RowBuilder::RowBuilder(const Layout& layout, const Batch& like)
-    : layout_(layout), rescued_column_(arrow::utf8()) {
+    : layout_(layout), batch_(layout.schema, layout.key) {
   columns_.reserve(layout.properties.size());
   for (const Property* property : layout.properties) {
     columns_.emplace_back(property->column.type);
@@ -32,56 +30,34 @@ void RowBuilder::SetWtf8(int column, std::string_view text) {
   const std::string joined = ToWtf8(ToUtf16(text));
   const bool bytes = edms_[column] == Edm::kString && columns_[column].id() == arrow::Type::BINARY;
   if (bytes || !HasSurrogate(joined)) return Set(column, joined);
-  const std::string escaped = EscapeSurrogates(joined);
-  if (edms_[column] != Edm::kString) return Reject(column, escaped);
+  if (edms_[column] != Edm::kString) return Reject(column, EscapeSurrogates(joined));
   if (!Claim(column)) return;
   columns_[column].AppendNull();
-  const std::string& name = layout_.properties[column]->column.name;
-  rescued_.emplace_back(name, escaped);
-  if (!IsKey(column)) return;
-  Blame(column, Format("holds '{}', with half a surrogate pair, and a key cannot be rescued; keep "
-                       "its bytes with `types: {{{}: binary}}`",
-                       Abbreviate(escaped), name));
+  batch_.Reject(ColumnAt(column), rows_, ValueError::kHalfCharacter, joined,
+                Format("Keep its bytes with `types: {{{}: binary}}`", ColumnAt(column).name));
 }
 
 void RowBuilder::Reject(int column, std::string_view text) {
   if (Claim(column)) columns_[column].AppendNull();
-  Blame(column, Format("holds {}, which is no {}", Abbreviate(text),
-                       layout_.properties[column]->column.source_type));
+  batch_.SetError(
+      ColumnAt(column), rows_,
+      Format("holds {}, which is no {}", Abbreviate(text), ColumnAt(column).source_type));
 }
 
-void RowBuilder::Bury(std::string_view id) {
+void RowBuilder::MarkDeleted(std::string_view id) {
   if (!tombstone_id_ || !id.empty()) tombstone_id_ = id;
 }
 
-bool RowBuilder::IsKey(int column) const {
-  return Contains(layout_.key, layout_.properties[column]->column.name);
-}
-
-void RowBuilder::Blame(int column, std::string what) {
-  if (!fault_) fault_ = {column, std::move(what)};
-}
-
 void RowBuilder::Handle(Outcome outcome, int column, std::string_view text) {
-  const Column& described = layout_.properties[column]->column;
-  const auto blame = [&](std::string_view why) {
-    Blame(column, Format("holds '{}', {}; give it another type, such as `types: {{{}: string}}`",
-                         Abbreviate(text), why, described.name));
-  };
   if (outcome == Outcome::kShifted) {
     shifted_ = true;
   } else if (outcome == Outcome::kCut) {
-    if (IsKey(column)) blame("and cutting a key to the microsecond could make two keys one");
+    batch_.Reject(ColumnAt(column), rows_, ValueError::kAmbiguous, text);
   } else {
     columns_[column].AppendNull();
-    if (outcome == Outcome::kUnfit) {
-      blame(Format("which does not fit {}",
-                   described.time_of_day ? "a time of day" : TypeName(*described.type)));
-    } else if (IsKey(column)) {
-      blame("which no calendar has, and a key cannot be rescued");
-    } else {
-      rescued_.emplace_back(described.name, text);
-    }
+    const bool impossible = outcome == Outcome::kImpossible;
+    batch_.Reject(ColumnAt(column), rows_,
+                  impossible ? ValueError::kImpossible : ValueError::kDoesNotFit, text);
   }
 }
 
@@ -99,7 +75,7 @@ void RowBuilder::SetKeyFromId() {
       Reject(member->column, "broken UTF-8");
     } else if (layout_.properties[member->column]->edm == Edm::kBinary && !layout_.resource->v4) {
       if (Claim(member->column) && !columns_[member->column].AppendText(*value)) {
-        Handle(Outcome::kUnfit, member->column, *value);
+        Handle(Outcome::kDoesNotFit, member->column, *value);
       }
     } else {
       Set(member->column, *value);
@@ -112,49 +88,29 @@ RowKind RowBuilder::FillAbsent() {
   for (int column = 0; column < std::ssize(columns_); ++column) {
     if (columns_[column].length() > rows_) continue;
     columns_[column].AppendNull();
-    if (IsKey(column)) Blame(column, "is part of the key, but a row came without it");
+    if (batch_.IsKey(ColumnAt(column))) {
+      batch_.SetError(ColumnAt(column), rows_, "is part of the key, but a row came without it");
+    }
     if (!layout_.properties[column]->derived) kind = RowKind::kPartial;
   }
   return kind;
 }
 
-Status RowBuilder::EndRow() {
+void RowBuilder::EndRow() {
   if (tombstone_id_) SetKeyFromId();
   const RowKind kind = claimed_ == columns_.size() ? RowKind::kWhole : FillAbsent();
   kinds_.push_back(tombstone_id_ ? RowKind::kTombstone : kind);
-  if (rescued_.empty()) {
-    rescued_column_.AppendNull();
-  } else {
-    nlohmann::json object;
-    for (const auto& [name, text] : rescued_) object[name] = text;
-    rescued_column_.AppendBytes(object.dump());
-  }
   ++rows_;
   claimed_ = 0;
-  rescued_.clear();
   tombstone_id_.reset();
-  if (fault_) return std::unexpected(Explain(*fault_));
-  return {};
-}
-
-Error RowBuilder::Explain(const Fault& fault) {
-  Reply reply;
-  if (const Status finished = Finish(reply); !finished) return finished.error();
-  const std::string row =
-      layout_.key.empty()
-          ? Format("row {} of a page", rows_)
-          : DescribeKey(layout_.key, KeyColumns(*reply.rows, layout_.key).At(rows_ - 1));
-  return {ErrorKind::kData, Format("at {}, column {} {}", row,
-                                   layout_.properties[fault.column]->column.name, fault.what)};
 }
 
 Status RowBuilder::Finish(Reply& reply) {
-  arrow::ArrayVector arrays(columns_.size() + 1);
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    SPILE_ASSIGN(arrays[i], columns_[i].Finish());
+  arrow::ArrayVector arrays;
+  for (ColumnBuilder& column : columns_) {
+    SPILE_ASSIGN(arrays.emplace_back(), column.Finish());
   }
-  SPILE_ASSIGN(arrays.back(), rescued_column_.Finish());
-  reply.rows = arrow::RecordBatch::Make(layout_.schema, rows_, std::move(arrays));
+  SPILE_ASSIGN(reply.rows, batch_.Finish(std::move(arrays), rows_));
   reply.kinds = std::move(kinds_);
   reply.shifted = shifted_;
   return {};

@@ -5,14 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "spile/core/column_builder.h"
-#include "spile/source/odata/edm_value.h"
+#include "spile/source/kit/batch_builder.h"
+#include "spile/source/odata/edm.h"
 #include "spile/source/odata/reply.h"
 
 namespace spile::odata {
 
-/// Collects a page's values, whatever its format, and holds them to the promise of exactness. A
-/// fault surfaces in `EndRow`, when the row's key is known.
+/// Collects a page's values row by row, whatever its format. `Finish` reports bad values.
 class RowBuilder {
  public:
   RowBuilder(const Layout& layout, const Batch& like);
@@ -39,47 +38,40 @@ class RowBuilder {
   void Reject(int column, std::string_view text);
 
   /// Makes the row a tombstone. Key columns that are not set come from the entity's URL.
-  void Bury(std::string_view id);
+  void MarkDeleted(std::string_view id);
 
-  Status EndRow();
+  void EndRow();
 
   /// Fills in the reply's rows.
   Status Finish(Reply& reply);
 
  private:
-  struct Fault {
-    int column;
-    std::string what;
-  };
+  const Column& ColumnAt(int column) const { return layout_.properties[column]->column; }
 
+  /// False if the row has a value for the column already.
   bool Claim(int column) {
     if (columns_[column].length() == rows_) [[likely]] {
       ++claimed_;
       return true;
     }
-    Blame(column, "is sent twice");
+    batch_.SetError(ColumnAt(column), rows_, "is sent twice");
     return false;
   }
 
-  bool IsKey(int column) const;
-  void Blame(int column, std::string what);
   void Handle(Outcome outcome, int column, std::string_view text);
   void SetKeyFromId();
   RowKind FillAbsent();
-  Error Explain(const Fault& fault);
 
   const Layout& layout_;
   std::vector<ColumnBuilder> columns_;
   std::vector<Edm> edms_;  ///< Of each column, close together since every value needs one.
-  ColumnBuilder rescued_column_;
+  BatchBuilder batch_;
   std::vector<RowKind> kinds_;
   int64_t rows_ = 0;
   bool shifted_ = false;
 
   size_t claimed_ = 0;
-  std::vector<std::pair<std::string, std::string>> rescued_;
   std::optional<std::string> tombstone_id_;
-  std::optional<Fault> fault_;
 };
 
 }  // namespace spile::odata

@@ -1,120 +1,113 @@
 #include "spile/source/odata/sample.h"
 
-#include <algorithm>
-
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/link_chain.h"
-#include "spile/source/odata/pager.h"
+#include "spile/source/odata/paging.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
 
-bool IsAboutTheQuestion(const Error& error) {
+bool IsCausedByRequest(const Error& error) {
   return Declined(error) || MayBeUnknown(error) || error.kind == ErrorKind::kData;
-}
-
-Fingerprints WholeRows(const arrow::RecordBatch& rows) {
-  return FingerprintsOf(rows, rows.schema()->field_names());
 }
 
 }  // namespace
 
-Result<std::optional<Sample>> Sample::Take(Scan scan, int64_t size, const Context& context) {
+Result<std::optional<Sample>> Sample::Take(Scan scan, int64_t size) {
   size = std::min(size, std::max(scan.page_size, kFewRows));
   Sample sample(std::move(scan), size);
-  auto rows = sample.First(sample.scan_.filter, true, context);
+  auto rows = sample.ReadFirst(sample.scan_.filter, true);
   if (!rows && Declined(rows.error())) {
     sample.scan_.order.clear();
     sample.scan_.selected.clear();
-    rows = sample.First(sample.scan_.filter, true, context);
+    rows = sample.ReadFirst(sample.scan_.filter, true);
   }
-  if (!rows && IsAboutTheQuestion(rows.error())) return std::nullopt;
-  if (!rows) return std::unexpected(rows.error());
-  sample.rows_ = *rows;
+  if (!rows && IsCausedByRequest(rows.error())) return std::nullopt;
+  SPILE_ASSIGN(sample.rows_, rows);
   return sample;
 }
 
-Result<Batch> Sample::First(const std::string& filter, bool shrinkable,
-                            const Context& context) const {
-  const Resource& resource = scan_.resource();
-  std::string target =
-      scan_.endpoint->Target(resource, scan_.selected,
-                             {.filter = filter,
-                              .order = scan_.order,
-                              .top = resource.topable ? std::optional(top_) : std::nullopt});
-  for (LinkChain chain;;) {
-    SPILE_ASSIGN(Reply reply,
-                 scan_.endpoint->Fetch(target, scan_.layout, {.shrinkable = shrinkable}, context));
-    SPILE_TRY(chain.Advance(reply));
-    SPILE_TRY(DropTombstones(reply));
-    if (reply.rows->num_rows() > 0 || reply.next.empty()) return reply.rows->Slice(0, top_);
-    target = reply.next;
-  }
+Result<Batch> Sample::ReadFirst(const std::string& filter, bool shrinkable) const {
+  const auto top = scan_.resource().topable ? std::optional(top_) : std::nullopt;
+  Batch rows;
+  const auto until_any = [&](const Reply& reply) {
+    rows = reply.rows->Slice(0, top_);
+    return rows->num_rows() == 0;
+  };
+  SPILE_TRY(scan_.endpoint().Follow(scan_.Target({filter, scan_.order, top}), scan_.layout,
+                                    {.shrinkable = shrinkable}, until_any, *scan_.context));
+  return rows;
 }
 
-Result<Batch> Sample::Ask(const std::string& filter, const Context& context) const {
-  auto rows = First(filter, false, context);
-  // If the whole service is down, `Blame` finds that out.
-  if (!rows && (IsAboutTheQuestion(rows.error()) || rows.error().kind == ErrorKind::kUnavailable)) {
+std::optional<int64_t> Sample::FirstDifferent(const Names& columns) const {
+  const KeyColumns values(*rows_, columns);
+  for (int64_t row = 1; row < size(); ++row) {
+    if (values.At(row) != values.At(0)) return row;
+  }
+  return std::nullopt;
+}
+
+Result<Batch> Sample::Ask(const std::string& filter) const {
+  auto rows = ReadFirst(filter, false);
+  // If the whole service is down, `ConfirmFault` finds that out.
+  if (!rows && (IsCausedByRequest(rows.error()) || rows.error().kind == ErrorKind::kUnavailable)) {
     return Batch();
   }
   return rows;
 }
 
 std::vector<bool> Sample::FoundIn(const arrow::RecordBatch& answer) const {
-  const Fingerprints prints = WholeRows(answer);
-  const RowSet sent(prints.begin(), prints.end());
+  const RowSet sent(std::from_range, HashRows(answer));
   std::vector<bool> found;
-  for (const uint64_t print : WholeRows(*rows_)) found.push_back(sent.contains(print));
+  for (const uint64_t row : HashRows(*rows_)) found.push_back(sent.contains(row));
   return found;
 }
 
-Result<Verdict> Sample::Blame(const Context& context) const {
-  SPILE_ASSIGN(const Batch again, First(scan_.filter, false, context));
-  return WholeRows(*again) == WholeRows(*rows_) ? Verdict::kWrong : Verdict::kUnproven;
+Result<Verdict> Sample::ConfirmFault() const {
+  SPILE_ASSIGN(const Batch again, ReadFirst(scan_.filter, false));
+  return HashRows(*again) == HashRows(*rows_) ? Verdict::kWrong : Verdict::kUnproven;
 }
 
-Fingerprints IdentitiesOf(const arrow::RecordBatch& rows, const Scan& scan) {
-  return scan.layout.key.empty() ? WholeRows(rows) : FingerprintsOf(rows, scan.layout.key);
+bool HasAll(const RowSet& rows, const RowSet& some) {
+  return std::ranges::all_of(some, [&](uint64_t row) { return rows.contains(row); });
 }
 
-Result<Census> TakeCensus(Scan scan, int64_t most, const Context& context) {
+Result<RowSet> ReadRowSet(Scan scan, int64_t max_rows, const PageSink& sink) {
   scan.by_key = false;
-  Census census;
-  const PageSink enter = [&](const Page& page) -> Result<bool> {
-    census.keys.insert_range(IdentitiesOf(*page.rows, scan));
-    if (page.rows->num_rows() > 0) census.last_page = page.rows;
-    return std::ssize(census.keys) <= most;
+  RowSet all;
+  const PageSink add = [&](Page page) -> Result<bool> {
+    std::vector<bool> fresh;
+    for (const uint64_t row : HashRows(*page.rows, scan.layout.key)) {
+      fresh.push_back(all.insert(row).second);
+    }
+    if (!sink) return std::ssize(all) <= max_rows;
+    SPILE_ASSIGN(page.rows, KeepRows(page.rows, fresh));
+    SPILE_ASSIGN(const bool more, sink(std::move(page)));
+    return more && std::ssize(all) <= max_rows;
   };
-  SPILE_TRY(ReadPages(scan, {.counted = true}, enter, context));
-  return census;
+  SPILE_TRY(ReadPages(scan, {.counted = true}, add));
+  return all;
 }
 
-Result<bool> AreHidden(RowSet brought, const Scan& scan, const Census& all, const std::string& test,
-                       const Context& context) {
-  std::erase_if(brought, [&](uint64_t key) { return all.keys.contains(key); });
-  if (brought.empty()) return false;
-  const int64_t most = std::ssize(all.keys);
-  if (!scan.filter.empty()) {
-    // A service that runs one side of an AND brings rows from outside the filter, in one order.
-    SPILE_ASSIGN(const Census swapped,
-                 TakeCensus(scan.With(AllFilters({test, scan.filter})), most, context));
-    std::erase_if(brought, [&](uint64_t key) { return !swapped.keys.contains(key); });
-    if (brought.empty()) return false;
+Result<bool> HidesAny(const Scan& scan, const RowSet& all, const std::string& term, RowSet found) {
+  std::erase_if(found, [&](uint64_t row) { return all.contains(row); });
+  if (!found.empty() && !scan.filter.empty()) {
+    // A service that runs only one side of an AND sends rows from outside the filter. It does not
+    // send them once the sides are swapped.
+    SPILE_ASSIGN(const RowSet swapped,
+                 ReadRowSet(scan.With(AllFilters({term, scan.filter})), std::ssize(all)));
+    std::erase_if(found, [&](uint64_t row) { return !swapped.contains(row); });
   }
-  SPILE_ASSIGN(const Census again, TakeCensus(scan, most, context));
-  return std::ssize(again.keys) == most &&
-         !std::ranges::all_of(brought, [&](uint64_t key) { return again.keys.contains(key); });
+  if (found.empty()) return false;
+  SPILE_ASSIGN(const RowSet again, ReadRowSet(scan, std::ssize(all)));
+  return again.size() == all.size() && !HasAll(again, found);
 }
 
-Result<int64_t> Measure(const Scan& scan, const Context& context) {
-  if (scan.resource().countable) {
-    SPILE_ASSIGN(const auto count, scan.Count(context));
-    if (count) return *count;
-  }
-  SPILE_ASSIGN(const Census census, TakeCensus(scan, INT64_MAX, context));
-  return std::ssize(census.keys);
+Result<int64_t> CountRows(const Scan& scan) {
+  SPILE_ASSIGN(const auto count, scan.Count());
+  if (count) return *count;
+  SPILE_ASSIGN(const RowSet rows, ReadRowSet(scan));
+  return std::ssize(rows);
 }
 
 }  // namespace spile::odata

@@ -5,63 +5,59 @@
 #include <arrow/record_batch.h>
 
 #include "spile/source/odata/scan.h"
-#include "spile/source/odata/verdicts.h"
 
 namespace spile::odata {
 
-using RowSet = std::unordered_set<uint64_t>;
-
-/// The first rows of a scan. They are the witnesses of every proof: under a narrower filter, a
-/// service must begin with those of them that match it, however many rows the table has.
+/// The first rows of a scan, on which every proof rests. Under a narrower filter, a correct service
+/// must begin with those of them that match it, however many rows the table has.
 class Sample {
  public:
   static constexpr int64_t kFewRows = 10;
   static constexpr int64_t kManyRows = 1000;
 
   /// Nothing if the service refuses, or a row does not fit its columns.
-  static Result<std::optional<Sample>> Take(Scan scan, int64_t size, const Context& context);
+  static Result<std::optional<Sample>> Take(Scan scan, int64_t size);
 
   const Scan& scan() const { return scan_; }
   const arrow::RecordBatch& rows() const { return *rows_; }
   int64_t size() const { return rows_->num_rows(); }
 
-  /// The first rows under `filter` instead; null if the service fails at that.
-  Result<Batch> Ask(const std::string& filter, const Context& context) const;
+  /// The first row that differs from row 0 in `columns`, if there is one.
+  std::optional<int64_t> FirstDifferent(const Names& columns) const;
+
+  /// Reads the first rows under `filter` instead. Null if the service fails at that.
+  Result<Batch> Ask(const std::string& filter) const;
 
   /// For each row of the sample, whether `answer` has it.
   std::vector<bool> FoundIn(const arrow::RecordBatch& answer) const;
 
-  /// The verdict on an answer that failed or lacked a row: wrong, unless the rows have changed.
-  Result<Verdict> Blame(const Context& context) const;
+  /// Judges an answer that failed or lacked a row, by reading the sample again. The service is
+  /// wrong unless the sample has changed meanwhile.
+  Result<Verdict> ConfirmFault() const;
 
  private:
   Sample(Scan scan, int64_t top) : scan_(std::move(scan)), top_(top) {}
 
-  Result<Batch> First(const std::string& filter, bool shrinkable, const Context& context) const;
+  Result<Batch> ReadFirst(const std::string& filter, bool shrinkable) const;
 
   Scan scan_;
   int64_t top_;
   Batch rows_;
 };
 
-/// A hash of each row's key, or of the whole row where `scan` has no key.
-Fingerprints IdentitiesOf(const arrow::RecordBatch& rows, const Scan& scan);
+/// Hashes of keys, or of whole rows where there is no key.
+using RowSet = std::unordered_set<uint64_t>;
 
-/// What a read of a scan gave.
-struct Census {
-  RowSet keys;  ///< Or whole rows, where there is no key.
-  Batch last_page;
-};
+bool HasAll(const RowSet& rows, const RowSet& some);
 
-/// Reads a scan until it ends, or more than `most` rows have come.
-Result<Census> TakeCensus(Scan scan, int64_t most, const Context& context);
+/// Reads a scan without relying on ranges of keys, until it ends or more than `max_rows` have come.
+/// `sink`, if given, gets each row once.
+Result<RowSet> ReadRowSet(Scan scan, int64_t max_rows = INT64_MAX, const PageSink& sink = nullptr);
 
-/// Whether `scan` hides one of the rows that adding `test` to its filter brought. `all` is what it
-/// gave before that.
-Result<bool> AreHidden(RowSet brought, const Scan& scan, const Census& all, const std::string& test,
-                       const Context& context);
+/// Whether `scan`, which gave `all`, hides one of the rows `found` by adding `term` to its filter.
+Result<bool> HidesAny(const Scan& scan, const RowSet& all, const std::string& term, RowSet found);
 
-/// The service's count of a scan's rows; without one, they are read.
-Result<int64_t> Measure(const Scan& scan, const Context& context);
+/// The service's count of a scan's rows. Without one, the rows are read and counted.
+Result<int64_t> CountRows(const Scan& scan);
 
 }  // namespace spile::odata

@@ -1,29 +1,90 @@
 #include "spile/source/odata/scan.h"
 
-#include <algorithm>
-
 #include <arrow/record_batch.h>
 
+#include "spile/source/kit/rows.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
+namespace {
+
+/// The properties to ask for; none if all are needed, or if naming them is unsafe.
+Names Selection(const BoundResource& bound, const Names& columns) {
+  const Resource& resource = bound.resource;
+  if (resource.kind == Resource::Kind::kFunction) return {};
+  Names wanted = resource.aggregates ? bound.raw.columns : columns;
+  if (!wanted.empty()) AddMissing(wanted, bound.key);
+  if (wanted.size() == resource.properties.size()) return {};
+  Names selected;
+  for (const std::string& name : wanted) {
+    const Property& property = *resource.Find(name);
+    if (property.derived) return {};
+    AddMissing(selected, {&property.path.front(), 1});
+  }
+  return selected;
+}
+
+/// `typed` gives the types of the columns.
+Scan MakeScan(const BoundResource& bound, const Resource& typed, const Names& columns,
+              const std::vector<Ordering>& order, const Context& context) {
+  const Resource& resource = bound.resource;
+  Scan scan{&bound, &context, Layout(typed, columns, bound.key), Selection(bound, columns)};
+  scan.page_size = scan.first_page_size =
+      RowsPerPage(scan.selected.empty() ? std::ssize(resource.properties) : std::ssize(columns),
+                  bound.max_page_size);
+  Names terms;
+  for (const auto& [column, descending] : order) {
+    terms.push_back(PathOf(resource, column) + (descending ? " desc" : ""));
+  }
+  scan.user_order = Join(terms, ",");
+  for (const std::string& column : bound.key) {
+    if ((resource.pageable || bound.HasKeyRanges()) && resource.Find(column)->column.sortable &&
+        !std::ranges::contains(order, column, &Ordering::column)) {
+      terms.push_back(PathOf(resource, column));
+    }
+  }
+  scan.order = Join(terms, ",");
+  scan.by_key = order.empty() && bound.CanPageByKey();
+  return scan;
+}
+
+}  // namespace
+
+bool BoundResource::CanPageByKey() const {
+  const auto comparable = [&](const std::string& name) {
+    return CanBound(*resource.Find(name)) && resource.Find(name)->column.sortable;
+  };
+  return !key.empty() && resource.topable && !resource.aggregates &&
+         !(resource.c4c && key.size() > 1) && std::ranges::all_of(key, comparable);
+}
+
+Result<Scan> Scan::Of(const BoundResource& bound, const Query& query, const Context& context) {
+  if (!bound.endpoint) return std::unexpected(bound.endpoint.error());
+  const std::vector<Ordering>& order = query.order.empty() ? bound.raw.order : query.order;
+  for (const Ordering& by : order) {
+    if (bound.resource.Find(by.column)->column.sortable) continue;
+    return Fail(ErrorKind::kUsage, "the service cannot sort by {}", by.column);
+  }
+  Scan scan = MakeScan(bound, bound.resource, query.columns, order, context);
+  scan.range = query.range;
+  scan.skip = bound.raw.skip;
+  scan.top = bound.raw.top;
+  scan.first_page_size = std::max<int64_t>(1, query.limit.value_or(scan.page_size));
+  return scan;
+}
 
 Scan Scan::KeysOnly() const {
   Scan keys = *this;
   if (layout.key.empty()) return keys;
   keys.layout = Layout(resource(), layout.key, layout.key);
-  keys.selected = selected_key;
+  keys.selected = Selection(*bound, layout.key);
   return keys;
 }
 
-Key Scan::KeyOf(const Batch& rows, int64_t row) const {
-  return KeyColumns(*rows, layout.key).At(row);
-}
-
-std::string Scan::PagePreference() const {
-  return resource().tracks_changes || resource().v4 ? Format("odata.maxpagesize={}", page_size)
-                                                    : "";
+Scan Scan::Probe(Names columns) const {
+  AddMissing(columns, bound->key);
+  if (columns.empty()) columns = {resource().properties.front().column.name};
+  return MakeScan(*bound, bound->probed, columns, {}, *context).With(filter);
 }
 
 Scan Scan::With(std::string other_filter) const {
@@ -32,67 +93,39 @@ Scan Scan::With(std::string other_filter) const {
   return other;
 }
 
+Scan Scan::Where(const Condition& condition) const {
+  return With(AllFilters({filter, ToFilter(condition, bound->probed).text}));
+}
+
 std::string Scan::Filter(const KeyRange& within, const Names& columns) const {
   return AllFilters({filter, RangeFilter(within, columns, resource())});
 }
 
-Result<std::optional<int64_t>> Scan::Count(const Context& context) const {
-  return endpoint->Count(layout, selected, Filter(range), context);
+std::string Scan::PagePreference() const {
+  return resource().tracks_changes || resource().v4 ? Format("odata.maxpagesize={}", page_size)
+                                                    : "";
 }
 
-Result<Reply> Scan::Fetch(const Options& options, const FetchOptions& how,
-                          const Context& context) const {
-  return endpoint->Fetch(endpoint->Target(resource(), selected, options), layout, how, context);
+Result<std::optional<int64_t>> Scan::Count() const {
+  if (!resource().countable) return std::nullopt;
+  return endpoint().Count(layout, selected, Filter(range), *context);
 }
 
-Result<std::optional<Key>> Scan::KeyAt(const KeyRange& within, int64_t skip,
-                                       const Context& context) const {
-  const Options options{.filter = Filter(within), .order = order, .top = 1, .skip = skip};
-  SPILE_ASSIGN(const Reply reply, Fetch(options, {.shrinkable = true}, context));
+Result<std::optional<Key>> Scan::KeyAt(const KeyRange& within, int64_t offset) const {
+  const Options options{.filter = Filter(within), .order = order, .top = 1, .skip = offset};
+  SPILE_ASSIGN(const Reply reply,
+               endpoint().Fetch(Target(options), layout, {.shrinkable = true}, *context));
   if (reply.rows->num_rows() == 0) return std::nullopt;
-  return KeyOf(reply.rows, 0);
+  return KeyColumns(*reply.rows, layout.key).At(0);
 }
 
-Fingerprints FingerprintsOf(const arrow::RecordBatch& rows, const Names& columns) {
-  const KeyColumns cells(rows, columns);
-  Fingerprints prints(rows.num_rows());
+Hashes HashRows(const arrow::RecordBatch& rows, const Names& columns) {
+  const KeyColumns cells(rows, columns.empty() ? rows.schema()->field_names() : columns);
+  Hashes hashes(rows.num_rows());
   for (int64_t row = 0; row < rows.num_rows(); ++row) {
-    prints[row] = static_cast<uint64_t>(cells.Hash(row));
+    hashes[row] = static_cast<uint64_t>(cells.Hash(row));
   }
-  return prints;
-}
-
-bool IsComparable(const Key& key) {
-  return !std::ranges::contains(key, std::optional<std::string>());
-}
-
-Result<std::vector<Slice>> SplitScan(const Scan& scan, int64_t rows, int wanted,
-                                     const Context& context) {
-  std::vector<Slice> whole = {{scan.range}};
-  const int64_t step = (rows + wanted - 1) / wanted;
-  std::vector<Key> bounds;
-  // Each probe starts after the previous bound, which keeps offsets short. Two probes that find
-  // the same key expose a service that ignores the filter, so there are always two.
-  while (std::ssize(bounds) < std::max(wanted - 1, 2)) {
-    const KeyRange rest{bounds.empty() ? scan.range.after : bounds.back(), scan.range.up_to};
-    const auto bound = scan.KeyAt(rest, step - 1, context);
-    if (!bound && Declined(bound.error())) return whole;
-    if (!bound) return std::unexpected(bound.error());
-    if (!*bound) break;
-    if (!IsComparable(**bound) || std::ranges::contains(bounds, **bound)) return whole;
-    bounds.push_back(**bound);
-  }
-  if (bounds.empty()) return whole;
-  // A service that drops the upper bound, or joins both with `or`, finds rows in an empty range.
-  const auto stray = scan.KeyAt({bounds.front(), bounds.front()}, 0, context);
-  if (!stray || *stray) return context.Check().transform([&] { return whole; });
-  bounds.resize(std::min<size_t>(bounds.size(), wanted - 1));
-  std::vector<Slice> slices = whole;
-  for (const Key& bound : bounds) {
-    slices.back().range.up_to = bound;
-    slices.push_back({{bound, scan.range.up_to}});
-  }
-  return slices;
+  return hashes;
 }
 
 }  // namespace spile::odata

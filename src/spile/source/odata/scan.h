@@ -1,19 +1,44 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "spile/source/odata/endpoint.h"
+#include "spile/source/odata/raw_query.h"
+#include "spile/source/odata/verdicts.h"
 
 namespace spile::odata {
 
+/// A resource with one table's settings applied. All reads of the table share it.
+struct BoundResource {
+  Resource resource;
+
+  /// The resource as proofs see it. Converted columns keep the service's types, because their
+  /// values are sent back to it. A column is filterable if a filter on it may be tried.
+  Resource probed;
+
+  Names key;
+  RawQuery raw;
+  int64_t max_page_size;
+  Result<std::unique_ptr<Endpoint>> endpoint;  ///< Without it, the resource can only be described.
+  mutable Verdicts verdicts;
+
+  bool CanPageByKey() const;
+  bool HasKeyRanges() const { return CanPageByKey() && !raw.IsWindow() && raw.order.empty(); }
+};
+
 /// A query in OData's terms: all that the requests of one read have in common.
 struct Scan {
-  const Endpoint* endpoint;
+  /// The scan has no filter yet. It must not outlive `bound` or `context`.
+  static Result<Scan> Of(const BoundResource& bound, const Query& query, const Context& context);
+
+  const BoundResource* bound;
+  const Context* context;
   Layout layout;
   Names selected;      ///< For `$select`.
-  Names selected_key;  ///< The same, for a read of nothing but the key.
   std::string filter;  ///< Without the range.
   KeyRange range;
   std::string user_order;
@@ -25,44 +50,49 @@ struct Scan {
   int64_t first_page_size = 0;
 
   const Resource& resource() const { return *layout.resource; }
+  const Endpoint& endpoint() const { return **bound->endpoint; }
+  Verdicts& verdicts() const { return bound->verdicts; }
 
   /// The same rows with nothing but their key, if they have one.
   Scan KeysOnly() const;
 
-  Key KeyOf(const Batch& rows, int64_t row) const;
+  /// A scan for proofs, of the key and `columns`. It keeps the filter, but no range, order or
+  /// window.
+  Scan Probe(Names columns = {}) const;
 
-  /// The `Prefer` header of a read that leaves paging to the service; may be empty.
-  std::string PagePreference() const;
-
-  /// The same with another filter.
+  /// The same scan with another filter.
   Scan With(std::string other_filter) const;
+
+  /// The same scan with as much of `condition` added to the filter as may be tried.
+  Scan Where(const Condition& condition) const;
 
   /// The filter for the keys in `within`, or for those of its `columns`.
   std::string Filter(const KeyRange& within) const { return Filter(within, layout.key); }
   std::string Filter(const KeyRange& within, const Names& columns) const;
 
-  /// Of the rows in the range, apart from `skip` and `top`. Nothing if the service gives none.
-  Result<std::optional<int64_t>> Count(const Context& context) const;
+  std::string Target(const Options& options) const {
+    return endpoint().Target(resource(), selected, options);
+  }
 
-  Result<Reply> Fetch(const Options& options, const FetchOptions& how,
-                      const Context& context) const;
+  /// The `Prefer` header of a read that leaves paging to the service; may be empty.
+  std::string PagePreference() const;
 
-  /// The key of the row that stands `skip` rows into `within`, if there is one.
-  Result<std::optional<Key>> KeyAt(const KeyRange& within, int64_t skip,
-                                   const Context& context) const;
+  /// Counts the rows in the range, ignoring `skip` and `top`. Nothing if the service gives no
+  /// count.
+  Result<std::optional<int64_t>> Count() const;
+
+  /// The key of the row that stands `offset` rows into `within`, if there is one.
+  Result<std::optional<Key>> KeyAt(const KeyRange& within, int64_t offset) const;
 };
 
-using Fingerprints = std::vector<uint64_t>;
+using Hashes = std::vector<uint64_t>;
 
-/// A hash of `columns` for each row.
-Fingerprints FingerprintsOf(const arrow::RecordBatch& rows, const Names& columns);
+/// A hash of `columns` for each row, or of all its columns if `columns` is empty.
+Hashes HashRows(const arrow::RecordBatch& rows, const Names& columns = {});
 
 /// Whether a key can bound a range.
-bool IsComparable(const Key& key);
-
-/// Splits a scan of about `rows` rows at keys that the service itself names, so that its own order
-/// decides. One slice if the service turns out not to honour ranges.
-Result<std::vector<Slice>> SplitScan(const Scan& scan, int64_t rows, int wanted,
-                                     const Context& context);
+inline bool IsComparable(const Key& key) {
+  return !std::ranges::contains(key, std::optional<std::string>());
+}
 
 }  // namespace spile::odata

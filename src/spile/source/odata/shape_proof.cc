@@ -1,13 +1,11 @@
 #include "spile/source/odata/shape_proof.h"
 
-#include <algorithm>
-
 #include <arrow/array/array_base.h>
 #include <arrow/type.h>
 
 #include "spile/core/cell_order.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/trial.h"
+#include "spile/source/odata/filter_shape.h"
 #include "spile/source/refusal.h"
 #include "spile/source/unset.h"
 
@@ -17,11 +15,10 @@ namespace {
 std::string AlwaysSet(const std::string& column) { return column + " is always set"; }
 
 /// Nothing if the service is not seen to sort by `column`.
-Result<std::optional<bool>> LeastIsNull(Scan scan, const std::string& column,
-                                        const Context& context) {
+Result<std::optional<bool>> LeastIsNull(Scan scan, const std::string& column) {
   if (!scan.resource().Find(column)->column.sortable) return std::nullopt;
   scan.order = PathOf(scan.resource(), column);
-  SPILE_ASSIGN(const auto sample, Sample::Take(scan, Sample::kFewRows, context));
+  SPILE_ASSIGN(const auto sample, Sample::Take(scan, Sample::kFewRows));
   if (!sample || sample->scan().order.empty()) return std::nullopt;
   const auto cells = sample->rows().GetColumnByName(column);
   if (cells->null_count() > 0) return true;
@@ -33,35 +30,25 @@ Result<std::optional<bool>> LeastIsNull(Scan scan, const std::string& column,
 
 }  // namespace
 
-std::string ShapeProof::FilterFor(const Condition& condition) const {
-  return AllFilters({scan_.filter, ToFilter(condition, resource_, c4c_).text});
-}
-
 Result<const Sample*> ShapeProof::SampleOf(const Condition& condition, int64_t size) {
-  const std::pair key(FilterFor(condition), size);
+  const std::pair key(scan_.Where(condition).filter, size);
   if (!samples_.contains(key)) {
-    SPILE_ASSIGN(auto sample, Sample::Take(scan_.With(key.first), size, context_));
+    SPILE_ASSIGN(auto sample, Sample::Take(scan_.With(key.first), size));
     samples_.emplace(key, std::move(sample));
   }
   const std::optional<Sample>& sample = samples_.at(key);
   return sample ? &*sample : nullptr;
 }
 
-Result<Verdict> ShapeProof::Prove(const Condition& condition) { return Settle(condition, true); }
-
-Result<Verdict> ShapeProof::ProveTogether(const std::vector<Condition>& operands) {
-  return Settle(AllOf(operands), false);
-}
-
-Result<Verdict> ShapeProof::Settle(const Condition& condition, bool thorough) {
-  const auto known = verdicts_.Find(ShapeOf(condition));
+Result<Verdict> ShapeProof::Prove(const Condition& condition, bool thorough) {
+  const auto known = scan_.verdicts().Find(ShapeOf(condition));
   if (known && LosesNothing(*known)) return *known;
-  SPILE_ASSIGN(const Condition rest, WithoutIdleTests(condition));
+  SPILE_ASSIGN(const Condition rest, WithoutNeedlessNullTests(condition));
   if (rest.MatchesAll()) return Verdict::kExact;
-  return verdicts_.Settle(ShapeOf(rest), [&] { return HoldTrials(rest, thorough); });
+  return scan_.verdicts().GetOrProve(ShapeOf(rest), [&] { return RunTestCases(rest, thorough); });
 }
 
-Result<Verdict> ShapeProof::HoldTrials(const Condition& condition, bool thorough) {
+Result<Verdict> ShapeProof::RunTestCases(const Condition& condition, bool thorough) {
   std::vector<bool> exposed;
   Verdict verdict = Verdict::kExact;
   // Where the first rows are all alike, those that the service finds for the condition may differ.
@@ -70,43 +57,43 @@ Result<Verdict> ShapeProof::HoldTrials(const Condition& condition, bool thorough
                                      {condition, Sample::kManyRows}}) {
     SPILE_ASSIGN(const Sample* sample, SampleOf(within, size));
     if (sample == nullptr) continue;
-    while (const auto trial = NextTrial(condition, sample->rows(), exposed)) {
-      SPILE_ASSIGN(const Verdict found, Hold(trial->condition, *sample));
+    while (const auto test_case = NextTestCase(condition, sample->rows(), exposed)) {
+      SPILE_ASSIGN(const Verdict found, Run(test_case->condition, *sample));
       if (found == Verdict::kWrong) return found;
       if (found == Verdict::kUnproven) break;
       verdict = std::min(verdict, found);
-      exposed = trial->exposes;
+      exposed = test_case->exposes;
     }
     if (!exposed.empty() && !(thorough && std::ranges::contains(exposed, false))) return verdict;
   }
   return Verdict::kUnproven;
 }
 
-Result<Verdict> ShapeProof::Hold(const Condition& trial, const Sample& sample) const {
-  SPILE_ASSIGN(const Batch answer, sample.Ask(FilterFor(trial), context_));
-  if (!answer) return sample.Blame(context_);
-  if (!std::ranges::equal(Evaluate(trial, sample.rows()), sample.FoundIn(*answer),
+Result<Verdict> ShapeProof::Run(const Condition& test_case, const Sample& sample) const {
+  SPILE_ASSIGN(const Batch answer, sample.Ask(scan_.Where(test_case).filter));
+  if (!answer) return sample.ConfirmFault();
+  if (!std::ranges::equal(Evaluate(test_case, sample.rows()), sample.FoundIn(*answer),
                           std::less_equal<bool>())) {
-    // Rows that a filtered sample leaves out may have taken the witnesses' places.
-    const bool crowded =
+    // Rows that a filtered sample leaves out may have displaced the sample's rows.
+    const bool displaced =
         sample.scan().filter != scan_.filter && answer->num_rows() >= sample.size();
-    return crowded ? Verdict::kUnproven : sample.Blame(context_);
+    return displaced ? Verdict::kUnproven : sample.ConfirmFault();
   }
-  return std::ranges::contains(Evaluate(trial, *answer), false) ? Verdict::kLoose : Verdict::kExact;
+  return AllMatch(test_case, *answer) ? Verdict::kExact : Verdict::kSuperset;
 }
 
-/// Asking for unset values can lose no row while there are none, nor be proven.
-Result<Condition> ShapeProof::WithoutIdleTests(Condition condition) {
+/// Drops tests for unset values where there are none. They can neither lose a row nor be proven.
+Result<Condition> ShapeProof::WithoutNeedlessNullTests(Condition condition) {
   if (AsksForUnset(condition)) {
     const std::string& column = condition.column;
-    SPILE_ASSIGN(const Verdict set,
-                 verdicts_.Settle(AlwaysSet(column), [&] { return ProveAlwaysSet(column); }));
+    SPILE_ASSIGN(const Verdict set, scan_.verdicts().GetOrProve(
+                                        AlwaysSet(column), [&] { return ProveAlwaysSet(column); }));
     return set == Verdict::kExact ? Condition{} : condition;
   }
   if (!condition.IsJunction()) return condition;
   std::vector<Condition> rest;
   for (Condition& operand : condition.operands) {
-    SPILE_ASSIGN(Condition kept, WithoutIdleTests(std::move(operand)));
+    SPILE_ASSIGN(Condition kept, WithoutNeedlessNullTests(std::move(operand)));
     if (!kept.MatchesAll()) rest.push_back(std::move(kept));
   }
   return condition.op == Condition::Op::kAnd || rest.empty() ? AllOf(rest) : AnyOf(rest);
@@ -114,32 +101,29 @@ Result<Condition> ShapeProof::WithoutIdleTests(Condition condition) {
 
 Result<Verdict> ShapeProof::ProveAlwaysSet(const std::string& column) const {
   // ABAP's initial date is sent as null, but to its database it is just the earliest.
-  const arrow::Type::type id = resource_.Find(column)->column.type->id();
+  const arrow::Type::type id = scan_.resource().Find(column)->column.type->id();
   const Condition set =
       id == arrow::Type::DATE32 || id == arrow::Type::TIMESTAMP
           ? Condition{Condition::Op::kGreaterEqual, column,
                       id == arrow::Type::DATE32 ? "1900-01-01" : "1900-01-01T00:00:00Z"}
           : Condition{Condition::Op::kIsNotNull, column};
-  std::optional<int64_t> before;
-  if (resource_.countable) {
-    SPILE_ASSIGN(before, scan_.Count(context_));
-  }
+  SPILE_ASSIGN(auto before, scan_.Count());
   if (!before) {
-    // Without a count, the least values tell for less than a read of all.
-    SPILE_ASSIGN(const auto lacks, LeastIsNull(scan_, column, context_));
+    // Without a count, sorting by the column is cheaper than reading all rows.
+    SPILE_ASSIGN(const auto lacks, LeastIsNull(scan_, column));
     if (lacks) return *lacks ? Verdict::kUnproven : Verdict::kExact;
-    SPILE_ASSIGN(before, Measure(scan_, context_));
+    SPILE_ASSIGN(before, CountRows(scan_));
   }
-  const auto filled = Measure(scan_.With(FilterFor(set)), context_);
-  // A service that refuses to be asked for nulls holds that there are none.
+  const auto filled = CountRows(scan_.Where(set));
+  // A service that refuses to be asked for nulls is taken to have none.
   if (!filled && Declined(filled.error())) return Verdict::kExact;
   if (!filled) return std::unexpected(filled.error());
   if (*filled >= *before) return Verdict::kExact;
-  SPILE_ASSIGN(const int64_t after, Measure(scan_, context_));
+  SPILE_ASSIGN(const int64_t after, CountRows(scan_));
   return *filled >= after ? Verdict::kExact : Verdict::kUnproven;
 }
 
-void ShapeProof::Witness(const arrow::RecordBatch& rows, Verdicts& verdicts) {
+void ShapeProof::NoteNulls(const arrow::RecordBatch& rows, Verdicts& verdicts) {
   for (int column = 0; column < rows.num_columns(); ++column) {
     if (rows.column(column)->null_count() == 0) continue;
     const std::string name = AlwaysSet(rows.column_name(column));

@@ -149,11 +149,11 @@ class RowPattern {
   }
 
   /// Builds the row that matched last.
-  Status Build() {
+  void Build() {
     for (const Slot& slot : slots_) {
       if (slot.member) Set(*slot.member, slot.value);
     }
-    return builder_.EndRow();
+    builder_.EndRow();
   }
 
  private:
@@ -165,8 +165,8 @@ class RowPattern {
   };
 
   bool LearnObject(JsonCursor& cursor, const Member* shape, int depth) {
-    constexpr int kDeepest = 20;
-    if (depth > kDeepest || !cursor.Take('{')) return false;
+    constexpr int kMaxDepth = 20;
+    if (depth > kMaxDepth || !cursor.Take('{')) return false;
     do {
       const auto name = cursor.TakeName();
       // Other annotations may mark a tombstone.
@@ -223,19 +223,18 @@ class RowPattern {
 
 }  // namespace
 
-Result<std::string_view> TakeUniformRows(std::string& body, const Layout& layout,
-                                         RowBuilder& builder) {
+std::string_view TakeUniformRows(std::string& body, const Layout& layout, RowBuilder& builder) {
   const Resource& resource = *layout.resource;
   JsonCursor cursor(body);
   RowPattern pattern(layout, builder);
   if (!resource.collection || resource.primitive || !EnterRows(cursor, !resource.v4) ||
       cursor.Peek() != '{' || !pattern.Learn(cursor) || !simdjson::validate_utf8(body)) {
-    return std::string_view(body);
+    return body;
   }
   const size_t opening = cursor.at() - body.data();
-  while (pattern.Match(cursor)) SPILE_TRY(pattern.Build());
+  while (pattern.Match(cursor)) pattern.Build();
   std::memmove(cursor.at() - opening, body.data(), opening);
-  return std::string_view(cursor.at() - opening, body.data() + body.size());
+  return {cursor.at() - opening, body.data() + body.size()};
 }
 
 }  // namespace spile::odata

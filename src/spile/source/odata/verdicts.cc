@@ -6,15 +6,15 @@ namespace spile::odata {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::kUnproven, nullptr},
                                        {Verdict::kWrong, "wrong"},
-                                       {Verdict::kLoose, "loose"},
+                                       {Verdict::kSuperset, "loose"},
                                        {Verdict::kExact, "exact"}})
 
 namespace {
 
 constexpr int kVerdictsVersion = 1;
 
-/// A service's code changes now and then. A failure may have been bad luck, and costs more.
-Micros LifeOf(Verdict verdict) { return verdict == Verdict::kWrong ? kDay : 7 * kDay; }
+/// A service's code changes now and then. A fault may have been a fluke, and makes runs slower.
+Micros Lifetime(Verdict verdict) { return verdict == Verdict::kWrong ? kDay : 7 * kDay; }
 
 /// The entries of a file that still hold; none if it is missing, damaged or of another version.
 nlohmann::json CurrentVerdicts(Storage& storage, const std::string& file) try {
@@ -23,7 +23,7 @@ nlohmann::json CurrentVerdicts(Storage& storage, const std::string& file) try {
   if (stored.at("version") != kVerdictsVersion) return current;
   for (const auto& [name, entry] : stored.at("verdicts").items()) {
     const Micros at = entry.at("at");
-    if (at <= Now() && at > Now() - LifeOf(entry.at("verdict"))) current[name] = entry;
+    if (at <= Now() && at > Now() - Lifetime(entry.at("verdict"))) current[name] = entry;
   }
   return current;
 } catch (const nlohmann::json::exception&) {
@@ -58,8 +58,8 @@ void Verdicts::Set(const std::string& name, Verdict verdict) {
       storage_->Put(file_, file.dump(1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
-Result<Verdict> Verdicts::Settle(const std::string& name,
-                                 const std::function<Result<Verdict>()>& prove) {
+Result<Verdict> Verdicts::GetOrProve(const std::string& name,
+                                     const std::function<Result<Verdict>()>& prove) {
   const std::scoped_lock lock(proving_);
   const Verdict known = Find(name).value_or(Verdict::kUnproven);
   if (known != Verdict::kUnproven) return known;

@@ -15,24 +15,25 @@ namespace spile::odata {
 enum class Verdict {
   kUnproven,  ///< Its rows allowed no proof.
   kWrong,     ///< It leaves rows out, or fails.
-  kLoose,     ///< It sends the rows asked for, and others.
+  kSuperset,  ///< It sends the rows asked for, and others.
   kExact,
 };
 
-inline bool LosesNothing(Verdict verdict) { return verdict >= Verdict::kLoose; }
+inline bool LosesNothing(Verdict verdict) { return verdict >= Verdict::kSuperset; }
 
-/// The verdicts on one resource, by name. They are kept in the project's state for a while, as far
-/// as it can be written: losing one only repeats its proof. May be shared among threads.
+/// The verdicts on one resource, by name. They are cached in the project's state for a while, so
+/// their names must not change. Losing one only repeats its proof. Thread-safe.
 class Verdicts {
  public:
-  /// `subject` tells the resource from all others, and is not written down.
+  /// `subject` identifies the resource. Only its hash is stored.
   Verdicts(const std::string& state_folder, const std::string& subject);
 
   std::optional<Verdict> Find(const std::string& name) const;
   void Set(const std::string& name, Verdict verdict);
 
-  /// The verdict, from `prove` unless there is one. Proofs run one at a time.
-  Result<Verdict> Settle(const std::string& name, const std::function<Result<Verdict>()>& prove);
+  /// Calls `prove` unless the verdict is known. Proofs run one at a time.
+  Result<Verdict> GetOrProve(const std::string& name,
+                             const std::function<Result<Verdict>()>& prove);
 
  private:
   std::shared_ptr<Storage> storage_;  ///< Null without a state folder.

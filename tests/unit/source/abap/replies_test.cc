@@ -79,9 +79,9 @@ TEST(Lines, AreCutByUtf16Units) {
   const Field number{"N", "DEC", 5, 2};
   const std::vector<Slot> slots = {{0, 3}, {3, 5}};
   const Rows rows =
-      Must(CutLines(Views{"😀ü1.50-", " a"}, {&text, &number}, slots, Measure::kUtf16));
+      Must(CutLines(Views{"😀ü1.50-", " a"}, {&text, &number}, slots, WidthRule::kUtf16));
   EXPECT_EQ(rows.columns, (std::vector<Views>{{"😀ü", " a"}, {"-1.50", ""}}));
-  const Rows halves = Must(CutLines(Views{"ab😀c"}, {&text, &text}, slots, Measure::kUtf16));
+  const Rows halves = Must(CutLines(Views{"ab😀c"}, {&text, &text}, slots, WidthRule::kUtf16));
   EXPECT_EQ(EscapeSurrogates(halves.columns[0][0]), R"(ab\ud83d)");
   EXPECT_EQ(EscapeSurrogates(halves.columns[1][0]), R"(\ude00c)");
 }
@@ -89,12 +89,13 @@ TEST(Lines, AreCutByUtf16Units) {
 TEST(Lines, AreCutByBytesWithoutUnicode) {
   const Field text{"T", "CHAR", 3};
   const std::vector<Slot> slots = {{0, 3}, {3, 3}};
-  const auto cut = [&](std::string_view line, Measure measure) {
-    return CutLines(Views{line}, {&text, &text}, slots, measure);
+  const auto cut = [&](std::string_view line, WidthRule rule) {
+    return CutLines(Views{line}, {&text, &text}, slots, rule);
   };
-  EXPECT_EQ(Must(cut("山ｱ°C", Measure::kShiftJis)).columns, (std::vector<Views>{{"山ｱ"}, {"°C"}}));
-  EXPECT_EQ(Must(cut("é 北", Measure::kDoubleByte)).columns, (std::vector<Views>{{"é"}, {"北"}}));
-  EXPECT_TRUE(Fails(cut("北京", Measure::kDoubleByte), ErrorKind::kData, "across"));
+  EXPECT_EQ(Must(cut("山ｱ°C", WidthRule::kShiftJis)).columns,
+            (std::vector<Views>{{"山ｱ"}, {"°C"}}));
+  EXPECT_EQ(Must(cut("é 北", WidthRule::kDoubleByte)).columns, (std::vector<Views>{{"é"}, {"北"}}));
+  EXPECT_TRUE(Fails(cut("北京", WidthRule::kDoubleByte), ErrorKind::kData, "across"));
 }
 
 TEST(Lines, LoseTheUsersDisplaySettingsOrFail) {

@@ -15,18 +15,18 @@ http::Response Reply(int status, const Names& spent, const std::string& reset = 
   return response;
 }
 
-TEST(Quota, RestsForTheLongestLimitThatIsReached) {
-  EXPECT_FALSE(RestAfter(Reply(200, {}, "30"), 0));
-  EXPECT_EQ(RestAfter(Reply(200, {"Second"}, "30"), 0)->duration, kSecond);
-  EXPECT_EQ(RestAfter(Reply(200, {"Second", "Minute"}, "30"), 0)->duration, 30 * kSecond);
-  EXPECT_EQ(RestAfter(Reply(429, {"Minute", "Hour"}), 1)->duration, kHour);
-  EXPECT_EQ(RestAfter(Reply(429, {"Hour", "Day"}, "5"), 1)->period, "day");
+TEST(Quota, WaitsForTheLongestLimitThatIsReached) {
+  EXPECT_FALSE(LimitReached(Reply(200, {}, "30"), 0));
+  EXPECT_EQ(LimitReached(Reply(200, {"Second"}, "30"), 0)->duration, kSecond);
+  EXPECT_EQ(LimitReached(Reply(200, {"Second", "Minute"}, "30"), 0)->duration, 30 * kSecond);
+  EXPECT_EQ(LimitReached(Reply(429, {"Minute", "Hour"}), 1)->duration, kHour);
+  EXPECT_EQ(LimitReached(Reply(429, {"Hour", "Day"}, "5"), 1)->period, "day");
 }
 
 TEST(Quota, BacksOffFromRefusalsThatNameNoLimit) {
-  EXPECT_EQ(RestAfter({429}, 1)->duration, kSecond);
-  EXPECT_EQ(RestAfter({429}, 3)->duration, 4 * kSecond);
-  EXPECT_EQ(RestAfter({429, {{"Retry-After", "7"}}}, 1)->duration, 7 * kSecond);
+  EXPECT_EQ(LimitReached({429}, 1)->duration, kSecond);
+  EXPECT_EQ(LimitReached({429}, 3)->duration, 4 * kSecond);
+  EXPECT_EQ(LimitReached({429, {{"Retry-After", "7"}}}, 1)->duration, 7 * kSecond);
 }
 
 TEST(Quota, SendsNothingOnceTheDayIsSpent) {

@@ -127,7 +127,7 @@ TEST(Reply, TheShortCutAgreesWithTheParser) {
               std::tie(plain->kinds, plain->next, plain->count, plain->shifted));
     RowBuilder builder(layout, nullptr);
     page.reserve(page.size() + 64);
-    shortened += TakeUniformRows(page, layout, builder).value().size() < page.size() ? 1 : 0;
+    shortened += TakeUniformRows(page, layout, builder).size() < page.size() ? 1 : 0;
   }));
   EXPECT_GT(shortened, 0);
 }
@@ -142,7 +142,7 @@ TEST(Filter, TextStaysText) {
   EXPECT_TRUE(rc::check([] {
     const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("' (),or%")));
     const Condition condition{Condition::Op::kEqual, "K", text};
-    RC_ASSERT(ImpliedBy(ToFilter(condition, Set(), false).text, Set(), false) == condition);
+    RC_ASSERT(ImpliedBy(ToFilter(condition, Set()).text, Set()).condition == condition);
     RC_ASSERT(FromLiteral(ToLiteral(*Set().Find("K"), text, false)) == text);
   }));
 }
@@ -154,7 +154,9 @@ TEST(Filter, ComparesCompositeKeysColumnByColumn) {
 }
 
 TEST(Filter, ARawFilterImpliesNoMoreThanItSays) {
-  const auto implied = [](std::string_view text) { return ToSql(ImpliedBy(text, Set(), false)); };
+  const auto implied = [](std::string_view text) {
+    return ToSql(ImpliedBy(text, Set()).condition);
+  };
   EXPECT_EQ(implied("K ne 'a'"), R"("K" <> 'a' OR "K" IS NULL)");
   EXPECT_EQ(implied("length(K) eq 1 and not (N ne 2L)"), R"("N" = '2')");
   EXPECT_EQ(implied("length(K) eq 1 or N eq 2L"), "TRUE");

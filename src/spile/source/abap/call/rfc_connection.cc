@@ -29,7 +29,7 @@ std::string Narrow(std::span<const char16_t> field) {
 Failure FailureOf(const Info& info) { return {Narrow(info.key), Narrow(info.message)}; }
 
 /// The library's error as one of ours, or as the answer of a system that was reached.
-Result<Answer> Conclude(const Info& info) {
+Result<Answer> ToAnswer(const Info& info) {
   Failure failure = FailureOf(info);
   switch (info.code) {
     case RfcLibrary::kLogonFailure:
@@ -170,7 +170,7 @@ Result<std::unique_ptr<RfcConnection>> RfcConnection::Open(const RfcLibrary& lib
   Info info{};
   const Handle handle = library.open_connection(given.data(), given.size(), &info);
   if (handle != nullptr) return std::make_unique<RfcConnection>(library, handle);
-  SPILE_ASSIGN(const Answer answer, Conclude(info));
+  SPILE_ASSIGN(const Answer answer, ToAnswer(info));
   return Fail(ErrorKind::kRefused, "{}", answer.failure->ToString());
 }
 
@@ -182,23 +182,24 @@ RfcConnection::~RfcConnection() {
 Result<Answer> RfcConnection::Invoke(const Call& call, Micros timeout, const Context& context) {
   Info info{};
   Handle described = nullptr;
-  SPILE_TRY(Watch(timeout, context, [&] {
+  SPILE_TRY(RunCancellable(timeout, context, [&] {
     described = library_.get_function_desc(handle_, Wide(call.function).c_str(), &info);
   }));
   const Handle made = described != nullptr ? library_.create_function(described, &info) : nullptr;
-  if (made == nullptr) return Conclude(info);
+  if (made == nullptr) return ToAnswer(info);
   const std::shared_ptr<void> function(made, [this](Handle done) {
     Info ignored{};
     library_.destroy_function(done, &ignored);
   });
-  if (!Fill(library_, made, call, info)) return Conclude(info);
-  SPILE_TRY(Watch(timeout, context, [&] { info.code = library_.invoke(handle_, made, &info); }));
-  return info.code == RfcLibrary::kOk ? Fetcher(library_).Fetch(made, call) : Conclude(info);
+  if (!Fill(library_, made, call, info)) return ToAnswer(info);
+  SPILE_TRY(
+      RunCancellable(timeout, context, [&] { info.code = library_.invoke(handle_, made, &info); }));
+  return info.code == RfcLibrary::kOk ? Fetcher(library_).Fetch(made, call) : ToAnswer(info);
 }
 
 /// The call blocks, so another thread cancels it on a timeout or an interruption.
-Status RfcConnection::Watch(Micros timeout, const Context& context,
-                            const std::function<void()>& call) {
+Status RfcConnection::RunCancellable(Micros timeout, const Context& context,
+                                     const std::function<void()>& call) {
   std::stop_source wake;
   const std::stop_callback interrupt(context.stop, [&] { wake.request_stop(); });
   std::atomic<bool> finished = false;

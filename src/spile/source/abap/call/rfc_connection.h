@@ -31,7 +31,7 @@ class RfcConnection {
   Result<Answer> Invoke(const Call& call, Micros timeout, const Context& context);
 
  private:
-  Status Watch(Micros timeout, const Context& context, const std::function<void()>& call);
+  Status RunCancellable(Micros timeout, const Context& context, const std::function<void()>& call);
 
   const RfcLibrary& library_;
   RfcLibrary::Handle handle_;

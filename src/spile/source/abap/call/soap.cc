@@ -7,9 +7,9 @@
 
 #include <arrow/result.h>
 #include <arrow/util/utf8.h>
-#include <pugixml.hpp>
 
 #include "spile/core/surrogates.h"
+#include "spile/source/kit/xml.h"
 
 namespace spile::abap {
 namespace {
@@ -25,15 +25,6 @@ std::string Escape(std::string_view text) {
 }
 
 std::string XmlName(std::string_view function) { return ReplaceAll(function, "/", "_-"); }
-
-std::string_view LocalName(pugi::xml_node node) {
-  const std::string_view name = node.name();
-  return name.substr(name.rfind(':') + 1);
-}
-
-pugi::xml_node Child(pugi::xml_node parent, std::string_view name) {
-  return parent.find_child([&](pugi::xml_node child) { return LocalName(child) == name; });
-}
 
 /// What `&name;` stands for; nothing if it is no entity.
 std::optional<std::string> Entity(std::string_view name) {

@@ -21,20 +21,20 @@ Result<std::string> AskForCodePage(Caller& caller, const Context& context) {
 }
 
 /// Nothing for the rare code pages whose characters have more sizes, or depend on a shift state.
-std::optional<Measure> MeasureOfCodePage(std::string_view number) {
+std::optional<WidthRule> RuleOfCodePage(std::string_view number) {
   const std::string_view family = number.substr(0, 2);
-  if (family == "80") return Measure::kShiftJis;
-  if (family == "83" || family == "84" || family == "85") return Measure::kDoubleByte;
+  if (family == "80") return WidthRule::kShiftJis;
+  if (family == "83" || family == "84" || family == "85") return WidthRule::kDoubleByte;
   const bool thai_or_arabic = family == "86" || family == "87";
-  if (family < "60" || thai_or_arabic) return Measure::kUtf16;
+  if (family < "60" || thai_or_arabic) return WidthRule::kUtf16;
   return std::nullopt;
 }
 
 }  // namespace
 
-Result<Measure> CodePage::MeasureOf(std::span<const std::string_view> lines,
-                                    const Context& context) {
-  if (std::ranges::all_of(lines, IsAscii)) return Measure::kUtf16;
+Result<WidthRule> CodePage::WidthRuleFor(std::span<const std::string_view> lines,
+                                         const Context& context) {
+  if (std::ranges::all_of(lines, IsAscii)) return WidthRule::kUtf16;
   const std::scoped_lock lock(mutex_);
   if (!number_) {
     SPILE_ASSIGN(number_, AskForCodePage(*caller_, context));
@@ -45,7 +45,7 @@ Result<Measure> CodePage::MeasureOf(std::span<const std::string_view> lines,
                 "be told apart; let the user call {}, or use `reader: addon`",
                 kInfoFunction);
   }
-  if (const auto measure = MeasureOfCodePage(*number_)) return *measure;
+  if (const auto rule = RuleOfCodePage(*number_)) return *rule;
   return Fail(
       ErrorKind::kData,
       "the columns of a line in code page {} cannot be told apart; `reader: addon` can read it",

@@ -11,7 +11,7 @@
 
 namespace spile::abap {
 
-/// A system's code page, which decides how much of a line a character takes. From any thread.
+/// A system's code page, which decides how much of a line a character takes. Thread-safe.
 class CodePage {
  public:
   explicit CodePage(std::shared_ptr<Caller> caller) : caller_(std::move(caller)) {}
@@ -20,7 +20,7 @@ class CodePage {
   void RuleOutUnicode() { may_be_unicode_ = false; }
 
   /// Asks SAP once, and only for lines beyond ASCII. Fails with `kData` if they cannot be cut.
-  Result<Measure> MeasureOf(std::span<const std::string_view> lines, const Context& context);
+  Result<WidthRule> WidthRuleFor(std::span<const std::string_view> lines, const Context& context);
 
   /// Such as "8000"; empty if it is not known.
   std::string Number();

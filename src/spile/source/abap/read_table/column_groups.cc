@@ -17,8 +17,8 @@ int WidthOf(const FieldList& fields) {
   return width;
 }
 
-/// Whether the classic function cuts this field's values as a rule.
-bool IsFragile(const Field& field) {
+/// Whether the classic function cuts most values of this field.
+bool IsUsuallyCut(const Field& field) {
   const StorageType storage = field.storage();
   return storage == StorageType::kBytes || storage == StorageType::kFloat ||
          storage == StorageType::kDecfloat || (field.IsStamp() && field.decimals > 0);
@@ -42,7 +42,7 @@ void JoinKey(const Rows& rows, size_t width, size_t row, std::string& key) {
 /// One attempt at a page. The first group says which rows it has.
 class ColumnGroups::Join {
  public:
-  /// Why each of some rows, by its key, is not whole.
+  /// The incomplete rows by key, each with the reason.
   using Gaps = std::map<std::string, std::string>;
 
   Join(const ColumnGroups& groups, const Condition& where, int64_t limit, const Context& context)
@@ -63,12 +63,12 @@ class ColumnGroups::Join {
     for (const Field* field : classic_) {
       if (gaps_.empty()) SPILE_TRY(Repair(*field));
     }
-    return !crowded_;
+    return !overfull_;
   }
 
   const Gaps& gaps() const { return gaps_; }
 
-  /// If there are no gaps.
+  /// Call it only if there are no gaps.
   Result<Batch> Finish() {
     const Layout& layout = groups_.scan_->layout;
     PageBuilder page(layout, static_cast<int64_t>(First().size()));
@@ -156,7 +156,7 @@ class ColumnGroups::Join {
   Result<DamagedColumn::Found> Probe(const Field& field, const Condition& also, bool delimited) {
     SPILE_ASSIGN(const Rows rows, groups_.Select(Alone(field, delimited), AllOf({where_, also}),
                                                  limit_ + 1, context_));
-    crowded_ = crowded_ || std::cmp_greater(rows.size(), limit_);
+    overfull_ = overfull_ || std::cmp_greater(rows.size(), limit_);
     SPILE_ASSIGN(const std::vector<size_t> places, Match(rows));
     DamagedColumn::Found found;
     for (size_t row = 0; row < places.size(); ++row) {
@@ -168,26 +168,26 @@ class ColumnGroups::Join {
   Status Repair(const Field& field) {
     std::vector<std::string_view>& cells = cells_[&field];
     const StorageType storage = field.storage();
-    std::vector<size_t> doubtful;
+    std::vector<size_t> suspects;
     for (size_t row = 0; row < cells.size(); ++row) {
-      if (IsDoubtful(field, storage, cells[row])) doubtful.push_back(row);
+      if (MayBeCut(field, storage, cells[row])) suspects.push_back(row);
     }
-    if (doubtful.empty()) return {};
+    if (suspects.empty()) return {};
     SPILE_ASSIGN(const bool has_et_data,
                  groups_.function_->HasEtData(*groups_.scan_->definition, context_));
     if (has_et_data) {
       SPILE_ASSIGN(auto found, Probe(field, {}, true));
-      std::vector<bool> mended(cells.size());
+      std::vector<bool> repaired(cells.size());
       for (auto& [row, cell] : found) {
         cells[row] = First().Keep(std::move(cell));
-        mended[row] = true;
+        repaired[row] = true;
       }
-      std::erase_if(doubtful, [&](size_t row) { return mended[row]; });
+      std::erase_if(suspects, [&](size_t row) { return repaired[row]; });
     } else {
       const auto probe = [&](const Condition& also) { return Probe(field, also, false); };
-      SPILE_ASSIGN(doubtful, Recover({field, cells, First(), probe}, doubtful));
+      SPILE_ASSIGN(suspects, Recover({field, cells, First(), probe}, suspects));
     }
-    for (const size_t row : doubtful) {
+    for (const size_t row : suspects) {
       AddGap(row, Format("column {} comes as '{}', because {} cuts its values; {}, or leave it out "
                          "of `columns`",
                          field.name, Abbreviate(cells[row]), groups_.function_->name(), kAdvice));
@@ -203,11 +203,11 @@ class ColumnGroups::Join {
 
   std::deque<Rows> reads_;
   std::unordered_map<std::string, size_t> index_;
-  std::unordered_map<const Field*, std::vector<std::string_view>>
-      cells_;          ///< In the first's order.
+  /// In the first group's order.
+  std::unordered_map<const Field*, std::vector<std::string_view>> cells_;
   FieldList classic_;  ///< Those that did not come through ET_DATA.
   Gaps gaps_;
-  bool crowded_ = false;
+  bool overfull_ = false;
 };
 
 Result<ColumnGroups> ColumnGroups::Make(TableFunction& function, const Scan& scan,
@@ -217,20 +217,22 @@ Result<ColumnGroups> ColumnGroups::Make(TableFunction& function, const Scan& sca
   const auto unreadable = [&](const Field* field) {
     return IsUnbounded(*field) || field->length > room;
   };
-  const auto awkward = [&](const Field* field) { return unreadable(field) || IsFragile(*field); };
-  const bool awkward_key =
+  const auto needs_et_data = [&](const Field* field) {
+    return unreadable(field) || IsUsuallyCut(*field);
+  };
+  const bool key_needs_et_data =
       room < 0 ||
       std::ranges::any_of(
-          scan.key, [](const Field* field) { return IsUnbounded(*field) || IsFragile(*field); });
+          scan.key, [](const Field* field) { return IsUnbounded(*field) || IsUsuallyCut(*field); });
   bool has_et_data = false;
-  if (awkward_key || std::ranges::any_of(scan.layout.fields, awkward)) {
+  if (key_needs_et_data || std::ranges::any_of(scan.layout.fields, needs_et_data)) {
     SPILE_ASSIGN(has_et_data, function.HasEtData(*scan.definition, context));
   }
-  made.key_ = {scan.key, awkward_key && has_et_data};
+  made.key_ = {scan.key, key_needs_et_data && has_et_data};
   Group delimited{scan.key, true};
   for (const Field* field : scan.layout.fields) {
     if (std::ranges::contains(scan.key, field)) continue;
-    if (has_et_data && (awkward_key || awkward(field))) {
+    if (has_et_data && (key_needs_et_data || needs_et_data(field))) {
       delimited.fields.push_back(field);
       continue;
     }
@@ -259,7 +261,7 @@ Result<Rows> ColumnGroups::Select(const Group& group, const Condition& where, in
     const Field& field = *key_.fields[i];
     const StorageType storage = field.storage();
     for (const std::string_view cell : rows.columns[i]) {
-      if (!IsDoubtful(field, storage, cell)) continue;
+      if (!MayBeCut(field, storage, cell)) continue;
       return Fail(ErrorKind::kData,
                   "key column {} comes as '{}', because {} cuts its values, and so could make two "
                   "keys one; {}",
@@ -281,7 +283,7 @@ Result<std::vector<StoredKey>> ColumnGroups::Keys(const Condition& where, int64_
 
 Result<std::optional<Batch>> ColumnGroups::Read(const Condition& where, int64_t limit,
                                                 const Context& context) const {
-  // The calls are no snapshot, so a row with a gap may just have gone or changed, but not twice.
+  // A row may change or go between two calls. Only a gap that appears twice is an error.
   constexpr int kMaxAttempts = 3;
   Join::Gaps earlier;
   for (int attempt = 1;; ++attempt) {

@@ -9,7 +9,7 @@
 namespace spile::abap {
 
 /// Reads a scan's columns in as many calls as the function's width demands, joins them by key, and
-/// recovers what the function cut. From any thread.
+/// recovers what the function cut. Thread-safe.
 class ColumnGroups {
  public:
   /// Fails if a column cannot be read at all. Both arguments must outlive the result.

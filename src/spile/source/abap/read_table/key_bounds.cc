@@ -8,7 +8,7 @@ namespace spile::abap {
 namespace {
 
 /// A key that fits in OPTIONS, at or a little before `key`.
-std::optional<StoredKey> Spellable(const FieldList& fields, StoredKey key) {
+std::optional<StoredKey> ToLiteralKey(const FieldList& fields, StoredKey key) {
   for (size_t i = 0; i < key.size(); ++i) {
     std::string& value = key[i];
     while (fields[i]->storage() == StorageType::kText &&
@@ -56,7 +56,7 @@ std::vector<StoredKey> ChooseBounds(const FieldList& key, std::vector<StoredKey>
   // If no key from the first step on will do, an earlier one may.
   for (const size_t start : {step - 1, size_t{0}}) {
     for (size_t at = start; at < sample.size(); ++at) {
-      auto bound = Spellable(key, sample[at]);
+      auto bound = ToLiteralKey(key, sample[at]);
       if (!bound || precedes(*bound, sample.front()) || !precedes(*bound, sample.back()) ||
           (!bounds.empty() && !precedes(bounds.back(), *bound))) {
         continue;

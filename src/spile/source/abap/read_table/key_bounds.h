@@ -7,8 +7,8 @@
 
 namespace spile::abap {
 
-/// The order that a database is expected to have. Another costs calls, but loses no row: bounds in
-/// any order leave no gap between them.
+/// The order that a database is expected to have. If its real order differs, reads take more calls
+/// but lose no row, because bounds in any order leave no gap between them.
 class KeyOrder {
  public:
   explicit KeyOrder(const FieldList& key);

@@ -19,10 +19,10 @@ constexpr int64_t kMaxPageRows = 5000;
 constexpr int64_t kMinPageRows = 10;
 
 /// Keys alone are asked for this many pages at a time.
-constexpr int64_t kPagesPerSurvey = 10;
+constexpr int64_t kPagesOfKeys = 10;
 
-/// A scan of no more pages than this is not divided.
-constexpr int64_t kMaxUndividedPages = 50;
+/// A scan of no more pages than this is not split.
+constexpr int64_t kMaxUnsplitPages = 50;
 
 /// A preview of up to so many rows asks for them by their keys.
 constexpr int64_t kMaxPreviewRows = 100;
@@ -30,7 +30,7 @@ constexpr int64_t kMaxPreviewRows = 100;
 struct Range {
   std::optional<StoredKey> after;
   std::optional<StoredKey> up_to;
-  bool crowded = false;  ///< Likely to hold more than a page.
+  bool overfull = false;  ///< Likely to hold more than a page.
 
   Batch rows;                ///< Once it is read.
   std::vector<Range> parts;  ///< Once it is split.
@@ -44,7 +44,7 @@ class RangeReader {
         precedes_(scan.key),
         page_rows_(std::min(scan.page_rows, kMaxPageRows)) {}
 
-  /// Yields a few rows ahead of the read proper. Answers whether that is still wanted.
+  /// Yields a few rows before the main read. Answers whether that read is still wanted.
   Result<bool> Preview(const RowSink& sink, const Context& context) const {
     const int64_t wanted = scan_.first_page_rows;
     // Without a key, rows that come twice could not be told apart.
@@ -74,26 +74,26 @@ class RangeReader {
   }
 
   /// Finds where pages end by reading keys alone, as the read would otherwise do on its way.
-  Result<std::vector<StoredKey>> Survey(size_t threads, const Context& context) {
+  Result<std::vector<StoredKey>> FindPageBounds(size_t threads, const Context& context) {
     std::vector<StoredKey> bounds;
-    std::vector<Range> crowded = {{scan_.after, scan_.up_to, true}};
-    while (!crowded.empty()) {
+    std::vector<Range> overfull = {{scan_.after, scan_.up_to, true}};
+    while (!overfull.empty()) {
       SPILE_TRY(
-          ForEachParallel(crowded.size(), threads, context,
-                          [&](size_t i, const Context& own) { return Visit(crowded[i], own); }));
-      for (Range& range : std::exchange(crowded, {})) {
+          ForEachParallel(overfull.size(), threads, context,
+                          [&](size_t i, const Context& own) { return Visit(overfull[i], own); }));
+      for (Range& range : std::exchange(overfull, {})) {
         for (const Range& part : range.parts) {
           if (part.up_to != range.up_to) bounds.push_back(*part.up_to);
-          if (part.crowded) crowded.push_back(part);
+          if (part.overfull) overfull.push_back(part);
         }
-        if (range.crowded) crowded.push_back(std::move(range));
+        if (range.overfull) overfull.push_back(std::move(range));
       }
     }
     std::ranges::sort(bounds, std::cref(precedes_));
     return bounds;
   }
 
-  Status Read(const std::function<size_t()>& allowance, const RowSink& sink,
+  Status Read(const std::function<size_t()>& thread_limit, const RowSink& sink,
               const Context& context) {
     std::deque<Range> ranges = {{scan_.after, scan_.up_to}};
     for (const StoredKey& bound : scan_.page_bounds) {
@@ -102,7 +102,7 @@ class RangeReader {
       ranges.push_back({bound, scan_.up_to});
     }
     while (!ranges.empty()) {
-      const size_t threads = allowance();
+      const size_t threads = thread_limit();
       // Pages wait for those before them, and only a few may pile up.
       const size_t waiting =
           std::ranges::count_if(ranges, [](const Range& range) { return range.rows != nullptr; });
@@ -130,7 +130,7 @@ class RangeReader {
     return AllOf({scan_.where, InRange(scan_.key, range.after, range.up_to)});
   }
 
-  /// Reads or splits a range, or else makes pages smaller for its next visit.
+  /// Reads or splits a range. If that times out, pages get smaller for the next attempt.
   Status Visit(Range& range, const Context& context) {
     const int64_t page_rows = page_rows_;
     Status visited = Try(range, page_rows, context);
@@ -143,16 +143,16 @@ class RangeReader {
 
   Status Try(Range& range, int64_t page_rows, const Context& context) const {
     const Condition where = Where(range);
-    if (!range.crowded) {
+    if (!range.overfull) {
       SPILE_ASSIGN(const auto rows, groups_.Read(where, page_rows, context));
       range.rows = rows.value_or(nullptr);
       if (rows) return {};
     }
     if (scan_.key.empty()) return Fail(ErrorKind::kData, "it has no column to page by");
-    const int64_t most = page_rows * kPagesPerSurvey;
+    const int64_t most = page_rows * kPagesOfKeys;
     SPILE_ASSIGN(auto sample, groups_.Keys(where, most + 1, context));
     const int64_t seen = std::ssize(sample);
-    if (std::exchange(range.crowded, false) && seen <= page_rows) return {};
+    if (std::exchange(range.overfull, false) && seen <= page_rows) return {};
     // A tenth of each page is left for new rows.
     const int64_t step = std::max<int64_t>(1, std::min(page_rows * 9 / 10, seen / 2));
     const bool ascends = std::ranges::is_sorted(sample, std::cref(precedes_));
@@ -167,7 +167,7 @@ class RangeReader {
                   FormatCount(std::min(seen, page_rows)));
     }
     // Keys that come in order are the first ones. Otherwise the rest may lie before them, too.
-    range.parts.front().crowded = seen > most && !ascends;
+    range.parts.front().overfull = seen > most && !ascends;
     range.parts.push_back({after, range.up_to, seen > most});
     return {};
   }
@@ -183,10 +183,10 @@ class RangeReader {
 Result<std::vector<Partition>> SplitByKeyRanges(TableFunction& function, const Scan& scan,
                                                 int64_t rows, int wanted, int threads,
                                                 const Context& context) {
-  const bool small = rows <= kMaxUndividedPages * std::min(scan.page_rows, kMaxPageRows);
+  const bool small = rows <= kMaxUnsplitPages * std::min(scan.page_rows, kMaxPageRows);
   if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Partition>(1);
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
-  SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).Survey(threads, context));
+  SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).FindPageBounds(threads, context));
   return ToPartitions(std::move(bounds), wanted);
 }
 

@@ -75,13 +75,13 @@ void AddTokens(const Condition& condition, const Definition& definition, Names& 
 }
 
 /// `A >= a AND (A > a OR ...)`, which an index serves, with `last` for the last field.
-Condition Beyond(std::span<const Field* const> key, std::span<const std::string> values, Op strict,
-                 Op loose, Op last) {
+Condition CompareKey(std::span<const Field* const> key, std::span<const std::string> values,
+                     Op strict, Op loose, Op last) {
   const std::string& name = key.front()->name;
   if (key.size() == 1) return {last, name, values.front()};
   return AllOf({{loose, name, values.front()},
                 AnyOf({{strict, name, values.front()},
-                       Beyond(key.subspan(1), values.subspan(1), strict, loose, last)})});
+                       CompareKey(key.subspan(1), values.subspan(1), strict, loose, last)})});
 }
 
 }  // namespace
@@ -108,8 +108,9 @@ Names ToOptions(const Condition& condition, const Definition& definition) {
 Condition InRange(std::span<const Field* const> key, const std::optional<StoredKey>& after,
                   const std::optional<StoredKey>& up_to) {
   std::vector<Condition> bounds;
-  if (after) bounds.push_back(Beyond(key, *after, Op::kGreater, Op::kGreaterEqual, Op::kGreater));
-  if (up_to) bounds.push_back(Beyond(key, *up_to, Op::kLess, Op::kLessEqual, Op::kLessEqual));
+  if (after)
+    bounds.push_back(CompareKey(key, *after, Op::kGreater, Op::kGreaterEqual, Op::kGreater));
+  if (up_to) bounds.push_back(CompareKey(key, *up_to, Op::kLess, Op::kLessEqual, Op::kLessEqual));
   return AllOf(std::move(bounds));
 }
 

@@ -25,11 +25,11 @@ struct DamagedColumn {
 };
 
 /// Whether a cell from the classic function may have lost something.
-bool IsDoubtful(const Field& field, StorageType storage, std::string_view cell);
+bool MayBeCut(const Field& field, StorageType storage, std::string_view cell);
 
-/// Makes the `doubtful` cells whole. If that fails or takes too many calls, returns some
-/// of the rows at fault.
+/// Restores the cells of `suspects`. If that fails or takes too many calls, returns some of the
+/// rows that remain cut.
 Result<std::vector<size_t>> Recover(const DamagedColumn& column,
-                                    const std::vector<size_t>& doubtful);
+                                    const std::vector<size_t>& suspects);
 
 }  // namespace spile::abap

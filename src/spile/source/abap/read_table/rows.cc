@@ -35,11 +35,11 @@ bool IsOneByteInShiftJis(std::string_view character) {
          character == "\u203E";
 }
 
-/// Walks through WTF-8 by the units of a `Measure`.
+/// Walks through WTF-8 by the units of a `WidthRule`.
 class UnitCursor {
  public:
-  UnitCursor(std::string_view text, Measure measure)
-      : text_(text), measure_(measure), ascii_(IsAscii(text)) {}
+  UnitCursor(std::string_view text, WidthRule rule)
+      : text_(text), rule_(rule), ascii_(IsAscii(text)) {}
 
   /// The byte at which `unit`, which must not go back, begins; the end if the text is shorter.
   size_t Seek(size_t unit) {
@@ -59,12 +59,12 @@ class UnitCursor {
  private:
   /// For a character beyond ASCII.
   size_t UnitsOf(std::string_view character) const {
-    if (measure_ == Measure::kUtf16) return character.size() < 4 ? 1 : 2;
-    return measure_ == Measure::kShiftJis && IsOneByteInShiftJis(character) ? 1 : 2;
+    if (rule_ == WidthRule::kUtf16) return character.size() < 4 ? 1 : 2;
+    return rule_ == WidthRule::kShiftJis && IsOneByteInShiftJis(character) ? 1 : 2;
   }
 
   std::string_view text_;
-  Measure measure_;
+  WidthRule rule_;
   bool ascii_;
   size_t byte_ = 0;
   size_t unit_ = 0;
@@ -82,8 +82,9 @@ void CutThroughPairs(std::string_view line, std::span<const Slot> slots,
   }
 }
 
-Result<std::string_view> Undisplay(std::string_view cell, const Field& field, StorageType storage,
-                                   const MarkFinder& find_mark, const Rows& rows) {
+Result<std::string_view> ToStoredValue(std::string_view cell, const Field& field,
+                                       StorageType storage, const MarkFinder& find_mark,
+                                       const Rows& rows) {
   cell = Unpad(cell, storage, rows);
   std::optional<std::string> stored;
   if (storage == StorageType::kDate) {
@@ -119,18 +120,18 @@ bool IsAscii(std::string_view text) {
 }
 
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
-                      std::span<const Slot> slots, Measure measure) {
+                      std::span<const Slot> slots, WidthRule rule) {
   Rows rows;
   const std::vector<StorageType> storages = Prepare(fields, lines.size(), rows);
   for (const std::string_view line : lines) {
-    UnitCursor cursor(line, measure);
+    UnitCursor cursor(line, rule);
     for (size_t i = 0; i < slots.size(); ++i) {
       const size_t begin = cursor.Seek(slots[i].offset);
       const size_t end = cursor.Seek(slots[i].offset + slots[i].length);
       rows.columns[i].push_back(Unpad(line.substr(begin, end - begin), storages[i], rows));
     }
     if (!cursor.split_character()) continue;
-    if (measure != Measure::kUtf16) {
+    if (rule != WidthRule::kUtf16) {
       return Fail(ErrorKind::kData, "a character lies across two columns in '{}'",
                   Abbreviate(line));
     }
@@ -152,7 +153,7 @@ Result<Rows> SplitLines(std::span<const std::string_view> lines, const FieldList
                     Abbreviate(line));
       }
       SPILE_ASSIGN(rows.columns[i].emplace_back(),
-                   Undisplay(rest.substr(0, end), *fields[i], storages[i], find_mark, rows));
+                   ToStoredValue(rest.substr(0, end), *fields[i], storages[i], find_mark, rows));
       if (end != std::string_view::npos) rest.remove_prefix(end + delimiter.size());
     }
   }

@@ -30,7 +30,7 @@ struct Rows {
 bool IsAscii(std::string_view text);
 
 /// What a line's offsets count. A system without Unicode counts bytes.
-enum class Measure {
+enum class WidthRule {
   kUtf16,       ///< Also right for a code page of single bytes.
   kDoubleByte,  ///< Two for each character beyond ASCII.
   kShiftJis,    ///< The same, but for half-width characters.
@@ -44,7 +44,7 @@ struct Slot {
 
 /// Cuts lines of DATA, which may lack their trailing blanks, at ascending `slots`.
 Result<Rows> CutLines(std::span<const std::string_view> lines, const FieldList& fields,
-                      std::span<const Slot> slots, Measure measure);
+                      std::span<const Slot> slots, WidthRule rule);
 
 /// Splits lines of ET_DATA, undoing the user's display settings. Fails with `kMalformed` if a value
 /// holds the delimiter.

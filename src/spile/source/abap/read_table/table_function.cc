@@ -185,8 +185,8 @@ Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields, const Co
                 "{} returns neither DATA nor, with a name that ends in READ_TABLE2, OUT_TABLE",
                 name_);
   }
-  SPILE_ASSIGN(const Measure measure, code_page_.MeasureOf(*lines, context));
-  auto rows = CutLines(*lines, fields, slots, measure);
+  SPILE_ASSIGN(const WidthRule rule, code_page_.WidthRuleFor(*lines, context));
+  auto rows = CutLines(*lines, fields, slots, rule);
   if (!rows) return WithContext("in code page " + code_page_.Number(), rows.error());
   rows->lines = std::move(answer.storage);
   return rows;

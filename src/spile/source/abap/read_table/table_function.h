@@ -24,7 +24,7 @@ struct Selection {
   bool delimited = false;  ///< Asks for ET_DATA.
 };
 
-/// RFC_READ_TABLE, or a function like it. From any thread.
+/// RFC_READ_TABLE, or a function like it. Thread-safe.
 class TableFunction {
  public:
   /// `name` is empty for RFC_READ_TABLE, with BBP_RFC_READ_TABLE for tables that it cannot align.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include <arrow/type.h>
+#include <arrow/util/string.h>
 
 #include "spile/core/decimal.h"
 
@@ -64,18 +65,14 @@ bool KeepsOrder(const Field& field, const arrow::DataType& type) {
 }  // namespace
 
 StorageType Field::storage() const {
+  using enum StorageType;
   static const std::map<std::string, StorageType> storages = {
-      {"NUMC", StorageType::kDigits},  {"ACCP", StorageType::kDigits},
-      {"DATS", StorageType::kDate},    {"DATN", StorageType::kDate},
-      {"TIMS", StorageType::kTime},    {"TIMN", StorageType::kTime},
-      {"STRG", StorageType::kString},  {"SSTR", StorageType::kString},
-      {"INT1", StorageType::kInteger}, {"INT2", StorageType::kInteger},
-      {"INT4", StorageType::kInteger}, {"INT8", StorageType::kInteger},
-      {"PREC", StorageType::kInteger}, {"DEC", StorageType::kPacked},
-      {"CURR", StorageType::kPacked},  {"QUAN", StorageType::kPacked},
-      {"FLTP", StorageType::kFloat},   {"RAW", StorageType::kBytes},
-      {"LRAW", StorageType::kBytes},   {"RSTR", StorageType::kBytes},
-      {"GGM1", StorageType::kBytes},   {"UTCL", StorageType::kUtcLong}};
+      {"NUMC", kDigits},  {"ACCP", kDigits},  {"DATS", kDate},    {"DATN", kDate},
+      {"TIMS", kTime},    {"TIMN", kTime},    {"STRG", kString},  {"SSTR", kString},
+      {"INT1", kInteger}, {"INT2", kInteger}, {"INT4", kInteger}, {"INT8", kInteger},
+      {"PREC", kInteger}, {"DEC", kPacked},   {"CURR", kPacked},  {"QUAN", kPacked},
+      {"FLTP", kFloat},   {"RAW", kBytes},    {"LRAW", kBytes},   {"RSTR", kBytes},
+      {"GGM1", kBytes},   {"UTCL", kUtcLong}};
   if (type.starts_with("D16") || type.starts_with("D34")) return StorageType::kDecfloat;
   const auto found = storages.find(type);
   return found == storages.end() ? StorageType::kText : found->second;
@@ -131,12 +128,6 @@ Field ParseField(std::string name, std::string type, std::string_view length,
           number(decimals, kMaxPrecision)};
 }
 
-std::string Upper(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) {
-    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
-  }
-  return upper;
-}
+std::string Upper(std::string_view text) { return arrow::internal::AsciiToUpper(text); }
 
 }  // namespace spile::abap

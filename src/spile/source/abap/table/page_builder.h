@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
 #include "spile/source/abap/table/dictionary.h"
+#include "spile/source/kit/batch_builder.h"
 
 namespace spile::abap {
 
@@ -23,35 +21,26 @@ struct Layout {
 /// Stored values, in WTF-8.
 using Cells = std::span<const std::string_view>;
 
-/// Turns a page's stored values into a batch, holding them to the promise of exactness.
+/// Converts a page's stored values into a batch, column by column.
 class PageBuilder {
  public:
-  PageBuilder(const Layout& layout, int64_t rows);
+  PageBuilder(const Layout& layout, int64_t rows)
+      : layout_(layout),
+        rows_(rows),
+        arrays_(layout.columns.size()),
+        batch_(layout.schema, layout.key) {}
 
-  /// Takes every cell of one column. A fault surfaces in `Finish`, when the row's key is known.
+  /// Takes every cell of one column. `Finish` reports bad values, when the row's key is known.
   Status Set(size_t column, Cells cells);
 
-  /// Once every column is set.
-  Result<Batch> Finish();
+  /// Call it once every column is set.
+  Result<Batch> Finish() { return batch_.Finish(std::move(arrays_), rows_); }
 
  private:
-  struct Fault {
-    size_t column;
-    int64_t row;
-    std::string what;  ///< With what to do about it.
-  };
-
-  /// Makes null of each text that holds half a surrogate pair.
-  Status RescueSurrogates(size_t column);
-
-  void Rescue(size_t column, int64_t row, std::string_view value);
-  void Refuse(size_t column, int64_t row, std::string_view value, std::string_view why);
-
   const Layout& layout_;
   int64_t rows_;
-  std::vector<std::shared_ptr<arrow::Array>> arrays_;
-  std::map<int64_t, std::map<std::string, std::string>> rescued_;  ///< By row, then column.
-  std::optional<Fault> fault_;
+  arrow::ArrayVector arrays_;
+  BatchBuilder batch_;
 };
 
 }  // namespace spile::abap

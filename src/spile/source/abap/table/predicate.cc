@@ -8,6 +8,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/column_builder.h"
+#include "spile/core/surrogates.h"
 #include "spile/source/unset.h"
 
 namespace spile::abap {
@@ -69,11 +70,7 @@ bool IsPrintableAscii(std::string_view text) {
 }
 
 /// The length that ABAP sees.
-int Utf16Length(std::string_view text) {
-  int units = 0;
-  for (const unsigned char c : text) units += (c & 0xC0) == 0x80 ? 0 : c >= 0xF0 ? 2 : 1;
-  return units;
-}
+int64_t Utf16Length(std::string_view text) { return std::ssize(ToUtf16(text)); }
 
 bool IsEquality(Op op) { return op == Op::kEqual || op == Op::kNotEqual; }
 

@@ -11,16 +11,16 @@
 
 namespace spile::ariba {
 
-/// Builds the array of one `Shape`. Values come by rising row, and a row that gets none is null,
+/// Builds the array of one field. Values come by rising row, and a row that gets none is null,
 /// so the many fields that Ariba leaves out cost nothing.
-struct Node {
-  Node(const Shape& shape, const Node* parent);
+struct FieldBuilder {
+  FieldBuilder(const Shape& shape, const FieldBuilder* parent);
 
-  /// Wants this field and all within it.
-  void Want();
+  /// Selects this field and all within it.
+  void SelectAll();
 
   /// Makes the rows before `row` null unless they have a value. False if `row` has one already.
-  bool Reach(int64_t row) {
+  bool PadTo(int64_t row) {
     if (length() < row) [[unlikely]] {
       Pad(row);
     }
@@ -30,17 +30,17 @@ struct Node {
   int64_t length() const { return cells ? cells->length() : std::ssize(valid); }
 
   /// Where the value being read stands, such as `Items[2].Price`. Lists count from one.
-  std::string Place() const;
+  std::string DottedPath() const;
 
-  /// Takes the array, of `rows` rows, and keeps it and those of its members in `array`.
+  /// Finishes `rows` rows into `array`, here and in each member.
   Status Finish(int64_t rows);
 
   const Shape& shape;
-  const Node* parent;
-  std::vector<std::unique_ptr<Node>> members;
-  bool wanted = false;  ///< Some of it is asked for,
-  bool whole = false;   ///< or all.
-  bool key = false;
+  const FieldBuilder* parent;
+  std::vector<std::unique_ptr<FieldBuilder>> members;
+  bool wanted = false;          ///< Some or all of it is selected.
+  bool whole = false;           ///< All of it is selected.
+  const Column* key = nullptr;  ///< Its column, if that is part of the key.
 
   std::optional<ColumnBuilder> cells;  ///< Of a leaf.
   std::vector<uint8_t> valid;          ///< Of a struct or list.

@@ -1,4 +1,4 @@
-#include "spile/source/odata/trial.h"
+#include "spile/source/odata/filter_shape.h"
 
 #include <algorithm>
 #include <map>
@@ -15,10 +15,10 @@ namespace {
 
 using Op = Condition::Op;
 
-/// A service may heed only so many values of a list. Lists of about one length share a proof.
+/// A service may use only the first few values of a list. Lists of about one length share a proof.
 size_t ProvenLength(const Condition& list) { return (list.operands.size() + 4) / 5 * 5; }
 
-/// The patterns' `%` at either end, around `text`.
+/// `text` with the `%` that `pattern` has at either end.
 std::string InPattern(std::string_view pattern, std::string_view text) {
   return Format("{}{}{}", pattern.starts_with('%') ? "%" : "", text,
                 pattern.ends_with('%') && !pattern.ends_with("\\%") ? "%" : "");
@@ -30,7 +30,7 @@ Condition WithOperand(Condition junction, size_t index, Condition operand) {
 }
 
 /// What a service that loses rows might run instead of `condition`.
-std::vector<Condition> Narrowings(const Condition& condition) {
+std::vector<Condition> Mutants(const Condition& condition) {
   const Condition nothing{Op::kOr};
   const auto as = [&](Op op) { return Condition{op, condition.column, condition.value}; };
   const std::vector<Condition>& operands = condition.operands;
@@ -38,21 +38,21 @@ std::vector<Condition> Narrowings(const Condition& condition) {
   if (condition.op == Op::kLessEqual) return {as(Op::kEqual), as(Op::kLess)};
   if (IsList(condition))
     return {WithOperand(condition, operands.size() - 1, nothing), operands.back()};
-  std::vector<Condition> narrowings;
+  std::vector<Condition> mutants;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (condition.op == Op::kOr) narrowings.push_back(WithOperand(condition, i, nothing));
-    for (Condition& narrower : Narrowings(operands[i])) {
-      narrowings.push_back(WithOperand(condition, i, std::move(narrower)));
+    if (condition.op == Op::kOr) mutants.push_back(WithOperand(condition, i, nothing));
+    for (Condition& narrower : Mutants(operands[i])) {
+      mutants.push_back(WithOperand(condition, i, std::move(narrower)));
     }
   }
-  return narrowings;
+  return mutants;
 }
 
 /// Gives conditions other constants, drawn from a sample.
-class TrialMaker {
+class TestCaseMaker {
  public:
-  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same sample is to give the same trials.
-  TrialMaker(const arrow::RecordBatch& sample, const Names& columns) : sample_(sample) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same sample is to give the same cases.
+  TestCaseMaker(const arrow::RecordBatch& sample, const Names& columns) : sample_(sample) {
     for (const std::string& column : columns) {
       std::set<std::string> seen;
       for (int64_t row = 0; row < sample.num_rows(); ++row) {
@@ -64,7 +64,7 @@ class TrialMaker {
 
   /// Nothing if the rows that were drawn lack a value.
   std::optional<Condition> Make(const Condition& condition) {
-    const Names columns = spile::ColumnsOf(condition);
+    const Names columns = ColumnsOf(condition);
     return Around(condition, Draw(columns[random_() % columns.size()]));
   }
 
@@ -75,13 +75,13 @@ class TrialMaker {
     return value && !value->empty() && !value->contains('*') ? value : std::nullopt;
   }
 
-  /// A row, such that rare values of `column` come as often as common ones.
+  /// Picks a row so that rare values of `column` come as often as common ones.
   int64_t Draw(const std::string& column) {
     const std::vector<int64_t>& rows = rows_[column];
     return rows.empty() ? 0 : rows[random_() % rows.size()];
   }
 
-  /// Its equalities are those of `row`.
+  /// Gives `condition` constants such that its equalities match `row`.
   std::optional<Condition> Around(Condition condition, int64_t row) {
     if (IsList(condition)) return ListFrom(condition, row);
     if (!condition.IsJunction()) return LeafAround(std::move(condition), row);
@@ -136,22 +136,25 @@ class TrialMaker {
 
 bool IsEquality(const Condition& condition) {
   return std::ranges::all_of(Conjuncts(condition),
-                             [](const Condition& test) { return test.op == Op::kEqual; });
+                             [](const Condition& term) { return term.op == Op::kEqual; });
 }
 
 bool IsList(const Condition& condition) {
   const std::vector<Condition>& operands = condition.operands;
   return condition.op == Op::kOr && !operands.empty() &&
          std::ranges::all_of(operands, [&](const Condition& operand) {
-           return IsEquality(operand) &&
-                  spile::ColumnsOf(operand) == spile::ColumnsOf(operands.front());
+           return IsEquality(operand) && ColumnsOf(operand) == ColumnsOf(operands.front());
          });
 }
 
-std::optional<Condition> AtBound(Condition test) {
-  if (test.op != Op::kGreaterEqual && test.op != Op::kLessEqual) return std::nullopt;
-  test.op = Op::kEqual;
-  return test;
+std::optional<Condition> AtBound(Condition term) {
+  if (term.op != Op::kGreaterEqual && term.op != Op::kLessEqual) return std::nullopt;
+  term.op = Op::kEqual;
+  return term;
+}
+
+bool AllMatch(const Condition& condition, const arrow::RecordBatch& rows) {
+  return !std::ranges::contains(Evaluate(condition, rows), false);
 }
 
 std::string ShapeOf(const Condition& condition) {
@@ -169,33 +172,33 @@ std::string ShapeOf(const Condition& condition) {
   return "(" + Join(parts, condition.op == Op::kAnd ? " AND " : " OR ") + ")";
 }
 
-std::optional<Trial> NextTrial(const Condition& condition, const arrow::RecordBatch& sample,
-                               const std::vector<bool>& exposed) {
+std::optional<TestCase> NextTestCase(const Condition& condition, const arrow::RecordBatch& sample,
+                                     const std::vector<bool>& exposed) {
   constexpr int kAttempts = 48;
   if (sample.num_rows() == 0) return std::nullopt;
-  TrialMaker maker(sample, spile::ColumnsOf(condition));
-  std::optional<Trial> best;
+  TestCaseMaker maker(sample, ColumnsOf(condition));
+  std::optional<TestCase> best;
   std::pair<int64_t, int> best_score{std::ranges::count(exposed, true), INT32_MAX};
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const std::optional<Condition> made = maker.Make(condition);
     if (!made) continue;
     const std::vector<bool> matches = Evaluate(*made, sample);
-    std::vector<Condition> mistakes = Narrowings(*made);
+    std::vector<Condition> mistakes = Mutants(*made);
     mistakes.push_back({Op::kOr});  // It might find nothing at all.
-    Trial trial{*made, exposed};
-    trial.exposes.resize(mistakes.size());
+    TestCase test_case{*made, exposed};
+    test_case.exposes.resize(mistakes.size());
     for (size_t i = 0; i < mistakes.size(); ++i) {
-      if (Evaluate(mistakes[i], sample) != matches) trial.exposes[i] = true;
+      if (Evaluate(mistakes[i], sample) != matches) test_case.exposes[i] = true;
     }
-    // Of two that are as good, the better also shows which of its tests are ignored.
-    std::pair<int64_t, int> score{std::ranges::count(trial.exposes, true), 0};
+    // Of two that are as good, the better also shows which of its terms are ignored.
+    std::pair<int64_t, int> score{std::ranges::count(test_case.exposes, true), 0};
     const Condition all{.operands = Conjuncts(*made)};
     for (size_t i = 0; i < all.operands.size(); ++i) {
       if (Evaluate(WithOperand(all, i, {}), sample) != matches) ++score.second;
     }
     if (score <= best_score) continue;
     best_score = score;
-    best = std::move(trial);
+    best = std::move(test_case);
   }
   return best;
 }

@@ -5,7 +5,7 @@
 
 #include <pugixml.hpp>
 
-namespace spile::odata {
+namespace spile::inline kit {
 
 // Services bind the same prefixes to different namespaces, so names match by their local part.
 
@@ -35,4 +35,4 @@ inline std::string_view Attribute(pugi::xml_node node, std::string_view name) {
       .value();
 }
 
-}  // namespace spile::odata
+}  // namespace spile::inline kit

@@ -1,4 +1,4 @@
-#include "spile/source/ariba/node.h"
+#include "spile/source/ariba/field_builder.h"
 
 #include <algorithm>
 
@@ -10,18 +10,19 @@
 
 namespace spile::ariba {
 
-Node::Node(const Shape& shape, const Node* parent)
+FieldBuilder::FieldBuilder(const Shape& shape, const FieldBuilder* parent)
     : shape(shape), parent(parent), successors(shape.members.size() + 1) {
   if (shape.leaf) cells.emplace(shape.leaf);
-  for (const Shape& member : shape.members) members.push_back(std::make_unique<Node>(member, this));
+  for (const Shape& member : shape.members)
+    members.push_back(std::make_unique<FieldBuilder>(member, this));
 }
 
-void Node::Want() {
+void FieldBuilder::SelectAll() {
   wanted = whole = true;
-  for (const auto& member : members) member->Want();
+  for (const auto& member : members) member->SelectAll();
 }
 
-void Node::Pad(int64_t rows) {
+void FieldBuilder::Pad(int64_t rows) {
   if (cells) {
     while (cells->length() < rows) cells->AppendNull();
     return;
@@ -30,20 +31,20 @@ void Node::Pad(int64_t rows) {
   if (shape.kind == Shape::Kind::kList) offsets.resize(rows + 1, elements);
 }
 
-std::string Node::Place() const {
+std::string FieldBuilder::DottedPath() const {
   if (parent == nullptr) return "";
   if (parent->shape.kind == Shape::Kind::kList) {
-    return Format("{}[{}]", parent->Place(), parent->elements - parent->offsets.back() + 1);
+    return Format("{}[{}]", parent->DottedPath(), parent->elements - parent->offsets.back() + 1);
   }
-  return parent->parent == nullptr ? shape.name : parent->Place() + "." + shape.name;
+  return parent->parent == nullptr ? shape.name : parent->DottedPath() + "." + shape.name;
 }
 
-Status Node::Finish(int64_t rows) {
+Status FieldBuilder::Finish(int64_t rows) {
   if (cells && cells->length() == 0) {
     SPILE_ASSIGN(array, FromArrow(arrow::MakeArrayOfNull(shape.leaf, rows)));
     return {};
   }
-  Reach(rows);
+  PadTo(rows);
   if (cells) {
     SPILE_ASSIGN(array, cells->Finish());
     return {};

@@ -1,7 +1,8 @@
-#include "spile/source/odata/edm_value.h"
+#include "spile/source/odata/edm.h"
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 
 #include <arrow/util/base64.h>
 
@@ -10,6 +11,21 @@ namespace {
 
 using Id = arrow::Type::type;
 using State = ParsedTime::State;
+
+Type DecimalType(pugi::xml_node facets) {
+  const int64_t precision =
+      std::clamp<int64_t>(ParseInteger(Attribute(facets, "Precision")).value_or(99), 1, 99);
+  const auto stated_scale = ParseInteger(Attribute(facets, "Scale"));
+  if (stated_scale && *stated_scale >= 0 && Attribute(facets, "variable-scale") != "true") {
+    const auto scale = static_cast<int>(std::min<int64_t>(*stated_scale, kMaxPrecision));
+    return arrow::decimal128(std::clamp(static_cast<int>(precision), scale, kMaxPrecision), scale);
+  }
+  // The point floats, and services omit the scale of amounts that have one: leave room on both
+  // sides. A value that still does not fit stops the run.
+  const int64_t scale = std::min(precision, std::clamp<int64_t>(kMaxPrecision - precision, 10, 18));
+  return arrow::decimal128(static_cast<int>(std::min<int64_t>(precision + scale, kMaxPrecision)),
+                           static_cast<int>(scale));
+}
 
 /// ABAP counts the days before 1582-10-15 in the Julian calendar. Keeps the date that SAP shows.
 ParsedTime FromJulian(Micros instant) {
@@ -72,10 +88,10 @@ ParsedTime ParseTime(std::string_view text) {
   return time.micros > kDay ? ParsedTime{State::kImpossible} : time;
 }
 
-Outcome AppendMoment(const ParsedTime& moment, Edm edm, ColumnBuilder& column) {
-  switch (moment.state) {
+Outcome AppendTime(const ParsedTime& time, Edm edm, ColumnBuilder& column) {
+  switch (time.state) {
     case State::kMalformed:
-      return Outcome::kUnfit;
+      return Outcome::kDoesNotFit;
     case State::kImpossible:
       return Outcome::kImpossible;
     case State::kUnset:
@@ -85,11 +101,11 @@ Outcome AppendMoment(const ParsedTime& moment, Edm edm, ColumnBuilder& column) {
       break;
   }
   if (edm == Edm::kTime) {
-    if (!column.AppendText(FormatTimeOfDay(moment.micros))) return Outcome::kUnfit;
-  } else if (!column.AppendInstant(moment.micros)) {
-    return Outcome::kUnfit;
+    if (!column.AppendText(FormatTimeOfDay(time.micros))) return Outcome::kDoesNotFit;
+  } else if (!column.AppendInstant(time.micros)) {
+    return Outcome::kDoesNotFit;
   }
-  return moment.cut ? Outcome::kCut : Outcome::kExact;
+  return time.cut ? Outcome::kCut : Outcome::kExact;
 }
 
 /// What JavaScript in front of a service makes of a date or time that is empty.
@@ -102,17 +118,17 @@ Outcome AppendDateOrTime(std::string_view text, Edm edm, ColumnBuilder& column) 
   constexpr std::string_view kTicks = "/Date(";
   bool shifted = false;
   const bool ticks = text.starts_with(kTicks);
-  ParsedTime moment = edm == Edm::kTime ? ParseTime(text)
-                      : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
-                                        : ParseTimestamp(text);
-  if (moment.state == State::kMalformed && IsInvalidDate(text)) moment.state = State::kImpossible;
+  ParsedTime time = edm == Edm::kTime ? ParseTime(text)
+                    : ticks           ? ParseTicks(text.substr(kTicks.size()), shifted)
+                                      : ParseTimestamp(text);
+  if (time.state == State::kMalformed && IsInvalidDate(text)) time.state = State::kImpossible;
   if (column.id() == Id::STRING && edm != Edm::kTime) {
     // Text was asked for, so nothing is cut or rescued; only ticks are made readable.
-    const bool readable = ticks && moment.state == State::kValid;
-    column.AppendBytes(readable ? FormatTimestamp(moment.micros) : std::string(text));
+    const bool readable = ticks && time.state == State::kValid;
+    column.AppendBytes(readable ? FormatTimestamp(time.micros) : std::string(text));
     return Outcome::kExact;
   }
-  const Outcome outcome = AppendMoment(moment, edm, column);
+  const Outcome outcome = AppendTime(time, edm, column);
   return outcome == Outcome::kExact && shifted ? Outcome::kShifted : outcome;
 }
 
@@ -124,12 +140,48 @@ Outcome AppendBase64(std::string_view text, ColumnBuilder& column) {
   }
   standard.append((4 - standard.size() % 4) % 4, '=');
   const auto bytes = arrow::util::base64_decode(standard);
-  if (!bytes.ok()) return Outcome::kUnfit;
+  if (!bytes.ok()) return Outcome::kDoesNotFit;
   column.AppendBytes(*bytes);
   return Outcome::kExact;
 }
 
 }  // namespace
+
+std::optional<Property> TypePrimitive(std::string_view edm_name, pugi::xml_node facets) {
+  static const std::map<std::string_view, std::pair<Edm, Type>> kPrimitives = {
+      {"Edm.String", {Edm::kString, arrow::utf8()}},
+      {"Edm.Boolean", {Edm::kBoolean, arrow::boolean()}},
+      {"Edm.Byte", {Edm::kInteger, arrow::int16()}},
+      {"Edm.SByte", {Edm::kInteger, arrow::int16()}},
+      {"Edm.Int16", {Edm::kInteger, arrow::int16()}},
+      {"Edm.Int32", {Edm::kInteger, arrow::int32()}},
+      {"Edm.Int64", {Edm::kInt64, arrow::int64()}},
+      {"Edm.Decimal", {Edm::kDecimal, nullptr}},
+      {"Edm.Single", {Edm::kSingle, arrow::float32()}},
+      {"Edm.Float", {Edm::kSingle, arrow::float32()}},
+      {"Edm.Double", {Edm::kDouble, arrow::float64()}},
+      {"Edm.Guid", {Edm::kGuid, arrow::utf8()}},
+      {"Edm.Binary", {Edm::kBinary, arrow::binary()}},
+      {"Edm.DateTime", {Edm::kDateTime, TimestampType()}},
+      {"Edm.DateTimeOffset", {Edm::kDateTimeOffset, TimestampType()}},
+      {"Edm.Date", {Edm::kDate, arrow::date32()}},
+      {"Edm.Time", {Edm::kTime, arrow::utf8()}},
+      {"Edm.TimeOfDay", {Edm::kTime, arrow::utf8()}},
+      {"Edm.Duration", {Edm::kDuration, arrow::utf8()}},
+  };
+  const auto found = kPrimitives.find(edm_name);
+  if (found == kPrimitives.end()) return std::nullopt;
+  const auto& [edm, type] = found->second;
+  Property property{.column = {.type = type}, .edm = edm};
+  if (edm == Edm::kDecimal) property.column.type = DecimalType(facets);
+  if (edm == Edm::kDateTime && Attribute(facets, "display-format") == "Date") {
+    property.column.type = arrow::date32();
+  } else {
+    property.column.wall_clock = edm == Edm::kDateTime;
+  }
+  property.column.time_of_day = edm == Edm::kTime;
+  return property;
+}
 
 Outcome AppendValue(std::string_view text, Edm edm, ColumnBuilder& column) {
   switch (edm) {
@@ -149,11 +201,10 @@ Outcome AppendValue(std::string_view text, Edm edm, ColumnBuilder& column) {
   if (id == Id::BINARY) return AppendBase64(text, column);
   if (id == Id::TIMESTAMP || id == Id::DATE32) {
     const ParsedTime stamp = ParseStamp(text);
-    return AppendMoment(stamp.state == State::kMalformed ? ParseTimestamp(text) : stamp, edm,
-                        column);
+    return AppendTime(stamp.state == State::kMalformed ? ParseTimestamp(text) : stamp, edm, column);
   }
   if (column.AppendText(text)) return Outcome::kExact;
-  if (!Trim(text).empty()) return Outcome::kUnfit;
+  if (!Trim(text).empty()) return Outcome::kDoesNotFit;
   column.AppendNull();
   return Outcome::kExact;
 }
