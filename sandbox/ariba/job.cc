@@ -27,7 +27,7 @@ std::span<const Record> Job::RecordsOf(size_t file) const {
 std::string Job::Status(Ticks now) const {
   std::string status = page.records.empty() ? "completedZeroRecords" : "completed";
   if (!error.empty()) status = error;
-  if (now < done || (now == submitted && done >= submitted))
+  if (now < done)
     status = 2 * (now - submitted) <= done - submitted ? "pending" : "processing";
 
   const bool has_files = status == "completed";

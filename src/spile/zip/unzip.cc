@@ -37,8 +37,14 @@ Status ReadEntry(void* zip, const mz_zip_file& entry, const PieceSink& sink) {
     if (left < 0) return Damaged("corrupt: it unzips to more than it says");
     SPILE_TRY(sink({piece.data(), static_cast<size_t>(size)}));
   }
-  if (left > 0 || mz_zip_entry_close(zip) != MZ_OK)
-    return Damaged("corrupt: its checksum is wrong");
+  // minizip skips the checksum unless it has consumed exactly the stated packed size.
+  void* stream = nullptr;
+  int64_t consumed = -1;
+  if (mz_zip_entry_get_compress_stream(zip, &stream) == MZ_OK) {
+    mz_stream_get_prop_int64(stream, MZ_STREAM_PROP_TOTAL_IN, &consumed);
+  }
+  if (left > 0 || consumed != entry.compressed_size) return Damaged("corrupt: its size is wrong");
+  if (mz_zip_entry_close(zip) != MZ_OK) return Damaged("corrupt: its checksum is wrong");
   return {};
 }
 

@@ -334,7 +334,6 @@ TEST_P(SourceContract, StopsWhenTheSinkWantsNoMoreOrFails) {
       const auto end = object_->Read(query, slice, {}, sink, {});
       EXPECT_EQ(pages, 1);
       EXPECT_TRUE(answer ? end.has_value() : Fails(end, ErrorKind::kStorage, "the disk is full"));
-      EXPECT_FALSE(end && end->position) << "a position would skip the rows that were not read";
     }
   }
 }

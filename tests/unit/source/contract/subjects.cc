@@ -149,7 +149,7 @@ Subject Abap(abap::ReaderKind reader) {
 
 Subject Ariba() {
   const Sandbox& sandbox = Sandbox::Get();
-  sandbox.Control("faults", json::parse(R"({"ariba_second_ms": 0, "ariba_job_ms": -1,
+  sandbox.Control("faults", json::parse(R"({"ariba_second_ms": 0, "ariba_job_ms": 0,
       "ariba_job_records": 10, "ariba_file_records": 6, "ariba_daily_jobs": 100000,
       "ariba_daily_results": 100000, "ariba_daily_synchronous": 100000})"));
   ariba::Settings settings{.http = sandbox.Http(),
