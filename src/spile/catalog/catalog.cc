@@ -129,9 +129,6 @@ class Views {
         const Context& context)
       : catalog_(catalog), pushdown_(std::move(pushdown)), database_(database), context_(context) {}
 
-  /// Where the files of the tables added so far lie.
-  const Names& folders() const { return folders_; }
-
   Status Add(const sql::TableReference& reference) {
     for (const Entry& entry : catalog_.declared) {
       if (IsCalled(entry.name, reference)) return AddTable(entry);
@@ -191,6 +188,12 @@ class Views {
     Names jobs = {"main"};
     for (const TableName& name : added_) AddMissing(jobs, Names{name.job});
     return database_.Execute("SET search_path = " + Quote(Join(jobs, ",")), context_);
+  }
+
+  /// Lets the database read only the files of the tables added so far, and those in `cache`.
+  Status Confine(const std::string& cache) {
+    folders_.push_back(cache);
+    return sql::Confine(database_, folders_, context_);
   }
 
  private:
@@ -300,11 +303,7 @@ Status QueryCatalog(const Catalog& catalog, std::string_view query, sql::Databas
     SPILE_TRY(views.AddAll());
     if (inputs.tables.empty() && inputs.table_functions.empty()) SPILE_TRY(views.SearchAllJobs());
   }
-  if (catalog.confined_with_cache) {
-    Names folders = views.folders();
-    folders.push_back(*catalog.confined_with_cache);
-    SPILE_TRY(sql::Confine(database, folders, context));
-  }
+  if (catalog.confined_with_cache) SPILE_TRY(views.Confine(*catalog.confined_with_cache));
   return database.Query(WithPlainTypes(query, database, context), sink, context);
 }
 

@@ -5,7 +5,6 @@
 #include "spile/core/calendar.h"
 #include "spile/http/url.h"
 #include "spile/schedule/schedule.h"
-#include "spile/schedule/timetable.h"
 
 namespace spile::http {
 namespace {

@@ -47,13 +47,9 @@ std::vector<const Value*> Options::Unused() const {
   return rest;
 }
 
-void ActivityContext::Refuse(std::string reason) {
-  if (!refusal_) refusal_ = std::move(reason);
-}
-
 std::string ActivityContext::ProjectText(std::string_view what, std::string_view text) {
   auto written = unknowns().ToProjectText(text);
-  if (!written) Refuse(Format("Its {} {}.", what, written.error().message));
+  if (!written) Refuse("Its {} {}.", what, written.error().message);
   return std::move(written).value_or("");
 }
 
@@ -77,9 +73,9 @@ void ActivityContext::SetNeeded(Yaml& map, const std::string& key, const std::st
   map.Set(key, Write(key, unfit ? VariableFor(service, key) : text));
 }
 
-void ActivityContext::SetSecret(Yaml& map, const std::string& key, const Value& secret,
-                                const Service& service, std::string_view logon) {
-  const std::string& in_vault = secret["secretName"].text;
+void ActivityContext::SetSecret(Yaml& map, const std::string& key, std::string_view option,
+                                Service& service, std::string_view logon) {
+  const std::string& in_vault = service.options.Take(option)["secretName"].text;
   const Service owner{.name = service.name,
                       .identity = Format("{}\n{}\n{}", service.identity, logon, in_vault)};
   const std::string hint =
@@ -99,12 +95,12 @@ void ActivityContext::ReportUnused(const Options& options, bool may_filter) {
   for (const Value* option : options.Unused()) {
     const std::string name = Abbreviate(option->key);
     if (const std::string_view reason = WhyNotNeeded(option->key); !reason.empty()) {
-      Note(Format("{} is not needed: {}.", name, reason));
+      Note("{} is not needed: {}.", name, reason);
     } else if (may_filter) {
-      Refuse(Format("spile does not know the setting {} ({}), which may choose rows.", name,
-                    option->Place()));
+      Refuse("spile does not know the setting {} ({}), which may choose rows.", name,
+             option->Place());
     } else {
-      Note(Format("{} is left out: spile has no such setting.", name));
+      Note("{} is left out: spile has no such setting.", name);
     }
   }
 }

@@ -65,8 +65,15 @@ class ActivityContext {
   Names& notes() { return notes_; }
   const std::optional<std::string>& refusal() const { return refusal_; }
 
-  void Refuse(std::string reason);
-  void Note(std::string note) { AddMissing(notes_, {&note, 1}); }
+  template <typename... Args>
+  void Refuse(std::format_string<Args...> reason, Args&&... arguments) {
+    if (!refusal_) refusal_ = Format(reason, std::forward<Args>(arguments)...);
+  }
+
+  template <typename... Args>
+  void Note(std::format_string<Args...> note, Args&&... arguments) {
+    AddMissing(notes_, Names{Format(note, std::forward<Args>(arguments)...)});
+  }
 
   /// `text` with `${env:...}` for its unknowns. If it varies between runs, refuses and names
   /// `what`.
@@ -89,9 +96,9 @@ class ActivityContext {
   void SetNeeded(Yaml& map, const std::string& key, const std::string& text,
                  const Service& service);
 
-  /// Sets `key` to an environment variable instead of `secret`. Only the secret's name in Key Vault
-  /// is read. Each `logon` gets its own variable.
-  void SetSecret(Yaml& map, const std::string& key, const Value& secret, const Service& service,
+  /// Sets `key` to an environment variable instead of the secret in the service's `option`. Only
+  /// its name in Key Vault is read. Each `logon` gets its own variable.
+  void SetSecret(Yaml& map, const std::string& key, std::string_view option, Service& service,
                  std::string_view logon);
 
   /// Adds `insecure_http` as a comment if `url` would carry a logon unencrypted.

@@ -1,7 +1,6 @@
-#include "spile/importer/arm_template.h"
-
 #include <map>
 
+#include "spile/importer/bundle.h"
 #include "spile/importer/expression.h"
 
 namespace spile::importer {
@@ -27,9 +26,9 @@ class ArmTemplate {
         continue;
       }
       if (resource.Has("copy")) {
-        session_.Stop({ErrorKind::kUsage, resource["copy"].Place() +
-                                              ": spile does not unroll a template's `copy` " +
-                                              "loop; deploy it, and export the factory"});
+        session_.Stop(
+            "{}: spile does not unroll a template's `copy` loop; deploy it, and export the factory",
+            resource["copy"].Place());
       }
       const std::string name = Evaluate(resource["name"]).text;
       Value body = Evaluate(properties);
@@ -76,10 +75,10 @@ class ArmTemplate {
       const Value& value = values[declaration.key]["value"];
       if (value.IsBlank()) continue;
       if (given != nullptr && given->ToText() != value.ToText()) {
-        session_.Stop({ErrorKind::kUsage,
-                       Format("{} and {} give '{}' different values; name the template and one of "
-                              "them, instead of their folder",
-                              given->Place(), value.Place(), Abbreviate(declaration.key))});
+        session_.Stop(
+            "{} and {} give '{}' different values; name the template and one of "
+            "them, instead of their folder",
+            given->Place(), value.Place(), Abbreviate(declaration.key));
       }
       given = &value;
     }

@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <set>
 
-#include "spile/importer/arm_template.h"
-#include "spile/importer/export_files.h"
 #include "spile/settings/files.h"
 
 namespace spile::importer {

@@ -1,12 +1,40 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "spile/core/error.h"
 #include "spile/importer/session.h"
 
+// Finds the definitions in an export's files, folders and ARM templates.
 namespace spile::importer {
+
+struct ExportFile {
+  enum class Role {
+    kNamed,     ///< By the user.
+    kLoose,     ///< Nothing tells whether a factory runs it.
+    kLive,      ///< Where a factory's git folder keeps its definitions.
+    kLeftover,  ///< Beside the live ones: a backup, a saved template, or what was once published.
+  };
+
+  std::string path;
+  Role role = Role::kNamed;
+  bool stray = false;  ///< Outside the factory's own folders, so errors in it are ignored.
+};
+
+/// The file `path`, or all JSON files below that folder, in order. Partial ARM templates are
+/// skipped, since a factory never removes the old ones.
+Result<std::vector<ExportFile>> ListExport(const std::string& path);
+
+bool IsArmParameterFile(const Value& document);
+
+/// The resources of a template, nested ones included, each as `{name, properties}`. A parameter's
+/// value comes from the user, then from a parameter file, then from its default. If `documents`
+/// hold several parameter files, only those beside the template count.
+std::vector<Value> ExpandArmTemplate(const Value& arm, std::span<const Value> documents,
+                                     Session& session);
 
 /// One definition of an export, with any ARM expressions evaluated.
 struct Resource {

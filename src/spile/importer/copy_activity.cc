@@ -1,14 +1,11 @@
-#include "spile/importer/copy_activity.h"
-
 #include <algorithm>
 #include <map>
-#include <optional>
+#include <ranges>
 
 #include "spile/http/url.h"
-#include "spile/importer/activity_context.h"
+#include "spile/importer/activities.h"
+#include "spile/importer/datasets.h"
 #include "spile/importer/filter.h"
-#include "spile/importer/sap_dataset.h"
-#include "spile/importer/sink_dataset.h"
 
 namespace spile::importer {
 namespace {
@@ -44,8 +41,8 @@ std::string ConvertedType(const Value& source, const Value& sink, ActivityContex
   }
   if (type.empty() || same) return "";
   if (const auto found = kTypes.find(type); found != kTypes.end()) return found->second;
-  context.Note(Format("spile has no type {}, so {} keeps its own.", Abbreviate(sink["type"].text),
-                      Abbreviate(ColumnAt(source))));
+  context.Note("spile has no type {}, so {} keeps its own.", Abbreviate(sink["type"].text),
+               Abbreviate(ColumnAt(source)));
   return "";
 }
 
@@ -56,17 +53,15 @@ std::vector<MappedColumn> ReadMappings(const Value& mappings, ActivityContext& c
     const Value& sink = mapping.Has("sink") ? mapping["sink"] : mapping["destination"];
     MappedColumn column{ColumnAt(source), ColumnAt(sink), ConvertedType(source, sink, context)};
     if (column.source.empty()) {
-      context.Refuse(Format("The mapping at {} does not name its source column.", mapping.Place()));
+      context.Refuse("The mapping at {} does not name its source column.", mapping.Place());
     }
     if (column.sink.empty()) column.sink = column.source;
     if (source.Has("format") || sink.Has("format") || sink.Has("culture")) {
-      context.Note(Format("The format of {} is left out.", Abbreviate(column.source)));
+      context.Note("The format of {} is left out.", Abbreviate(column.source));
     }
     by_ordinal.emplace(ParseInteger(sink["ordinal"].text).value_or(0), std::move(column));
   }
-  std::vector<MappedColumn> columns;
-  for (auto& [ordinal, column] : by_ordinal) columns.push_back(std::move(column));
-  return columns;
+  return std::ranges::to<std::vector>(std::views::values(by_ordinal));
 }
 
 /// The older forms: a map, or `A: a, B: b`.
@@ -80,8 +75,7 @@ std::vector<MappedColumn> ReadPairs(const Value& pairs, ActivityContext& context
     if (sides.size() == 2) {
       columns.push_back({std::string(Trim(sides[0])), std::string(Trim(sides[1]))});
     } else if (!Trim(pair).empty()) {
-      context.Refuse(
-          Format("The column mappings at {} are not of the form A: a, B: b.", pairs.Place()));
+      context.Refuse("The column mappings at {} are not of the form A: a, B: b.", pairs.Place());
     }
   }
   return columns;
@@ -93,12 +87,11 @@ std::vector<MappedColumn> ReadMapping(const Value& translator, const Names& adde
                                       ActivityContext& context) {
   for (const Value* whole : {&translator, &translator["mappings"], &translator["columnMappings"]}) {
     if (!HasUnknowns(whole->text)) continue;
-    context.Refuse(
-        Format("Its mapping depends on {}.", context.unknowns().In(whole->text)[0]->Explain()));
+    context.Refuse("Its mapping depends on {}.", context.unknowns().In(whole->text)[0]->Explain());
     return {};
   }
   if (!translator.IsBlank() && translator.kind != Value::Kind::kMap) {
-    context.Refuse(Format("The translator at {} is not an object.", translator.Place()));
+    context.Refuse("The translator at {} is not an object.", translator.Place());
   }
   if (!translator["collectionReference"].IsBlank()) {
     context.Refuse(
@@ -121,7 +114,7 @@ std::vector<MappedColumn> ReadMapping(const Value& translator, const Names& adde
   std::set<std::string> seen;
   for (const MappedColumn& column : columns) {
     if (HasUnknowns(column.source) || !seen.insert(Lower(column.source)).second) {
-      context.Refuse(Format("It maps {} twice, or by a name that is not known.", column.source));
+      context.Refuse("It maps {} twice, or by a name that is not known.", column.source);
     }
   }
   return columns;
@@ -226,8 +219,8 @@ class CopyTranslator {
     Names options;
     for (const auto& [name, value] : read_.options) {
       if (name.starts_with('$') && !Contains(kTaken, Lower(name))) {
-        context_.Refuse(Format("Its query has {}, which spile does not take{}.", Abbreviate(name),
-                               name == "$expand" ? "; copy the related set as a table" : ""));
+        context_.Refuse("Its query has {}, which spile does not take{}.", Abbreviate(name),
+                        name == "$expand" ? "; copy the related set as a table" : "");
       }
       windowed_ = windowed_ || Lower(name) == "$top" || Lower(name) == "$skip";
       options.push_back(name.empty() ? value : name + "=" + value);
@@ -236,17 +229,13 @@ class CopyTranslator {
   }
 
   void TranslateFilter(Names& options) {
-    const auto refuse = [&](const Error& error) {
-      context_.Refuse(Format("Its filter {}.", error.message));
-    };
     const std::string filter = read_.abap ? read_.filter : http::Decode(read_.filter);
     auto window = TakeWatermark(filter, context_.unknowns());
-    if (!window) return refuse(window.error());
+    if (!window) return context_.Refuse("Its filter {}.", window.error().message);
     if (!window->watermarks.empty() && !copy_.tracks_state &&
         !std::ranges::contains(window->bounds, Unknown::Kind::kWindowStart, &Unknown::kind)) {
-      return context_.Refuse(
-          Format("Its filter depends on {}, which does not look like a watermark.",
-                 window->bounds.front()->Explain()));
+      return context_.Refuse("Its filter depends on {}, which does not look like a watermark.",
+                             window->bounds.front()->Explain());
     }
     AddMissing(window->watermarks, copy_.watermarks);
     if (!window->watermarks.empty()) SetWatermark(*window);
@@ -255,7 +244,7 @@ class CopyTranslator {
       return options.push_back("$filter=" + ReplaceAll(window->rest, "%", "%25"));
     }
     const auto where = read_.abap ? AbapToSql(window->rest) : ODataToSql(window->rest);
-    if (!where) return refuse(where.error());
+    if (!where) return context_.Refuse("Its filter {}.", where.error().message);
     if (IsUnknown(*where)) context_.Note("Its filter is a variable now, to be written in SQL.");
     Set("where", context_.Write("filter", *where));
   }
@@ -273,17 +262,16 @@ class CopyTranslator {
     result_.keeps_position = true;
     result_.replaced.append_range(window.bounds);
     context_.Note(
-        Format("spile keeps the watermark on {} itself. The first run reads all rows, and "
-               "each run reads up to the present.",
-               Join(columns, " and ")));
+        "spile keeps the watermark on {} itself. The first run reads all rows, and "
+        "each run reads up to the present.",
+        Join(columns, " and "));
   }
 
   std::vector<MappedColumn> TranslateColumns() {
     Names added;
     for (const Value& column : copy_.from.activity.Take("additionalColumns").items()) {
       added.push_back(column["name"].text);
-      context_.Note(
-          Format("The additional column {} is left out; a model can add it.", added.back()));
+      context_.Note("The additional column {} is left out; a model can add it.", added.back());
     }
     std::vector<MappedColumn> mapped =
         ReadMapping(copy_.options.Take("translator"), added, context_);

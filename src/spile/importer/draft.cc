@@ -96,17 +96,16 @@ Draft::Draft(const project::Node& existing, Session& session)
 /// Refuses `context` if the project `trial` would not load, and records the outcome.
 bool Draft::Validate(const Yaml& trial, size_t entry, ActivityContext& context) {
   if (++offers_ > kMaxOffers) {
-    session_.Stop({ErrorKind::kUsage,
-                   Format("the export makes more than the limit of {} tables and lookups; import "
-                          "it in parts",
-                          FormatCount(kMaxOffers))});
+    session_.Stop(
+        "the export makes more than the limit of {} tables and lookups; import "
+        "it in parts",
+        FormatCount(kMaxOffers));
   }
   if (!context.refusal()) {
     const auto loaded = project::Project::Load(".", "", {{project::kProjectFile, trial.Render()}});
     if (!loaded) {
       const std::string& placed = loaded.error().message;
-      context.Refuse(
-          Format("spile cannot take its settings: {}.", placed.substr(placed.find(' ') + 1)));
+      context.Refuse("spile cannot take its settings: {}.", placed.substr(placed.find(' ') + 1));
     }
   }
   session_.Record(entry, context.refusal() ? Outcome::kNotTranslated : Outcome::kTranslated,

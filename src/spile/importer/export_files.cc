@@ -1,10 +1,9 @@
-#include "spile/importer/export_files.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "spile/core/text.h"
+#include "spile/importer/bundle.h"
 
 namespace spile::importer {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <cctype>
 
-#include "spile/importer/functions.h"
-
 namespace spile::importer {
 namespace {
 
@@ -162,8 +160,7 @@ Value MapTexts(const Value& value, bool unwrap, Session& session,
     result = value.kind == Kind::kText ? evaluate(value) : value;
   }
   if (result.depth > 2 * kMaxNesting) {
-    session.Stop({ErrorKind::kUsage,
-                  Format("{}: nested deeper than the limit of {}", value.Place(), kMaxNesting)});
+    session.Stop("{}: nested deeper than the limit of {}", value.Place(), kMaxNesting);
   }
   result.key = value.key;
   result.file = value.file;

@@ -1,12 +1,8 @@
-#include "spile/importer/factory.h"
-
 #include <algorithm>
 
-#include "spile/importer/copy_activity.h"
-#include "spile/importer/pipeline.h"
-#include "spile/importer/pipeline_run.h"
-#include "spile/importer/sap_dataset.h"
-#include "spile/importer/trigger.h"
+#include "spile/importer/activities.h"
+#include "spile/importer/datasets.h"
+#include "spile/importer/pipelines.h"
 #include "spile/settings/files.h"
 
 namespace spile::importer {
@@ -23,8 +19,8 @@ void AddStarts(const Resource& trigger, const Value& times, const Bundle& bundle
                                                : properties["pipelines"].items();
   if (uses.empty()) return session.Record(entry, Outcome::kNotNeeded, {"It starts no pipeline."});
   ActivityContext context(session);
-  const TranslatedTrigger translated = TranslateTrigger(properties, Now(), context);
-  if (context.refusal()) session.Record(entry, Outcome::kNotTranslated, {*context.refusal()});
+  const auto translated = TranslateTrigger(properties, context);
+  if (!translated) session.Record(entry, Outcome::kNotTranslated, {translated.error().message});
   const Scope scope = [&](const std::string& name, std::span<const Value>) {
     return name == "trigger" ? std::optional(times) : std::nullopt;
   };
@@ -41,12 +37,12 @@ void AddStarts(const Resource& trigger, const Value& times, const Bundle& bundle
       return other.pipeline == *pipeline && other.parameters.ToText() == parameters.ToText();
     });
     if (start == starts.end()) start = starts.insert(start, {*pipeline, parameters});
-    if (context.refusal()) continue;
+    if (!translated) continue;
     Timetable& timetable = start->timetable;
-    AddMissing(translated.running ? timetable.running : timetable.stopped, {&translated.rule, 1});
+    AddMissing(translated->running ? timetable.running : timetable.stopped, {&translated->rule, 1});
     session.Record(entry, Outcome::kTranslated,
                    {Format("For the tables of {}, it is the schedule \"{}\".",
-                           Abbreviate((*pipeline)->name), translated.rule)});
+                           Abbreviate((*pipeline)->name), translated->rule)});
     session.Record(entry, Outcome::kTranslated, context.notes());
   }
 }
@@ -133,7 +129,8 @@ void TranslateCopyJob(const Resource& job, Draft& draft, Session& session) {
                                     .type = "Copy",
                                     .copies = true});
     ActivityContext context(session);
-    if (const std::string foreign = WhyNotSap(copy.from); !foreign.empty()) context.Refuse(foreign);
+    if (const std::string foreign = WhyNotSap(copy.from); !foreign.empty())
+      context.Refuse("{}", foreign);
     copy.options.Ignore({"source", "destination", "typeConversionSettings"});
     for (const Value& column : copy.from.activity.Take("changeDataSettings")["columns"].items()) {
       copy.watermarks.push_back(column["name"].text);

@@ -1,5 +1,3 @@
-#include "spile/importer/functions.h"
-
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -7,6 +5,7 @@
 #include "spile/core/calendar.h"
 #include "spile/core/decimal.h"
 #include "spile/importer/dotnet_time.h"
+#include "spile/importer/expression.h"
 #include "spile/source/abap/table/dictionary.h"
 
 namespace spile::importer {

@@ -1,6 +1,6 @@
-#include "spile/importer/fusion.h"
-
 #include <algorithm>
+
+#include "spile/importer/pipelines.h"
 
 namespace spile::importer {
 namespace {
@@ -51,8 +51,8 @@ SourceDraft ReadAribaConnection(Service& service, ActivityContext& context) {
   context.SetNeeded(settings, "environment", Lower(system) == "prod" ? "production" : system,
                     service);
   context.SetNeeded(settings, "client_id", client, service);
-  context.SetSecret(settings, "client_secret", options.Take("clientSecret"), service, client);
-  context.SetSecret(settings, "api_key", options.Take("apiKey"), service, client);
+  context.SetSecret(settings, "client_secret", "clientSecret", service, client);
+  context.SetSecret(settings, "api_key", "apiKey", service, client);
   context.OfferInsecureHttp(settings, url);
   context.OfferInsecureHttp(settings, token_url);
   return source;
@@ -87,8 +87,7 @@ class FusionPipeline {
     for (const Value& link : config_["connections"].items()) {
       for (const Value* end : {&link["from"], &link["to"]}) {
         if (StageCalled(end->text) != nullptr) continue;
-        session_.Stop({ErrorKind::kUsage, Format("{}: the pipeline has no stage '{}'", link.Place(),
-                                                 Abbreviate(end->text))});
+        session_.Stop("{}: the pipeline has no stage '{}'", link.Place(), Abbreviate(end->text));
       }
     }
     std::set<const Value*> replaced;
@@ -162,9 +161,9 @@ class FusionPipeline {
     }
     if (sinks.empty() && transform != nullptr) {
       context.Refuse(
-          Format("Its rows pass through {}, which may filter or change them. Remove that "
-                 "stage from the file to copy them as they are.",
-                 Abbreviate((*transform)["name"].text)));
+          "Its rows pass through {}, which may filter or change them. Remove that "
+          "stage from the file to copy them as they are.",
+          Abbreviate((*transform)["name"].text));
     }
     const Value& properties = stage["plugin"]["properties"];
     const std::string& connection = properties["connection"].text;

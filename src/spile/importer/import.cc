@@ -1,7 +1,6 @@
 #include "spile/importer/import.h"
 
-#include "spile/importer/factory.h"
-#include "spile/importer/fusion.h"
+#include "spile/importer/pipelines.h"
 #include "spile/settings/files.h"
 
 namespace spile::importer {
@@ -53,9 +52,9 @@ Result<Translation> Translate(const Request& request, const project::Node& exist
   for (const Entry& entry : translation.report.entries) {
     for (const std::string& command : entry.commands) AddVariables(command, "${", used);
   }
-  for (const Unknown* setting : session.unknowns.Settings(used)) {
-    translation.report.variables.push_back(
-        {setting->variable, session.unknowns.Show(setting->what)});
+  for (const Unknown& setting : session.unknowns.all()) {
+    if (!used.contains(setting.variable)) continue;
+    translation.report.variables.push_back({setting.variable, session.unknowns.Show(setting.what)});
   }
   for (std::string& note : translation.report.notes) note = session.unknowns.Show(note);
   return translation;

@@ -1,8 +1,7 @@
-#include "spile/importer/lookup_activity.h"
-
 #include <algorithm>
 
 #include "spile/http/url.h"
+#include "spile/importer/activities.h"
 #include "spile/importer/filter.h"
 
 namespace spile::importer {
@@ -59,18 +58,17 @@ std::string LookupArguments(const SapRead& read, bool first_row, ActivityContext
       order = " ORDER BY " + SqlOrder(value, context);
     } else if (option == "$top" && (ParseInteger(value) || IsUnknown(value))) {
       limit = " LIMIT " + value;
+    } else if (name.empty()) {
+      context.Refuse("Its query depends on {}.", context.unknowns().In(value)[0]->Explain());
     } else if (option != "$format" && option != "$inlinecount" && option != "$count") {
-      context.Refuse(
-          name.empty()
-              ? Format("Its query depends on {}.", context.unknowns().In(value)[0]->Explain())
-              : Format("It has {}, which `spile lookup` cannot take.", Abbreviate(name)));
+      context.Refuse("It has {}, which `spile lookup` cannot take.", Abbreviate(name));
     }
   }
   std::string where;
   if (!read.filter.empty()) {
     context.ProjectText("filter", ReplaceAll(read.filter, "$", ""));
     const auto sql = read.abap ? AbapToSql(read.filter) : ODataToSql(http::Decode(read.filter));
-    if (!sql) context.Refuse(Format("Its filter {}.", sql.error().message));
+    if (!sql) context.Refuse("Its filter {}.", sql.error().message);
     where = " WHERE " + sql.value_or("");
     if (read.abap && std::ranges::any_of(read.filter, IsDigit)) {
       context.Note(

@@ -1,11 +1,8 @@
-#include "spile/importer/pipeline.h"
-
 #include <algorithm>
 
-#include "spile/importer/copy_activity.h"
-#include "spile/importer/lookup_activity.h"
-#include "spile/importer/pipeline_run.h"
-#include "spile/importer/reference.h"
+#include "spile/importer/activities.h"
+#include "spile/importer/datasets.h"
+#include "spile/importer/pipelines.h"
 
 namespace spile::importer {
 namespace {
@@ -83,6 +80,8 @@ class Walker {
   }
 
  private:
+  using enum Outcome;
+
   /// One visit to an activity.
   struct Visit {
     const Value& activity;
@@ -143,12 +142,12 @@ class Walker {
     Visit visit{activity, activity["typeProperties"], entry, reach, ActivityContext(session_)};
     if (type == "executepipeline") return Execute(visit);
     if (!reach.never.empty()) {
-      Record(visit, Outcome::kNotNeeded, reach.never);
+      Record(visit, kNotNeeded, reach.never);
       for (const Value* branch : BranchesOf(activity)) WalkAll(*branch, reach);
     } else if (IsMalformed(activity, type)) {
       session_.report.entries[entry].copies = type != "lookup";
       Record(
-          visit, Outcome::kNotTranslated,
+          visit, kNotTranslated,
           "Its typeProperties are missing or incomplete. Take the JSON from git or an ARM export.");
     } else if (type == "copy") {
       Copy(visit);
@@ -163,16 +162,16 @@ class Walker {
     } else if (type == "filter") {
       Filter(visit);
     } else if (flows) {
-      Record(visit, Outcome::kNotTranslated, WhyNoDataFlow(visit));
+      Record(visit, kNotTranslated, WhyNoDataFlow(visit));
     } else {
       Other(visit, type);
     }
   }
 
   void Other(Visit& visit, std::string_view type) {
-    if (type == "wait") return Record(visit, Outcome::kNotNeeded, "spile paces its own requests.");
+    if (type == "wait") return Record(visit, kNotNeeded, "spile paces its own requests.");
     if (StoresWatermark(visit)) return;
-    Record(visit, Outcome::kNotTranslated,
+    Record(visit, kNotTranslated,
            "spile has no such step. Run it before or after `spile run`, if it is still needed.");
     const std::string uncertain = Format("It runs within {}, until a condition holds.",
                                          Abbreviate(visit.activity["name"].text));
@@ -185,7 +184,7 @@ class Walker {
         !BranchesOf(visit.activity).empty()) {
       return false;
     }
-    Record(visit, Outcome::kNotNeeded,
+    Record(visit, kNotNeeded,
            "By its name it stores the watermark, which spile commits with the rows.");
     return true;
   }
@@ -210,12 +209,10 @@ class Walker {
                       Follow(visit.settings["sink"], first("outputs"), visit),
                       Options(Evaluate(visit.settings, visit))};
     if (const std::string foreign = WhyNotSap(copy.from); !foreign.empty()) {
-      if (StoresWatermark(visit)) return;
-      Record(visit, Outcome::kNotTranslated, foreign);
+      if (!StoresWatermark(visit)) Record(visit, kNotTranslated, foreign);
       return;
     }
-    if (!visit.reach.uncertain.empty())
-      return Record(visit, Outcome::kNotTranslated, visit.reach.uncertain);
+    if (!visit.reach.uncertain.empty()) return Record(visit, kNotTranslated, visit.reach.uncertain);
     if (ParseInteger(visit.activity["policy"]["retry"].text).value_or(0) > 0) {
       context.Note("Its retry policy is not needed: spile retries requests, and resumes a load.");
     }
@@ -249,9 +246,9 @@ class Walker {
         .lookup = visit.entry};
     const auto rows = session_.Argument(name, /*structured=*/true);
     run().SetOutput(name, rows ? LookupOutput(*rows, result, session_) : Value());
-    if (rows) return Record(visit, Outcome::kNotNeeded, "Its rows were given with --param.");
+    if (rows) return Record(visit, kNotNeeded, "Its rows were given with --param.");
     if (const std::string foreign = WhyNotSap(dataset); !foreign.empty()) {
-      Record(visit, Outcome::kNotTranslated, foreign);
+      Record(visit, kNotTranslated, foreign);
     } else {
       const SapRead read = ReadSapDataset(dataset, context);
       result.kind = Unknown::Kind::kFetched;
@@ -270,16 +267,16 @@ class Walker {
     if (items.kind != Value::Kind::kList) {
       const std::string reason = Format("The list of {} depends on {}.",
                                         Abbreviate(visit.activity["name"].text), Cause(items));
-      Record(visit, Outcome::kNotTranslated, reason);
+      Record(visit, kNotTranslated, reason);
       run().item = session_.Opaque(Cause(items));
       WalkAll(body, visit.reach.Uncertain(reason));
     } else if (items.items().empty()) {
-      Record(visit, Outcome::kNotNeeded, "Its list is empty.");
+      Record(visit, kNotNeeded, "Its list is empty.");
       WalkAll(body, visit.reach.Never("Its loop's list is empty."));
     } else {
       const Unknown* varying = session_.unknowns.Varying(items.items().front().text);
       const bool pages = varying != nullptr && varying->kind == Unknown::Kind::kPage;
-      Record(visit, pages ? Outcome::kNotNeeded : Outcome::kTranslated,
+      Record(visit, pages ? kNotNeeded : kTranslated,
              pages ? "It loops over pages, which spile does by itself."
                    : "Its activities are translated once for each item of its list.");
       for (const Value& item : items.items()) {
@@ -304,7 +301,7 @@ class Walker {
     const std::string reason = known
                                    ? Format("With these parameters, {} takes another branch.", name)
                                    : Format("The choice of {} depends on {}.", name, Cause(choice));
-    Record(visit, known ? Outcome::kTranslated : Outcome::kNotTranslated,
+    Record(visit, known ? kTranslated : kNotTranslated,
            known ? "Its branch is chosen at import, and no longer on each run." : reason);
     for (const Value* branch : BranchesOf(visit.activity)) {
       WalkAll(*branch, !known ? visit.reach.Uncertain(reason)
@@ -329,8 +326,8 @@ class Walker {
     }
     session_.Spend(value.weight, visit.activity);
     run().SetVariable(name, value);
-    session_.Record(visit.entry, Outcome::kNotNeeded, {"Its value is put in where it is used."});
-    session_.Record(visit.entry, Outcome::kNotNeeded, visit.context.notes());
+    session_.Record(visit.entry, kNotNeeded, {"Its value is put in where it is used."});
+    session_.Record(visit.entry, kNotNeeded, visit.context.notes());
   }
 
   void Filter(Visit& visit) {
@@ -350,7 +347,7 @@ class Walker {
                     unknown ? session_.Opaque(Cause(*unknown))
                             : Value::Map({Value::List(kept).Named("value")}));
     Record(
-        visit, unknown ? Outcome::kNotTranslated : Outcome::kNotNeeded,
+        visit, unknown ? kNotTranslated : kNotNeeded,
         unknown ? Format("It depends on {}.", Cause(*unknown)) : "Its list is computed at import.");
   }
 
@@ -359,18 +356,18 @@ class Walker {
     const bool circles = found && (runs_.size() >= kMaxPipelineDepth ||
                                    std::ranges::contains(runs_, *found, &PipelineRun::pipeline));
     if (!visit.reach.never.empty()) {
-      Record(visit, Outcome::kNotNeeded, visit.reach.never);
+      Record(visit, kNotNeeded, visit.reach.never);
     } else if (!found || circles) {
       // The pipeline may hold copies, which are now untranslated too.
       session_.report.entries[visit.entry].copies = true;
-      Record(visit, Outcome::kNotTranslated,
+      Record(visit, kNotTranslated,
              found ? Format("Pipelines execute each other in a circle, or over {} deep.",
                             kMaxPipelineDepth)
                    : found.error().message);
     } else if (!visit.reach.uncertain.empty()) {
-      Record(visit, Outcome::kNotTranslated, visit.reach.uncertain);
+      Record(visit, kNotTranslated, visit.reach.uncertain);
     } else {
-      Record(visit, Outcome::kTranslated,
+      Record(visit, kTranslated,
              Format("The copies of {} are taken in its place.", Abbreviate((*found)->name)));
     }
     if (found && !circles)

@@ -1,7 +1,7 @@
-#include "spile/importer/pipeline_run.h"
-
 #include <algorithm>
 #include <cctype>
+
+#include "spile/importer/pipelines.h"
 
 namespace spile::importer {
 namespace {

@@ -1,4 +1,4 @@
-#include "spile/importer/reference.h"
+#include "spile/importer/datasets.h"
 
 namespace spile::importer {
 namespace {

@@ -1,8 +1,7 @@
-#include "spile/importer/sap_dataset.h"
-
 #include <algorithm>
 
 #include "spile/http/url.h"
+#include "spile/importer/datasets.h"
 #include "spile/importer/dotnet_time.h"
 #include "spile/source/odata/literal.h"
 
@@ -94,9 +93,9 @@ http::Fields ReadHeaders(Service& service, ActivityContext& context) {
       const bool plain = value.size() <= 3 && !value.empty() && !value.contains('*');
       fields.emplace_back(name, plain ? value : context.VariableFor(service, name.substr(4)));
     } else if (name == "prefer" || name == "accept") {
-      context.Note(Format("The header {} is not needed: spile sends its own.", header.key));
+      context.Note("The header {} is not needed: spile sends its own.", header.key);
     } else {
-      context.Refuse(Format("It sends the header {}, which spile cannot.", Abbreviate(header.key)));
+      context.Refuse("It sends the header {}, which spile cannot.", Abbreviate(header.key));
     }
   }
   return fields;
@@ -113,13 +112,13 @@ void ReadODataLogon(Service& service, const std::string& url, Yaml& source,
   if (Lower(method) == "anonymous" || (!service.type.empty() && !named && !has_password)) return;
   if (!method.empty() && Lower(method) != "basic") {
     return context.Refuse(
-        Format("It logs on by {}; spile offers a password, OAuth client credentials "
-               "and certificates.",
-               Abbreviate(context.unknowns().Show(method))));
+        "It logs on by {}; spile offers a password, OAuth client credentials "
+        "and certificates.",
+        Abbreviate(context.unknowns().Show(method)));
   }
   context.SetNeeded(source, "user", user, service);
   const std::string host = url.substr(0, url.find('/', std::size("https://")));
-  context.SetSecret(source, "password", password, service, user + "@" + host);
+  context.SetSecret(source, "password", "password", service, user + "@" + host);
   context.OfferInsecureHttp(source, url);
 }
 
@@ -225,7 +224,7 @@ void ReadRfcRoute(Service& service, Yaml& source, ActivityContext& context) {
   options.Take("encryptedCredential");
   if (snc && options.Take("userName").IsBlank()) return;
   context.SetNeeded(source, "user", user, service);
-  context.SetSecret(source, "password", options.Take("password"), service,
+  context.SetSecret(source, "password", "password", service,
                     Format("{}@{}/{}", user, host, client));
 }
 
@@ -241,8 +240,7 @@ void ReadSapTable(Dataset& dataset, SapRead& read, ActivityContext& context) {
   read.object = dataset.options.Text("tableName");
   if (read.object.empty()) context.Refuse("Its dataset names no table.");
   for (const char* key : {"rfcTableOptions", "rfcTableFields", "rowCount", "rowSkips"}) {
-    if (!dataset.activity.Take(key).items().empty())
-      context.Refuse(Format("Its {} is not text.", key));
+    if (!dataset.activity.Take(key).items().empty()) context.Refuse("Its {} is not text.", key);
   }
   read.filter = dataset.activity.Text("rfcTableOptions");
   for (const std::string& field : Split(dataset.activity.Text("rfcTableFields"), ',')) {
@@ -257,9 +255,8 @@ void ReadSapTable(Dataset& dataset, SapRead& read, ActivityContext& context) {
   const Value& partitions = dataset.activity.all()["partitionSettings"];
   if (partitions["partitionLowerBound"].IsBlank()) return;
   if (const Unknown* moving = context.unknowns().Varying(partitions["partitionLowerBound"].text)) {
-    context.Refuse(
-        Format("Its partitions may serve as a filter, and their lower bound depends on {}.",
-               moving->Explain()));
+    context.Refuse("Its partitions may serve as a filter, and their lower bound depends on {}.",
+                   moving->Explain());
   }
   context.Note(
       "Rows outside the partitions' bounds are copied too; add a `where` to leave them out.");
@@ -287,7 +284,7 @@ std::string WhyNotSap(const Dataset& dataset) {
 }
 
 SapRead ReadSapDataset(Dataset& dataset, ActivityContext& context) {
-  if (dataset.dangling) context.Refuse(dataset.dangling->message);
+  if (dataset.dangling) context.Refuse("{}", dataset.dangling->message);
   SapRead read{.source = {.name = dataset.service.name}};
   if (IsConnector(dataset, "saptable")) {
     ReadSapTable(dataset, read, context);

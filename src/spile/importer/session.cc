@@ -9,17 +9,12 @@ constexpr int64_t kMaxExpansionMebibytes = 512;
 
 }  // namespace
 
-void Session::Stop(Error error) {
-  if (status_) status_ = std::unexpected(std::move(error));
-}
-
 bool Session::Spend(int64_t weight, const Value& where) {
   if (status_) status_ = context_.Check();
   spent_ += weight;
   if (status_ && spent_ > kMaxExpansionMebibytes << 20) {
-    Stop({ErrorKind::kUsage,
-          Format("{}: with its loops and expressions, the export expands past the limit of {} MiB",
-                 where.Place(), kMaxExpansionMebibytes)});
+    Stop("{}: with its loops and expressions, the export expands past the limit of {} MiB",
+         where.Place(), kMaxExpansionMebibytes);
   }
   return status_.has_value();
 }
@@ -30,7 +25,7 @@ std::optional<Value> Session::Argument(const std::string& name, bool structured)
   if (found == request_.arguments.end()) return std::nullopt;
   if (!structured) return Value::Text(found->second);
   auto parsed = ParseJson(found->second, "--param " + name, kMaxExpansionMebibytes << 20);
-  if (!parsed) Stop(parsed.error());
+  if (!parsed) Stop("{}", parsed.error().message);
   return std::move(parsed).value_or(Value());
 }
 

@@ -19,7 +19,12 @@ class Session {
 
   /// An error once a limit is passed or the user interrupts. Callers should then return quickly.
   const Status& status() const { return status_; }
-  void Stop(Error error);
+
+  /// Fails the import with `kUsage`, unless it has failed already.
+  template <typename... Args>
+  void Stop(std::format_string<Args...> reason, Args&&... arguments) {
+    if (status_) status_ = Fail(ErrorKind::kUsage, reason, std::forward<Args>(arguments)...);
+  }
 
   /// Counts the bytes that expressions and loops expand to. False if `status` is not ok.
   bool Spend(int64_t weight, const Value& where);

@@ -1,8 +1,6 @@
-#include "spile/importer/sink_dataset.h"
-
 #include <algorithm>
 
-#include "spile/importer/sink_service.h"
+#include "spile/importer/datasets.h"
 
 namespace spile::importer {
 namespace {
@@ -13,7 +11,7 @@ void ReadCsvFormat(Dataset& dataset, Yaml& settings, ActivityContext& context) {
     const Value& value = options.Take(option);
     const std::string text = value.kind == Value::Kind::kNull ? std::string(usual) : value.text;
     if (text.empty() && !usual.empty()) {
-      context.Note(Format("An empty {} is left out: spile quotes values that need it.", option));
+      context.Note("An empty {} is left out: spile quotes values that need it.", option);
     }
     if (!text.empty()) settings.Set(key, context.Write(option, text));
   };
@@ -30,8 +28,7 @@ void ReadCsvFormat(Dataset& dataset, Yaml& settings, ActivityContext& context) {
     context.Note("Lines end in CRLF, not in rowDelimiter.");
   const std::string encoding = options.Text("encodingName");
   if (!encoding.empty() && !Lower(encoding).starts_with("utf-8")) {
-    context.Note(
-        Format("The files are UTF-8, not {}.", Abbreviate(context.unknowns().Show(encoding))));
+    context.Note("The files are UTF-8, not {}.", Abbreviate(context.unknowns().Show(encoding)));
   }
 }
 
@@ -40,8 +37,8 @@ void ReadParquetFormat(Dataset& dataset, Yaml& settings, ActivityContext& contex
   const bool offered = Contains(Names{"snappy", "zstd", "gzip", "none"}, codec);
   settings.Set("compression", offered ? codec : "snappy");
   if (offered || codec.empty()) return;
-  context.Note(Format("The files are compressed by snappy, not {}.",
-                      Abbreviate(context.unknowns().Show(codec))));
+  context.Note("The files are compressed by snappy, not {}.",
+               Abbreviate(context.unknowns().Show(codec)));
 }
 
 /// The folders of `path` that go before JOB/TABLE. Folders named after a run are dropped. So is the
@@ -110,8 +107,8 @@ void CheckWriteMethod(const Options& sink, ActivityContext& context) {
           "It keeps history as SCD type 2, with the dates between which each version held, which "
           "spile does not write. `write: append` keeps each version with the time of its arrival.");
     } else if (chooses && !Contains(kKnown, method)) {
-      context.Refuse(Format("Its {} is {}, which spile does not know.", option.key,
-                            Abbreviate(context.unknowns().Show(option.text))));
+      context.Refuse("Its {} is {}, which spile does not know.", option.key,
+                     Abbreviate(context.unknowns().Show(option.text)));
     }
   }
 }
@@ -150,8 +147,8 @@ void ReadTableSink(Dataset& dataset, Sink& sink, ActivityContext& context) {
 
 Sink ReadSinkDataset(Dataset& dataset, ActivityContext& context) {
   if (dataset.dangling && dataset.dangling->kind != ErrorKind::kNotFound)
-    context.Refuse(dataset.dangling->message);
-  if (dataset.dangling) context.Note(dataset.dangling->message);
+    context.Refuse("{}", dataset.dangling->message);
+  if (dataset.dangling) context.Note("{}", dataset.dangling->message);
   const std::string type = Lower(dataset.type);
   Sink sink{.was = dataset.type.empty() ? dataset.name
                                         : Format("{} ({})", dataset.name, dataset.type)};
@@ -173,9 +170,9 @@ Sink ReadSinkDataset(Dataset& dataset, ActivityContext& context) {
   } else if (type.starts_with("sap")) {
     context.Refuse("It writes into SAP, which spile never does.");
   } else if (!type.empty()) {
-    context.Note(
-        Format("spile cannot write {}{}, so it takes the project's lake.", Abbreviate(dataset.type),
-               dataset.service.type.empty() ? "" : " to " + Abbreviate(dataset.service.type)));
+    context.Note("spile cannot write {}{}, so it takes the project's lake.",
+                 Abbreviate(dataset.type),
+                 dataset.service.type.empty() ? "" : " to " + Abbreviate(dataset.service.type));
   }
   return sink;
 }

@@ -1,7 +1,7 @@
-#include "spile/importer/sink_service.h"
-
 #include <algorithm>
 #include <map>
+
+#include "spile/importer/datasets.h"
 
 namespace spile::importer {
 namespace {
@@ -69,9 +69,10 @@ void ReadServicePrincipal(Service& service, Connection& connection, Yaml& settin
   if (Lower(connection.Get({"servicePrincipalCredentialType"})).contains("cert")) {
     context.Note("spile logs on to Azure by a client secret, not by a certificate.");
   }
-  const Value& old_style = service.options.Take("servicePrincipalKey");
-  const Value& secret = service.options.Take("servicePrincipalCredential");
-  context.SetSecret(settings, "client_secret", secret.IsBlank() ? old_style : secret, service,
+  service.options.Take("servicePrincipalKey");
+  const bool old_style = service.options.Take("servicePrincipalCredential").IsBlank();
+  context.SetSecret(settings, "client_secret",
+                    old_style ? "servicePrincipalKey" : "servicePrincipalCredential", service,
                     client);
 }
 
@@ -101,10 +102,10 @@ StoreRoot ReadAzureStore(Service& service, const std::string& container, Yaml& s
   if (connection.Has({"servicePrincipalId"})) {
     ReadServicePrincipal(service, connection, settings, context);
   } else if (connection.Has({"sasUri", "sasToken", "SharedAccessSignature"})) {
-    context.SetSecret(settings, "sas_token", all["sasToken"], service, host);
+    context.SetSecret(settings, "sas_token", "sasToken", service, host);
   } else if (connection.Has({"accountKey"}) || all.Has("connectionString") ||
              all.Has("encryptedCredential") || url.empty()) {
-    context.SetSecret(settings, "account_key", all["accountKey"], service, host + account);
+    context.SetSecret(settings, "account_key", "accountKey", service, host + account);
   } else {
     UsePlatformIdentity(settings, context);
   }
@@ -117,12 +118,10 @@ StoreRoot ReadS3Store(Service& service, const std::string& bucket, Yaml& setting
   const std::string url = connection.Get({"serviceUrl"});
   service.options.Ignore({"authenticationType", "forcePathStyle"});
   context.SetNeeded(settings, url.empty() ? "region" : "endpoint", url, service);
-  context.SetSecret(settings, "access_key_id", service.options.Take("accessKeyId"), service, url);
-  context.SetSecret(settings, "secret_access_key", service.options.Take("secretAccessKey"), service,
-                    url);
+  context.SetSecret(settings, "access_key_id", "accessKeyId", service, url);
+  context.SetSecret(settings, "secret_access_key", "secretAccessKey", service, url);
   if (connection.Has({"sessionToken"})) {
-    context.SetSecret(settings, "session_token", service.options.Take("sessionToken"), service,
-                      url);
+    context.SetSecret(settings, "session_token", "sessionToken", service, url);
   }
   return {"s3://" + bucket, "s3://" + bucket};
 }
@@ -158,8 +157,7 @@ void ReadPostgres(Service& service, Yaml& settings, ActivityContext& context) {
   context.SetIfGiven(settings, "port", connection.Get({"port"}));
   context.SetNeeded(settings, "database", connection.Get({"database"}), service);
   context.SetNeeded(settings, "user", user, service);
-  context.SetSecret(settings, "password", service.options.Take("password"), service,
-                    user + "@" + host);
+  context.SetSecret(settings, "password", "password", service, user + "@" + host);
   service.options.Ignore({"authenticationType"});
   static const Names kModes = {"disable", "allow", "prefer", "require", "verify-ca", "verify-full"};
   const std::string given = ReplaceAll(Lower(connection.Get({"sslMode"})), "-", "");
@@ -182,16 +180,13 @@ void ReadSnowflake(Service& service, Yaml& settings, ActivityContext& context) {
   context.SetNeeded(settings, "user", user, service);
   const std::string method = Lower(connection.Get({"authenticationType"}));
   if (method.empty() || method == "basic") {
-    context.SetSecret(settings, "password", service.options.Take("password"), service,
-                      user + account);
+    context.SetSecret(settings, "password", "password", service, user + account);
   } else {
     if (method != "keypair")
       context.Note("spile logs on to Snowflake by a key pair, not by Entra ID.");
-    context.SetSecret(settings, "private_key_file", service.options.Take("privateKey"), service,
-                      user);
+    context.SetSecret(settings, "private_key_file", "privateKey", service, user);
     if (connection.Has({"privateKeyPassphrase"})) {
-      context.SetSecret(settings, "private_key_password",
-                        service.options.Take("privateKeyPassphrase"), service, user);
+      context.SetSecret(settings, "private_key_password", "privateKeyPassphrase", service, user);
     }
   }
   context.SetNeeded(settings, "database", connection.Get({"database", "db"}), service);

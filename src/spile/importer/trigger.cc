@@ -1,9 +1,8 @@
-#include "spile/importer/trigger.h"
-
 #include <algorithm>
 
 #include "spile/core/calendar.h"
 #include "spile/importer/dotnet_time.h"
+#include "spile/importer/pipelines.h"
 #include "spile/schedule/schedule.h"
 
 namespace spile::importer {
@@ -18,8 +17,7 @@ std::optional<Micros> LocalTime(const Value& time, const std::string& zone) {
 }
 
 /// A cron field of the numbers or weekdays in `listed`, or `otherwise` if it has none.
-std::string CronField(const Value& listed, int least, int most, const std::string& otherwise,
-                      ActivityContext& context) {
+Result<std::string> CronField(const Value& listed, int least, int most, std::string otherwise) {
   static const Names kWeekdays = {"sunday",   "monday", "tuesday", "wednesday",
                                   "thursday", "friday", "saturday"};
   if (listed.IsBlank()) return otherwise;
@@ -28,8 +26,8 @@ std::string CronField(const Value& listed, int least, int most, const std::strin
     const int64_t weekday = std::ranges::find(kWeekdays, Lower(item.text)) - kWeekdays.begin();
     const int64_t number = ParseInteger(item.text).value_or(weekday < 7 ? weekday : -1);
     if (number < least || number > most) {
-      context.Refuse(
-          Format("A cron expression cannot say {} for {}.", Abbreviate(item.text), listed.key));
+      return Fail(ErrorKind::kUsage, "A cron expression cannot say {} for {}.",
+                  Abbreviate(item.text), listed.key);
     }
     numbers.insert(number);
   }
@@ -47,7 +45,7 @@ std::string Stepped(int64_t one, int64_t step, int least, int most) {
 }
 
 /// A schedule without its zone. `start` is local time.
-std::string RuleFor(const Value& recurrence, Micros start, ActivityContext& context) {
+Result<std::string> RuleFor(const Value& recurrence, Micros start, ActivityContext& context) {
   const std::string stamp = FormatStamp(start);
   const auto field = [&](size_t at) { return ParseInteger(stamp.substr(at, 2)).value_or(0); };
   const std::string unit = Lower(recurrence["frequency"].text);
@@ -55,13 +53,13 @@ std::string RuleFor(const Value& recurrence, Micros start, ActivityContext& cont
       recurrence["interval"].IsBlank() ? 1 : ParseInteger(recurrence["interval"].text).value_or(0);
   const Value& schedule = recurrence["schedule"];
   if (step < 1 || step > 100'000) {
-    context.Refuse("Its interval is not a positive number.");
-    return "";
+    return Fail(ErrorKind::kUsage, "Its interval is not a positive number.");
   }
   if (unit == "minute" || unit == "hour") {
     const int64_t minutes = unit == "hour" ? step * 60 : step;
     if (std::ranges::any_of(schedule.items(), [](const Value& part) { return !part.IsBlank(); })) {
-      context.Refuse("It has a `schedule`, although it recurs by minutes or hours.");
+      return Fail(ErrorKind::kUsage,
+                  "It has a `schedule`, although it recurs by minutes or hours.");
     }
     if (minutes < 60 && 60 % minutes == 0) return Stepped(field(10), minutes, 0, 59) + " * * * *";
     if (minutes % 60 == 0 && 24 * 60 % minutes == 0) {
@@ -70,64 +68,61 @@ std::string RuleFor(const Value& recurrence, Micros start, ActivityContext& cont
     context.Note("Its interval is kept, but is no longer counted from its start time.");
     return unit == "hour" ? Format("every {}h", step) : Format("every {}m", step);
   }
+  SPILE_ASSIGN(const auto minute, CronField(schedule["minutes"], 0, 59, std::to_string(field(10))));
   // Minutes without hours mean every hour.
-  const std::string time =
-      Format("{} {}", CronField(schedule["minutes"], 0, 59, std::to_string(field(10)), context),
-             CronField(schedule["hours"], 0, 23,
-                       schedule["minutes"].IsBlank() ? std::to_string(field(8)) : "*", context));
+  const std::string usual_hour = schedule["minutes"].IsBlank() ? std::to_string(field(8)) : "*";
+  SPILE_ASSIGN(const auto hour, CronField(schedule["hours"], 0, 23, usual_hour));
+  const std::string time = minute + " " + hour;
   if (unit == "day" && step == 1) return time + " * * *";
   if ((unit == "week" && step == 1) || (unit == "day" && step == 7)) {
-    constexpr int64_t kWeekdayOfYearOne = 1;
-    const int64_t weekday = ((start - kFirstInstant) / kDay + kWeekdayOfYearOne) % 7;
-    return time + " * * " + CronField(schedule["weekDays"], 0, 6, std::to_string(weekday), context);
+    const std::string weekday = std::to_string(schedule::WeekdayOf(DayOf(start)));
+    SPILE_ASSIGN(const auto weekdays, CronField(schedule["weekDays"], 0, 6, weekday));
+    return time + " * * " + weekdays;
   }
   const int64_t months = unit == "year" ? 12 * step : step;
   if ((unit != "month" && unit != "year") || 12 % months != 0) {
-    context.Refuse(
-        Format("A cron expression cannot say every {} of the unit {}.", step, Abbreviate(unit)));
-    return "";
+    return Fail(ErrorKind::kUsage, "A cron expression cannot say every {} of the unit {}.", step,
+                Abbreviate(unit));
   }
   if (!schedule["monthlyOccurrences"].IsBlank()) {
-    context.Refuse("A cron expression cannot name a weekday's place in the month.");
+    return Fail(ErrorKind::kUsage, "A cron expression cannot name a weekday's place in the month.");
   }
-  return Format("{} {} {} *", time,
-                CronField(schedule["monthDays"], 1, 31, std::to_string(field(6)), context),
-                Stepped(field(4), months, 1, 12));
+  SPILE_ASSIGN(const auto days, CronField(schedule["monthDays"], 1, 31, std::to_string(field(6))));
+  return Format("{} {} {} *", time, days, Stepped(field(4), months, 1, 12));
 }
 
 }  // namespace
 
-TranslatedTrigger TranslateTrigger(const Value& properties, Micros now, ActivityContext& context) {
+Result<TranslatedTrigger> TranslateTrigger(const Value& properties, ActivityContext& context) {
   const bool tumbling = properties["type"].Is("TumblingWindowTrigger");
   if (!tumbling && !properties["type"].Is("ScheduleTrigger")) {
-    context.Refuse("spile runs on a schedule, not on events; have the event call `spile run`.");
-    return {};
+    return Fail(ErrorKind::kUsage,
+                "spile runs on a schedule, not on events; have the event call `spile run`.");
   }
   const Value& settings = properties["typeProperties"];
   const Value& recurrence = tumbling ? settings : settings["recurrence"];
   if (HasUnknowns(recurrence.ToText())) {
-    context.Refuse(
-        Format("It depends on {}.", context.unknowns().In(recurrence.ToText())[0]->Explain()));
-    return {};
+    return Fail(ErrorKind::kUsage, "It depends on {}.",
+                context.unknowns().In(recurrence.ToText())[0]->Explain());
   }
   const auto zone = IanaZone(recurrence["timeZone"].text);
   if (!zone) {
-    context.Refuse(
-        Format("spile knows no time zone '{}'.", Abbreviate(recurrence["timeZone"].text)));
-    return {};
+    return Fail(ErrorKind::kUsage, "spile knows no time zone '{}'.",
+                Abbreviate(recurrence["timeZone"].text));
   }
   const auto start = LocalTime(recurrence["startTime"], *zone);
   const Micros delay = ParseTimeSpan(settings["delay"].text).value_or(0);
   if (!start || *start < 0 || *start + delay > kLastInstant) {
-    context.Refuse("Its startTime is missing or invalid.");
-    return {};
+    return Fail(ErrorKind::kUsage, "Its startTime is missing or invalid.");
   }
-  TranslatedTrigger trigger{RuleFor(recurrence, *start + delay, context)};
+  TranslatedTrigger trigger;
+  SPILE_ASSIGN(trigger.rule, RuleFor(recurrence, *start + delay, context));
   if (*zone != "UTC" && !trigger.rule.starts_with("every")) trigger.rule += " " + *zone;
   if (const Status valid = schedule::Schedule().Add(trigger.rule); !valid) {
-    context.Refuse(
-        Format("It would be the schedule \"{}\": {}.", trigger.rule, valid.error().message));
+    return Fail(ErrorKind::kUsage, "It would be the schedule \"{}\": {}.", trigger.rule,
+                valid.error().message);
   }
+  const Micros now = Now();
   const Micros wall = WallClock(now, *zone).value_or(now);
   const auto end = LocalTime(recurrence["endTime"], *zone);
   const bool stopped =

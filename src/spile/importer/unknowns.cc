@@ -118,12 +118,4 @@ Result<std::string> Unknowns::ToProjectText(std::string_view text) const {
                  [](const Unknown& setting) { return "${env:" + setting.variable + "}"; });
 }
 
-std::vector<const Unknown*> Unknowns::Settings(const std::set<std::string>& variables) const {
-  std::vector<const Unknown*> settings;
-  for (const Unknown& unknown : all_) {
-    if (variables.contains(unknown.variable)) settings.push_back(&unknown);
-  }
-  return settings;
-}
-
 }  // namespace spile::importer

@@ -78,8 +78,8 @@ class Unknowns {
   /// As a value of a project file, with references for settings. Fails for any other unknown.
   Result<std::string> ToProjectText(std::string_view text) const;
 
-  /// The settings whose variables are among `variables`, in the order of their making.
-  std::vector<const Unknown*> Settings(const std::set<std::string>& variables) const;
+  /// In the order of their making.
+  const std::deque<Unknown>& all() const { return all_; }
 
  private:
   std::deque<Unknown> all_;

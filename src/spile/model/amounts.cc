@@ -6,11 +6,11 @@
 #include <vector>
 
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/catalog/true_amount.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/expression.h"
-#include "spile/model/select_tree.h"
 
 namespace spile::model {
 namespace {
@@ -64,22 +64,6 @@ Factors FactorsOf(const Tree& node, const FieldTest& is_stored_amount) {
   return most;
 }
 
-/// Of the fields that pass `is_stored_amount`, those that make the value wrong if their currency
-/// has other than two decimals.
-Result<std::vector<Names>> UnscaledIn(const Expression& expression,
-                                      const FieldTest& is_stored_amount,
-                                      sql::Database& database) try {
-  const auto scales = [](const Names& path) { return EqualsIgnoringCase(path.back(), "CURRDEC"); };
-  if (std::ranges::none_of(expression.fields, is_stored_amount) ||
-      std::ranges::any_of(expression.fields, scales)) {
-    return Factors();
-  }
-  SPILE_ASSIGN(const Tree tree, SelectTree(Format("SELECT ({})", expression.sql), database));
-  return FactorsOf(tree.at("statements").at(0).at("node").at("select_list"), is_stored_amount);
-} catch (const Tree::exception& error) {
-  return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
-}
-
 /// A field that holds an amount as SAP stores it.
 struct AmountField {
   NamedSource source;
@@ -92,13 +76,25 @@ class AmountTracer {
  public:
   AmountTracer(Session& session, const Context& context) : session_(session), context_(context) {}
 
-  /// The first amount that lacks its decimals in `sql`. Invalid SQL has none.
-  std::optional<AmountField> Unscaled(const TableSpec& table, const std::string& sql) {
+  /// The first amount that lacks its decimals in `sql`. SQL that is invalid, or that reads CURRDEC
+  /// and so scales by itself, has none.
+  std::optional<AmountField> Unscaled(const TableSpec& table, const std::string& sql) try {
     const auto is_amount = [&](const Names& path) { return AmountAt(table, path).has_value(); };
-    const auto paths = ParseExpression(sql, session_.database()).and_then([&](const auto& parsed) {
-      return UnscaledIn(parsed, is_amount, session_.database());
-    });
-    return paths && !paths->empty() ? AmountAt(table, paths->front()) : std::nullopt;
+    const auto scales = [](const Names& path) {
+      return EqualsIgnoringCase(path.back(), "CURRDEC");
+    };
+    const auto parsed = ParseExpression(sql, session_.database());
+    if (!parsed || std::ranges::none_of(parsed->fields, is_amount) ||
+        std::ranges::any_of(parsed->fields, scales)) {
+      return std::nullopt;
+    }
+    const auto tree = SelectTree(Format("SELECT ({})", parsed->sql), session_.database());
+    if (!tree) return std::nullopt;
+    const Factors paths =
+        FactorsOf(tree->at("statements").at(0).at("node").at("select_list"), is_amount);
+    return paths.empty() ? std::nullopt : AmountAt(table, paths.front());
+  } catch (const Tree::exception&) {
+    return std::nullopt;
   }
 
   std::optional<AmountField> AmountAt(const TableSpec& table, const Names& path) {

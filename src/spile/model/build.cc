@@ -8,10 +8,12 @@
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
 #include "spile/core/arrow_result.h"
+#include "spile/core/calendar.h"
 #include "spile/core/parallel.h"
 #include "spile/core/remedy.h"
 #include "spile/model/amounts.h"
@@ -23,6 +25,30 @@
 
 namespace spile::model {
 namespace {
+
+using Record = nlohmann::ordered_json;
+
+constexpr int kRecordFormat = 1;
+
+std::string Dump(const Record& record) {
+  return record.dump(-1, ' ', false, Record::error_handler_t::replace);
+}
+
+/// Covers all that decides a table's rows and checks, but no description or place.
+std::string DefinitionFingerprint(const TableSpec& table) {
+  Record all = Record::array({table.from, table.alias, table.where, table.aggregate, table.key});
+  for (const JoinSpec& join : table.joins) {
+    all.push_back(Record::array({join.alias, join.table, join.using_fields, join.on, join.first,
+                                 join.inner, join.allow_multiply, join.allow_drop}));
+  }
+  for (const ColumnSpec& column : table.columns) {
+    all.push_back(Record::array({column.name, column.value, column.type, column.allow_double}));
+  }
+  for (const Relationship& relationship : table.relationships) {
+    all.push_back(Record::array({relationship.table, relationship.columns, relationship.enforce}));
+  }
+  return Fingerprint(Dump(all));
+}
 
 Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
   constexpr int64_t kPieceBytes = 4 << 20;
@@ -38,6 +64,8 @@ Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
   return part;
 }
 
+/// Adds the rows of `select` to `parts`, in no order. DuckDB writes the parts itself, which takes a
+/// third less time than handing its rows to a `PartWriter`.
 Status WriteAndUpload(Session& session, const std::string& select, Storage& staging,
                       std::vector<Part>& parts, const Context& context) {
   const std::string copy = Format(
@@ -58,19 +86,6 @@ Status WriteAndUpload(Session& session, const std::string& select, Storage& stag
         parts.push_back(std::move(part));
         return {};
       });
-}
-
-/// Stages the rows of `select`, in no order. DuckDB writes the parts itself, which takes a third
-/// less time than handing its rows to a `PartWriter`.
-Result<std::vector<Part>> StageSelect(Session& session, const std::string& select, Storage& staging,
-                                      const Context& context) {
-  std::vector<Part> parts;
-  const Status staged = WriteAndUpload(session, select, staging, parts, context);
-  std::error_code ignored;
-  std::filesystem::remove_all(session.scratch_folder(), ignored);
-  if (staged) return parts;
-  DiscardParts(staging, parts);
-  return std::unexpected(staged.error());
 }
 
 Result<BuildRecord> RecordOf(Session& session, const TableSpec& table, const Context& context) {
@@ -128,10 +143,14 @@ Result<std::vector<Part>> StageRows(const Query& query, std::optional<int64_t> e
   context.progress->Expect(expected.value_or(0));
   // One row too many shows a join that multiplies, which might otherwise fill the disk.
   const std::string limit = expected ? Format("\nLIMIT {}", *expected + 1) : "";
-  SPILE_ASSIGN(auto parts,
-               StageSelect(query.session(), query.Select() + limit, *target.Staging(), context));
-  if (!expected || RowsOf(parts) <= *expected) return parts;
+  std::vector<Part> parts;
+  const Status staged =
+      WriteAndUpload(query.session(), query.Select() + limit, *target.Staging(), parts, context);
+  std::error_code ignored;
+  std::filesystem::remove_all(query.session().scratch_folder(), ignored);
+  if (staged && (!expected || RowsOf(parts) <= *expected)) return parts;
   DiscardParts(*target.Staging(), parts);
+  SPILE_TRY(staged);
   return Fail(ErrorKind::kUsage, "a join multiplies rows");
 }
 
@@ -165,6 +184,38 @@ Status CheckStaged(const Query& query, const Load& load, const BuildRecord& reco
 }
 
 }  // namespace
+
+std::string BuildRecord::ToJson() const {
+  Record versions = Record::object();
+  for (const auto& [name, version] : inputs) {
+    versions[name]["fingerprint"] = version.fingerprint;
+    if (version.number) versions[name]["version"] = *version.number;
+  }
+  return Dump({{"model_format", kRecordFormat},
+               {"definition", definition},
+               {"inputs", versions},
+               {"built_at", FormatTimestamp(built_at)},
+               {"varies", varies}});
+}
+
+Result<std::optional<BuildRecord>> BuildRecord::FromJson(
+    const std::optional<std::string>& position) try {
+  const Record json = Record::parse(position.value_or(""), nullptr, /*allow_exceptions=*/false);
+  if (!json.contains("model_format")) return std::nullopt;
+  if (json["model_format"] != kRecordFormat) {
+    return Fail(ErrorKind::kRefused, "a later version of spile built this table; use that one");
+  }
+  BuildRecord record{.definition = json.at("definition"),
+                     .built_at = ParseTimestamp(json.at("built_at").get<std::string>()).micros,
+                     .varies = json.at("varies")};
+  for (const auto& [name, input] : json.at("inputs").items()) {
+    record.inputs[name].fingerprint = input.at("fingerprint");
+    if (input.contains("version")) record.inputs[name].number = input["version"].get<int64_t>();
+  }
+  return record;
+} catch (const Record::exception&) {
+  return std::nullopt;
+}
 
 Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Table& stored,
                              const Context& context) {

@@ -1,13 +1,28 @@
 #pragma once
 
-#include <cstdint>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "spile/commit/load.h"
-#include "spile/model/build_record.h"
+#include "spile/model/definition.h"
+#include "spile/model/input.h"
 #include "spile/model/session.h"
 
 namespace spile::model {
+
+/// What a model's table was built from. It commits with the rows, as the table's position.
+struct BuildRecord {
+  std::string definition;  ///< A fingerprint.
+  std::map<std::string, InputVersion> inputs;
+  Micros built_at = 0;
+  bool varies = false;  ///< It depends on the clock, so it is never up to date.
+
+  std::string ToJson() const;
+
+  /// Nothing if `position` is not a build record. Fails if it has a later format.
+  static Result<std::optional<BuildRecord>> FromJson(const std::optional<std::string>& position);
+};
 
 struct BuildOptions {
   bool force = false;      ///< Builds even a table that is up to date.

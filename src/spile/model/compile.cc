@@ -25,13 +25,12 @@ class QueryCompiler {
       SPILE_ASSIGN(const auto filter, Parse(table_, table_.where));
       if (filter) query_.filter_ = Format("({})", filter->sql);
     }
-    bool valid = diagnostics_.errors() == errors_before;
+    const bool valid = diagnostics_.errors() == errors_before;
     for (const ColumnSpec& column : table_.columns) SPILE_TRY(AddColumn(column));
     CheckKeyNames();
-    if (valid) {
-      SPILE_ASSIGN(valid, BindClauses());
-    }
     if (!valid) return false;
+    SPILE_ASSIGN(const bool bound, BindClauses());
+    if (!bound) return false;
     query_.LearnTypes();
     for (QueryColumn& column : std::exchange(query_.columns_, {})) {
       SPILE_ASSIGN(const bool typed, SetType(column));
@@ -39,20 +38,17 @@ class QueryCompiler {
     }
     if (query_.columns_.empty()) return false;
     const auto whole = query_.Rows("DESCRIBE " + query_.Select());
-    if (!whole) SPILE_TRY(ReportSelectError(whole.error()));
-    return whole.has_value();
+    if (whole) return true;
+    if (table_.aggregate || !whole.error().message.contains("GROUP BY")) {
+      SPILE_TRY(diagnostics_.AddSqlError(table_, whole.error()));
+    } else {
+      diagnostics_.Add(table_, "definition", "some columns are aggregates and others are not",
+                       "set `aggregate: true`");
+    }
+    return false;
   }
 
  private:
-  Status ReportSelectError(const Error& error) {
-    if (table_.aggregate || !error.message.contains("GROUP BY")) {
-      return diagnostics_.AddSqlError(table_, error);
-    }
-    diagnostics_.Add(table_, "definition", "some columns are aggregates and others are not",
-                     "set `aggregate: true`");
-    return {};
-  }
-
   Status AddSource(const Location& location, const std::string& name, const std::string& alias,
                    const JoinSpec* join) {
     if (SourceCalled(alias) != nullptr) {
@@ -61,18 +57,19 @@ class QueryCompiler {
                        "give the join another name");
     }
     QuerySource& source = sources_.emplace_back(join, alias);
-    const auto known = ResolveSource(name, query_.session().known());
+    const auto known = ResolveSource(name, session_.known());
     if (!known) {
       diagnostics_.Add(location, "source", known.error().message,
                        "name a job's table as JOB.TABLE, or add the files under `inputs`");
       return {};
     }
     source.name = *known;
-    const auto schema = query_.session().Columns(source.name, query_.context());
-    SPILE_TRY(query_.context().Check());
+    const auto schema = session_.Columns(source.name, context_);
+    SPILE_TRY(context_.Check());
     if (schema) {
       source.schema = *schema;
-      SPILE_ASSIGN(source.input, query_.session().Source(source.name, query_.context()));
+      SPILE_ASSIGN(const Input* input, session_.Source(source.name, context_));
+      source.csv = input->csv();
     } else {
       AddUnreadable(location, source.name, schema.error());
     }
@@ -104,7 +101,7 @@ class QueryCompiler {
       if (owner != nullptr && owner != &source) continue;
       if (source.schema) {
         AddMissing(fields, source.schema->field_names());
-        if (header.empty()) header = source.input->HeaderPlace();
+        if (header.empty() && source.csv != nullptr) header = source.csv->header_place();
       } else if (owner != nullptr || path.size() == 1) {
         return;  // It may well have the field, and is reported already.
       }
@@ -157,7 +154,7 @@ class QueryCompiler {
   /// Nothing if it is at fault. It may use the sources that have been added so far.
   Result<std::optional<Expression>> Parse(const Location& location, const std::string& text,
                                           const Type& declared = nullptr) {
-    auto expression = ParseExpression(text, query_.session().database());
+    auto expression = ParseExpression(text, session_.database());
     if (!expression) {
       SPILE_TRY(diagnostics_.AddSqlError(location, expression.error()));
       return std::nullopt;
@@ -169,8 +166,8 @@ class QueryCompiler {
       seen.push_back(path);
     }
     if (UsesTrueAmount(text)) {
-      const Status defined = query_.session().DefineTrueAmount(query_.context());
-      SPILE_TRY(query_.context().Check());
+      const Status defined = session_.DefineTrueAmount(context_);
+      SPILE_TRY(context_.Check());
       if (!defined) {
         diagnostics_.Add(
             location, "source", "TCURX cannot be read: " + defined.error().message,
@@ -187,13 +184,10 @@ class QueryCompiler {
   /// Makes casts read numbers and dates in the notation of their CSV files.
   Result<std::optional<Expression>> ApplyNotations(const Location& location, Expression expression,
                                                    const Type& declared) {
-    const auto is_csv = [](const QuerySource& source) {
-      return source.input != nullptr && !source.input->HeaderPlace().empty();
-    };
-    if (std::ranges::none_of(sources_, is_csv)) return expression;
+    if (std::ranges::none_of(sources_, &QuerySource::csv)) return expression;
     auto read = WithNotations(
         std::move(expression), declared ? SqlType(*declared).AsTarget() : std::nullopt,
-        std::bind_front(&QueryCompiler::CommonNotation, this), query_.session().database());
+        std::bind_front(&QueryCompiler::CommonNotation, this), session_.database());
     if (read) return *std::move(read);
     if (read.error().kind == ErrorKind::kData) {
       diagnostics_.Add(location, "cast", read.error().message,
@@ -213,8 +207,9 @@ class QueryCompiler {
       const QuerySource& source = sources_[field->source];
       if (FindField(*source.schema, field->name)->type()->id() != arrow::Type::STRING) continue;
       SPILE_ASSIGN(const std::string function,
-                   source.input->Notation(field->name, target, query_.session().database(),
-                                          query_.context()));
+                   source.csv == nullptr
+                       ? ""
+                       : source.csv->Notation(field->name, target, session_.database(), context_));
       AddMissing(functions, {&function, 1});
     }
     if (functions.size() <= 1) return Join(functions, "");
@@ -314,8 +309,8 @@ class QueryCompiler {
   /// Creates the sources' views, and lets DuckDB check the joins and the filter.
   Result<bool> BindClauses() {
     for (QuerySource& source : sources_) {
-      const auto view = query_.session().View(source.name, source.fields, query_.context());
-      SPILE_TRY(query_.context().Check());
+      const auto view = session_.View(source.name, source.fields, context_);
+      SPILE_TRY(context_.Check());
       if (!view) {
         AddUnreadable(LocationOf(source), source.name, view.error());
         return false;
@@ -364,6 +359,8 @@ class QueryCompiler {
   }
 
   Query& query_;
+  Session& session_ = query_.session();
+  const Context& context_ = query_.context();
   const TableSpec& table_;
   std::vector<QuerySource>& sources_;
   Diagnostics& diagnostics_;

@@ -1,10 +1,9 @@
-#include "spile/model/conversion.h"
-
 #include <map>
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include "spile/model/expression.h"
 #include "spile/sql/database.h"
 
 namespace spile::model {

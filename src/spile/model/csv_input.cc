@@ -1,10 +1,9 @@
-#include "spile/model/csv_input.h"
-
 #include <algorithm>
 
 #include <arrow/record_batch.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/model/input.h"
 #include "spile/sql/temporary_table.h"
 
 namespace spile::model {

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <optional>
 
-#include "spile/model/select_tree.h"
+#include <nlohmann/json.hpp>
 
 namespace spile::model {
 namespace {
+
+constexpr size_t kMaxExpressionBytes = 64 << 10;
+constexpr int kMaxExpressionDepth = 100;
 
 /// These reach beyond the row, or turn one row into several.
 const Names kForbiddenFunctions = {"current_setting", "currval",      "generate_subscripts",
@@ -287,6 +290,21 @@ Result<Expression> ParseExpression(std::string_view text, sql::Database& databas
   return expression;
 } catch (const Tree::exception& error) {
   return Fail(ErrorKind::kUsage, "this SQL is not supported: {}", Abbreviate(error.what()));
+}
+
+Result<Tree> SelectTree(const std::string& select, sql::Database& database) {
+  SPILE_ASSIGN(const auto rows,
+               database.Rows(Format("SELECT json_serialize_sql({})", Quote(select)), {}));
+  Tree tree = Tree::parse(rows.at(0).at(0).value_or(""));
+  const std::string error = tree.value("error_message", "");
+  if (!error.empty() && !error.starts_with("Only SELECT")) {
+    return Fail(ErrorKind::kUsage, "{}", Abbreviate(error));
+  }
+  if (!error.empty() || tree.at("statements").size() != 1 ||
+      tree["statements"][0].at("node").value("select_list", Tree()).size() != 1) {
+    return Fail(ErrorKind::kUsage, "this must be one SQL expression, and nothing else");
+  }
+  return tree;
 }
 
 }  // namespace spile::model

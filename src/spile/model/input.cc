@@ -42,21 +42,6 @@ bool IsHiddenFile(std::string_view path) {
   });
 }
 
-/// DuckDB would round a column whose files need over 38 digits between them.
-Result<std::string> ScanExactly(const Names& paths, sql::Database& database,
-                                const Context& context) {
-  Names globs = paths;
-  for (std::string& path : globs) path = sql::MatchOnly(path);
-  SPILE_ASSIGN(const auto mixed,
-               database.Rows(Format("SELECT any_value(name) FROM parquet_schema([{}]) GROUP BY "
-                                    "lower(name) HAVING max(precision - scale) + max(scale) > 38",
-                                    Join(globs, ", ")),
-                             context));
-  if (mixed.empty()) return sql::ScanParquet(paths);
-  return Fail(ErrorKind::kData, "its files give {} decimal types that no one type holds",
-              Abbreviate(mixed[0][0].value_or("")));
-}
-
 class PlainFiles final : public Input {
  public:
   explicit PlainFiles(FileSettings settings) : settings_(std::move(settings)) {
@@ -115,12 +100,7 @@ class PlainFiles final : public Input {
     return columns.empty() ? Format("(FROM {} LIMIT 0)", relation_) : relation_;
   }
 
-  std::string HeaderPlace() const override { return csv_ ? csv_->header_place() : ""; }
-
-  Result<std::string> Notation(const std::string& column, CastTo target, sql::Database& database,
-                               const Context& context) override {
-    return csv_ ? csv_->Notation(column, target, database, context) : "";
-  }
+  const CsvInput* csv() const override { return csv_ ? &*csv_ : nullptr; }
 
  private:
   Result<std::vector<FileInfo>> List() const {
@@ -162,22 +142,32 @@ class PlainFiles final : public Input {
 
   Result<std::string> ScanParquetFiles(sql::Database& database, const Context& context) const {
     Names paths;
+    Names globs;
     for (const FileInfo& file : files_) {
       SPILE_TRY(context.Check());
       SPILE_ASSIGN(paths.emplace_back(), storage_->LocalCopy(file.path));
+      globs.push_back(sql::MatchOnly(paths.back()));
     }
-    return ScanExactly(paths, database, context);
+    // DuckDB would round a column whose files need over 38 digits between them.
+    SPILE_ASSIGN(const auto mixed,
+                 database.Rows(Format("SELECT any_value(name) FROM parquet_schema([{}]) GROUP BY "
+                                      "lower(name) HAVING max(precision - scale) + max(scale) > 38",
+                                      Join(globs, ", ")),
+                               context));
+    if (mixed.empty()) return sql::ScanParquet(paths);
+    return Fail(ErrorKind::kData, "its files give {} decimal types that no one type holds",
+                Abbreviate(mixed[0][0].value_or("")));
   }
 
   Result<std::string> LoadCsv(sql::Database& database, const Context& context) {
-    CsvInput csv(settings_.csv);
+    CsvInput input(settings_.csv);
     for (const FileInfo& file : files_) {
       SPILE_TRY(context.Check());
       SPILE_ASSIGN(const std::string path, storage_->LocalCopy(file.path));
-      const Status loaded = csv.Load(path, file.path, database, context);
+      const Status loaded = input.Load(path, file.path, database, context);
       if (!loaded) return WithContext(file.path, loaded.error());
     }
-    return csv_.emplace(std::move(csv)).table();
+    return csv_.emplace(std::move(input)).table();
   }
 
   FileSettings settings_;
@@ -204,6 +194,31 @@ Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings) {
   auto files = std::make_shared<PlainFiles>(settings);
   SPILE_TRY(files->Find());
   return files;
+}
+
+std::string Provenance::NameOf(const std::string& field) const {
+  for (const auto& [from, to] : renames) {
+    if (EqualsIgnoringCase(from, field)) return to;
+  }
+  return field;
+}
+
+void Provenance::AssumeCommonAmounts() {
+  const bool purchasing = Lower(object).starts_with("ek");
+  const std::vector<std::pair<StoredAmount, Names>> common = {
+      {purchasing ? StoredAmount{"EKKO", "WAERS"} : StoredAmount{"", "WAERK"},
+       {"NETWR", "NETPR", "BRTWR", "EFFWR", "MWSBK", "MWSBP", "WAVWR", "KWERT", "KZWI1", "KZWI2",
+        "KZWI3", "KZWI4", "KZWI5", "KZWI6"}},
+      {{"T001", "WAERS"}, {"DMBTR", "MWSTS", "HSL", "HSLVT", "SALK3", "STPRS", "VERPR"}},
+      {{"BKPF", "WAERS"}, {"WRBTR", "WMWST"}},
+      {{"RBKP", "WAERS"}, {"RMWWR"}},
+      {{"", "RWCUR"}, {"WSL"}},
+      {{"", "RTCUR"}, {"TSL", "TSLVT"}},
+      {{"", "RKCUR"}, {"KSL"}},
+      {{"", "UWAER"}, {"UMSA1"}}};
+  for (const auto& [amount, fields] : common) {
+    for (const std::string& field : fields) amounts[NameOf(field)] = amount;
+  }
 }
 
 }  // namespace spile::model

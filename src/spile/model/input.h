@@ -1,16 +1,57 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "spile/core/stored_amount.h"
 #include "spile/destination/destination.h"
-#include "spile/model/csv_input.h"
+#include "spile/model/csv/table.h"
+#include "spile/model/definition.h"
+#include "spile/model/expression.h"
 #include "spile/storage/store.h"
 
 namespace spile::model {
+
+struct CsvSettings : csv::TableSettings {
+  std::string decimal_separator;  ///< A point or a comma; empty if it is not known.
+  std::string date_order;         ///< `dmy` or `mdy`; empty if the year comes first.
+
+  /// Tells these settings from any others.
+  std::string ToString() const;
+};
+
+/// CSV files in one temporary table, parsed once since checks read them several times. Every value
+/// is text, so that no leading zero or digit is lost.
+class CsvInput {
+ public:
+  explicit CsvInput(CsvSettings settings) : settings_(std::move(settings)) {}
+
+  const std::string& table() const { return table_; }
+  const std::string& header_place() const { return header_place_; }  ///< "line 1 of FILE".
+
+  /// The SQL function that makes the text in `column` fit for a cast; empty if it needs none. Fails
+  /// with `kData` if the text could mean two numbers.
+  Result<std::string> Notation(const std::string& column, CastTo target, sql::Database& database,
+                               const Context& context) const;
+
+  /// Adds the rows of the file at `path`, which must have the columns of the first.
+  Status Load(const std::string& path, const std::string& name, sql::Database& database,
+              const Context& context);
+
+ private:
+  Status RequireClearPoints(const std::string& column, sql::Database& database,
+                            const Context& context) const;
+
+  CsvSettings settings_;
+  std::string table_;
+  Names columns_;
+  std::string header_place_;
+  bool only_commas_ = true;  ///< As delimiters, which is how files with decimal points are saved.
+};
 
 struct InputVersion {
   std::optional<int64_t> number;  ///< A table's. Plain files have none.
@@ -34,15 +75,8 @@ class Input {
   virtual Result<std::string> Relation(const Names& columns, sql::Database& database,
                                        const Context& context) = 0;
 
-  /// The place of the header line, for CSV; otherwise empty.
-  virtual std::string HeaderPlace() const { return ""; }
-
-  /// The SQL function that makes the text in `column` fit for a cast; empty if it needs none. Fails
-  /// with `kData` if the text could mean two numbers. `Columns` comes first.
-  virtual Result<std::string> Notation(const std::string& /*column*/, CastTo /*target*/,
-                                       sql::Database& /*database*/, const Context& /*context*/) {
-    return "";
-  }
+  /// Null unless the rows come from CSV files. `Columns` comes first.
+  virtual const CsvInput* csv() const { return nullptr; }
 
   /// Fails if the rows are no longer those of `version`.
   virtual Status CheckUnchanged() { return {}; }
@@ -62,5 +96,19 @@ struct FileSettings {
 
 /// Parquet or CSV files.
 Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings);
+
+/// Where the columns of one of a model's sources come from.
+struct Provenance {
+  std::optional<Definition> model;             ///< Of a model's table, for which the rest is empty.
+  std::string object;                          ///< The SAP table that it is a copy of, if any.
+  std::map<std::string, std::string> renames;  ///< By SAP's name.
+  StoredAmounts amounts;
+
+  /// The source's name for one of SAP's fields.
+  std::string NameOf(const std::string& field) const;
+
+  /// Guesses the amounts from SAP's common field names, for a source without a dictionary.
+  void AssumeCommonAmounts();
+};
 
 }  // namespace spile::model

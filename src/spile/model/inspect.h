@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "spile/model/problem.h"
+#include "spile/model/diagnostics.h"
 #include "spile/model/session.h"
 
 // Inspects a model without building it. Tables that others read are computed in memory, so none

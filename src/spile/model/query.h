@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "spile/model/conversion.h"
 #include "spile/model/diagnostics.h"
 #include "spile/model/expression.h"
 #include "spile/model/session.h"
@@ -25,10 +24,10 @@ struct FieldOf {
 struct QuerySource {
   const JoinSpec* join = nullptr;  ///< Null for the primary source.
   std::string alias;
-  std::string name;        ///< Among those that the session knows.
-  Schema schema;           ///< Null if it cannot be read.
-  Input* input = nullptr;  ///< Likewise.
-  Names fields;            ///< Those that the query reads.
+  std::string name;               ///< Among those that the session knows.
+  Schema schema;                  ///< Null if it cannot be read.
+  const CsvInput* csv = nullptr;  ///< Null for any other kind of source.
+  Names fields;                   ///< Those that the query reads.
   std::string view;
 
   std::string condition;

@@ -7,7 +7,6 @@
 
 #include "spile/model/definition.h"
 #include "spile/model/input.h"
-#include "spile/model/provenance.h"
 
 namespace spile::model {
 

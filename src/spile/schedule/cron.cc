@@ -1,9 +1,8 @@
-#include "spile/schedule/cron.h"
-
 #include <algorithm>
 #include <chrono>
 
 #include "spile/core/calendar.h"
+#include "spile/schedule/schedule.h"
 
 namespace spile::schedule {
 namespace {

@@ -1,12 +1,44 @@
 #pragma once
 
+#include <bitset>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "spile/schedule/cron.h"
+#include "spile/core/clock.h"
+#include "spile/core/error.h"
+#include "spile/core/text.h"
 
 namespace spile::schedule {
+
+/// Which values of a field are chosen.
+using Choices = std::bitset<64>;
+
+/// Reads days of the week as cron writes them, such as `mon-fri` or `6,0`. Sunday is 0.
+Result<Choices> ParseWeekdays(std::string_view text);
+
+/// Of a day counted from 1970.
+int WeekdayOf(int64_t day);
+
+/// Minute, hour, day of month, month and day of week. It knows wall clocks, and no zone.
+class Cron {
+ public:
+  /// Fails with `kUsage`, also if no date ever matches.
+  static Result<Cron> Parse(std::span<const std::string, 5> fields);
+
+  /// The first matching minute after `wall`.
+  Micros After(Micros wall) const { return *Find(wall); }
+
+  bool EveryHour() const { return hours_.count() == 24; }
+
+ private:
+  std::optional<Micros> Find(Micros wall) const;
+  bool MatchesDay(int32_t day) const;
+
+  Choices minutes_, hours_, days_, months_, weekdays_;
+  bool either_day_ = false;  ///< Both fields of days are given, and one of them has to match.
+};
 
 /// When a job runs: whenever one of its rules says so.
 ///
@@ -38,5 +70,25 @@ class Schedule {
 
 /// Fails with `kUsage` unless there is such an IANA zone.
 Status CheckZone(std::string_view zone);
+
+/// A number that depends on the day of the week and the time of day.
+struct Timetable {
+  /// Begins on each of `weekdays`, and ends on the next day unless `to` is later than `from`.
+  struct Window {
+    Choices weekdays;
+    Micros from = 0;
+    Micros to = 0;
+    int value = 0;
+  };
+
+  int usual = 0;  ///< Outside of all windows.
+  std::vector<Window> windows;
+  std::string zone = "UTC";  ///< Must exist.
+
+  /// Of windows that overlap, the smallest counts.
+  int At(Micros instant) const;
+
+  int Most() const;
+};
 
 }  // namespace spile::schedule

@@ -4,7 +4,7 @@
 
 #include "core/outcomes.h"
 #include "spile/core/calendar.h"
-#include "spile/schedule/timetable.h"
+#include "spile/schedule/schedule.h"
 #include "spile/scheduler/status_cache.h"
 
 namespace spile::scheduler {

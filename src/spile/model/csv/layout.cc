@@ -1,9 +1,9 @@
-#include "spile/model/csv/layout.h"
-
 #include <algorithm>
 #include <map>
 #include <ranges>
 #include <span>
+
+#include "spile/model/csv/table.h"
 
 namespace spile::csv {
 namespace {

@@ -1,5 +1,3 @@
-#include "spile/model/csv/text_file.h"
-
 #include <cerrno>
 #include <map>
 #include <ranges>
@@ -11,6 +9,7 @@
 #include <iconv.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/model/csv/records.h"
 
 namespace spile::csv {
 namespace {

@@ -1,14 +1,14 @@
-#include "spile/model/sheet/sheet.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <optional>
 
 #include "spile/model/csv/records.h"
-#include "spile/model/sheet/workbook.h"
+#include "spile/model/sheet/mapping.h"
 
 namespace spile::model {
 namespace {
+
+constexpr size_t kMaxSheetMebibytes = 8;
 
 std::string Tidy(std::string_view cell) { return ReplaceAll(csv::TrimBlanks(cell), "\u00A0", " "); }
 

@@ -1,5 +1,3 @@
-#include "spile/model/sheet/workbook.h"
-
 #include <algorithm>
 #include <map>
 
@@ -7,12 +5,14 @@
 #include <arrow/io/file.h>
 #include <pugixml.hpp>
 
+#include "spile/model/sheet/mapping.h"
 #include "spile/zip/unzip.h"
 
 namespace spile::model {
 namespace {
 
 constexpr int64_t kMaxUnzippedMebibytes = 64;
+constexpr size_t kSheetWidth = 64;  ///< Cells beyond so many columns are ignored.
 constexpr char kSharedStrings[] = "xl/sharedStrings.xml";
 
 std::unexpected<Error> NoWorkbook() {

@@ -3,8 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "spile/importer/datasets.h"
 #include "spile/importer/draft.h"
 
+// The two activities that read SAP: Copy and Lookup.
 namespace spile::importer {
 
 struct CopyActivity {
@@ -26,5 +28,11 @@ struct TranslatedCopy {
 
 /// The result counts only if `context` was not refused.
 TranslatedCopy TranslateCopy(CopyActivity& copy, ActivityContext& context);
+
+/// What follows `spile lookup SOURCE`, for a POSIX shell. Counts only if `context` was not refused.
+std::string LookupArguments(const SapRead& read, bool first_row, ActivityContext& context);
+
+/// The column whose greatest value a Lookup's first row holds, if any.
+std::string GreatestOf(const SapRead& read);
 
 }  // namespace spile::importer

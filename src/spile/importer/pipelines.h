@@ -1,13 +1,48 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "spile/importer/activity_context.h"
 #include "spile/importer/bundle.h"
+#include "spile/importer/draft.h"
 #include "spile/importer/expression.h"
 
+// Translates an export's pipelines and copy jobs, and the triggers that start them.
 namespace spile::importer {
+
+/// The pipelines and triggers of Data Factory, Synapse and Fabric.
+void TranslateFactory(const Bundle& bundle, Draft& draft, Session& session);
+
+void TranslateCopyJob(const Resource& job, Draft& draft, Session& session);
+
+/// Makes a table of each Ariba source that a Data Fusion pipeline writes out unchanged.
+void TranslateFusionPipeline(const Resource& pipeline, Draft& draft, Session& session);
+
+/// One way in which a pipeline is started.
+struct Start {
+  const Resource* pipeline;
+  Value parameters;
+  Timetable timetable;
+};
+
+/// Walks a pipeline and those that it executes, as a run would. Adds tables to `draft`, activities
+/// to the report, and the pipelines to `entered`.
+void WalkPipeline(const Start& start, const Bundle& bundle, Draft& draft, Session& session,
+                  std::set<const Resource*>& entered);
+
+/// The lists of activities directly within `activity`.
+std::vector<const Value*> BranchesOf(const Value& activity);
+
+struct TranslatedTrigger {
+  std::string rule;  ///< For `schedule`.
+  bool running = true;
+};
+
+/// Takes a schedule trigger's or a tumbling window trigger's properties. An error is a sentence.
+Result<TranslatedTrigger> TranslateTrigger(const Value& properties, ActivityContext& context);
 
 /// What the expressions of a pipeline see, at one point of a run.
 class PipelineRun {
