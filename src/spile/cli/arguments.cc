@@ -21,9 +21,9 @@ void AddParameters(CLI::App& app, const std::vector<Parameter>& parameters) {
   }
 }
 
-void Describe(CLI::App& app, const Syntax& syntax) {
-  AddParameters(app, syntax.parameters);
-  if (!syntax.examples.empty()) app.footer("EXAMPLES:\n  " + Join(syntax.examples, "\n  "));
+void Describe(CLI::App& app, const Command& command) {
+  AddParameters(app, command.parameters);
+  if (!command.examples.empty()) app.footer("EXAMPLES:\n  " + Join(command.examples, "\n  "));
 }
 
 /// Words that the parser left over are refused here, where a spelling can be suggested.
@@ -73,7 +73,7 @@ Result<Arguments> Collect(const CLI::App& root) {
 
 }  // namespace
 
-Result<Arguments> ParseArguments(const Syntax& program, const std::vector<Syntax>& commands,
+Result<Arguments> ParseArguments(const Command& program, const std::vector<Command>& commands,
                                  const Names& words) {
   CLI::App root(program.summary, program.name);
   root.allow_extras()->require_subcommand(0, 1);
@@ -83,7 +83,7 @@ Result<Arguments> ParseArguments(const Syntax& program, const std::vector<Syntax
   Describe(root, program);
   std::vector<Parameter> shared = program.parameters;
   std::erase_if(shared, [](const Parameter& parameter) { return parameter.kind == Kind::kFlag; });
-  for (const Syntax& command : commands) {
+  for (const Command& command : commands) {
     const Names path = Split(command.name, ' ');
     CLI::App* parent = path.size() > 1 ? root.get_subcommand(path.front()) : &root;
     CLI::App* app = parent->add_subcommand(path.back(), command.summary);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,11 +21,21 @@ struct Parameter {
   std::string value_name;  ///< Stands for an option's value in the help.
 };
 
-struct Syntax {
+struct Call;
+
+/// Prints its results and returns the exit code; or fails, having printed no JSON document.
+using Handler = Result<int>(const Call&);
+
+struct Command {
+  bool Takes(std::string_view parameter) const {
+    return std::ranges::contains(parameters, parameter, &Parameter::name);
+  }
+
   std::string name;  ///< Such as "run", or "position set", which must follow "position".
   std::string summary;
   std::vector<Parameter> parameters;
   Names examples;
+  Handler* handler = nullptr;  ///< Null for a command that only groups others.
 };
 
 struct Arguments {
@@ -41,7 +52,7 @@ struct Arguments {
 
 /// The options of `program` may stand before or after the command. The command is empty if none
 /// was given, and `help` then holds the program's.
-Result<Arguments> ParseArguments(const Syntax& program, const std::vector<Syntax>& commands,
+Result<Arguments> ParseArguments(const Command& program, const std::vector<Command>& commands,
                                  const Names& words);
 
 }  // namespace spile::cli

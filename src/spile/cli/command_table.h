@@ -1,20 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "spile/cli/handlers.h"
 
 namespace spile::cli {
-
-struct Command {
-  bool Takes(std::string_view parameter) const {
-    return std::ranges::contains(syntax.parameters, parameter, &Parameter::name);
-  }
-
-  Syntax syntax;
-  Handler* handler;  ///< Null for one that only groups others.
-};
 
 inline const Parameter kJson{"--json", Parameter::Kind::kFlag, "Print the result as JSON"};
 
@@ -30,7 +20,7 @@ inline const Parameter kFull{"--full", Parameter::Kind::kFlag,
 inline const Parameter kBackfill{"--backfill", Parameter::Kind::kFlag,
                                  "Add new columns even to a large table, reading it whole"};
 
-Syntax ProgramSyntax();
+Command ProgramCommand();
 
 // Groups that stand beside their handlers.
 std::vector<Command> ClusterCommands();

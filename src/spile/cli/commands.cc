@@ -50,13 +50,10 @@ Result<int> Invoke(const Command& command, const Arguments& arguments) {
 
 Result<int> Dispatch(const Names& words) {
   const std::vector<Command> commands = Commands();
-  std::vector<Syntax> syntaxes;
-  syntaxes.reserve(commands.size());
-  for (const Command& command : commands) syntaxes.push_back(command.syntax);
   if (words.size() > 1 && words.front() == "__complete") {
-    return PrintCompletions(ProgramSyntax(), syntaxes, {words.begin() + 1, words.end()});
+    return PrintCompletions(ProgramCommand(), commands, {words.begin() + 1, words.end()});
   }
-  SPILE_ASSIGN(const Arguments arguments, ParseArguments(ProgramSyntax(), syntaxes, words));
+  SPILE_ASSIGN(const Arguments arguments, ParseArguments(ProgramCommand(), commands, words));
   if (arguments.Has("--version")) {
     PrintLine("spile " SPILE_VERSION);
     return kExitDone;
@@ -69,8 +66,7 @@ Result<int> Dispatch(const Names& words) {
     Say(*arguments.help);
     return kExitUsage;
   }
-  const auto syntax = std::ranges::find(syntaxes, arguments.command, &Syntax::name);
-  return Invoke(commands[syntax - syntaxes.begin()], arguments);
+  return Invoke(*std::ranges::find(commands, arguments.command, &Command::name), arguments);
 }
 
 }  // namespace

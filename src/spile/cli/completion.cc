@@ -20,7 +20,7 @@ using Offers = std::map<std::string, std::string>;
 /// An unfinished command line, which the real parser would refuse.
 class PartialLine {
  public:
-  PartialLine(const Syntax& program, const std::vector<Syntax>& commands)
+  PartialLine(const Command& program, const std::vector<Command>& commands)
       : program_(program), commands_(commands), parameters_(program.parameters) {}
 
   const Arguments& arguments() const { return arguments_; }
@@ -33,7 +33,7 @@ class PartialLine {
       if (found != parameters_.end() && found->kind != Parameter::Kind::kFlag) option_ = *found;
     } else if (Subcommands().contains(word)) {
       arguments_.command = Prefix() + word;
-      parameters_ = std::ranges::find(commands_, arguments_.command, &Syntax::name)->parameters;
+      parameters_ = std::ranges::find(commands_, arguments_.command, &Command::name)->parameters;
       std::ranges::copy_if(program_.parameters, std::back_inserter(parameters_),
                            [](const Parameter& p) { return p.kind != Parameter::Kind::kFlag; });
     } else if (const auto parameter = Next()) {
@@ -57,7 +57,7 @@ class PartialLine {
 
   Offers Subcommands() const {
     Offers offers;
-    for (const Syntax& command : commands_) {
+    for (const Command& command : commands_) {
       if (!command.name.starts_with(Prefix())) continue;
       const std::string rest = command.name.substr(Prefix().size());
       if (!rest.contains(' ')) offers[rest] = command.summary;
@@ -76,8 +76,8 @@ class PartialLine {
  private:
   std::string Prefix() const { return arguments_.command.empty() ? "" : arguments_.command + " "; }
 
-  const Syntax& program_;
-  const std::vector<Syntax>& commands_;
+  const Command& program_;
+  const std::vector<Command>& commands_;
   std::vector<Parameter> parameters_;
   std::optional<Parameter> option_;
   Arguments arguments_;
@@ -123,7 +123,7 @@ Names ValuesOf(const std::string& parameter, const Arguments& arguments) {
 
 }  // namespace
 
-int PrintCompletions(const Syntax& program, const std::vector<Syntax>& commands,
+int PrintCompletions(const Command& program, const std::vector<Command>& commands,
                      const Names& words) {
   PartialLine line(program, commands);
   std::string lead;  // Of `--option=value`, up to the value.

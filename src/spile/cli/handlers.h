@@ -27,10 +27,7 @@ struct Call : Arguments {
   Result<std::optional<Micros>> Duration(const std::string& option) const;
 };
 
-/// Prints its results and returns the exit code; or fails, having printed no JSON document.
-using Handler = Result<int>(const Call&);
-
-Handler InitCommand, DemoCommand, ModelInitCommand;
+Handler InitCommand, DemoCommand;
 Handler CheckCommand, ListCommand, DescribeCommand, LookupCommand, SqlCommand;
 Handler RunCommand, MaintainCommand, VerifyCommand;
 Handler StatusCommand, HistoryCommand, PositionCommand;

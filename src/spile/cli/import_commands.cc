@@ -115,18 +115,17 @@ Result<int> ImportCommand(const Call& call) {
 
 std::vector<Command> ImportCommands() {
   using enum Parameter::Kind;
-  return {
-      {{"import",
-        "Turn Data Factory, Synapse, Fabric or Data Fusion JSON into a project",
-        {{"PATH", kRequired, "An exported file, or a folder of them"},
-         {"MORE", kRepeated, "Further files and folders"},
-         {"--param", kRepeated, "A parameter's value, or a Lookup's rows as JSON", "NAME=VALUE"},
-         {"--param-file", kRepeated, "The same, from a file", "NAME=FILE"},
-         {"--dry-run", kFlag, "Show the report and the file, and write nothing"},
-         kJson},
-        {"spile import ../factory",
-         "spile import template.json --param SapTableName=LIKP --dry-run"}},
-       ImportCommand}};
+  return {{"import",
+           "Turn Data Factory, Synapse, Fabric or Data Fusion JSON into a project",
+           {{"PATH", kRequired, "An exported file, or a folder of them"},
+            {"MORE", kRepeated, "Further files and folders"},
+            {"--param", kRepeated, "A parameter's value, or a Lookup's rows as JSON", "NAME=VALUE"},
+            {"--param-file", kRepeated, "The same, from a file", "NAME=FILE"},
+            {"--dry-run", kFlag, "Show the report and the file, and write nothing"},
+            kJson},
+           {"spile import ../factory",
+            "spile import template.json --param SapTableName=LIKP --dry-run"},
+           ImportCommand}};
 }
 
 }  // namespace spile::cli

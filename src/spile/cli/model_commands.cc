@@ -178,8 +178,6 @@ Result<int> ModelLineageCommand(const Call& call) {
   return kExitDone;
 }
 
-}  // namespace
-
 Result<int> ModelInitCommand(const Call& call) {
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
   if (!call.Has("TEMPLATE")) return ListTemplatesCommand(call, workspace);
@@ -193,6 +191,8 @@ Result<int> ModelInitCommand(const Call& call) {
   return PrintDraft(call, draft, "Build it with `spile run`.");
 }
 
+}  // namespace
+
 std::vector<Command> ModelCommands() {
   using enum Parameter::Kind;
   const Parameter models{"MODELS", kRepeated, "Each MODEL or MODEL.TABLE; all if none is named"};
@@ -200,53 +200,51 @@ std::vector<Command> ModelCommands() {
   const Parameter destination{"--destination", kOptional, "Where the model's tables go", "NAME"};
   const Parameter replace{"--replace", kFlag, "Overwrite the model's file, with any edits"};
   return {
-      {{"model",
-        "Shape copied tables into business tables",
-        {},
-        {"spile model init customer-delivery"}},
-       nullptr},
-      {{"model init",
-        "Add a model from a template",
-        {{"TEMPLATE", kOptional, "Without one, the templates are listed"},
-         {"--name", kOptional, "The model's name; business by default", "NAME"},
-         job,
-         {"--source", kOptional, "The source of a job that has to be added", "SOURCE"},
-         destination,
-         replace,
-         kJson},
-        {"spile model init", "spile model init customer-delivery"}},
+      {"model",
+       "Shape copied tables into business tables",
+       {},
+       {"spile model init customer-delivery"}},
+      {"model init",
+       "Add a model from a template",
+       {{"TEMPLATE", kOptional, "Without one, the templates are listed"},
+        {"--name", kOptional, "The model's name; business by default", "NAME"},
+        job,
+        {"--source", kOptional, "The source of a job that has to be added", "SOURCE"},
+        destination,
+        replace,
+        kJson},
+       {"spile model init", "spile model init customer-delivery"},
        ModelInitCommand},
-      {{"model import",
-        "Add a model from a mapping sheet",
-        {{"SHEET", kRequired, "A CSV or xlsx file"},
-         {"--name", kOptional, "The model's name, which is required", "NAME"},
-         {"--joins", kOptional, "A sheet of joins, unless SHEET holds them", "SHEET"},
-         {"--encoding", kOptional, "Of a CSV sheet, such as windows-1252; utf-8 by default",
-          "NAME"},
-         job,
-         {"--files", kOptional, "A folder with Parquet, CSV or Delta for each SAP table", "DIR"},
-         destination,
-         replace,
-         kJson},
-        {"spile model import mapping.csv --joins joins.csv --name business"}},
+      {"model import",
+       "Add a model from a mapping sheet",
+       {{"SHEET", kRequired, "A CSV or xlsx file"},
+        {"--name", kOptional, "The model's name, which is required", "NAME"},
+        {"--joins", kOptional, "A sheet of joins, unless SHEET holds them", "SHEET"},
+        {"--encoding", kOptional, "Of a CSV sheet, such as windows-1252; utf-8 by default", "NAME"},
+        job,
+        {"--files", kOptional, "A folder with Parquet, CSV or Delta for each SAP table", "DIR"},
+        destination,
+        replace,
+        kJson},
+       {"spile model import mapping.csv --joins joins.csv --name business"},
        ModelImportCommand},
-      {{"model check",
-        "Find wrong fields, casts, joins, keys and relationships",
-        {models, kJson},
-        {"spile model check", "spile model check business.Shipment"}},
+      {"model check",
+       "Find wrong fields, casts, joins, keys and relationships",
+       {models, kJson},
+       {"spile model check", "spile model check business.Shipment"},
        ModelCheckCommand},
-      {{"model preview",
-        "Show a table's SQL and some rows, without building it",
-        {{"TABLE", kRequired, "MODEL.TABLE"},
-         {"--limit", kOptional, "How many rows; 10 by default", "N"},
-         {"--sql", kFlag, "Show only the SQL"},
-         kFormat},
-        {"spile model preview business.Shipment"}},
+      {"model preview",
+       "Show a table's SQL and some rows, without building it",
+       {{"TABLE", kRequired, "MODEL.TABLE"},
+        {"--limit", kOptional, "How many rows; 10 by default", "N"},
+        {"--sql", kFlag, "Show only the SQL"},
+        kFormat},
+       {"spile model preview business.Shipment"},
        ModelPreviewCommand},
-      {{"model lineage",
-        "Show where each column comes from",
-        {models, kFormat},
-        {"spile model lineage business.Shipment", "spile model lineage --format csv"}},
+      {"model lineage",
+       "Show where each column comes from",
+       {models, kFormat},
+       {"spile model lineage business.Shipment", "spile model lineage --format csv"},
        ModelLineageCommand},
   };
 }

@@ -53,17 +53,17 @@ Result<int> ServeCommand(const Call& call) {
 
 std::vector<Command> ServeCommands() {
   using enum Parameter::Kind;
-  return {{{"serve",
-            "Run jobs on their schedules, with a web console",
-            {{"--port", kOptional, "7745 by default; 0 for any that is free", "PORT"},
-             {"--host", kOptional, "The address to listen on; 127.0.0.1 by default", "ADDRESS"},
-             {"--url", kOptional, "The https address at which other machines reach it", "URL"},
-             {"--tls-cert", kOptional, "A certificate and its chain, in PEM", "FILE"},
-             {"--tls-key", kOptional, "The certificate's key, in PEM", "FILE"},
-             {"--behind-tls-proxy", kFlag, "A proxy in front provides TLS"},
-             {"--task", kFlag, "Only for the processes that the server itself starts"}},
-            {"spile serve", "spile serve --port 8080 --project erp",
-             "spile serve --behind-tls-proxy --url https://spile.example.com"}},
+  return {{"serve",
+           "Run jobs on their schedules, with a web console",
+           {{"--port", kOptional, "7745 by default; 0 for any that is free", "PORT"},
+            {"--host", kOptional, "The address to listen on; 127.0.0.1 by default", "ADDRESS"},
+            {"--url", kOptional, "The https address at which other machines reach it", "URL"},
+            {"--tls-cert", kOptional, "A certificate and its chain, in PEM", "FILE"},
+            {"--tls-key", kOptional, "The certificate's key, in PEM", "FILE"},
+            {"--behind-tls-proxy", kFlag, "A proxy in front provides TLS"},
+            {"--task", kFlag, "Only for the processes that the server itself starts"}},
+           {"spile serve", "spile serve --port 8080 --project erp",
+            "spile serve --behind-tls-proxy --url https://spile.example.com"},
            ServeCommand}};
 }
 

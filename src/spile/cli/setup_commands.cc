@@ -25,15 +25,15 @@ Result<int> SchemaCommand(const Call& /*call*/) {
 }  // namespace
 
 std::vector<Command> SetupCommands() {
-  return {{{"completion",
-            "Print a script that completes commands in a shell",
-            {{"SHELL", Parameter::Kind::kRequired, "bash, zsh or fish"}},
-            {"spile completion fish > ~/.config/fish/completions/spile.fish"}},
+  return {{"completion",
+           "Print a script that completes commands in a shell",
+           {{"SHELL", Parameter::Kind::kRequired, "bash, zsh or fish"}},
+           {"spile completion fish > ~/.config/fish/completions/spile.fish"},
            CompletionCommand},
-          {{"schema",
-            "Print the project file's JSON Schema, for editors",
-            {},
-            {"spile schema > spile.schema.json"}},
+          {"schema",
+           "Print the project file's JSON Schema, for editors",
+           {},
+           {"spile schema > spile.schema.json"},
            SchemaCommand}};
 }
 

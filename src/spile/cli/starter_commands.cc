@@ -1,6 +1,6 @@
 #include "spile/app/demo/sandbox.h"
 #include "spile/app/demo/starter.h"
-#include "spile/cli/handlers.h"
+#include "spile/cli/command_table.h"
 
 namespace spile::cli {
 namespace {
@@ -27,28 +27,20 @@ constexpr char kBestCustomers[] =
     WHERE i.CurrencyCode = 'EUR' AND s.ShipmentTypeId <> 'LR' AND year(s.GoodsIssueDate) = 2024
     GROUP BY l.CustomerId, customer, city ORDER BY eur DESC LIMIT 5)";
 
-/// Runs commands in the demo's project, showing each as it would be typed.
-class Tour {
- public:
-  explicit Tour(std::stop_token stop) : stop_(std::move(stop)) {}
-
-  Status Show(std::string_view typed, Handler* handler, std::map<std::string, Names> values = {}) {
-    Print(Format("\n$ spile {}\n", typed));
-    SPILE_TRY(FlushOutput());
-    values["--project"] = {kDemoFolder};
-    SPILE_ASSIGN(const int code, handler({{.values = std::move(values)}, {}, stop_}));
-    SPILE_TRY(Context{stop_}.Check());
-    if (code == kExitDone) return {};
-    return Fail(ErrorKind::kData, "the demo stops, because that step failed");
-  }
-
-  Status Query(const std::string& select) {
-    return Show(Format("sql \"{}\"", select), SqlCommand, {{"SELECT", {select}}});
-  }
-
- private:
-  std::stop_token stop_;
-};
+/// Shows a command as it would be typed, and runs it in the demo's project.
+Status Show(const Call& demo, const std::string& command, const std::string& select = "") {
+  Print(Format("\n$ spile {}{}\n", command, select.empty() ? "" : " \"" + select + '"'));
+  SPILE_TRY(FlushOutput());
+  Names words = Split(Format("{} --project {}", command, kDemoFolder), ' ');
+  if (!select.empty()) words.push_back(select);
+  const std::vector<Command> commands = Commands();
+  SPILE_ASSIGN(const Arguments arguments, ParseArguments(ProgramCommand(), commands, words));
+  Handler* handler = std::ranges::find(commands, arguments.command, &Command::name)->handler;
+  SPILE_ASSIGN(const int code, handler({arguments, {}, demo.stop}));
+  SPILE_TRY(Context{demo.stop}.Check());
+  if (code == kExitDone) return {};
+  return Fail(ErrorKind::kData, "the demo stops, because that step failed");
+}
 
 void PrintNextSteps(const app::Sandbox& sandbox) {
   Print(Format(R"(
@@ -101,27 +93,25 @@ Result<int> DemoCommand(const Call& call) {
   SPILE_TRY(sandbox.Control("faults", R"({"ariba_second_ms": 0})", state, {call.stop}));
 
   // In full, because tables left by an earlier demo came from another system.
-  Tour tour(call.stop);
-  SPILE_TRY(tour.Show("run --full", RunCommand, {{"--full", {""}}}));
-  SPILE_TRY(tour.Query(kTotals));
-  SPILE_TRY(tour.Query(kDeliveries));
-  SPILE_TRY(tour.Query(kSpend));
+
+  SPILE_TRY(Show(call, "run --full"));
+  SPILE_TRY(Show(call, "sql", kTotals));
+  SPILE_TRY(Show(call, "sql", kDeliveries));
+  SPILE_TRY(Show(call, "sql", kSpend));
 
   SPILE_TRY(
       sandbox.Control("change", R"({"insert": 5, "update": 20, "delete": 2})", state, {call.stop}));
   Print(
       "\nIn SAP, 5 orders are now added, 20 changed and 2 deleted. The next run picks that up.\n");
-  SPILE_TRY(tour.Show("run", RunCommand));
-  SPILE_TRY(tour.Query(kVanished));
-  SPILE_TRY(tour.Show("verify sales deliveries --rows", VerifyCommand,
-                      {{"TABLES", {"sales", "deliveries"}}, {"--rows", {""}}}));
+  SPILE_TRY(Show(call, "run"));
+  SPILE_TRY(Show(call, "sql", kVanished));
+  SPILE_TRY(Show(call, "verify sales deliveries --rows"));
 
   Print("\nA template turns SAP's tables into business tables.\n");
-  SPILE_TRY(tour.Show(Format("model init {}", app::kDemoTemplate), ModelInitCommand,
-                      {{"TEMPLATE", {app::kDemoTemplate}}}));
-  SPILE_TRY(tour.Show("run business", RunCommand, {{"TABLES", {"business"}}}));
+  SPILE_TRY(Show(call, Format("model init {}", app::kDemoTemplate)));
+  SPILE_TRY(Show(call, "run business"));
   Print("\nWhich customers did we ship the most to in 2024, in euros?\n");
-  SPILE_TRY(tour.Query(kBestCustomers));
+  SPILE_TRY(Show(call, "sql", kBestCustomers));
   PrintNextSteps(sandbox);
   return kExitDone;
 }

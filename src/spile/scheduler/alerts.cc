@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "spile/app/json.h"
-#include "spile/app/workspace.h"
 #include "spile/core/calendar.h"
 #include "spile/http/client.h"
 #include "spile/http/url.h"
@@ -146,10 +145,8 @@ void Alerts::Post(const std::string& event, const Findings& news) {
   const auto in_use = project_.snapshot();
   const worker::ProjectSnapshot& snapshot = *in_use;
   // A model may only have failed for want of a copied table, which then tells the cause.
-  const auto copied = std::ranges::find_if(news, [&](const auto& finding) {
-    const auto job = snapshot.Job(app::ParseTableName(finding.first).job);
-    return job && !(*job)->is_model;
-  });
+  const auto copied = std::ranges::find_if(
+      news, [&](const auto& finding) { return snapshot.IsCopied(finding.first); });
   const auto& [first, problem] = copied != news.end() ? *copied : *news.begin();
   const std::string text = Format("{}: {}{}{}", event, first,
                                   news.size() > 1 ? Format(" and {} more", news.size() - 1) : "",

@@ -1,29 +1,23 @@
+#include <algorithm>
+#include <ranges>
+
 #include "spile/scheduler/scheduler.h"
 
 namespace spile::scheduler {
 namespace {
 
 /// Gathers samples by metric, since the format wants those of one together.
-class Exposition {
- public:
+struct Exposition {
   /// Labels need no escapes: names of jobs and tables hold only letters, digits, `_` and `.`.
   void Add(const std::string& name, const char* help, const std::string& labels, int64_t value) {
-    std::string& text = metrics_[name];
-    if (text.empty()) {
-      text = Format("# HELP spile_{0} {1}\n# TYPE spile_{0} {2}\n", name, help,
-                    name.ends_with("_total") ? "counter" : "gauge");
-    }
-    text += Format("spile_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
+    const char* type = name.ends_with("_total") ? "counter" : "gauge";
+    metrics.try_emplace(name,
+                        Format("# HELP spile_{0} {1}\n# TYPE spile_{0} {2}\n", name, help, type));
+    metrics[name] +=
+        Format("spile_{}{} {}\n", name, labels.empty() ? "" : "{" + labels + "}", value);
   }
 
-  std::string Text() const {
-    std::string all;
-    for (const auto& [name, text] : metrics_) all += text;
-    return all;
-  }
-
- private:
-  std::map<std::string, std::string> metrics_;
+  std::map<std::string, std::string> metrics;
 };
 
 void AddTable(const Overview::Table& table, Exposition& out) {
@@ -69,7 +63,7 @@ std::string Metrics(const Overview& overview) {
       if (table.status) AddTable(table, out);
     }
   }
-  return out.Text();
+  return std::ranges::fold_left(std::views::values(out.metrics), std::string(), std::plus());
 }
 
 }  // namespace spile::scheduler

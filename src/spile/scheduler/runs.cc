@@ -22,9 +22,7 @@ Status WatchModels(const RunRecord& run, const ProjectSnapshot& snapshot, int64_
   Micros since = *run.began;
   for (const TableProgress& table : run.tables) {
     since = std::max({since, table.began.value_or(0), table.ended.value_or(0)});
-    if (!table.began || table.ended) continue;
-    const auto job = snapshot.Job(table.table.substr(0, table.table.find('.')));
-    if (job && !(*job)->is_model) return {};
+    if (table.began && !table.ended && snapshot.IsCopied(table.table)) return {};
   }
   return worker::CheckLimits(snapshot.settings.model, "model_limits", Ticks() - since, bytes);
 }
@@ -37,10 +35,6 @@ std::optional<Error> FailIfDropped(std::optional<Error> error, bool stop_request
   }
   if (error && error->kind == ErrorKind::kTryLater && !may_wait) error->kind = ErrorKind::kConflict;
   return error;
-}
-
-std::unexpected<Error> NoSuchRun() {
-  return Fail(ErrorKind::kNotFound, "the server no longer knows this run; see the history");
 }
 
 }  // namespace
@@ -136,18 +130,16 @@ Result<RunRecord> Runs::Find(const std::string& id) const {
   for (const Entry& entry : entries_) {
     if (entry.record.id == id) return entry.record;
   }
-  return NoSuchRun();
+  return Fail(ErrorKind::kNotFound, "the server no longer knows this run; see the history");
 }
 
 Result<RunRecord> Runs::Cancel(const std::string& id) {
-  const std::scoped_lock lock(mutex_);
-  for (Entry& entry : entries_) {
+  for (const std::scoped_lock lock(mutex_); Entry& entry : entries_) {
     if (entry.record.id != id) continue;
     entry.record.cancelling = true;
     entry.stop.request_stop();
-    return entry.record;
   }
-  return NoSuchRun();
+  return Find(id);
 }
 
 std::vector<RunRecord> Runs::List(bool with_ended) const {
@@ -157,15 +149,6 @@ std::vector<RunRecord> Runs::List(bool with_ended) const {
     if (with_ended || !entry.record.ended) runs.push_back(entry.record);
   }
   return runs;
-}
-
-std::set<std::string> Runs::BusyJobs() const {
-  const std::scoped_lock lock(mutex_);
-  std::set<std::string> jobs;
-  for (const Entry& entry : entries_) {
-    if (!entry.record.ended) jobs.insert(entry.record.request.job);
-  }
-  return jobs;
 }
 
 }  // namespace spile::scheduler

@@ -3,7 +3,6 @@
 #include <list>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <thread>
 
 #include "spile/scheduler/run_queue.h"
@@ -61,8 +60,6 @@ class Runs {
 
   /// Latest first.
   std::vector<RunRecord> List(bool with_ended) const;
-
-  std::set<std::string> BusyJobs() const;
 
  private:
   struct Entry {

@@ -13,13 +13,7 @@ constexpr Micros kTick = 200 * kMillisecond;
 constexpr int kTicksBetweenReloads = 5;
 
 Names TablesOf(const ProjectSnapshot& snapshot, const Names& wanted) {
-  Names tables;
-  for (const worker::ServedJob& job : snapshot.jobs) {
-    for (const std::string& table : job.tables) {
-      if (Contains(wanted, table)) tables.push_back(table);
-    }
-  }
-  return tables;
+  return snapshot.Tables([&](const std::string& table) { return Contains(wanted, table); });
 }
 
 Freshness FreshnessOf(const app::TableStatus& status, bool stale) {
@@ -52,8 +46,7 @@ void DeferModels(const ProjectSnapshot& snapshot, std::map<std::string, Status>&
   };
   if (std::ranges::none_of(outcomes, is_transient)) return;
   for (auto& [table, status] : outcomes) {
-    const auto job = snapshot.Job(app::ParseTableName(table).job);
-    if (!job || !(*job)->is_model || status) continue;
+    if (status || snapshot.IsCopied(table)) continue;
     ErrorKind& kind = status.error().kind;
     if (kind == ErrorKind::kData || kind == ErrorKind::kMassDelete) kind = ErrorKind::kUnavailable;
   }
@@ -127,7 +120,9 @@ void Scheduler::SaveQueue() {
 void Scheduler::Tick() {
   const std::scoped_lock lock(mutex_);
   const auto snapshot = Plan();
-  const auto due = queue_.Start(Now(), runs_.BusyJobs());
+  std::set<std::string> busy;
+  for (const RunRecord& run : runs_.List(/*with_ended=*/false)) busy.insert(run.request.job);
+  const auto due = queue_.Start(Now(), busy);
   for (const auto& [job, at, trigger, tables] : due) {
     // Tables may have left the project since they failed.
     const RunTask request{job, TablesOf(*snapshot, tables)};
@@ -153,12 +148,9 @@ Result<RunRecord> Scheduler::Run(RunTask request) {
   const std::scoped_lock lock(mutex_);
   const auto snapshot = Plan();
   SPILE_ASSIGN(const worker::ServedJob* job, snapshot->Job(request.job));
-  Names allowed = job->tables;
-  for (const worker::ServedJob& other : snapshot->jobs) {
-    if (other.is_model) AddMissing(allowed, other.tables);
-  }
   for (const std::string& table : request.tables) {
-    if (Contains(allowed, table)) continue;
+    const bool of_model = !snapshot->IsCopied(table) && !TablesOf(*snapshot, {table}).empty();
+    if (of_model || Contains(job->tables, table)) continue;
     return Fail(ErrorKind::kUsage, "{} has no table '{}'{}", job->name, Abbreviate(table),
                 DidYouMean(table, job->tables));
   }

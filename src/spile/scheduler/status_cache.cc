@@ -76,18 +76,13 @@ void StatusCache::Follow(const std::shared_ptr<const ProjectSnapshot>& snapshot,
     return;
   }
   auto changed = ReadTail();
-  Names tables;
   std::unique_lock lock(mutex_);
-  for (const worker::ServedJob& job : snapshot->jobs) {
-    for (const std::string& table : job.tables) {
-      const Entry& entry = entries_[table];
-      const bool unread = !entry.status || entry.status->unreadable;
-      if (changed[table] > entry.read_at ||
-          (unread && Ticks() - entry.read_at > kRereadUnreadable)) {
-        tables.push_back(table);
-      }
-    }
-  }
+  const Names tables = snapshot->Tables([&](const std::string& table) {
+    const Entry& entry = entries_[table];
+    const bool unread = !entry.status || entry.status->unreadable;
+    return changed[table] > entry.read_at ||
+           (unread && Ticks() - entry.read_at > kRereadUnreadable);
+  });
   lock.unlock();
   if (!tables.empty()) Read(*snapshot, tables, stop);
 }
@@ -96,14 +91,10 @@ void StatusCache::Read(const ProjectSnapshot& snapshot, const Names& tables,
                        const std::stop_token& stop) {
   ReadTail();
   // Models get a process of their own, so that a runaway query hides no copied table.
-  for (const bool of_models : {false, true}) {
-    Names some;
-    for (const worker::ServedJob& job : snapshot.jobs) {
-      for (const std::string& table : job.tables) {
-        if (job.is_model == of_models && (tables.empty() || Contains(tables, table)))
-          some.push_back(table);
-      }
-    }
+  for (const bool copied : {true, false}) {
+    const Names some = snapshot.Tables([&](const std::string& table) {
+      return snapshot.IsCopied(table) == copied && (tables.empty() || Contains(tables, table));
+    });
     if (some.empty()) continue;
     const Micros began = Ticks();
     auto statuses = StatusFromChild(snapshot, some, stop);

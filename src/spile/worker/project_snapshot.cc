@@ -60,6 +60,18 @@ Result<const ServedJob*> ProjectSnapshot::Job(std::string_view name) const {
   return Fail(ErrorKind::kNotFound, "{}", project::NoSuch("job", name, known));
 }
 
+bool ProjectSnapshot::IsCopied(const std::string& table) const {
+  const auto job = Job(table.substr(0, table.find('.')));
+  return job && !(*job)->is_model;
+}
+
+Names ProjectSnapshot::Tables(const std::function<bool(const std::string&)>& wanted) const {
+  Names tables;
+  for (const ServedJob& job : jobs)
+    std::ranges::copy_if(job.tables, std::back_inserter(tables), wanted);
+  return tables;
+}
+
 std::shared_ptr<const ProjectSnapshot> LiveProject::snapshot() const {
   const std::scoped_lock lock(mutex_);
   return snapshot_;

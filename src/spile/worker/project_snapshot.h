@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -29,6 +30,12 @@ struct ProjectSnapshot {
 
   /// Finds a job or model as a selector would. Fails with `kNotFound`.
   Result<const ServedJob*> Job(std::string_view name) const;
+
+  /// Whether a job copies this table, rather than a model building it.
+  bool IsCopied(const std::string& table) const;
+
+  /// The tables of all jobs and models that are `wanted`, in the project's order.
+  Names Tables(const std::function<bool(const std::string&)>& wanted) const;
 
   project::Texts texts;
   project::Project project;
