@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <arrow/record_batch.h>
 
@@ -37,18 +38,21 @@ std::string Counted(size_t count, std::string_view noun) {
   return Format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-int PrintDraft(const Call& call, const app::ModelDraft& draft, std::string_view next) {
+Result<int> SaveAndPrint(const Call& call, const project::Project& project,
+                         const app::ModelDraft& draft, std::string_view next) {
+  SPILE_TRY(app::SaveDraft(project, draft, call.Has("--replace")));
+  const auto files = std::ranges::to<Names>(std::views::keys(draft.texts));
   const model::Definition& definition = draft.definition;
   if (call.json()) {
     PrintJson({{"model", definition.name},
                {"tables", NamesIn(definition.tables)},
                {"new_job", app::NullIfEmpty(draft.new_job)},
-               {"files", draft.files},
+               {"files", files},
                {"notes", draft.notes}});
     return kExitDone;
   }
   for (const std::string& note : draft.notes) Say("note: " + note);
-  PrintLine("Wrote " + Join(draft.files, " and "));
+  PrintLine("Wrote " + Join(files, " and "));
   if (!draft.new_job.empty())
     PrintLine(Format("The new job {} copies SAP's tables.", draft.new_job));
   PrintLine(Format("The model {} has {}: {}.", definition.name,
@@ -75,16 +79,16 @@ Result<int> ModelImportCommand(const Call& call) {
     return Fail(ErrorKind::kUsage, "the tables come from --files or from --job, not both");
   }
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
-  SPILE_ASSIGN(const app::ModelDraft draft,
-               app::ImportModel(workspace, {.name = call.One("--name"),
-                                            .sheet = call.One("SHEET"),
-                                            .joins = call.One("--joins"),
-                                            .files = call.One("--files"),
-                                            .job = call.One("--job"),
-                                            .destination = call.One("--destination"),
-                                            .encoding = call.One("--encoding", "utf-8"),
-                                            .replace = call.Has("--replace")}));
-  return PrintDraft(call, draft, "Find the sheet's mistakes with `spile model check`.");
+  const app::SheetRequest request{.name = call.One("--name"),
+                                  .sheet = call.One("SHEET"),
+                                  .joins = call.One("--joins"),
+                                  .files = call.One("--files"),
+                                  .job = call.One("--job"),
+                                  .destination = call.One("--destination"),
+                                  .encoding = call.One("--encoding", "utf-8")};
+  SPILE_ASSIGN(const app::ModelDraft draft, app::ImportModel(workspace.project(), request));
+  return SaveAndPrint(call, workspace.project(), draft,
+                      "Find the sheet's mistakes with `spile model check`.");
 }
 
 const char* SeverityOf(const model::Problem& problem) {
@@ -184,11 +188,10 @@ Result<int> ModelInitCommand(const Call& call) {
   app::TemplateRequest request{.template_name = call.One("TEMPLATE"),
                                .job = call.One("--job"),
                                .source = call.One("--source"),
-                               .destination = call.One("--destination"),
-                               .replace = call.Has("--replace")};
+                               .destination = call.One("--destination")};
   if (call.Has("--name")) request.name = call.One("--name");
-  SPILE_ASSIGN(const app::ModelDraft draft, app::InitModel(workspace, request));
-  return PrintDraft(call, draft, "Build it with `spile run`.");
+  SPILE_ASSIGN(const app::ModelDraft draft, app::DraftModel(workspace.project(), request));
+  return SaveAndPrint(call, workspace.project(), draft, "Build it with `spile run`.");
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <thread>
 
 // A lock is a series of files, one for each holder. The last holder keeps rewriting its own. Each
-// waiter times the silence by its own clock, so the machines' clocks need not agree.
+// waiter measures the timeout by its own clock, so the machines' clocks need not agree.
 namespace spile::cluster {
 namespace {
 

@@ -7,7 +7,7 @@
 
 namespace spile::cluster {
 
-/// Tells a load from every other: the instant at which it was planned.
+/// Identifies a load: the instant at which it was planned.
 using LoadId = Micros;
 
 LoadId IdOf(const ReadPlan& plan);

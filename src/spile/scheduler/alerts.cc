@@ -144,7 +144,7 @@ void Alerts::PostChanges(const std::string& event, const Findings& findings) {
 void Alerts::Post(const std::string& event, const Findings& news) {
   const auto in_use = project_.snapshot();
   const worker::ProjectSnapshot& snapshot = *in_use;
-  // A model may only have failed for want of a copied table, which then tells the cause.
+  // A model may have failed only because a copied table did, so that one is named.
   const auto copied = std::ranges::find_if(
       news, [&](const auto& finding) { return snapshot.IsCopied(finding.first); });
   const auto& [first, problem] = copied != news.end() ? *copied : *news.begin();

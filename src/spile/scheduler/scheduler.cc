@@ -90,7 +90,7 @@ void Scheduler::Start() {
       alerts_.FollowHistory();
     }
   });
-  // Apart from the schedule, since a destination may be slow to answer.
+  // A thread of its own, since a destination may be slow to answer.
   watcher_ = std::jthread([this](const std::stop_token& stop) {
     do {
       Watch(stop);

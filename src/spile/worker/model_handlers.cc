@@ -107,7 +107,7 @@ Result<Json> BindTemplate(const RequestContext& request) {
   }
   app::TemplateRequest wanted{.template_name = chosen->name};
   SPILE_ASSIGN(wanted.name, request.body.Text("name", wanted.name));
-  SPILE_ASSIGN(const app::ModelDraft draft, app::DraftModel(request.workspace, wanted));
+  SPILE_ASSIGN(const app::ModelDraft draft, app::DraftModel(request.workspace.project(), wanted));
   if (!draft.new_job.empty()) {
     return Fail(ErrorKind::kUsage, "no job copies this template's tables yet; add one for {}",
                 Join(chosen->copy.Keys(), ", "));

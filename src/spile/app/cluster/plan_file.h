@@ -24,7 +24,7 @@ struct PlannedTable {
 
 /// What `plan` hands to `work` and `commit`. It holds no secret.
 struct PlanFile {
-  std::string assignment_id;  ///< Tells this division of the slices and limits from any other.
+  std::string assignment_id;  ///< Identifies this division of the slices and limits.
   std::string folder;
   std::string profile;
   project::Texts project;

@@ -109,8 +109,8 @@ bool IsUneditedDemo(std::string_view text) {
 bool HasOnlyDemoModel(const std::string& folder, Storage& storage) {
   const Names files = settings::NamesInFolder(folder + "/spile.d").value_or(Names{""});
   if (files.empty()) return true;
-  const auto draft = project::Project::Load(folder, "").and_then([](project::Project project) {
-    return DraftModel(Workspace(std::move(project)), {.template_name = kDemoTemplate});
+  const auto draft = project::Project::Load(folder, "").and_then([](const auto& project) {
+    return DraftModel(project, {.template_name = kDemoTemplate});
   });
   return files.size() == 1 && draft &&
          storage.Read(OwnFile(draft->definition.name)) == ModelFileText(draft->definition, nullptr);

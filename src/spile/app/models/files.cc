@@ -7,14 +7,6 @@
 namespace spile::app {
 namespace {
 
-/// Fails unless the project would still load with `added` in place of or beside its files.
-Status CheckLoads(const project::Project& project, const project::Texts& added) {
-  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
-  for (const auto& [file, text] : added) texts[file] = text;
-  SPILE_TRY(project::Project::Load(project.folder(), project.profile(), texts));
-  return {};
-}
-
 /// Fails unless the model may be written to its own file.
 Status CheckSavable(const project::Project& project, const std::string& name, bool replace) {
   if (name.empty() || project::SanitizeName(name) != name) {
@@ -104,14 +96,15 @@ Result<std::string> ChooseDestination(const project::Project& project, const std
   return Fail(ErrorKind::kUsage, "choose one of {} with --destination", Join(known, ", "));
 }
 
-Result<ModelDraft> SaveDrafted(const project::Project& project, Drafted drafted, bool replace) {
-  SPILE_TRY(CheckSavable(project, drafted.draft.definition.name, replace));
-  SPILE_TRY(CheckLoads(project, drafted.texts));
-  for (const auto& [file, text] : drafted.texts) {
+Status SaveDraft(const project::Project& project, const ModelDraft& draft, bool replace) {
+  SPILE_TRY(CheckSavable(project, draft.definition.name, replace));
+  SPILE_ASSIGN(project::Texts texts, project::ReadTexts(project.folder(), project.profile()));
+  for (const auto& [file, text] : draft.texts) texts[file] = text;
+  SPILE_TRY(project::Project::Load(project.folder(), project.profile(), texts));
+  for (const auto& [file, text] : draft.texts) {
     SPILE_TRY(LocalStorage(project.folder())->Put(file, text));
-    drafted.draft.files.push_back(file);
   }
-  return drafted.draft;
+  return {};
 }
 
 Result<std::vector<model::Definition>> ListModels(const Workspace& workspace) {

@@ -28,14 +28,4 @@ Result<FoundTables> FindTables(const project::Project& project, const Names& wan
 Result<std::string> ChooseDestination(const project::Project& project, const std::string& named,
                                       const std::string& job);
 
-/// A draft, with the files that would hold it.
-struct Drafted {
-  ModelDraft draft;
-  project::Texts texts;
-};
-
-/// Writes nothing unless the project still loads with the files. Fails if the model exists, unless
-/// `replace` is set and its file holds nothing else.
-Result<ModelDraft> SaveDrafted(const project::Project& project, Drafted drafted, bool replace);
-
 }  // namespace spile::app

@@ -9,7 +9,8 @@
 #include "spile/model/definition.h"
 #include "spile/model/inspect.h"
 
-// Working on models; `Run` builds them. Nothing here contacts a source or changes a table.
+// Editing and checking models; `Run` builds them. Nothing here contacts a source or changes a
+// table.
 //
 // A definition need not be saved, and may come from someone who must not read the machine's files
 // or secrets. So it has no `inputs` of its own, but uses those of the saved model of its name, and
@@ -88,21 +89,17 @@ struct TemplateRequest {
   std::string job;          ///< Empty for the job that holds most of the template's sources.
   std::string source;       ///< Of a job that has to be added; empty for the only ABAP source.
   std::string destination;  ///< Empty for the job's.
-  bool replace = false;     ///< Overwrites the file of a model that has it to itself.
 };
 
 struct ModelDraft {
   model::Definition definition;
-  Names notes;          ///< What was left out or assumed, and why.
-  std::string new_job;  ///< The name of a job that the project needs besides, if any.
-  Names files;          ///< Those written, relative to the project.
+  Names notes;           ///< What was left out or assumed, and why.
+  std::string new_job;   ///< The name of a job that the project needs besides, if any.
+  project::Texts texts;  ///< The files that would hold the model and that job.
 };
 
 /// Binds a template to the project, and writes nothing.
-Result<ModelDraft> DraftModel(const Workspace& workspace, const TemplateRequest& request);
-
-/// `DraftModel`, then saves the model and any new job.
-Result<ModelDraft> InitModel(const Workspace& workspace, const TemplateRequest& request);
+Result<ModelDraft> DraftModel(const project::Project& project, const TemplateRequest& request);
 
 struct SheetRequest {
   std::string name;
@@ -112,10 +109,13 @@ struct SheetRequest {
   std::string job;    ///< Empty for the job that holds most of the sheet's SAP tables.
   std::string destination;
   std::string encoding = "utf-8";  ///< Of sheets that are CSV.
-  bool replace = false;
 };
 
-/// Turns a mapping sheet into a model, mistakes and all, and saves it.
-Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& request);
+/// Turns a mapping sheet into a model, mistakes and all. Writes nothing.
+Result<ModelDraft> ImportModel(const project::Project& project, const SheetRequest& request);
+
+/// Writes nothing unless the project still loads with the draft's files. Fails if the model exists,
+/// unless `replace` is set and its file holds nothing else.
+Status SaveDraft(const project::Project& project, const ModelDraft& draft, bool replace);
 
 }  // namespace spile::app

@@ -8,7 +8,7 @@
 
 namespace spile::app {
 
-/// All that `model` could read.
+/// The names of all the tables and inputs that `model` could read.
 Names KnownSources(const project::Project& project, const model::Definition& model);
 
 /// The project's model of exactly this name, with its `${...}` resolved.
@@ -18,7 +18,7 @@ Result<model::Definition> ModelInUse(const project::Project& project, const std:
 Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model::Definition model,
                                                     model::Session::Reach reach);
 
-/// Sessions of the project's models, of which only the latest is kept, with the memory it holds.
+/// Opens sessions of the project's models. Only the latest is kept, since each holds memory.
 class ModelSessions {
  public:
   ModelSessions(Workspace& workspace, model::Session::Reach reach)

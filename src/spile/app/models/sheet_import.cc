@@ -109,8 +109,7 @@ Result<model::Sheet> ReadSheets(const SheetRequest& request) {
 
 }  // namespace
 
-Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& request) {
-  const project::Project& project = workspace.project();
+Result<ModelDraft> ImportModel(const project::Project& project, const SheetRequest& request) {
   SPILE_ASSIGN(const model::Sheet sheet, ReadSheets(request));
   ModelDraft draft{.definition = {.name = request.name}};
   model::Definition& definition = draft.definition;
@@ -147,9 +146,9 @@ Result<ModelDraft> ImportModel(const Workspace& workspace, const SheetRequest& r
   SPILE_ASSIGN(definition.destination, ChooseDestination(project, request.destination, held.job));
   const project::Node* saved = project.Section("models").Child(request.name);
   const bool keeps_inputs = saved != nullptr && request.files.empty();
-  const std::string text =
+  draft.texts[OwnFile(request.name)] =
       ModelFileText(definition, keeps_inputs ? saved->Find("inputs") : &inputs);
-  return SaveDrafted(project, {draft, {{OwnFile(request.name), text}}}, request.replace);
+  return draft;
 }
 
 }  // namespace spile::app

@@ -47,7 +47,7 @@ Result<std::string> ChooseSource(const project::Project& project, const std::str
 
 /// Adds a job that copies all of the template's tables, and returns where they will lie.
 Result<model::Bindings> AddJob(const project::Project& project, const ModelTemplate& chosen,
-                               const TemplateRequest& request, Drafted& drafted) {
+                               const TemplateRequest& request, ModelDraft& draft) {
   SPILE_ASSIGN(const std::string source, ChooseSource(project, request.source));
   const std::string job = project::SanitizeName(request.job.empty() ? chosen.job : request.job);
   if (project.Section("jobs").Child(job) != nullptr || EqualsIgnoringCase(job, request.name) ||
@@ -58,12 +58,12 @@ Result<model::Bindings> AddJob(const project::Project& project, const ModelTempl
                 job, Join(chosen.copy.Keys(), ", "));
   }
   project::Node node = MapNode(job, {TextNode("source", source)});
-  if (const std::string& destination = drafted.draft.definition.destination; !destination.empty()) {
+  if (const std::string& destination = draft.definition.destination; !destination.empty()) {
     node.children.push_back(TextNode("destination", destination));
   }
   node.children.push_back(chosen.copy);
-  drafted.texts[OwnFile(job)] = project::NodeYaml(MapNode("", {MapNode("jobs", {node})}));
-  drafted.draft.new_job = job;
+  draft.texts[OwnFile(job)] = project::NodeYaml(MapNode("", {MapNode("jobs", {node})}));
+  draft.new_job = job;
   model::Bindings bindings;
   for (const std::string& table : chosen.copy.Keys()) {
     bindings[Lower(table)] = job + "." + project::SanitizeName(table);
@@ -71,7 +71,9 @@ Result<model::Bindings> AddJob(const project::Project& project, const ModelTempl
   return bindings;
 }
 
-Result<Drafted> DraftTemplate(const project::Project& project, const TemplateRequest& request) {
+}  // namespace
+
+Result<ModelDraft> DraftModel(const project::Project& project, const TemplateRequest& request) {
   SPILE_ASSIGN(const auto templates, ReadTemplates(project));
   const ModelTemplate* found = model::Named(templates, request.template_name);
   if (found == nullptr) {
@@ -80,26 +82,24 @@ Result<Drafted> DraftTemplate(const project::Project& project, const TemplateReq
   }
   const ModelTemplate& chosen = *found;
   SPILE_ASSIGN(FoundTables held, FindTables(project, chosen.copy.Keys(), request.job));
-  Drafted drafted;
-  model::Definition& definition = drafted.draft.definition;
+  ModelDraft draft;
+  model::Definition& definition = draft.definition;
   const auto bind = [&](const model::Bindings& bindings) -> Status {
     definition.tables = chosen.model.tables;
-    SPILE_ASSIGN(drafted.draft.notes, BindTemplate(definition, bindings));
+    SPILE_ASSIGN(draft.notes, BindTemplate(definition, bindings));
     return {};
   };
   definition = {.name = request.name, .description = chosen.model.description};
   SPILE_ASSIGN(definition.destination, ChooseDestination(project, request.destination, held.job));
   SPILE_TRY(bind(held.bindings));
   if (definition.tables.empty()) {
-    SPILE_ASSIGN(held.bindings, AddJob(project, chosen, request, drafted));
+    SPILE_ASSIGN(held.bindings, AddJob(project, chosen, request, draft));
     SPILE_TRY(bind(held.bindings));
   }
   if (held.bindings.contains("tcurx")) definition.currencies = held.bindings["tcurx"];
-  drafted.texts[OwnFile(request.name)] = ModelFileText(definition, nullptr);
-  return drafted;
+  draft.texts[OwnFile(request.name)] = ModelFileText(definition, nullptr);
+  return draft;
 }
-
-}  // namespace
 
 Result<std::vector<ModelTemplate>> ReadTemplates(const project::Project& project) {
   constexpr size_t kMaxMebibytes = 2;
@@ -121,16 +121,6 @@ Result<std::vector<ModelTemplate>> ReadTemplates(const project::Project& project
     SPILE_ASSIGN(by_name[name], ParseTemplate(name, file, *text));
   }
   return std::ranges::to<std::vector>(std::views::values(by_name));
-}
-
-Result<ModelDraft> DraftModel(const Workspace& workspace, const TemplateRequest& request) {
-  SPILE_ASSIGN(Drafted drafted, DraftTemplate(workspace.project(), request));
-  return std::move(drafted.draft);
-}
-
-Result<ModelDraft> InitModel(const Workspace& workspace, const TemplateRequest& request) {
-  SPILE_ASSIGN(Drafted drafted, DraftTemplate(workspace.project(), request));
-  return SaveDrafted(workspace.project(), std::move(drafted), request.replace);
 }
 
 }  // namespace spile::app
