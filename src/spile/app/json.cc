@@ -8,8 +8,12 @@ namespace spile::app {
 
 std::string Dump(const Json& json) {
   // Only the indented form has a space after each colon. Its line breaks are all between values.
-  const std::string lines = json.dump(0, ' ', false, Json::error_handler_t::replace);
-  return EscapeControls(ReplaceAll(ReplaceAll(lines, ",\n", ", "), "\n", ""));
+  std::string text = json.dump(0, ' ', false, Json::error_handler_t::replace);
+  text = ReplaceAll(text, ",\n", ", ");
+  text = ReplaceAll(text, "\n", "");
+  // The library has escaped all control characters but DEL and C1, whose first byte is C2.
+  if (text.contains('\x7F') || text.contains('\xC2')) return EscapeControls(text);
+  return text;
 }
 
 void ForEachJsonLine(std::string_view text, int format, const std::function<void(Json&)>& visit) {
