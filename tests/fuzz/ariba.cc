@@ -1,5 +1,4 @@
 #include "spile/source/ariba/decoder.h"
-#include "spile/source/ariba/record_splitter.h"
 #include "spile/zip/unzip.h"
 #include "target.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "spile/http/exchange.h"
-#include "spile/source/odata/error_reply.h"
+#include "spile/source/odata/reply.h"
 #include "target.h"
 
 namespace spile::fuzz {

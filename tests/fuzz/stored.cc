@@ -5,7 +5,7 @@
 #include "spile/delta/protocol.h"
 #include "spile/delta/statistics.h"
 #include "spile/read/read_plan.h"
-#include "spile/source/ariba/cursor.h"
+#include "spile/source/ariba/view.h"
 #include "spile/stage/stage.h"
 #include "spile/table/position.h"
 #include "target.h"

@@ -1,12 +1,30 @@
 #include "spile/source/ariba/api.h"
 
 #include <algorithm>
+#include <array>
 
+#include "spile/core/calendar.h"
+#include "spile/core/decimal.h"
 #include "spile/http/url.h"
 #include "spile/source/kit/json.h"
 
 namespace spile::ariba {
 namespace {
+
+constexpr int kTooManyRequests = 429;
+constexpr int kMaxRefusals = 8;
+constexpr Micros kFirstBackoff = 100 * kMillisecond;
+
+constexpr std::array<RateLimit, 4> kPeriods = {
+    {{"day", kDay}, {"hour", kHour}, {"minute", kMinute}, {"second", kSecond}}};
+
+std::optional<Micros> StatedPause(const http::Response& response) {
+  for (const char* header : {"RateLimit-Reset", "Retry-After"}) {
+    const auto micros = ParseScaled(response.Header(header), 6);
+    if (micros) return static_cast<Micros>(std::clamp<Int128>(micros->value, 0, kDay));
+  }
+  return std::nullopt;
+}
 
 constexpr int64_t kMaxReplyBytes = 128 << 20;
 constexpr int64_t kMaxArchiveBytes = 1 << 30;
@@ -16,7 +34,7 @@ bool Failed(const http::Response& response) { return response.status / 100 != 2;
 /// The HTTP client passes these replies on, because their headers count for the quota.
 bool IsRefusal(const http::Response& response) {
   return response.status == 400 || response.status == 404 || response.status == 410 ||
-         response.status == 429;
+         response.status == kTooManyRequests;
 }
 
 std::string Explain(const http::Response& response) {
@@ -94,6 +112,61 @@ Result<Job> JobOf(const std::string& body) {
 
 }  // namespace
 
+std::optional<RateLimit> LimitReached(const http::Response& response, int refusals) {
+  const auto stated = StatedPause(response);
+  const Micros least = refusals == 0 ? 0 : kFirstBackoff << (refusals - 1);
+  for (const RateLimit& limit : kPeriods) {
+    const auto left =
+        ParseInteger(response.Header(Format("X-RateLimit-Remaining-{}", limit.period)));
+    if (left.value_or(1) > 0) continue;
+    const Micros pause = std::min(stated.value_or(limit.duration), limit.duration);
+    return RateLimit{limit.period, std::max(pause, least), stated.has_value()};
+  }
+  if (refusals == 0) return std::nullopt;
+  return RateLimit{"", std::max(stated.value_or(least * 10), least), stated.has_value()};
+}
+
+Status Quota::Wait(const Context& context) const {
+  const Micros left = until_ - Ticks();
+  if (left <= 0) return {};
+  const Micros shown = (left + kSecond - 1) / kSecond * kSecond;
+  if (limit_.period == "day" || left > kHour) {
+    const std::string when = limit_.stated
+                                 ? Format("in {}, at {}", FormatDuration(shown),
+                                          FormatTimestamp(Now() / kSecond * kSecond + shown))
+                                 : "after midnight at its data centre";
+    return std::unexpected(
+        Error{ErrorKind::kTryLater,
+              Format("Ariba's daily limit of {} is reached; come back {}", calls_, when),
+              limit_.stated ? std::optional(shown) : std::nullopt});
+  }
+  const std::string waiting =
+      Format("waiting {} for Ariba's limit of {}{}{}", FormatDuration(shown), calls_,
+             limit_.period.empty() ? "" : " per ", limit_.period);
+  context.progress->Note(waiting);
+  context.progress->Step(waiting);
+  SPILE_TRY(context.Sleep(left));
+  context.progress->Step("reading");
+  return {};
+}
+
+Result<http::Response> Quota::Spend(const std::function<Result<http::Response>()>& send,
+                                    const Context& context) {
+  const std::scoped_lock lock(mutex_);
+  for (int tries = 1; tries <= kMaxRefusals; ++tries) {
+    SPILE_TRY(Wait(context));
+    SPILE_ASSIGN(http::Response response, send());
+    const bool refused = response.status == kTooManyRequests;
+    limit_ = LimitReached(response, refused ? tries : 0).value_or(RateLimit{});
+    until_ = Ticks() + limit_.duration;
+    if (!refused) return response;
+  }
+  return Fail(ErrorKind::kTryLater,
+              "Ariba answered {} {} in a row with HTTP 429; another program may be using up the "
+              "limits, so try again later",
+              kMaxRefusals, calls_);
+}
+
 Result<std::shared_ptr<Api>> Api::Make(Settings settings) {
   SPILE_ASSIGN(const http::Url url, http::ParseUrl(settings.http.url));
   SPILE_ASSIGN(const http::Url tokens, http::ParseUrl(settings.http.token_url));
@@ -107,16 +180,12 @@ Result<std::shared_ptr<Api>> Api::Make(Settings settings) {
   return std::make_shared<Api>(std::move(settings), std::move(client), std::move(root));
 }
 
-Api::Api(Settings settings, std::shared_ptr<http::Client> client, std::string root)
-    : settings_(std::move(settings)), client_(std::move(client)), root_(std::move(root)) {}
-
 std::string Api::Target(std::string_view service, std::string_view path,
-                        const http::Fields& query) const {
+                        http::Fields fields) const {
   const Reporting reporting = settings_.reporting;
   const char* product = reporting == Reporting::kAnalytics     ? "analytics"
                         : reporting == Reporting::kProcurement ? "procurement"
                                                                : "sourcing";
-  http::Fields fields = query;
   if (service == "view" && reporting == Reporting::kAnalytics) {
     fields.emplace_back("product", product);
   }
@@ -226,10 +295,9 @@ Result<int64_t> Api::Count(const Selection& selection, const Context& context) {
 Result<RecordPage> Api::Records(const Selection& selection, const std::string& token,
                                 const Context& context) {
   const http::Fields query = {{"filters", FilterText(selection)}, {"pageToken", token}};
+  const std::string path = "views/" + http::Encode(selection.view);
   RecordPage page;
-  SPILE_ASSIGN(page.body,
-               Get(synchronous_, Target("details", "views/" + http::Encode(selection.view), query),
-                   context));
+  SPILE_ASSIGN(page.body, Get(synchronous_, Target("details", path, query), context));
   page.next_token = TextOf(MemberOf(ParseJson(page.body), "PageToken"));
   return page;
 }

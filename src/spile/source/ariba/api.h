@@ -1,17 +1,50 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "spile/core/text.h"
-#include "spile/source/ariba/quota.h"
-#include "spile/source/ariba/settings.h"
+#include "spile/http/client.h"
+#include "spile/source/ariba/ariba_source.h"
 #include "spile/source/ariba/windows.h"
 
 namespace spile::ariba {
+
+/// A limit that a reply shows to be reached.
+struct RateLimit {
+  std::string_view period;  ///< "second", "minute", "hour" or "day"; empty if the reply names none.
+  Micros duration = 0;
+  bool stated = false;  ///< The reply said how long.
+};
+
+/// The limit that `response` shows, if any. `refusals` counts the HTTP 429s in a row up to it.
+std::optional<RateLimit> LimitReached(const http::Response& response, int refusals);
+
+/// Paces the calls that share one set of limits, by their replies' headers. Calls go one at a time.
+class Quota {
+ public:
+  /// `calls` names them in messages, such as "job submissions".
+  explicit Quota(std::string calls) : calls_(std::move(calls)) {}
+
+  /// Returns the first reply of `send` that is no HTTP 429, waiting out limits of up to an hour.
+  /// Fails with `kTryLater` at the daily one.
+  Result<http::Response> Spend(const std::function<Result<http::Response>()>& send,
+                               const Context& context);
+
+ private:
+  Status Wait(const Context& context) const;
+
+  const std::string calls_;
+  std::mutex mutex_;
+  RateLimit limit_;
+  Micros until_ = 0;  ///< In `Ticks`.
+};
 
 struct ViewTemplate {
   std::string name;
@@ -53,7 +86,8 @@ struct RecordPage {
 class Api {
  public:
   static Result<std::shared_ptr<Api>> Make(Settings settings);
-  Api(Settings settings, std::shared_ptr<http::Client> client, std::string root);
+  Api(Settings settings, std::shared_ptr<http::Client> client, std::string root)
+      : settings_(std::move(settings)), client_(std::move(client)), root_(std::move(root)) {}
 
   const Settings& settings() const { return settings_; }
   http::Client& client() const { return *client_; }
@@ -81,7 +115,7 @@ class Api {
 
  private:
   std::string Target(std::string_view service, std::string_view path,
-                     const http::Fields& query = {}) const;
+                     http::Fields fields = {}) const;
   Result<http::Response> Send(Quota& quota, http::Request request, const Context& context);
   Result<std::string> Get(Quota& quota, std::string target, const Context& context);
   Result<std::optional<std::string>> GetResult(http::Request request, const Context& context);

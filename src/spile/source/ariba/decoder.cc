@@ -7,7 +7,6 @@
 
 #include "spile/core/surrogates.h"
 #include "spile/source/ariba/field_builder.h"
-#include "spile/source/ariba/record_splitter.h"
 #include "spile/source/kit/batch_builder.h"
 #include "spile/zip/unzip.h"
 

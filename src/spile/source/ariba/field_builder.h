@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "spile/core/column_builder.h"
-#include "spile/source/ariba/shape.h"
+#include "spile/source/ariba/layout.h"
 
 namespace spile::ariba {
 

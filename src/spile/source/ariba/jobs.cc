@@ -1,14 +1,13 @@
-#include "spile/source/ariba/jobs.h"
-
 #include <algorithm>
 #include <unordered_map>
 
 #include <arrow/record_batch.h>
 
 #include "spile/core/arrow_result.h"
-#include "spile/source/ariba/cursor.h"
 #include "spile/source/ariba/decoder.h"
+#include "spile/source/ariba/view.h"
 #include "spile/source/key_not_unique.h"
+#include "spile/source/kit/json.h"
 
 namespace spile::ariba {
 namespace {
@@ -18,16 +17,14 @@ constexpr Micros kFirstPoll = kSecond;
 constexpr Micros kSlowestPoll = 2 * kMinute;
 constexpr Micros kMaxWait = 2 * kHour;
 
+/// Version 1 knew only whole files.
+constexpr int kCursorVersion = 2;
+
 class JobReader {
  public:
   JobReader(const View& view, const Chain& chain, const Names& columns, const PageSink& sink,
             const Context& context)
-      : view_(view),
-        api_(*view.api),
-        chain_(chain),
-        columns_(columns),
-        sink_(sink),
-        context_(context) {}
+      : view_(view), chain_(chain), columns_(columns), sink_(sink), context_(context) {}
 
   Status Read(const std::string& checkpoint) {
     if (checkpoint.empty()) {
@@ -266,7 +263,7 @@ class JobReader {
   }
 
   const View& view_;
-  Api& api_;
+  Api& api_ = *view_.api;
   const Chain& chain_;
   const Names& columns_;
   const PageSink& sink_;
@@ -292,6 +289,39 @@ Status ReadJobs(const View& view, const Chain& chain, const Names& columns,
   };
   const Status read = JobReader(view, chain, columns, while_wanted, context).Read(checkpoint);
   return wanted ? read : Status();
+}
+
+std::string Cursor::ToText() const {
+  Json json = {{"version", kCursorVersion},
+               {"tokens", tokens},
+               {"job", page.job},
+               {"files", page.files},
+               {"page_records", page.records},
+               {"failed_before", page.failed_before},
+               {"file_records", page.file_records},
+               {"records", records},
+               {"done", done}};
+  if (window) json["window"] = {window->first, window->last};
+  if (total) json["total"] = *total;
+  return Dump(json);
+}
+
+Result<Cursor> Cursor::FromText(const std::string& text) try {
+  const Json json = Json::parse(text);
+  if (json.at("version") != 1 && json.at("version") != kCursorVersion) {
+    return Fail(ErrorKind::kMalformed, "the unfinished load needs a newer spile");
+  }
+  Cursor cursor{.tokens = json.at("tokens").get<Names>(),
+                .page = {json.at("job"), json.at("files"), json.at("page_records"),
+                         json.at("failed_before"), json.value("file_records", int64_t{0})},
+                .records = json.at("records"),
+                .done = json.at("done")};
+  if (json.contains("window")) cursor.window = {json["window"].at(0), json["window"].at(1)};
+  if (json.contains("total")) cursor.total = json["total"].get<int64_t>();
+  return cursor;
+} catch (const Json::exception&) {
+  return Fail(ErrorKind::kMalformed,
+              "the record of the unfinished load is damaged; remove its folder in .spile/loads");
 }
 
 }  // namespace spile::ariba

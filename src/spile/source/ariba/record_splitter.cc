@@ -1,8 +1,8 @@
-#include "spile/source/ariba/record_splitter.h"
-
 #include <bit>
 #include <cstdint>
 #include <cstring>
+
+#include "spile/source/ariba/decoder.h"
 
 namespace spile::ariba {
 namespace {

@@ -1,6 +1,6 @@
 #include "spile/core/surrogates.h"
 #include "spile/source/kit/xml.h"
-#include "spile/source/odata/error_reply.h"
+#include "spile/source/odata/reply.h"
 #include "spile/source/odata/row_builder.h"
 
 namespace spile::odata {

@@ -1,5 +1,3 @@
-#include "spile/source/odata/changes.h"
-
 #include <algorithm>
 
 #include <arrow/array/array_base.h>
@@ -9,8 +7,7 @@
 #include "spile/core/remedy.h"
 #include "spile/http/url.h"
 #include "spile/source/kit/rows.h"
-#include "spile/source/odata/link_audit.h"
-#include "spile/source/odata/stored_link.h"
+#include "spile/source/odata/links.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
@@ -34,8 +31,7 @@ Image ImageOf(const arrow::RecordBatch& rows, int64_t row) {
 /// Reads every page of a small set or function that stands beside `endpoint`.
 Status ReadSibling(const Endpoint& endpoint, const Resource& sibling,
                    const std::function<Result<bool>(Reply&)>& visit, const Context& context) {
-  Names columns;
-  for (const Property& property : sibling.properties) columns.push_back(property.column.name);
+  const Names columns = NamesOf(ColumnsOf(sibling.properties));
   const auto beside = endpoint.Beside(sibling.name);
   return beside->Follow(beside->Target(sibling, {}, {}), Layout(sibling, columns, sibling.key), {},
                         visit, context);
@@ -45,13 +41,7 @@ class FeedReader {
  public:
   FeedReader(const Feed& feed, const Changes& changes, const ReadOptions& options,
              const PageSink& sink)
-      : feed_(feed),
-        scan_(feed.scan),
-        changes_(changes),
-        options_(options),
-        sink_(sink),
-        plain_(scan_.Target({.filter = feed.conditions})),
-        tracked_(!options.checkpoint.empty()) {}
+      : feed_(feed), changes_(changes), options_(options), sink_(sink) {}
 
   Result<ReadEnd> Read() {
     const std::string& checkpoint = options_.checkpoint;
@@ -206,12 +196,13 @@ class FeedReader {
   }
 
   const Feed& feed_;
-  const Scan& scan_;
+  const Scan& scan_ = feed_.scan;
   const Changes& changes_;
   const ReadOptions& options_;
   const PageSink& sink_;
-  std::string plain_;  ///< Never sent. It holds what the feed's links may repeat.
-  bool tracked_;       ///< The service has confirmed that it tracks changes.
+  /// Never sent. It holds what the feed's links may repeat.
+  std::string plain_ = scan_.Target({.filter = feed_.conditions});
+  bool tracked_ = !options_.checkpoint.empty();  ///< The service said that it tracks changes.
   bool answered_ = false;
   bool wants_more_ = true;
   LinkProgress progress_;

@@ -1,5 +1,5 @@
-#include "spile/source/odata/filter_shape.h"
-#include "spile/source/odata/proven_filters.h"
+#include "spile/source/odata/proofs.h"
+#include "spile/source/odata/proven_reader.h"
 
 namespace spile::odata {
 namespace {

@@ -7,7 +7,6 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/http/url.h"
-#include "spile/source/odata/error_reply.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
@@ -35,13 +34,6 @@ std::string LastSegment(std::string_view path) {
 bool MayLackCount(const Error& error) { return MayBeUnknown(error) || Declined(error); }
 
 }  // namespace
-
-Endpoint::Endpoint(std::shared_ptr<http::Client> client, Settings settings, std::string path,
-                   http::Fields fixed)
-    : client_(std::move(client)),
-      settings_(std::move(settings)),
-      path_(std::move(path)),
-      fixed_(std::move(fixed)) {}
 
 std::unique_ptr<Endpoint> Endpoint::Beside(std::string_view name) const {
   return std::make_unique<Endpoint>(client_, settings_,

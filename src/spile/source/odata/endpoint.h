@@ -38,7 +38,11 @@ class Endpoint {
  public:
   /// `path` is encoded; `fixed` goes with every request, such as a function's arguments.
   Endpoint(std::shared_ptr<http::Client> client, Settings settings, std::string path,
-           http::Fields fixed);
+           http::Fields fixed)
+      : client_(std::move(client)),
+        settings_(std::move(settings)),
+        path_(std::move(path)),
+        fixed_(std::move(fixed)) {}
 
   /// A sibling in the same service.
   std::unique_ptr<Endpoint> Beside(std::string_view name) const;

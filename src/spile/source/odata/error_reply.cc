@@ -1,8 +1,7 @@
-#include "spile/source/odata/error_reply.h"
-
 #include "spile/core/text.h"
 #include "spile/source/kit/json.h"
 #include "spile/source/kit/xml.h"
+#include "spile/source/odata/reply.h"
 
 namespace spile::odata {
 namespace {

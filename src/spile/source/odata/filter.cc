@@ -160,10 +160,9 @@ std::string RangeFilter(const KeyRange& range, const Names& key, const Resource&
                      range.up_to ? CompareKeys(resource, key, *range.up_to, false) : ""});
 }
 
-std::string AllFilters(const Names& filters) {
-  Names parts = filters;
-  std::erase(parts, "");
-  return Join(parts, " and ");
+std::string AllFilters(Names filters) {
+  std::erase(filters, "");
+  return Join(filters, " and ");
 }
 
 std::string PathOf(const Resource& resource, std::string_view column) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "spile/source/odata/resource.h"
+#include "spile/source/odata/metadata.h"
 
 namespace spile::odata {
 
@@ -23,7 +23,7 @@ bool CanBound(const Property& property);
 std::string RangeFilter(const KeyRange& range, const Names& key, const Resource& resource);
 
 /// Joins filters with `and`, skipping empty ones.
-std::string AllFilters(const Names& filters);
+std::string AllFilters(Names filters);
 
 /// A column's path, as URLs name it.
 std::string PathOf(const Resource& resource, std::string_view column);

@@ -1,5 +1,3 @@
-#include "spile/source/odata/filter_shape.h"
-
 #include <algorithm>
 #include <map>
 #include <random>
@@ -8,6 +6,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
+#include "spile/source/odata/proofs.h"
 #include "spile/source/unset.h"
 
 namespace spile::odata {

@@ -4,9 +4,8 @@
 #include <simdjson.h>
 
 #include "spile/core/surrogates.h"
-#include "spile/source/odata/error_reply.h"
+#include "spile/source/odata/reply.h"
 #include "spile/source/odata/row_builder.h"
-#include "spile/source/odata/uniform_rows.h"
 
 namespace spile::odata {
 namespace {

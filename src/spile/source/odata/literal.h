@@ -6,9 +6,21 @@
 #include <utility>
 #include <vector>
 
-#include "spile/source/odata/resource.h"
+#include "spile/core/column_builder.h"
+#include "spile/source/odata/metadata.h"
 
 namespace spile::odata {
+
+enum class Outcome {
+  kExact,
+  kCut,         ///< Appended without its digits beyond the microsecond.
+  kShifted,     ///< Appended, taking ticks with an offset as local time.
+  kImpossible,  ///< A date or time that no calendar has. Nothing was appended.
+  kDoesNotFit,  ///< The column's type cannot hold it. Nothing was appended.
+};
+
+/// Appends a value as JSON or Atom spell it. The column may have another type than `edm` implies.
+Outcome AppendValue(std::string_view text, Edm edm, ColumnBuilder& column);
 
 /// Spells a `CellText` of `property` for a URL. Not yet percent-encoded.
 std::string ToLiteral(const Property& property, std::string_view value, bool v4);

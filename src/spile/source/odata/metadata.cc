@@ -4,9 +4,7 @@
 #include <map>
 
 #include "spile/source/kit/xml.h"
-#include "spile/source/odata/capabilities.h"
-#include "spile/source/odata/edm.h"
-#include "spile/source/odata/parents.h"
+#include "spile/source/odata/csdl.h"
 
 namespace spile::odata {
 namespace {
@@ -74,8 +72,7 @@ class Document final : public Metadata {
           entries_, [&](const auto& entry) { return EqualsIgnoringCase(entry.first, name); });
     }
     if (found == entries_.end()) {
-      Names names;
-      for (const auto& entry : entries_) names.push_back(entry.first);
+      const Names names(std::from_range, std::views::keys(entries_));
       return Fail(ErrorKind::kUsage, "the service has no entity set or function {}{}",
                   Abbreviate(name), DidYouMean(name, names));
     }

@@ -5,47 +5,20 @@
 #include <arrow/record_batch.h>
 
 #include "spile/source/key_lookup.h"
-#include "spile/source/odata/changes.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/overrides.h"
+#include "spile/source/odata/links.h"
 #include "spile/source/odata/proven_reader.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {
 
-/// All that a verdict on a resource depends on. The URL's query may hold secrets.
-std::string SubjectOf(const Settings& settings, const Service& service, const Resource& resource) {
-  Names parts = {Split(settings.http.url, '?').front(), service.path, resource.name};
-  for (const auto& [name, value] : settings.http.parameters) {
-    if (name == "sap-client") parts.push_back(value);
-  }
-  for (const Property& property : resource.properties) {
-    parts.push_back(property.column.name + " " + property.column.source_type);
-  }
-  return Join(parts, "\n");
-}
-
-/// `BoundResource::probed`, from the resource with the table's types and with the service's own.
-Resource AsProbed(Resource resource, const Resource& original) {
-  // SEGW calls every property unfilterable until it is told otherwise, whatever the code does.
-  const bool tries_any = !resource.v4 && !resource.c4c && !resource.IsTrusted();
-  for (Property& property : resource.properties) {
-    if (property.converted) {
-      property = *original.Find(property.column.name);
-      property.converted = true;
-    }
-    if (tries_any) property.column.filterable = property.edm != Edm::kJson;
-  }
-  return resource;
-}
-
 class Object final : public SourceObject {
  public:
   Object(Service service, std::unique_ptr<const BoundResource> bound, const Settings& settings)
       : service_(std::move(service)),
         bound_(std::move(bound)),
-        has_client_(settings.c4c || HasClient(settings)) {
+        has_client_(settings.c4c || ClientOf(settings)) {
     Describe();
     if (resource_.tracks_changes && resource_.IsOdp()) {
       description_.subscription =
@@ -256,37 +229,7 @@ class Object final : public SourceObject {
 Result<std::shared_ptr<SourceObject>> OpenObject(std::shared_ptr<http::Client> client,
                                                  const Settings& settings, Service service,
                                                  const ObjectSettings& object) {
-  SPILE_ASSIGN(Resource resource, service.metadata->Find(object.name));
-  resource.c4c = settings.c4c;
-  for (Property& property : resource.properties) {
-    Column& column = property.column;
-    column.change_marker = column.name == kChangeMode || column.name == kChangeCounter;
-  }
-  // Each request with its own offset or range would start an extraction of its own.
-  if (resource.IsOdp() && resource.tracks_changes) resource.pageable = resource.topable = false;
-  const Resource original = resource;
-  SPILE_TRY(Retype(TypesFor(object, resource), resource));
-  SPILE_ASSIGN(RawQuery raw, ParseRawQuery(object.query, resource));
-  auto key = SelectColumns(ColumnsOf(resource.properties), object.key.value_or(resource.key));
-  if (!key) return WithContext("key", key.error());
-  std::erase_if(*key, [](const Column& column) { return column.change_marker; });
-  const auto connect = [&](Address address) -> Result<std::unique_ptr<Endpoint>> {
-    if (resource.name.starts_with("TerminateDeltasFor")) {
-      return Fail(ErrorKind::kUsage, "{} ends a subscription; `spile position reset` does that",
-                  resource.name);
-    }
-    address.arguments.append_range(raw.others);
-    return std::make_unique<Endpoint>(std::move(client), settings, service.path + address.path,
-                                      std::move(address.arguments));
-  };
-  constexpr int64_t kC4cPageSize = 1000;
-  int64_t page_size = settings.page_size;
-  if (settings.c4c) page_size = std::min(page_size, kC4cPageSize);
-  if (resource.max_page_size > 0) page_size = std::min(page_size, resource.max_page_size);
-  std::unique_ptr<const BoundResource> bound(new BoundResource{
-      resource, AsProbed(resource, original), NamesOf(*key), raw, page_size,
-      AddressOf(resource, object.parameters).and_then(connect),
-      Verdicts(settings.http.state_folder, SubjectOf(settings, service, resource))});
+  SPILE_ASSIGN(auto bound, BindResource(std::move(client), settings, service, object));
   return std::make_shared<Object>(std::move(service), std::move(bound), settings);
 }
 

@@ -6,6 +6,7 @@
 #include "spile/http/client.h"
 #include "spile/source/odata/metadata.h"
 #include "spile/source/odata/odata_source.h"
+#include "spile/source/odata/scan.h"
 
 namespace spile::odata {
 
@@ -15,7 +16,13 @@ struct Service {
   std::shared_ptr<const Metadata> metadata;
 };
 
-/// Opens `object.name` in `service`, laying the user's settings over what the metadata says.
+/// Finds `object.name` in `service`, and lays the user's settings over what the metadata says.
+Result<std::unique_ptr<const BoundResource>> BindResource(std::shared_ptr<http::Client> client,
+                                                          const Settings& settings,
+                                                          const Service& service,
+                                                          const ObjectSettings& object);
+
+/// Opens what `BindResource` finds.
 Result<std::shared_ptr<SourceObject>> OpenObject(std::shared_ptr<http::Client> client,
                                                  const Settings& settings, Service service,
                                                  const ObjectSettings& object);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "spile/http/settings.h"
@@ -38,7 +39,12 @@ struct Settings {
   static SourceTraits Traits() { return {}; }
 };
 
-bool HasClient(const Settings& settings);
+inline std::optional<std::string> ClientOf(const Settings& settings) {
+  for (const auto& [name, value] : settings.http.parameters) {
+    if (name == "sap-client") return value;
+  }
+  return std::nullopt;
+}
 
 inline constexpr std::string_view kNoClient =
     "no `client`, so SAP answers from its default client, which often holds no data; add one, "

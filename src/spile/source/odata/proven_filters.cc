@@ -1,9 +1,8 @@
-#include "spile/source/odata/proven_filters.h"
-
 #include <utility>
 
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/filter_shape.h"
+#include "spile/source/odata/proofs.h"
+#include "spile/source/odata/proven_reader.h"
 
 namespace spile::odata {
 namespace {

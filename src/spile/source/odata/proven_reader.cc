@@ -1,6 +1,6 @@
 #include "spile/source/odata/proven_reader.h"
 
-#include "spile/source/odata/paging.h"
+#include "spile/source/odata/scan.h"
 #include "spile/source/refusal.h"
 
 namespace spile::odata {

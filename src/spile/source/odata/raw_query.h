@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "spile/http/settings.h"
-#include "spile/source/odata/resource.h"
+#include "spile/source/odata/metadata.h"
 
 namespace spile::odata {
 

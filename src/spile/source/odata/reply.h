@@ -3,11 +3,37 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "spile/source/odata/layout.h"
+#include <pugixml.hpp>
+
+#include "spile/http/client.h"
+#include "spile/source/odata/metadata.h"
 
 namespace spile::odata {
+
+/// A member of a row on the wire: a column's value, or a complex value with members of its own.
+struct Member {
+  std::string name;
+  int column = -1;
+  std::vector<Member> members;
+
+  /// Null if no column needs it.
+  const Member* Find(std::string_view wanted) const;
+};
+
+/// The columns of one read, and where replies hold them.
+struct Layout {
+  /// `resource` must outlive the layout and have all of `columns`, among which is `key`.
+  Layout(const Resource& resource, const Names& columns, Names key);
+
+  const Resource* resource;
+  std::vector<const Property*> properties;
+  Names key;
+  Schema schema;
+  Member row;
+};
 
 enum class RowKind {
   kWhole,
@@ -34,5 +60,14 @@ Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& l
 
 /// `DecodeJson` without the short cut of `TakeUniformRows`, for tests to compare it with.
 Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout);
+
+/// SAP's own message, code, further details and transaction id, on one line. Each is empty if its
+/// input holds no OData error.
+std::string ExplainReply(const http::Response& response);
+std::string ExplainJsonError(std::string_view text);
+std::string ExplainXmlError(pugi::xml_node error);
+
+/// The error, if any, that a reply of status 200 carries in its `sap-message` header.
+std::string ExplainMessageHeader(const http::Response& response);
 
 }  // namespace spile::odata

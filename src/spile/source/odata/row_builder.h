@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "spile/source/kit/batch_builder.h"
-#include "spile/source/odata/edm.h"
+#include "spile/source/odata/literal.h"
 #include "spile/source/odata/reply.h"
 
 namespace spile::odata {
@@ -73,5 +73,13 @@ class RowBuilder {
   size_t claimed_ = 0;
   std::optional<std::string> tombstone_id_;
 };
+
+/// A fast path through a JSON page. Its rows nearly always differ in nothing but their values, so
+/// the first serves as a pattern for the others, and no name need be parsed again.
+///
+/// Gives `builder` the leading rows that fit the pattern, which may be none, and returns the page
+/// without them for a parser to finish. That lies at the end of `body`, which is overwritten, and
+/// must have simdjson's padding.
+std::string_view TakeUniformRows(std::string& body, const Layout& layout, RowBuilder& builder);
 
 }  // namespace spile::odata

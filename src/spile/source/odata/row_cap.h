@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "spile/source/odata/range_proof.h"
+#include "spile/source/odata/proofs.h"
 
 namespace spile::odata {
 

@@ -7,7 +7,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/core/cell_order.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/odata/filter_shape.h"
+#include "spile/source/odata/proofs.h"
 #include "spile/source/odata/row_cap.h"
 
 namespace spile::odata {

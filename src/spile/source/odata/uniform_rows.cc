@@ -1,10 +1,10 @@
-#include "spile/source/odata/uniform_rows.h"
-
 #include <algorithm>
 #include <cstring>
 
 #include <experimental/simd>
 #include <simdjson.h>
+
+#include "spile/source/odata/row_builder.h"
 
 namespace spile::odata {
 namespace {

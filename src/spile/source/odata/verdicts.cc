@@ -1,6 +1,6 @@
-#include "spile/source/odata/verdicts.h"
-
 #include <nlohmann/json.hpp>
+
+#include "spile/source/odata/scan.h"
 
 namespace spile::odata {
 

@@ -1,7 +1,6 @@
-#include "spile/source/ariba/quota.h"
-
 #include "core/outcomes.h"
 #include "spile/core/text.h"
+#include "spile/source/ariba/api.h"
 
 namespace spile::ariba {
 namespace {

@@ -1,10 +1,9 @@
-#include "spile/source/ariba/record_splitter.h"
-
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "core/outcomes.h"
 #include "spile/core/text.h"
+#include "spile/source/ariba/decoder.h"
 
 namespace spile::ariba {
 namespace {

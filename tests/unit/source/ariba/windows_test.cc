@@ -6,7 +6,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "spile/core/calendar.h"
-#include "spile/source/ariba/settings.h"
+#include "spile/source/ariba/ariba_source.h"
 
 namespace spile::ariba {
 namespace {

@@ -9,7 +9,7 @@
 #include "spile/source/odata/literal.h"
 #include "spile/source/odata/metadata.h"
 #include "spile/source/odata/raw_query.h"
-#include "spile/source/odata/uniform_rows.h"
+#include "spile/source/odata/row_builder.h"
 
 namespace spile::odata {
 namespace {

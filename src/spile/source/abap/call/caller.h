@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "spile/core/context.h"
+#include "spile/core/secret.h"
 #include "spile/core/text.h"
 
 namespace spile::abap {
@@ -52,10 +53,17 @@ struct Failure {
   }
 
   /// The key, then the message if it says more.
-  std::string ToString() const;
+  std::string ToString() const {
+    const bool both = !key.empty() && !message.contains(key);
+    return Abbreviate(Redact(both ? key + (message.empty() ? "" : ": " + message) : message), 600);
+  }
 
   /// `kTooLarge` if SAP ran out of time or memory, and otherwise `kRefused`.
-  Error ToError(std::string_view function) const;
+  Error ToError(std::string_view function) const {
+    const bool exhausted = Mentions("TIME_OUT") || Mentions("TSV_TNEW_") || Mentions("NO_ROLL");
+    return {exhausted ? ErrorKind::kTooLarge : ErrorKind::kRefused,
+            Format("{} failed with {}", function, ToString())};
+  }
 };
 
 struct Answer {

@@ -5,9 +5,10 @@
 #include <mutex>
 
 #include "spile/core/secret.h"
+#include "spile/core/text.h"
 #include "spile/limits/connection_limit.h"
 #include "spile/limits/logon_guard.h"
-#include "spile/source/abap/call/rfc_connection.h"
+#include "spile/source/abap/call/rfc_library.h"
 
 namespace spile::abap {
 namespace {
@@ -131,6 +132,20 @@ std::shared_ptr<Caller> MakeRfcCaller(RfcSettings route, http::Settings logon, s
                                       std::string language) {
   return std::make_shared<RfcCaller>(std::move(route), std::move(logon), std::move(client),
                                      std::move(language));
+}
+
+std::string RfcSettings::Address() const {
+  std::string hops = saprouter;
+  for (const std::string_view mark : {"/w/", "/p/"}) {
+    for (size_t at = 0; (at = Lower(hops).find(mark)) != std::string::npos;) {
+      const size_t start = at + mark.size();
+      // It becomes a secret, since the library's messages may quote the route.
+      const Secret password(hops.substr(start, hops.find('/', start) - start));
+      hops.erase(at, mark.size() + password.Reveal().size());
+    }
+  }
+  return hops + (hops.empty() ? "" : " ") +
+         (mshost.empty() ? ashost + ":" + sysnr : mshost + ":" + (sysid.empty() ? msserv : sysid));
 }
 
 }  // namespace spile::abap

@@ -85,24 +85,18 @@ Failure FailureOf(pugi::xml_node fault) {
   return failure;
 }
 
-Status ReadRow(pugi::xml_node row, const Names& fields, std::vector<std::string_view>& cells) {
-  for (const std::string& field : fields) {
-    SPILE_ASSIGN(cells.emplace_back(), TextOf(Child(row, field)));
-  }
-  return {};
-}
-
 Status ReadTables(pugi::xml_node response, const Call& call, Answer& answer) {
   for (const Call::Output& output : call.outputs) {
     const pugi::xml_node table = Child(response, output.table);
     if (!table) continue;
     std::vector<std::string_view>& cells = answer.tables[output.table];
-    if (output.kind == Call::Output::Kind::kExportedStructure) {
-      SPILE_TRY(ReadRow(table, output.fields, cells));
-      continue;
-    }
-    for (const pugi::xml_node item : table) {
-      if (item.type() == pugi::node_element) SPILE_TRY(ReadRow(item, output.fields, cells));
+    const bool structure = output.kind == Call::Output::Kind::kExportedStructure;
+    using Nodes = std::vector<pugi::xml_node>;
+    for (const pugi::xml_node row : structure ? Nodes{table} : Nodes(table.begin(), table.end())) {
+      if (row.type() != pugi::node_element) continue;
+      for (const std::string& field : output.fields) {
+        SPILE_ASSIGN(cells.emplace_back(), TextOf(Child(row, field)));
+      }
     }
   }
   return {};

@@ -4,8 +4,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "spile/source/abap/read_table/recovery.h"
-
 namespace spile::abap {
 namespace {
 
@@ -46,11 +44,7 @@ class ColumnGroups::Join {
   using Gaps = std::map<std::string, std::string>;
 
   Join(const ColumnGroups& groups, const Condition& where, int64_t limit, const Context& context)
-      : groups_(groups),
-        key_width_(groups.key_.fields.size()),
-        where_(where),
-        limit_(limit),
-        context_(context) {}
+      : groups_(groups), where_(where), limit_(limit), context_(context) {}
 
   /// Answers whether the rows are within the limit.
   Result<bool> Run() {
@@ -196,7 +190,7 @@ class ColumnGroups::Join {
   }
 
   const ColumnGroups& groups_;
-  const size_t key_width_;
+  const size_t key_width_ = groups_.key_.fields.size();
   const Condition& where_;
   const int64_t limit_;
   const Context& context_;

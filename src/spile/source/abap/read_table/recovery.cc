@@ -1,9 +1,8 @@
-#include "spile/source/abap/read_table/recovery.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
 
+#include "spile/source/abap/read_table/column_groups.h"
 #include "spile/source/abap/read_table/open_sql.h"
 #include "spile/source/abap/table/predicate.h"
 

@@ -1,16 +1,27 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "spile/source/abap/read_table/display.h"
 #include "spile/source/abap/table/dictionary.h"
 
 namespace spile::abap {
+
+/// ET_DATA shows numbers as the user's profile does. This gives the stored value, if that is
+/// certain. `text` has its sign in front, and `decimal_mark` is a point or a comma.
+std::optional<std::string> StoredNumber(std::string_view text, const Field& field,
+                                        char decimal_mark);
+
+/// Tells the decimal mark of a number such as `98.000`, which does not tell it itself.
+using MarkFinder = std::function<Result<char>(const Field& field, std::string_view shown)>;
+
+std::unexpected<Error> UnknownDisplay(const Field& field, std::string_view shown);
 
 using FieldList = std::vector<const Field*>;
 

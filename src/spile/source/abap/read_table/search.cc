@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "spile/core/surrogates.h"
 #include "spile/source/abap/read_table/open_sql.h"
@@ -58,8 +59,7 @@ class Search {
     if (!FitsOptions(pattern)) return Fail(ErrorKind::kUsage, "SAP cannot search for that pattern");
     SPILE_TRY(AddObjects({Op::kLike, "TABNAME", Upper(pattern)}));
     SPILE_TRY(AddDescribed(pattern));
-    Names names;
-    for (const auto& [name, listing] : found_) names.push_back(name);
+    Names names(std::from_range, std::views::keys(found_));
     names.resize(std::min(names.size(), limit_));
     SPILE_TRY(ByNames(names, &Search::AddLabels));
     std::vector<Listing> listings;
@@ -90,8 +90,7 @@ class Search {
   }
 
   Status AddObjects(const Condition& where) {
-    Names classes;
-    for (const auto& [name, kind] : kKinds) classes.push_back(name);
+    const Names classes(std::from_range, std::views::keys(kKinds));
     SPILE_ASSIGN(const Rows rows,
                  SelectActive(function_, "DD02L", {"TABNAME", "TABCLASS"},
                               AllOf({OneOf("TABCLASS", classes), where}), limit_, context_));

@@ -1,7 +1,6 @@
 #include "spile/source/abap/table/predicate.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include <arrow/record_batch.h>
