@@ -2,12 +2,12 @@
 
 A table stands between `<!-- keys: MAP -->` and `<!-- end -->`, where MAP is one of the schema's
 definitions. `MAP except OTHER` leaves out the keys that OTHER has too, with the same description.
+Run it after a build: ./dev exec python tools/docs.py
 """
 
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,6 @@ def stale_pages(spile: str | Path) -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    for path, content in stale_pages(sys.argv[1]).items():
+    for path, content in stale_pages(DOCS.parent / "build/release/bin/spile").items():
         path.write_text(content)
         print(f"Rewrote {path.name}")

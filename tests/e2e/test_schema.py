@@ -181,4 +181,4 @@ def test_it_accepts_the_project_files_and_profiles_in_the_manual(editor):
 
 def test_the_manuals_tables_of_keys_are_current():
     stale = runpy.run_path(CHECKOUT / "tools/docs.py")["stale_pages"](SPILE)
-    assert not [page.name for page in stale], "run ./dev docs"
+    assert not [page.name for page in stale], "run ./dev exec python tools/docs.py"

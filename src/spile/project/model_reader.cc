@@ -111,11 +111,16 @@ KeyList ColumnKeys(model::ColumnSpec& column) {
 KeyList JoinKeys(model::JoinSpec& join) {
   KeyList keys;
   AddText(keys, "table", join.table).Required().Help("`JOB.TABLE`, `MODEL.TABLE` or an input.");
-  keys.List("using", join.using_fields).Help("Fields that must be equal.");
+  keys.List("using", join.using_fields)
+      .Help(
+          "Fields that must be equal. Each is compared with the first earlier source that has it.");
   AddText(keys, "on", join.on).Help("A SQL condition, instead of `using` or besides it.");
   AddText(keys, "first", join.first)
-      .Help("Of several matches, takes the one with the least value in this field.");
-  keys.Choice("type", join.inner, {"left", "inner"}).Help("`left` keeps a row that has no match.");
+      .Help(
+          "With `using`: of several matches, takes the one with the least value in this field. Any "
+          "`on` then reads only the joined table.");
+  keys.Choice("type", join.inner, {"left", "inner"})
+      .Help("`left` keeps a row that has no match. `inner` requires one.");
   AddAllow(keys, {{"multiply", &join.allow_multiply}, {"drop", &join.allow_drop}})
       .Help("`multiply` if a row may have several matches; `drop` if an inner join may lose rows.");
   return keys;
@@ -127,7 +132,7 @@ KeyList RelationshipKeys(model::Relationship& relationship) {
       .Help("The other table. By default the relationship's name.");
   keys.List("columns", relationship.columns).Required().Help("The columns that hold its key.");
   keys.Boolean("enforce", relationship.enforce)
-      .Help("With `false`, only `spile model check` looks at it.");
+      .Help("With `false`, only `spile model check` looks at it, and warns.");
   return keys;
 }
 
@@ -143,7 +148,9 @@ KeyList ModelTableKeys(model::TableSpec& table) {
       .Help("More sources, each under the name that expressions call it by.");
   AddText(keys, "where", table.where).Help("A SQL condition.");
   keys.Boolean("aggregate", table.aggregate)
-      .Help("Gives one row for each combination of the columns that are no aggregates.");
+      .Help(
+          "Gives one row for each combination of the columns that are no aggregates, such as "
+          "`sum(...)`.");
   keys.List("key", table.key).Help("Columns that are never null and tell the rows apart.");
   AddSpecs(keys, "columns", table.columns, "column", ColumnKeys)
       .As(settings::ValueType::kText)
@@ -212,7 +219,10 @@ KeyList ModelKeys(model::Definition& model) {
   AddDescription(keys, model.description);
   AddText(keys, "destination", model.destination)
       .Help("A destination's name. Optional while there is only one.");
-  AddText(keys, "currencies", model.currencies).Help("The copy of TCURX that `true_amount` reads.");
+  AddText(keys, "currencies", model.currencies)
+      .Help(
+          "The copy of TCURX that `true_amount` reads. By default an input of that name, or the "
+          "one in a job that the model reads.");
   keys.Add("inputs")
       .Of(InputTypes)
       .Many(settings::Shape::kNamed)
