@@ -25,6 +25,15 @@ KeyList AllTableKeys(TableSettings& table) {
   return keys;
 }
 
+/// Declaring the keys costs more than reading them, so a thread declares them once for all tables.
+TableSettings ReadTableKeys(const MapReader& map, const TableName& name) {
+  thread_local TableSettings table;
+  thread_local const KeyList keys = AllTableKeys(table);
+  table = {.name = name, .object = {.name = map.node.key}};
+  map.Read(keys);
+  return std::move(table);
+}
+
 KeyList JobKeys() {
   using enum settings::Shape;
   KeyList keys;
@@ -122,8 +131,7 @@ class TableReader {
         project_.KindOf(reader_.Text(entry_.job->Find("source")).value_or(""), reader_.pass());
     const SourceTraits* traits = kind != nullptr ? &kind->traits : nullptr;
     if (kind != nullptr) CheckKeysSuit(*kind, map);
-    TableSettings table{.name = entry_.name, .object = {.name = entry_.table->key}};
-    map.Read(AllTableKeys(table));
+    TableSettings table = ReadTableKeys(map, entry_.name);
     table.object.type_mapping = ReadTypeMapping(traits);
     if (traits != nullptr && traits->check_table != nullptr) traits->check_table(map, table.object);
     ApplyModeRules(map, traits, [&](const Node& node) { return ReadWatermarks(node); }, table);
