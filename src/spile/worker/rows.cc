@@ -25,9 +25,11 @@ Result<Json> TakeRows(int64_t limit, const std::function<Status(const BatchSink&
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
       truncated = std::ssize(rows) == limit || bytes > kMaxBytes;
       if (truncated) return Fail(ErrorKind::kInterrupted, "enough rows");
-      rows.push_back(
-          JsonArray(batch->columns(), [&](const auto& column) { return CellText(*column, row); }));
-      bytes += app::Dump(rows.back()).size();
+      rows.push_back(JsonArray(batch->columns(), [&](const auto& column) {
+        auto cell = CellText(*column, row);
+        bytes += std::size(R"("", )") + (cell ? cell->size() : 0);
+        return cell;
+      }));
     }
     return {};
   });
