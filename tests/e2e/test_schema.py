@@ -54,6 +54,7 @@ models:
         columns: {column: {value: K}}
         relationships: {table: {columns: K}}
 serve: {query_limits: {time: 1m}}
+budget: {threads: 2}
 """
 
 # Where it holds the map that each of the schema's definitions describes.
@@ -75,6 +76,7 @@ PLACES = {
     "join": "models.model.tables.table.joins.join",
     "column": "models.model.tables.table.columns.column",
     "relationship": "models.model.tables.table.relationships.table",
+    "budget": "budget",
     "serve": "serve",
     "sql_limits": "serve.query_limits",
 }

@@ -24,7 +24,10 @@ struct LimitShare {
 /// here contacts a system.
 class Workspace {
  public:
-  explicit Workspace(project::Project project) : project_(std::move(project)) {}
+  /// Gives the process the project's budget.
+  explicit Workspace(project::Project project) : project_(std::move(project)) {
+    SetProcessBudget(project_.budget());
+  }
 
   const project::Project& project() const { return project_; }
 

@@ -33,6 +33,4 @@ Status ForEachParallel(size_t count, size_t threads, const Context& context,
   return outcome;
 }
 
-size_t ProcessorCount() { return std::max(1U, std::thread::hardware_concurrency()); }
-
 }  // namespace spile

@@ -12,7 +12,4 @@ namespace spile {
 Status ForEachParallel(size_t count, size_t threads, const Context& context,
                        const std::function<Status(size_t, const Context&)>& task);
 
-/// The processors that this process may use.
-size_t ProcessorCount();
-
 }  // namespace spile

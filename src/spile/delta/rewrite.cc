@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "spile/core/allocator.h"
+#include "spile/core/budget.h"
 #include "spile/core/parallel.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/splice.h"
@@ -92,7 +93,7 @@ Result<DataFiles> Rewrite(const DataFiles& files, const std::vector<Group>& grou
     return {};
   };
   const size_t at_once =
-      sql::IsWide(*target.schema()) ? 1 : std::min(ProcessorCount(), kFilesAtOnce);
+      sql::IsWide(*target.schema()) ? 1 : std::min<size_t>(ProcessBudget().threads, kFilesAtOnce);
   SPILE_TRY(ForEachParallel(groups.size(), at_once, context, rewrite));
   DataFiles all;
   for (DataFiles& some : written) std::ranges::move(some, std::back_inserter(all));

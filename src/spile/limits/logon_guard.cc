@@ -1,6 +1,7 @@
 #include "spile/limits/logon_guard.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -9,6 +10,7 @@
 
 #include "spile/core/calendar.h"
 #include "spile/core/remedy.h"
+#include "spile/core/text.h"
 #include "spile/limits/long_wait.h"
 
 namespace spile {

@@ -11,7 +11,7 @@ namespace spile::model {
 namespace {
 
 /// What does not fit is spilled to disk.
-constexpr char kMemoryLimit[] = "1200MB";
+constexpr int64_t kMemoryLimit = 1'200'000'000;
 
 /// DuckDB divides decimals as doubles. This divides whole numbers, and rounds half away from zero.
 constexpr char kQuotientMacros[] = R"(
@@ -34,7 +34,7 @@ Result<std::unique_ptr<Session>> Session::Open(Definition model, Inputs inputs,
   session->scratch_folder_ = Format("{}/{}-{}", spill_folder, getpid(), RandomUuid());
   session->inputs_.folders.push_back(session->scratch_folder_);
   SPILE_ASSIGN(session->database_,
-               sql::Database::Open({.spill_folder = spill_folder, .memory_limit = kMemoryLimit}));
+               sql::Database::Open({.spill_folder = spill_folder, .memory_bytes = kMemoryLimit}));
   SPILE_TRY(session->database_->Execute("SET preserve_insertion_order = false", {}));
   for (const std::string& macro : Split(kQuotientMacros, ';')) {
     SPILE_TRY(session->database_->Execute(macro, {}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spile/project/budget_reader.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/serve_reader.h"
 #include "spile/settings/files.h"
@@ -55,6 +56,7 @@ Result<Project> Project::Load(const std::string& folder, const std::string& prof
   SPILE_ASSIGN(Node document, LoadDocument(project.folder_, profile, texts));
   project.document_ = std::make_shared<const Node>(std::move(document));
   SPILE_ASSIGN(project.tables_, ListTables(project.Section("jobs"), project.folder_));
+  SPILE_ASSIGN(project.budget_, ReadBudget(project.Section("budget"), project.folder_));
   SPILE_TRY(project.Check());
   return project;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "spile/connectors/kind.h"
+#include "spile/core/budget.h"
 #include "spile/project/document.h"
 #include "spile/project/table_reader.h"
 #include "spile/table/table_settings.h"
@@ -27,6 +28,7 @@ class Project {
 
   const std::string& folder() const { return folder_; }
   const std::string& profile() const { return profile_; }
+  Budget budget() const { return budget_; }
 
   /// A top-level key, such as "jobs", of all files together. Empty if none has it.
   const Node& Section(std::string_view name) const;
@@ -82,6 +84,7 @@ class Project {
   std::string folder_;
   std::string profile_;
   std::string state_folder_;
+  Budget budget_;
   std::shared_ptr<const Node> document_;
   std::vector<TableEntry> tables_;  ///< Point into `document_`.
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "spile/connectors/kind.h"
+#include "spile/project/budget_reader.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/serve_reader.h"
 #include "spile/project/table_reader.h"
@@ -44,6 +45,9 @@ const KeyList& Sections() {
     keys.Add("serve")
         .Of<ServeSettings>("serve", &ServeSettings::Keys)
         .Help("The settings of `spile serve`.");
+    keys.Add("budget")
+        .Of<Budget>("budget", BudgetKeys)
+        .Help("The memory and threads that spile may use.");
     for (settings::Key& key : keys) key.MayBeEmpty();
     return keys;
   }();

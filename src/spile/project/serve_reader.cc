@@ -2,22 +2,10 @@
 
 #include "spile/core/redaction.h"
 #include "spile/http/url.h"
+#include "spile/project/budget_reader.h"
 #include "spile/project/project.h"
 
 namespace spile::project {
-namespace {
-
-Result<int64_t> ParseMemory(std::string_view text) {
-  const std::string size = Lower(ReplaceAll(text, " ", ""));
-  const int shift = size.ends_with("gb") ? 30 : size.ends_with("mb") ? 20 : 0;
-  const int64_t number = ParseInteger(size.substr(0, size.size() - 2)).value_or(0);
-  if (shift > 0 && number > 0 && number < 1'000'000 && number << shift >= 128 << 20) {
-    return number << shift;
-  }
-  return Fail(ErrorKind::kUsage, "it takes a size of at least 128MB, such as 512MB or 4GB");
-}
-
-}  // namespace
 
 KeyList SqlLimits::Keys() {
   KeyList keys;

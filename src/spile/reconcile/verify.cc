@@ -7,6 +7,7 @@
 #include "spile/commit/pending_write.h"
 #include "spile/core/credentials.h"
 #include "spile/core/remedy.h"
+#include "spile/limits/memory.h"
 #include "spile/read/staged_read.h"
 #include "spile/reconcile/comparison.h"
 #include "spile/reconcile/corrections.h"
@@ -312,7 +313,10 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
                FormatCount(*position.cut_at)));
   }
   SPILE_ASSIGN(Projection projection, OpenProjection(job.settings, *job.source, context));
-  SPILE_ASSIGN(const auto database, OpenDuckDb(job, projection.columns.size()));
+  const int64_t columns = std::ssize(projection.columns);
+  SPILE_ASSIGN(const FileLock memory,
+               ReserveMemory(job.state_folder, MemoryFor(2 * table->rows(), columns), context));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, 2 * table->rows(), columns));
   if (options.repair) SPILE_TRY(table->CheckWritable());
   // Only a repair of all rows brings back what a lost file held.
   const bool restores =

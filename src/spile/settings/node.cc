@@ -189,7 +189,7 @@ std::string_view Advice(std::string_view text, std::string_view line) {
 
 }  // namespace
 
-std::string Node::Place() const { return Format("{}:{}", file, line); }
+std::string Node::Place() const { return line > 0 ? Format("{}:{}", file, line) : file; }
 
 bool Node::KeyHoldsValue() const { return EndOfKey(*this) != std::string::npos; }
 

@@ -43,16 +43,24 @@ class Connected final : public DriverConnection {
  public:
   Status Connect(const Driver& driver) {
     explain_ = driver.explain;
-    SPILE_TRY(Call(AdbcDatabaseNew, &database_));
+    database_ = std::make_shared<Owned<AdbcDatabase, AdbcDatabaseRelease>>();
+    SPILE_TRY(Call(AdbcDatabaseNew, database_.get()));
     SPILE_TRY(driver.library.empty()
-                  ? Call(AdbcDriverManagerDatabaseSetInitFunc, &database_, duckdb_adbc_init)
-                  : Call(AdbcDatabaseSetOption, &database_, "driver", driver.library.c_str()));
+                  ? Call(AdbcDriverManagerDatabaseSetInitFunc, database_.get(), duckdb_adbc_init)
+                  : Call(AdbcDatabaseSetOption, database_.get(), "driver", driver.library.c_str()));
     for (const auto& [name, value] : driver.options) {
-      SPILE_TRY(Call(AdbcDatabaseSetOption, &database_, name.c_str(), value.c_str()));
+      SPILE_TRY(Call(AdbcDatabaseSetOption, database_.get(), name.c_str(), value.c_str()));
     }
-    SPILE_TRY(Call(AdbcDatabaseInit, &database_));
-    SPILE_TRY(Call(AdbcConnectionNew, &connection_));
-    return Call(AdbcConnectionInit, &connection_, &database_);
+    SPILE_TRY(Call(AdbcDatabaseInit, database_.get()));
+    return Attach();
+  }
+
+  Result<std::unique_ptr<DriverConnection>> Another() const override {
+    auto other = std::make_unique<Connected>();
+    other->explain_ = explain_;
+    other->database_ = database_;
+    SPILE_TRY(other->Attach());
+    return other;
   }
 
   Status Execute(std::string_view text, const Context& context) override {
@@ -85,6 +93,11 @@ class Connected final : public DriverConnection {
   }
 
  private:
+  Status Attach() {
+    SPILE_TRY(Call(AdbcConnectionNew, &connection_));
+    return Call(AdbcConnectionInit, &connection_, database_.get());
+  }
+
   /// Calls an ADBC function, supplying its last argument.
   template <typename Function, typename... Args>
   Status Call(Function function, Args... arguments) const {
@@ -141,7 +154,7 @@ class Connected final : public DriverConnection {
   }
 
   decltype(Driver::explain) explain_ = nullptr;
-  Owned<AdbcDatabase, AdbcDatabaseRelease> database_;
+  std::shared_ptr<AdbcDatabase> database_;
   Owned<AdbcConnection, AdbcConnectionRelease> connection_;
 };
 
@@ -160,9 +173,9 @@ Driver DuckDbDriver(const DatabaseOptions& options) {
                             {"autoload_known_extensions", "false"},
                             // Its files are all local, and that cache grows to the memory limit.
                             {"enable_external_file_cache", "false"},
-                            {"temp_directory", spill}};
-  if (!options.memory_limit.empty()) settings.emplace_back("memory_limit", options.memory_limit);
-  if (options.threads > 0) settings.emplace_back("threads", std::to_string(options.threads));
+                            {"temp_directory", spill},
+                            {"memory_limit", Format("{}B", MemoryLimit(options.memory_bytes))},
+                            {"threads", std::to_string(ThreadLimit(options.threads))}};
   return {.options = std::move(settings), .explain = Classify};
 }
 

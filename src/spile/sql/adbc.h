@@ -24,13 +24,16 @@ struct Driver {
 /// The DuckDB within spile, for a database in memory. Makes the spill folder.
 Driver DuckDbDriver(const DatabaseOptions& options);
 
-/// A database with one connection, for one thread at a time. A stop request on the context cancels
+/// A connection to a database, for one thread at a time. A stop request on the context cancels
 /// the running statement.
 class DriverConnection {
  public:
   static Result<std::unique_ptr<DriverConnection>> Open(const Driver& driver);
 
   virtual ~DriverConnection() = default;
+
+  /// Another connection to the same database, which lasts as long as any of them.
+  virtual Result<std::unique_ptr<DriverConnection>> Another() const = 0;
 
   virtual Status Execute(std::string_view statement, const Context& context) = 0;
 

@@ -1,15 +1,47 @@
 #include "spile/sql/database.h"
 
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <utility>
+
 #include <arrow/type.h>
 
+#include "spile/core/budget.h"
 #include "spile/sql/adbc.h"
 
 namespace spile::sql {
 namespace {
 
+/// How many statements that may use several threads are running in this process.
+std::atomic<int> parallel_statements;
+
+Result<std::unique_ptr<DriverConnection>> StartDuckDb(const DatabaseOptions& options) {
+  SPILE_ASSIGN(auto connection, DriverConnection::Open(DuckDbDriver(options)));
+  SPILE_TRY(connection->Execute("SET GLOBAL TimeZone = 'UTC'", {}));
+  return connection;
+}
+
+/// A connection to the shared DuckDB. That starts anew for another project, or after a fatal error.
+Result<std::unique_ptr<DriverConnection>> JoinSharedDuckDb(const std::string& spill_folder) {
+  static std::mutex mutex;
+  static std::string folder;
+  // It is never destroyed, since DuckDB's own statics may go first.
+  static auto& keeper = *new std::unique_ptr<DriverConnection>;
+  const std::scoped_lock lock(mutex);
+  if (!keeper || folder != spill_folder || !keeper->Execute("SELECT 1", {})) {
+    SPILE_ASSIGN(keeper, StartDuckDb({.spill_folder = spill_folder, .threads = 1}));
+    folder = spill_folder;
+  }
+  return keeper->Another();
+}
+
 class DuckDb final : public Database {
  public:
-  explicit DuckDb(Driver driver) : driver_(std::move(driver)) {}
+  explicit DuckDb(DatabaseOptions options)
+      : options_(std::move(options)),
+        max_threads_(options_.shared ? 1 : ThreadLimit(options_.threads)),
+        threads_(max_threads_) {}
 
   Status Execute(std::string_view statement, const Context& context) override {
     return Query(statement, [](const Batch&) { return Status(); }, context);
@@ -18,14 +50,16 @@ class DuckDb final : public Database {
   Status Query(std::string_view text, const std::function<Status(const Batch&)>& sink,
                const Context& context) override {
     SPILE_TRY(Connect());
-    const Status status = connection_->Query(text, sink, context);
+    if (max_threads_ == 1) return connection_->Query(text, sink, context);
+    const int share = std::clamp(ProcessBudget().threads / ++parallel_statements, 1, max_threads_);
+    const Status status =
+        UseThreads(share).and_then([&] { return connection_->Query(text, sink, context); });
+    --parallel_statements;
     if (status || !status.error().message.starts_with("INTERRUPT Error")) return status;
     // A thread that fails interrupts the others, and a stream may report that in place of the
     // cause. With one thread there is no such race.
-    SPILE_ASSIGN(const int64_t threads, Integer("SELECT current_setting('threads')", context));
-    SPILE_TRY(Execute("SET threads = 1", context));
+    SPILE_TRY(UseThreads(1));
     const Status cause = connection_->Query(text, [](const Batch&) { return Status(); }, context);
-    SPILE_TRY(Execute(Format("SET threads = {}", threads), {}));
     return cause ? status : cause;
   }
 
@@ -55,18 +89,37 @@ class DuckDb final : public Database {
   /// On first use, since starting DuckDB takes a while and a plain load asks it nothing.
   Status Connect() {
     if (connection_) return {};
-    SPILE_ASSIGN(connection_, DriverConnection::Open(driver_));
-    return Execute("SET GLOBAL TimeZone = 'UTC'", {});
+    SPILE_ASSIGN(connection_,
+                 options_.shared ? JoinSharedDuckDb(options_.spill_folder) : StartDuckDb(options_));
+    return {};
   }
 
-  Driver driver_;
+  Status UseThreads(int threads) {
+    if (std::exchange(threads_, threads) == threads) return {};
+    return connection_->Execute(Format("SET threads = {}", threads), {});
+  }
+
+  const DatabaseOptions options_;
+  const int max_threads_;
+  int threads_;
   std::unique_ptr<DriverConnection> connection_;
 };
 
 }  // namespace
 
+int64_t MemoryLimit(int64_t wanted) {
+  // DuckDB counts only part of its memory. With under 512 MB, a wide table would fail.
+  const int64_t limit = std::max(ProcessBudget().bytes / 3 * 2, 512 * kMegabyte);
+  return wanted > 0 ? std::min(wanted, limit) : limit;
+}
+
+int ThreadLimit(int wanted) {
+  const int limit = ProcessBudget().threads;
+  return wanted > 0 ? std::min(wanted, limit) : limit;
+}
+
 Result<std::unique_ptr<Database>> Database::Open(const DatabaseOptions& options) {
-  return std::make_unique<DuckDb>(DuckDbDriver(options));
+  return std::make_unique<DuckDb>(options);
 }
 
 std::string Identifier(std::string_view name) { return Quote(name, '"'); }

@@ -14,11 +14,20 @@ namespace spile::sql {
 
 using Row = std::vector<std::optional<std::string>>;
 
+/// The process's budget bounds the memory and the threads. Zero takes all that it allows.
 struct DatabaseOptions {
   std::string spill_folder;  ///< Takes what does not fit in memory; databases may share it.
-  std::string memory_limit;  ///< Such as "1GB"; empty for DuckDB's default.
-  int threads = 0;           ///< Zero for one a processor.
+  int64_t memory_bytes = 0;
+  int threads = 0;
+
+  /// Uses a running DuckDB, since starting one costs more than a small merge. Others use it at the
+  /// same time, so change no setting, and create only temporary tables.
+  bool shared = false;
 };
+
+/// What DuckDB gets of the memory and the threads that its options ask for.
+int64_t MemoryLimit(int64_t wanted);
+int ThreadLimit(int wanted);
 
 /// An in-memory DuckDB in UTC that installs and loads no extension. One thread at a time. A stop
 /// request on the context cancels the running statement. A failure of files or memory is

@@ -19,7 +19,7 @@ Result<std::optional<std::string>> LeastLateNumber(const TableJob& job,
                         job.source->Connections(), context));
   if (staged.parts.empty()) return std::nullopt;
   const Names columns = numbers.NamesOf(numbers.columns);
-  SPILE_ASSIGN(const auto database, OpenDuckDb(job));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, table.rows() + staged.rows));
   SPILE_ASSIGN(const std::string theirs, PartsRelation(*stage.parts(), staged.parts));
   SPILE_ASSIGN(const std::string ours, table.Relation({.columns = columns}, *database, context));
   const std::string least = Format(

@@ -13,7 +13,7 @@ Status Store(const TableJob& job, Table& table, Schema schema, const Position& p
              const Context& context) {
   SPILE_TRY(table.CheckWritable());
   SPILE_TRY(AbandonLoad(job, table));
-  SPILE_ASSIGN(const auto database, OpenDuckDb(job));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, table.rows()));
   SPILE_TRY(table.Write({.schema = std::move(schema), .position = position.ToJson()}, *database,
                         context));
   return {};

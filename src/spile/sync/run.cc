@@ -9,6 +9,7 @@ namespace {
 
 Result<SyncReport> ReadAndCommit(const PreparedRun& run, const ReadPlan& plan, bool reconciled,
                                  const Context& context) {
+  SPILE_ASSIGN(const FileLock memory, Reserve(run, plan, context));
   SPILE_ASSIGN(const Staged staged, Read(run, plan, context));
   SPILE_ASSIGN(LoadState load, Advance(run, plan, staged));
   SPILE_TRY(Reconcile(run, load, reconciled, context));

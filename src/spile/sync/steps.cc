@@ -4,6 +4,7 @@
 
 #include "spile/commit/duplicates.h"
 #include "spile/core/remedy.h"
+#include "spile/limits/memory.h"
 #include "spile/reconcile/reconciler.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/children.h"
@@ -48,6 +49,15 @@ Result<BegunLoad> ResumeOrPlan(const PreparedRun& run, const Context& context) {
   return BegunLoad{plan};
 }
 
+Result<FileLock> Reserve(const PreparedRun& run, const ReadPlan& plan, const Context& context) {
+  int64_t rows = run.table->rows();
+  // An uncounted read is taken to be as long as the table, or else to be large.
+  const int64_t guess = plan.max_rows.value_or(run.table->version() ? rows : kMaxTableBytes);
+  for (const PlannedQuery& query : plan.queries) rows += query.count.value_or(guess);
+  return ReserveMemory(run.job.state_folder, MemoryFor(rows, std::ssize(run.projection.columns)),
+                       context);
+}
+
 Result<Staged> Read(const PreparedRun& run, const ReadPlan& plan, const Context& context) {
   return ReadToStage(run.projection, plan, LoadStage(run.job, *run.table),
                      run.job.source->Connections(), context);
@@ -72,7 +82,8 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
     const Names filled = Except(run.table->schema()->field_names(), run.stored.unfilled);
     next.awaiting_backfill = Except(run.projection.TableSchema()->field_names(), filled);
   }
-  SPILE_ASSIGN(state.database, OpenDuckDb(run.job, run.projection.StoredSchema()->num_fields()));
+  SPILE_ASSIGN(state.database, OpenDuckDb(run.job, run.table->rows() + staged.rows,
+                                          run.projection.StoredSchema()->num_fields()));
   state.corrections = std::make_unique<Corrections>(run.projection, run.table->Staging());
   return state;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "spile/commit/pending_write.h"
+#include "spile/limits/file_lock.h"
 #include "spile/reconcile/corrections.h"
 #include "spile/sync/prepare.h"
 #include "spile/sync/run.h"
@@ -17,6 +18,9 @@ struct BegunLoad {
 
 /// Takes up the table's unfinished load if it still holds, and otherwise plans and saves a new one.
 Result<BegunLoad> ResumeOrPlan(const PreparedRun& run, const Context& context);
+
+/// Waits until the budget has room for the load, and holds that memory.
+Result<FileLock> Reserve(const PreparedRun& run, const ReadPlan& plan, const Context& context);
 
 /// Reads, transforms and stages the rows that the stage lacks, and checks their total.
 Result<Staged> Read(const PreparedRun& run, const ReadPlan& plan, const Context& context);

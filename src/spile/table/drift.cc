@@ -23,7 +23,7 @@ Result<bool> HoldsVersions(const TableJob& job, const Table& table, const Positi
   // A whole read counts as a sweep, unless the table keeps what it reads.
   if (key.empty()) return !position.swept_at;
   if (!Except(key, table.schema()->field_names()).empty()) return false;
-  SPILE_ASSIGN(const auto database, OpenDuckDb(job));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, table.rows()));
   SPILE_ASSIGN(const std::string keys, table.Relation({.columns = key}, *database, context));
   SPILE_ASSIGN(const auto example, FindDuplicate(keys, key, *database, context));
   return example.has_value();

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "spile/core/parallel.h"
-
 namespace spile {
 namespace {
 
@@ -31,12 +29,16 @@ Stage ScratchStage(const TableJob& job, std::string_view purpose) {
   return {folder, folder};
 }
 
-Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, size_t columns) {
-  constexpr size_t kColumnsAtOnce = 1000;
-  const size_t threads = std::clamp<size_t>(kColumnsAtOnce / columns, 1, ProcessorCount());
-  return sql::Database::Open({.spill_folder = job.state_folder + "/spill",
-                              .memory_limit = "1GB",
-                              .threads = static_cast<int>(threads)});
+Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, int64_t rows,
+                                                  int64_t columns) {
+  constexpr int64_t kBytesPerColumn = 1'000'000;  // For each thread.
+  constexpr int64_t kFewCells = 200'000;
+  const int64_t bytes = sql::MemoryLimit(1000 * kBytesPerColumn);
+  return sql::Database::Open(
+      {.spill_folder = job.state_folder + "/spill",
+       .memory_bytes = bytes,
+       .threads = static_cast<int>(std::max<int64_t>(bytes / kBytesPerColumn / columns, 1)),
+       .shared = rows < kFewCells / columns});
 }
 
 }  // namespace spile

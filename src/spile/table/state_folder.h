@@ -20,8 +20,9 @@ Stage LoadStage(const TableJob& job, const Table& table);
 /// A stage for rows that are read only to be compared, such as a sweep's keys.
 Stage ScratchStage(const TableJob& job, std::string_view purpose);
 
-/// A DuckDB that spills into the state folder, with as many threads as can each read so many
-/// `columns` within its memory.
-Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, size_t columns = 1);
+/// A DuckDB for work on about so many `rows` and `columns`, which spills into the state folder. It
+/// has as many threads as can each read those columns within its memory.
+Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, int64_t rows,
+                                                  int64_t columns = 1);
 
 }  // namespace spile

@@ -16,9 +16,8 @@ Status QueryConfined(const RequestContext& request, const std::string& select,
                      const BatchSink& sink) {
   SPILE_ASSIGN(const auto settings, project::ReadServeSettings(request.workspace.project()));
   // DuckDB counts only part of its memory, so it spills well before the process would be killed.
-  const std::string memory = Format("{}MB", settings.query.bytes >> 21);
   return app::QueryLake(request.workspace, select, sink, request.context,
-                        {.confined = true, .memory_limit = memory});
+                        {.confined = true, .memory_bytes = settings.query.bytes / 2});
 }
 
 Result<Json> RunQuery(const RequestContext& request) {

@@ -175,7 +175,7 @@ TEST_F(Loading, NewColumnsFillCurrentVersions) {
 
 TEST_F(Loading, AMergeLargerThanMemorySpills) {
   const auto small =
-      Must(sql::Database::Open({scratch.path() + "/_spill", "100MB", /*threads=*/1}));
+      Must(sql::Database::Open({scratch.path() + "/_spill", 100'000'000, /*threads=*/1}));
   const auto parts = [&](int begin, int end, int version) {
     PartSeries series(storage, SchemaFrom(columns));
     Must(small->Query(Format("SELECT range::INTEGER AS id, repeat(md5(range || '{}'), 16) AS v "

@@ -113,10 +113,11 @@ TEST_F(DatabaseTest, SameValuesMatchesNulls) {
 TEST(Spilling, NeedsAFolder) {
   const std::string root = testing::TempDir() + RandomUuid();
   const std::string large = "CREATE TABLE t AS SELECT hash(i) FROM range(6000000) t(i)";
-  EXPECT_TRUE(Fails(Must(Database::Open({"", "20MB", 1}))->Execute(large, {}), ErrorKind::kStorage,
-                    "Memory"));
+  EXPECT_TRUE(Fails(Must(Database::Open({"", 20'000'000, 1}))->Execute(large, {}),
+                    ErrorKind::kStorage, "Memory"));
   {
-    const auto database = Must(Database::Open({root + "/a/spill", "20MB", 1}));
+    const auto database = Must(Database::Open({root + "/a/spill", 20'000'000, 1}));
+    Must(database->Execute("SELECT 1", {}));
     EXPECT_TRUE(std::filesystem::is_empty(root + "/a/spill"));
     Must(database->Execute(large, {}));
     EXPECT_FALSE(std::filesystem::is_empty(root + "/a/spill"));

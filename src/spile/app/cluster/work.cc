@@ -6,6 +6,7 @@
 #include "spile/app/cluster/steps.h"
 #include "spile/app/run/table_loop.h"
 #include "spile/cluster/shared_lock.h"
+#include "spile/limits/memory.h"
 
 namespace spile::app {
 namespace {
@@ -86,7 +87,10 @@ class Worker {
   }
 
   void Read(const cluster::SharedStage& coordination, const Context& context) {
-    const auto read = [&](const TableJob& job, const Context& own) {
+    const auto read = [&](const TableJob& job, const Context& own) -> Result<cluster::WorkReport> {
+      // A worker only reads, so it needs no room for DuckDB.
+      SPILE_ASSIGN(const FileLock memory,
+                   ReserveMemory(workspace_.project().StateFolder(), kMaxTableBytes / 3, own));
       const Task& task = tasks_.at(job.settings.name);
       auto report = task.object.and_then([&](const std::shared_ptr<SourceObject>& object) {
         return cluster::WorkOnShared(job, task.shared, task.table->load,

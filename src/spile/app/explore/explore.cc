@@ -151,7 +151,7 @@ Status QueryLake(Workspace& workspace, const std::string& select, const BatchSin
   }
   SPILE_ASSIGN(const auto database,
                sql::Database::Open({.spill_folder = workspace.PrepareState() + "/spill",
-                                    .memory_limit = options.memory_limit}));
+                                    .memory_bytes = options.memory_bytes}));
   return QueryCatalog(catalog, select, *database, sink, context);
 }
 

@@ -52,7 +52,7 @@ Status LookUp(Workspace& workspace, const LookupRequest& request, const BatchSin
 
 struct QueryOptions {
   bool confined = false;     ///< The query sees the project's tables, and no other file.
-  std::string memory_limit;  ///< Such as "1GB", past which DuckDB spills.
+  int64_t memory_bytes = 0;  ///< Past which DuckDB spills; zero for what the budget allows.
 };
 
 /// Runs a SELECT on the copied tables, and yields at least one batch.

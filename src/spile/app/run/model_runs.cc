@@ -4,6 +4,7 @@
 #include <map>
 
 #include "spile/app/run/history.h"
+#include "spile/limits/memory.h"
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/model_reader.h"
@@ -124,6 +125,7 @@ Result<SyncReport> BuildTable(ModelSessions& sessions, const TableName& table,
                               const model::BuildOptions& options, const Context& context) {
   SPILE_ASSIGN(const TableJob job, ModelJob(sessions.workspace(), table));
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
+  SPILE_ASSIGN(const FileLock memory, ReserveMemory(job.state_folder, kMaxTableBytes, context));
   SPILE_ASSIGN(const auto place, sessions.Of(table));
   SPILE_ASSIGN(const model::Built built,
                Build(place.session, place.table, *place.destination, options, context));

@@ -88,7 +88,7 @@ class DuckDbEngine final : public database::Engine {
       file = guard->scratch_file = file + ".check-" + RandomUuid();
     }
     if (!reads) fs::create_directories(fs::path(file).parent_path(), ignored);
-    sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, "1GB"});
+    sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, 1'000'000'000});
     driver.explain = ExplainDuckDb;
     // Run-length encoding takes -0.0 and 0.0 for one value.
     const Names settings = {"SET GLOBAL TimeZone = 'UTC'",
