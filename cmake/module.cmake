@@ -1,11 +1,11 @@
 add_custom_target(unit_tests)
 
-# spile_module(FOLDER [USES folder...] [LIBRARIES library...])
+# spile_module(FOLDER [USES folder...] [LIBRARIES library...] [OPTIMISE_TESTS])
 #
 # Makes a library of src/spile/FOLDER, and a test program of tests/unit/FOLDER. Each folder gets an
 # include root that holds it alone, so including a folder that USES does not reach fails to compile.
 function(spile_module folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "OPTIMISE_TESTS" "" "USES;LIBRARIES")
   string(REPLACE "/" "_" name ${folder})
   list(TRANSFORM arg_USES REPLACE "/" "_")
   list(TRANSFORM arg_USES PREPEND spile_)
@@ -33,11 +33,13 @@ function(spile_module folder)
   if(BUILD_TESTING AND tests)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
-    # Optimising test code triples its build time and shows nothing.
-    target_compile_options(${name}_test PRIVATE -O0)
+    # Optimising test code triples its build time, which only pays for the simulation.
+    if(NOT arg_OPTIMISE_TESTS)
+      target_compile_options(${name}_test PRIVATE -O0)
+    endif()
     target_link_libraries(${name}_test PRIVATE spile_${name} GTest::gmock_main rapidcheck)
     add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
     add_dependencies(unit_tests ${name}_test)
   endif()
 endfunction()
