@@ -6,7 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Reading the libraries' headers is most of the build, so each target is compiled as one unit.
-set(CMAKE_UNITY_BUILD ON)
+option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-subobject-linkage)

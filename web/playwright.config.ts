@@ -13,6 +13,7 @@ export default defineConfig({
   forbidOnly: true,
   // Tests wait for states. These limits only end one that will never come.
   timeout: 240_000,
+  globalTimeout: 3_600_000,
   expect: { timeout: 60_000 },
   use: {
     actionTimeout: 60_000,

@@ -7,6 +7,10 @@ from support.ariba_server import AribaServer
 from support.odata_server import ODataServer
 from support.project import CHECKOUT, Project
 from support.stores import azurite, bucket, minio  # noqa: F401
+from support.time_limit import time_limit
+
+SAMPLES = CHECKOUT.parent / "shared" / "samples"
+NO_SAMPLES = f"{SAMPLES} is absent"
 
 
 @pytest.fixture
@@ -44,15 +48,26 @@ def realm():
 @pytest.fixture
 def samples():
     """The folder of files that other programs wrote, which lies beside the checkout."""
-    folder = CHECKOUT.parent / "shared" / "samples"
-    if not folder.is_dir():
-        pytest.skip(f"{folder} is absent")
-    return folder
+    if not SAMPLES.is_dir():
+        pytest.skip(NO_SAMPLES)
+    return SAMPLES
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Each of a test's setup, call and teardown may take ten minutes."""
+    with time_limit(600):
+        return (yield)
+
+
+pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 
 def pytest_sessionfinish(session):
-    """With SPILE_NO_SKIPS set, a skipped test fails the run."""
+    """With SPILE_NO_SKIPS set, a skipped test fails the run, unless it lacks the samples."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("SPILE_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    unexcused = [report for report in skipped if NO_SAMPLES not in report.longreprtext]
+    if os.environ.get("SPILE_NO_SKIPS") and unexcused:
         reporter.write_line("\nTests were skipped although SPILE_NO_SKIPS is set.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

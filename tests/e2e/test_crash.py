@@ -4,11 +4,12 @@ import itertools
 import shutil
 
 import pytest
-from support.project import CHECKOUT, Project
+from support.build import BUILD
+from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
 from support.truth import assert_mirrors, orders
 
-PRELOAD = CHECKOUT / "build/release/lib/libstorage_faults.so"
+PRELOAD = BUILD / "lib/libstorage_faults.so"
 COLUMNS = ["SalesOrder", "TotalNetAmount"]
 LOADS = {
     "full": orders(columns=COLUMNS),

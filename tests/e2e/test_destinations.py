@@ -10,9 +10,10 @@ from decimal import Decimal
 import pyarrow
 import pytest
 from support import ariba_server
+from support.build import BUILD
 from support.destinations import kinds
 from support.feed import METHODS, PLAIN, Feed, configure, counts, output, plain
-from support.project import CHECKOUT, Project
+from support.project import Project
 from support.sandbox import Sandbox
 from support.truth import orders
 
@@ -294,7 +295,7 @@ def test_a_killed_run_leaves_a_whole_table(project, sandbox, destination, method
     if method == "append":
         new = sorted({*old, *new})
     # Each run gets further than the last, and finds what that one left behind.
-    env = {"LD_PRELOAD": CHECKOUT / "build/release/lib/libstorage_faults.so"}
+    env = {"LD_PRELOAD": BUILD / "lib/libstorage_faults.so"}
     for step in itertools.count(4, 5):
         fault = {"STORAGE_FAULT": "kill", "STORAGE_FAULT_AT": str(step)}
         run = project.spile("run", code=None, env=env | fault)

@@ -8,9 +8,9 @@ import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
+from support.build import BUILD
 from support.destinations.files import CsvFolder, ParquetFolder
 from support.feed import Feed
-from support.project import CHECKOUT
 
 COLUMNS = {"K": pyarrow.int32(), "N": pyarrow.int32(), "V": pyarrow.string()}
 
@@ -130,7 +130,7 @@ def test_a_lost_file_or_a_new_format_brings_all_rows_again(feed_to):
 @pytest.mark.parametrize("fault", ["kill", "fail"])
 def test_at_every_step_the_folder_holds_a_table_that_there_once_was(feed_to, fault):
     feed = feed_to(CsvFolder)
-    env = {"LD_PRELOAD": CHECKOUT / "build/release/lib/libstorage_faults.so"}
+    env = {"LD_PRELOAD": BUILD / "lib/libstorage_faults.so"}
     feed.load(COLUMNS, rows("0"), "append")
     values, stops = ["0"], 0
     for step in itertools.count(1, 2):

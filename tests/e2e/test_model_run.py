@@ -11,10 +11,11 @@ import polars
 import pyarrow
 import pytest
 from deltalake import write_deltalake
+from support.build import BUILD
 from support.destinations import kinds
 from support.lake import sql
 from support.models import define, problems, write_input
-from support.project import CHECKOUT, Project
+from support.project import Project
 
 PLAIN = {"from": "X", "key": ["K"], "columns": {"K": "K"}}
 
@@ -111,7 +112,7 @@ def test_a_build_that_is_killed_at_any_step_leaves_a_whole_table(project, tmp_pa
     define(project, T=PLAIN)
     project.run()
     write_input(project, "X", K=["new"])
-    env = {"LD_PRELOAD": CHECKOUT / "build/release/lib/libstorage_faults.so"}
+    env = {"LD_PRELOAD": BUILD / "lib/libstorage_faults.so"}
     seen = set()
     for step in itertools.count(1):
         trial = Project(shutil.copytree(project.folder, tmp_path / str(step)))

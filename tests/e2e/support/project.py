@@ -10,8 +10,10 @@ import polars
 import yaml
 from deltalake import DeltaTable
 
+from .build import BUILD
+
 CHECKOUT = Path(__file__).resolve().parents[3]
-SPILE = CHECKOUT / "build" / "release" / "bin" / "spile"
+SPILE = BUILD / "bin/spile"
 TIMEOUT_SECONDS = 120
 SANDBOX_LOGON = {"client": "100", "user": "EXTRACT", "password": "sandbox"}
 

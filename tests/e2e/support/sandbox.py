@@ -11,10 +11,11 @@ from typing import Any, Self
 
 import requests
 
+from .build import BUILD
 from .company import Company, Touched, Where, condition
 from .server import until
 
-PROGRAM = Path(__file__).resolve().parents[3] / "build/release/bin/spile-sandbox"
+PROGRAM = BUILD / "bin/spile-sandbox"
 STANDIN_SDK = PROGRAM.parents[1] / "lib/libsapnwrfc-standin.so"
 
 V2 = "/sap/opu/odata/sap"

@@ -9,7 +9,9 @@ from typing import Any, Self
 
 import requests
 
-PROGRAM = Path(__file__).resolve().parents[3] / "build/release/bin/spile"
+from .build import BUILD
+
+PROGRAM = BUILD / "bin/spile"
 
 
 def until[T](probe: Callable[[], T], seconds: float = 60) -> T:

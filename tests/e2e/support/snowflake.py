@@ -13,9 +13,9 @@ import pyarrow
 import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
-from support.project import CHECKOUT
+from support.build import BUILD
 
-DRIVER = CHECKOUT / "build/release/lib/libsnowflake_standin.so"
+DRIVER = BUILD / "lib/libsnowflake_standin.so"
 PASSWORD = "snow's secret"
 
 # The catalog as Snowflake spells it.
