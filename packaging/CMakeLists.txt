@@ -1,4 +1,4 @@
-# Builds FILE's text into the program, as the constant NAME of cli/packaged_files.h.
+# Builds FILE's text into the program, as the constant NAME of cli/setup_commands.cc.
 function(embed name file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)

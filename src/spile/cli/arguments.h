@@ -55,4 +55,10 @@ struct Arguments {
 Result<Arguments> ParseArguments(const Command& program, const std::vector<Command>& commands,
                                  const Names& words);
 
+/// Answers `spile __complete WORD...`, which the scripts in packaging/completions call. Prints what
+/// the last of `words` may become, each with a tab and its meaning, and returns 0; or returns 1 if
+/// that word is a path, which the shell completes. It resolves no secret and contacts no system.
+int PrintCompletions(const Command& program, const std::vector<Command>& commands,
+                     const Names& words);
+
 }  // namespace spile::cli

@@ -1,5 +1,5 @@
 #include "spile/app/cluster/steps.h"
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 
 namespace spile::cli {

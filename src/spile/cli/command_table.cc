@@ -1,4 +1,4 @@
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 
 namespace spile::cli {
 namespace {
@@ -152,7 +152,7 @@ std::vector<Command> Commands() {
   for (const auto& group :
        {StartingCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
         ServeCommands(), ClusterCommands(), SetupCommands()}) {
-    commands.insert(commands.end(), group.begin(), group.end());
+    commands.append_range(group);
   }
   for (Command& command : commands) {
     std::vector<Parameter>& parameters = command.parameters;

@@ -1,16 +1,45 @@
 #include "spile/cli/commands.h"
 
 #include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <thread>
 
+#include <semaphore.h>
 #include <unistd.h>
 
-#include "spile/cli/command_table.h"
-#include "spile/cli/completion.h"
-#include "spile/cli/interrupts.h"
+#include "spile/cli/handlers.h"
 #include "spile/storage/retry_stop.h"
 
 namespace spile::cli {
 namespace {
+
+sem_t signalled;
+std::atomic_flag stopping;
+
+void OnSignal(int /*signal*/) {
+  if (stopping.test_and_set()) _exit(kExitInterrupted);
+  sem_post(&signalled);
+}
+
+/// From now on, Ctrl-C or SIGTERM requests a stop of the result, and a second one ends the process
+/// at once. A closed pipe or a file at its size limit fails the write instead of killing it. Call
+/// this once.
+std::stop_token HandleSignals() {
+  const std::stop_source stop;
+  sem_init(&signalled, 0, 0);
+  // Requesting a stop runs callbacks, which a signal handler must not.
+  std::thread([stop] {
+    while (sem_wait(&signalled) != 0) {
+    }
+    stop.request_stop();
+  }).detach();
+  std::signal(SIGINT, OnSignal);
+  std::signal(SIGTERM, OnSignal);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return stop.get_token();
+}
 
 Result<RowStyle> StyleOf(const Arguments& arguments) {
   const Names formats = {"table", "csv", "json"};

@@ -1,9 +1,8 @@
-#include "spile/cli/completion.h"
-
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
+#include "spile/cli/arguments.h"
 #include "spile/cli/console.h"
 #include "spile/project/document.h"
 #include "spile/project/model_reader.h"

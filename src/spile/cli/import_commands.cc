@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "spile/app/import.h"
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 #include "spile/settings/files.h"
 
 namespace spile::cli {

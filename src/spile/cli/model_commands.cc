@@ -4,7 +4,7 @@
 #include <arrow/record_batch.h>
 
 #include "spile/app/models/models.h"
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 
 namespace spile::cli {

@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 #include "spile/core/calendar.h"
 #include "spile/server/serve.h"
 #include "spile/worker/child.h"

@@ -1,8 +1,13 @@
-#include "spile/cli/command_table.h"
-#include "spile/cli/packaged_files.h"
+#include "spile/cli/handlers.h"
 #include "spile/project/schema.h"
 
 namespace spile::cli {
+
+// The texts of files in packaging/, whose CMakeLists.txt defines them.
+extern const char kBashCompletion[];
+extern const char kZshCompletion[];
+extern const char kFishCompletion[];
+
 namespace {
 
 Result<int> CompletionCommand(const Call& call) {

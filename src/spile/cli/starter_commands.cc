@@ -1,6 +1,5 @@
-#include "spile/app/demo/sandbox.h"
 #include "spile/app/demo/starter.h"
-#include "spile/cli/command_table.h"
+#include "spile/cli/handlers.h"
 
 namespace spile::cli {
 namespace {

@@ -1,6 +1,6 @@
-#include "spile/server/listener.h"
-
 #include <memory>
+
+#include "spile/server/guard.h"
 
 #define CPPHTTPLIB_OPENSSL_SUPPORT
 #define CPPHTTPLIB_LISTEN_BACKLOG 128

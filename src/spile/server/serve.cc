@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "spile/server/api.h"
-#include "spile/server/listener.h"
+#include "spile/server/guard.h"
 #include "web/assets.h"
 
 namespace spile::server {

@@ -1,6 +1,5 @@
 #include "spile/settings/secret_parts.h"
 
-#include <algorithm>
 #include <ranges>
 
 #include "spile/core/credentials.h"

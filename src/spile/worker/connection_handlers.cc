@@ -3,7 +3,6 @@
 #include "spile/read/lookup.h"
 #include "spile/sql/parse.h"
 #include "spile/worker/handlers.h"
-#include "spile/worker/rows.h"
 
 namespace spile::worker {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "spile/app/workspace.h"
+#include "spile/stage/part.h"
 #include "spile/worker/body.h"
 
 // The requests that reach a source, a destination or DuckDB. A child process answers each.
@@ -36,5 +37,12 @@ std::vector<Handler> ModelHandlers();
 
 /// Null if the server answers this route itself, or has no such route.
 const Handler* FindHandler(std::string_view route);
+
+/// Each column's name and type.
+Json SchemaJson(const arrow::Schema& schema);
+
+/// The API's `Rows`: the first `limit` rows that `produce` yields, or fewer if they are long.
+/// Stops it once they are there.
+Result<Json> TakeRows(int64_t limit, const std::function<Status(const BatchSink&)>& produce);
 
 }  // namespace spile::worker

@@ -7,7 +7,6 @@
 #include "spile/app/reports/row_writer.h"
 #include "spile/project/serve_reader.h"
 #include "spile/worker/handlers.h"
-#include "spile/worker/rows.h"
 
 namespace spile::worker {
 namespace {

@@ -1,6 +1,5 @@
 #include "spile/app/models/models.h"
 #include "spile/worker/handlers.h"
-#include "spile/worker/rows.h"
 
 namespace spile::worker {
 namespace {

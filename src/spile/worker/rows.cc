@@ -1,10 +1,9 @@
-#include "spile/worker/rows.h"
-
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "spile/core/cell.h"
+#include "spile/worker/handlers.h"
 
 namespace spile::worker {
 

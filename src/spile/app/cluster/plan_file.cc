@@ -1,7 +1,6 @@
-#include "spile/app/cluster/plan_file.h"
-
 #include <filesystem>
 
+#include "spile/app/cluster/steps.h"
 #include "spile/app/json.h"
 #include "spile/app/workspace.h"
 #include "spile/settings/files.h"

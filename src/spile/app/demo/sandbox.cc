@@ -1,9 +1,8 @@
-#include "spile/app/demo/sandbox.h"
-
 #include <filesystem>
 
 #include <unistd.h>
 
+#include "spile/app/demo/starter.h"
 #include "spile/http/client.h"
 
 namespace spile::app {

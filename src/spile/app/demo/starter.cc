@@ -3,100 +3,19 @@
 #include "spile/app/models/files.h"
 #include "spile/app/models/models.h"
 #include "spile/project/document.h"
+#include "spile/project/yaml_writer.h"
 #include "spile/settings/files.h"
 #include "spile/storage/storage.h"
 
 namespace spile::app {
 namespace {
 
-constexpr std::string_view kStarter = R"(# What spile copies, from where, and to where.
-#
-#   spile check               tests the connection
-#   spile list s4 SALES       finds services, and `spile describe s4 SERVICE.Set` shows columns
-#   spile run                 copies
-#   spile sql "SELECT count(*) FROM sales.A_SalesOrder"
-#   spile schema              prints a JSON Schema of this file, for your editor
+// Defines `kStarterProject` and `kDemoProject`, the texts of templates/projects.
+#include "projects.inc"
 
-sources:
-  s4:
-    type: odata                    # v2 or v4; or c4c
-    url: https://erp.example.com   # the system's root, or one service
-    client: "100"
-    user: EXTRACT
-    password: ${env:S4_PASSWORD}   # or ${file:secrets/s4}
-    # timezone: Europe/Berlin      # of dates and times that carry none
-    # limits: {connections: 4}     # the most requests that the system sees at once
-
-destinations:
-  lake: {type: delta, path: lake}
-
-jobs:
-  sales:
-    source: s4
-    defaults: {service: API_SALES_ORDER_SRV}   # for all of this job's tables
-    tables:
-      # With a watermark, later runs read only what changed. Without, each replaces the table.
-      A_SalesOrder: {watermark: LastChangeDateTime}
-      A_SalesOrderItem:
-        watermark: {parent: A_SalesOrder, join: [SalesOrder]}
-        # columns: [SalesOrder, SalesOrderItem, Material, NetAmount]
-        # where: ProductionPlant = '1010'
-)";
-
-constexpr std::string_view kDemoBeforeUrl = R"(# Written by `spile demo`.
-sources:
-  s4:
-    type: odata
-    url: &sandbox )";
-
-constexpr std::string_view kDemoAfterUrl = R"(
-    client: "100"
-    user: EXTRACT
-    password: sandbox   # for a real system, write ${env:S4_PASSWORD}
-    timezone: Europe/Berlin
-  ecc:
-    type: abap          # the same system's tables, through spile's add-on
-    url: *sandbox
-    client: "100"
-    user: EXTRACT
-    password: sandbox
-  buying:
-    type: ariba
-    url: *sandbox
-    token_url: *sandbox
-    realm: ACME
-    client_id: acme-reporting
-    client_secret: ariba-secret
-    api_key: ariba-key
-
-jobs:
-  sales:
-    source: s4
-    defaults: {service: API_SALES_ORDER_SRV}
-    tables:
-      customers: {service: API_BUSINESS_PARTNER, object: A_Customer}
-      orders: {object: A_SalesOrder, watermark: LastChangeDateTime}
-      items:
-        object: A_SalesOrderItem
-        watermark: {parent: orders, join: [SalesOrder]}
-  deliveries:
-    source: ecc
-    tables:
-      KNA1: {}
-      KNVV: {}
-      LIKP: {watermark: [ERDAT, AEDAT]}
-      LIPS: {watermark: {parent: LIKP, join: [VBELN]}}
-      VBAK: {watermark: [ERDAT, AEDAT]}
-      VBAP: {watermark: {parent: VBAK, join: [VBELN]}}
-      VBRK: {watermark: [ERDAT, AEDAT]}
-      ADR6: {}
-      T077X: {}
-      TCURX: {}
-  spend:
-    source: buying
-    tables:
-      requests: {object: RequestFactSystemView, mode: incremental, from: 2024-07-01, to: 2024-12-31}
-)";
+constexpr std::string_view kUrlMark = "SANDBOX_URL";
+constexpr auto kDemoBeforeUrl = kDemoProject.substr(0, kDemoProject.find(kUrlMark));
+constexpr auto kDemoAfterUrl = kDemoProject.substr(kDemoBeforeUrl.size() + kUrlMark.size());
 
 bool IsUneditedDemo(std::string_view text) {
   if (!text.starts_with(kDemoBeforeUrl)) return false;
@@ -119,13 +38,8 @@ bool HasOnlyDemoModel(const std::string& folder, Storage& storage) {
 }  // namespace
 
 Result<std::string> InitProject(const std::string& folder) {
-  const auto storage = LocalStorage(settings::AbsolutePath(".", folder));
-  std::string path = storage->Locate(project::kProjectFile);
-  const Status written = storage->PutIfAbsent(project::kProjectFile, kStarter);
-  if (!written && written.error().kind == ErrorKind::kConflict) {
-    return Fail(ErrorKind::kUsage, "{} already exists, and was left as it is", path);
-  }
-  SPILE_TRY(written);
+  auto path = project::CreateProjectFile(folder, project::kProjectFile, kStarterProject);
+  if (!path && path.error().kind == ErrorKind::kConflict) path.error().kind = ErrorKind::kUsage;
   return path;
 }
 

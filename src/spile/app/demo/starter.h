@@ -2,9 +2,11 @@
 
 #include <string>
 
-#include "spile/core/error.h"
+#include "spile/app/process.h"
+#include "spile/core/context.h"
 
-// Projects to start from. Neither function overwrites a file that a person wrote.
+// Projects to start from, and the system that the demo reads. Nothing here overwrites a file that a
+// person wrote.
 namespace spile::app {
 
 inline constexpr char kDemoTemplate[] = "customer-delivery";
@@ -15,5 +17,19 @@ Result<std::string> InitProject(const std::string& folder);
 /// Writes a project that reads the sandbox at `url` into `folder`, which must be empty or hold such
 /// a project, unedited. The model of `kDemoTemplate` that an earlier demo added is removed.
 Status WriteDemoProject(const std::string& folder, const std::string& url);
+
+/// A running `spile-sandbox`, which ends with this object or this process.
+struct Sandbox {
+  /// Starts the program that lies beside this one, and waits until it is ready.
+  static Result<Sandbox> Start();
+
+  /// Posts `body` to `/sandbox/ACTION` of its control API. Leases go into `state_folder`.
+  Status Control(std::string_view action, std::string body, const std::string& state_folder,
+                 const Context& context) const;
+
+  std::string program;
+  std::string url;
+  std::unique_ptr<Process> process;
+};
 
 }  // namespace spile::app

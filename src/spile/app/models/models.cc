@@ -5,9 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/app/models/sessions.h"
-#include "spile/app/models/suggestions.h"
 #include "spile/model/dependencies.h"
-#include "spile/model/inspect.h"
 
 namespace spile::app {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "spile/app/workspace.h"
+#include "spile/app/models/models.h"
 #include "spile/model/session.h"
 
 namespace spile::app {
@@ -40,5 +40,12 @@ class ModelSessions {
   model::Session::Reach reach_;
   std::unique_ptr<model::Session> session_;
 };
+
+/// `SuggestFields`, for a table of the session's model.
+Result<std::vector<FieldSuggestion>> SuggestFromSources(const Workspace& workspace,
+                                                        model::Session& session,
+                                                        const model::TableSpec& table,
+                                                        std::string_view column,
+                                                        const Context& context);
 
 }  // namespace spile::app

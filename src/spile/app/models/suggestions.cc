@@ -1,9 +1,8 @@
-#include "spile/app/models/suggestions.h"
-
 #include <algorithm>
 
 #include <arrow/type.h>
 
+#include "spile/app/models/sessions.h"
 #include "spile/model/amounts.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/inspect.h"

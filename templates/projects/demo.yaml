@@ -1,0 +1,51 @@
+# Written by `spile demo`.
+sources:
+  s4:
+    type: odata
+    url: &sandbox SANDBOX_URL
+    client: "100"
+    user: EXTRACT
+    password: sandbox   # for a real system, write ${env:S4_PASSWORD}
+    timezone: Europe/Berlin
+  ecc:
+    type: abap          # the same system's tables, through spile's add-on
+    url: *sandbox
+    client: "100"
+    user: EXTRACT
+    password: sandbox
+  buying:
+    type: ariba
+    url: *sandbox
+    token_url: *sandbox
+    realm: ACME
+    client_id: acme-reporting
+    client_secret: ariba-secret
+    api_key: ariba-key
+
+jobs:
+  sales:
+    source: s4
+    defaults: {service: API_SALES_ORDER_SRV}
+    tables:
+      customers: {service: API_BUSINESS_PARTNER, object: A_Customer}
+      orders: {object: A_SalesOrder, watermark: LastChangeDateTime}
+      items:
+        object: A_SalesOrderItem
+        watermark: {parent: orders, join: [SalesOrder]}
+  deliveries:
+    source: ecc
+    tables:
+      KNA1: {}
+      KNVV: {}
+      LIKP: {watermark: [ERDAT, AEDAT]}
+      LIPS: {watermark: {parent: LIKP, join: [VBELN]}}
+      VBAK: {watermark: [ERDAT, AEDAT]}
+      VBAP: {watermark: {parent: VBAK, join: [VBELN]}}
+      VBRK: {watermark: [ERDAT, AEDAT]}
+      ADR6: {}
+      T077X: {}
+      TCURX: {}
+  spend:
+    source: buying
+    tables:
+      requests: {object: RequestFactSystemView, mode: incremental, from: 2024-07-01, to: 2024-12-31}
