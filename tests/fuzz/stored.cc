@@ -1,8 +1,8 @@
 #include <arrow/type.h>
 
-#include "spile/delta/checkpoint.h"
 #include "spile/delta/deletion_vector.h"
-#include "spile/delta/protocol.h"
+#include "spile/delta/log.h"
+#include "spile/delta/snapshot.h"
 #include "spile/delta/statistics.h"
 #include "spile/read/read_plan.h"
 #include "spile/source/ariba/view.h"

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "spile/cli/handlers.h"
-#include "spile/storage/retry_stop.h"
+#include "spile/storage/store.h"
 
 namespace spile::cli {
 namespace {

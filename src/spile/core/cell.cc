@@ -90,6 +90,23 @@ double CellFloat(const arrow::Array& array, int64_t row) {
   return array.type_id() == Id::FLOAT ? Stored<float>(array, row) : Stored<double>(array, row);
 }
 
+std::weak_ordering CompareCells(const arrow::Array& left, int64_t left_row,
+                                const arrow::Array& right, int64_t right_row) {
+  if (left.IsNull(left_row) || right.IsNull(right_row)) {
+    return left.IsValid(left_row) <=> right.IsValid(right_row);
+  }
+  switch (left.type_id()) {
+    case Id::STRING:
+    case Id::BINARY:
+      return CellBytes(left, left_row) <=> CellBytes(right, right_row);
+    case Id::FLOAT:
+    case Id::DOUBLE:
+      return std::weak_order(CellFloat(left, left_row), CellFloat(right, right_row));
+    default:
+      return CellNumber(left, left_row) <=> CellNumber(right, right_row);
+  }
+}
+
 std::optional<std::string> CellText(const arrow::Array& array, int64_t row) {
   if (array.IsNull(row)) return std::nullopt;
   const arrow::DataType& type = *array.type();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,10 @@ std::string_view CellBytes(const arrow::Array& array, int64_t row);
 
 /// The value of a float or double cell.
 double CellFloat(const arrow::Array& array, int64_t row);
+
+/// Orders two cells of one plain type: text by its bytes, and null before any value.
+std::weak_ordering CompareCells(const arrow::Array& left, int64_t left_row,
+                                const arrow::Array& right, int64_t right_row);
 
 /// The `CellText` of each key column of one row.
 using Key = std::vector<std::optional<std::string>>;

@@ -4,11 +4,14 @@
 #include <cctype>
 #include <charconv>
 #include <filesystem>
+#include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <openssl/evp.h>
 
+#include "spile/core/secret.h"
 #include "spile/core/text.h"
 
 namespace spile {
@@ -161,6 +164,9 @@ void FindForm(const Layer& layer, std::string_view form, std::string_view label,
   }
 }
 
+std::mutex mutex;
+Redactor hidden_values;
+
 }  // namespace
 
 void Redactor::Add(std::string_view value, std::string_view label) {
@@ -193,6 +199,18 @@ std::string Redactor::Apply(std::string_view text) const {
     done = std::max(done, end);
   }
   return redacted.append(text.substr(done));
+}
+
+Secret::Secret(std::string value) : value_(std::move(value)) { HideAs(value_, kStars); }
+
+void HideAs(std::string_view value, std::string_view label) {
+  const std::scoped_lock lock(mutex);
+  hidden_values.Add(value, label);
+}
+
+std::string Redact(std::string_view text) {
+  const std::scoped_lock lock(mutex);
+  return hidden_values.Apply(text);
 }
 
 }  // namespace spile

@@ -55,4 +55,11 @@ std::optional<std::string> ParseHex(std::string_view hex);
 
 std::string RandomUuid();
 
+/// Joins the texts that `spell` makes of `items`.
+std::string JoinEach(auto&& items, std::string_view separator, const auto& spell) {
+  Names parts;
+  for (const auto& item : items) parts.push_back(spell(item));
+  return Join(parts, separator);
+}
+
 }  // namespace spile

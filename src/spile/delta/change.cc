@@ -8,7 +8,6 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/cell.h"
-#include "spile/delta/pruning.h"
 #include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
 #include "spile/sql/temporary_table.h"

@@ -1,10 +1,9 @@
-#include "spile/delta/clustering.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include <arrow/type.h>
 
+#include "spile/delta/rewrite.h"
 #include "spile/delta/statistics.h"
 
 namespace spile::delta {

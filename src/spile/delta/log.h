@@ -41,4 +41,10 @@ const Txn* FindTxn(const std::vector<Txn>& txns, std::string_view application);
 Result<int64_t> WriteCommit(Storage& storage, int64_t base, const Actions& actions,
                             const Context& context);
 
+/// Adds the actions in one file of a checkpoint.
+Status ReadCheckpoint(Storage& storage, const std::string& path, Actions& actions);
+
+/// Writes `state` as the classic checkpoint of `version`, and points `_last_checkpoint` at it.
+Status WriteCheckpoint(Storage& storage, int64_t version, const Actions& state);
+
 }  // namespace spile::delta

@@ -16,11 +16,9 @@ namespace spile::delta {
 namespace {
 
 std::string UriOf(const std::string& path) {
-  Names segments = Split(path, '/');
-  for (std::string& segment : segments) {
-    segment = ReplaceAll(arrow::util::UriEscape(segment), "%3D", "=");
-  }
-  return Join(segments, "/");
+  return JoinEach(Split(path, '/'), "/", [](const std::string& segment) {
+    return ReplaceAll(arrow::util::UriEscape(segment), "%3D", "=");
+  });
 }
 
 std::unexpected<Error> NotNullBroken(const std::string& column) {

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "spile/delta/actions.h"
@@ -46,5 +48,16 @@ DataFile Removal(DataFile file);
 
 /// For how long the table's owner wants removed files kept, if the table says so.
 Result<std::optional<Micros>> DeclaredRetention(const Metadata& metadata);
+
+/// "none", "name" or "id".
+std::string ColumnMapping(const Snapshot& table);
+
+/// These fail with `kRefused`, naming each feature that stands in the way. One that the protocol
+/// lists but the table does not use is no obstacle.
+Status CheckReadable(const Snapshot& table);
+Status CheckWritable(const Snapshot& table);
+
+/// The refusal to read a table that uses `feature`.
+std::unexpected<Error> Unreadable(const Snapshot& table, std::string_view feature);
 
 }  // namespace spile::delta

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "spile/http/exchange.h"
 #include "spile/http/oauth.h"
-#include "spile/http/retries.h"
 #include "spile/http/transport.h"
 #include "spile/limits/connection_limit.h"
 #include "spile/limits/logon_guard.h"

@@ -8,10 +8,24 @@
 #include <curl/curl.h>
 
 #include "spile/http/exchange.h"
-#include "spile/http/route.h"
+#include "spile/http/settings.h"
+#include "spile/http/url.h"
 
 // Internal to this folder.
 namespace spile::http {
+
+/// How to reach one origin.
+struct Route {
+  Url url;
+  Secret proxy;         ///< Empty for none.
+  std::string trusted;  ///< The certificates of the system and of `ca_file`, as PEM.
+};
+
+/// Finds the proxy and the trusted certificates, from the settings, the environment and the system.
+Result<Route> FindRoute(const Settings& settings, Url url);
+
+/// `Basic ...` for an Authorization header. `Redact` hides it from then on.
+Secret BasicAuthorization(const std::string& user, const Secret& password);
 
 /// Up to this size, a body is not worth recycled memory.
 inline constexpr int64_t kSmallBodyBytes = 64 << 10;

@@ -147,4 +147,13 @@ std::string ResolveLink(std::string_view base, std::string_view link) {
   return EncodeForbidden(WithoutDotSegments(path).append(link.substr(mark)));
 }
 
+std::string LanguageOf(const Settings& settings) {
+  Fields fields = settings.parameters;
+  if (const auto url = ParseUrl(settings.url)) fields.append_range(ParseQuery(url->query));
+  for (const auto& [name, value] : fields) {
+    if (EqualsIgnoringCase(name, "sap-language")) return value;
+  }
+  return "";
+}
+
 }  // namespace spile::http

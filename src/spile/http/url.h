@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,5 +38,8 @@ std::string WithParameters(std::string target, const Fields& parameters);
 /// the link names is dropped, since back ends name themselves behind a proxy. Escapes stay as they
 /// are; only bytes that no URL may hold are encoded, and `#`, which here is part of a key.
 std::string ResolveLink(std::string_view base, std::string_view link);
+
+/// The `sap-language` that requests carry, from the parameters or the URL; empty if none.
+std::string LanguageOf(const Settings& settings);
 
 }  // namespace spile::http

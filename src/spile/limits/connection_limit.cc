@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "spile/core/credentials.h"
-#include "spile/core/text.h"
 #include "spile/limits/long_wait.h"
 
 namespace spile {

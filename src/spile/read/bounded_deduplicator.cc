@@ -1,8 +1,9 @@
 #include "spile/read/bounded_deduplicator.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
-#include "spile/core/cell_order.h"
+#include "spile/core/cell.h"
 
 namespace spile {
 namespace {

@@ -8,9 +8,8 @@ namespace spile::sql {
 namespace {
 
 std::string ReadParquet(const Names& paths, std::string_view option) {
-  Names patterns;
-  for (const std::string& path : paths) patterns.push_back(MatchOnly(path));
-  return Format("read_parquet([{}], hive_partitioning = false, {})", Join(patterns, ", "), option);
+  return Format("read_parquet([{}], hive_partitioning = false, {})",
+                JoinEach(paths, ", ", MatchOnly), option);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <arrow/io/interfaces.h>
 
 #include "spile/core/context.h"
-#include "spile/storage/retry_stop.h"
+#include "spile/storage/store.h"
 
 namespace spile {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "spile/core/check.h"
@@ -23,5 +24,9 @@ Result<std::shared_ptr<Storage>> OpenStorage(const Store& store);
 /// Tries every operation that a commit needs, on a file of its own. The error names the one that
 /// failed.
 Status CheckStorage(Storage& storage, const CheckSink& passed);
+
+/// Once `stop` is requested, no store of this process repeats a failed request. To be called before
+/// any store is opened.
+void EndStoreRetriesOn(std::stop_token stop);
 
 }  // namespace spile

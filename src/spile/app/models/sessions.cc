@@ -1,6 +1,6 @@
 #include "spile/app/models/sessions.h"
 
-#include "spile/destination/delta/delta_table.h"
+#include "spile/destination/delta/delta_destination.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/project.h"

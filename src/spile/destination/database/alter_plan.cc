@@ -1,11 +1,10 @@
-#include "spile/destination/database/alter_plan.h"
-
 #include <ranges>
 #include <set>
 
 #include <arrow/type.h>
 
 #include "spile/destination/common.h"
+#include "spile/destination/database/table_operations.h"
 
 namespace spile::database {
 namespace {
@@ -31,12 +30,10 @@ Status CheckShape(const Snapshot& snapshot, const Commit& commit) {
 }
 
 std::string CreateIndex(const Snapshot& snapshot, const Names& key) {
-  Names columns;
-  for (const std::string& name : key | std::views::take(kMaxIndexedColumns)) {
-    columns.push_back(snapshot.dialect().Identifier(name));
-  }
+  const auto quoted = [&](const std::string& name) { return snapshot.dialect().Identifier(name); };
   // Not unique, since a table of history repeats keys.
-  return Format("CREATE INDEX ON {} ({})", snapshot.table(), Join(columns, ", "));
+  return Format("CREATE INDEX ON {} ({})", snapshot.table(),
+                JoinEach(key | std::views::take(kMaxIndexedColumns), ", ", quoted));
 }
 
 Result<std::string> Retype(const Snapshot& snapshot, const arrow::Field& field, bool replaces) {

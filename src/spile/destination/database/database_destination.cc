@@ -6,9 +6,8 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/destination/database/metadata_table.h"
-#include "spile/destination/database/scan.h"
 #include "spile/destination/database/staged.h"
-#include "spile/destination/database/write.h"
+#include "spile/destination/database/table_operations.h"
 #include "spile/sql/temporary_table.h"
 
 namespace spile::database {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "spile/destination/database/engine.h"
 #include "spile/destination/database/settings.h"

@@ -1,5 +1,3 @@
-#include "spile/destination/database/scan.h"
-
 #include <algorithm>
 #include <map>
 
@@ -8,6 +6,7 @@
 #include <arrow/type_traits.h>
 
 #include "spile/destination/database/staged.h"
+#include "spile/destination/database/table_operations.h"
 #include "spile/destination/database/values.h"
 #include "spile/sql/parquet_scan.h"
 #include "spile/sql/temporary_table.h"
@@ -42,10 +41,9 @@ std::string_view Operator(Op op) {
 std::string Filter(const Condition& condition, const Snapshot& snapshot) {
   if (condition.IsJunction()) {
     const bool all = condition.op == Op::kAnd;
-    Names tests;
-    for (const Condition& operand : condition.operands) tests.push_back(Filter(operand, snapshot));
-    if (tests.empty()) return all ? "TRUE" : "FALSE";
-    return "(" + Join(tests, all ? " AND " : " OR ") + ")";
+    if (condition.operands.empty()) return all ? "TRUE" : "FALSE";
+    const auto test = [&](const Condition& operand) { return Filter(operand, snapshot); };
+    return "(" + JoinEach(condition.operands, all ? " AND " : " OR ", test) + ")";
   }
   const Dialect& dialect = snapshot.dialect();
   const auto field = FindField(*snapshot.entry.record.schema, condition.column);

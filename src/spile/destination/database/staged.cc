@@ -72,13 +72,11 @@ std::string StagingTable::Value(const std::string& column) const {
 }
 
 std::string StagingTable::SameKey() const {
-  Names tests;
-  for (const std::string& name : key_) {
+  return JoinEach(key_, " AND ", [&](const std::string& name) {
     const std::string stored = "s." + dialect_->Identifier(name);
-    tests.push_back(Contains(key_with_nulls_, name) ? dialect_->Same(stored, Value(name))
-                                                    : stored + " = " + Value(name));
-  }
-  return Join(tests, " AND ");
+    return Contains(key_with_nulls_, name) ? dialect_->Same(stored, Value(name))
+                                           : stored + " = " + Value(name);
+  });
 }
 
 }  // namespace spile::database

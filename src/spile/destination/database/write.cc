@@ -1,5 +1,3 @@
-#include "spile/destination/database/write.h"
-
 #include <algorithm>
 #include <string>
 
@@ -9,8 +7,8 @@
 #include <arrow/type_traits.h>
 
 #include "spile/core/cell.h"
-#include "spile/destination/database/alter_plan.h"
 #include "spile/destination/database/staged.h"
+#include "spile/destination/database/table_operations.h"
 #include "spile/destination/database/values.h"
 
 namespace spile::database {
@@ -203,28 +201,22 @@ class Writer {
                                     staged.From(), deletes, table_, staged.SameKey()),
                              context_));
     SPILE_TRY(ExecuteAll(session_, PrepareZeros(snapshot_, commit_, staged), context_));
-    Names updates;
-    for (const std::string& name : commit_.schema->field_names()) {
-      updates.push_back(dialect_.Identifier(name) + " = " + staged.Value(name));
-    }
+    const std::string updates = JoinEach(names_, ", ", [&](const std::string& name) {
+      return dialect_.Identifier(name) + " = " + staged.Value(name);
+    });
     SPILE_TRY(Execute(Format(
         "MERGE INTO {0} AS s USING {1} ON {2} WHEN MATCHED AND {3} THEN DELETE WHEN MATCHED THEN "
         "UPDATE SET {4} WHEN NOT MATCHED AND NOT {3} THEN INSERT ({5}) VALUES ({6})",
-        table_, staged.From(), staged.SameKey(), deletes, Join(updates, ", "), Columns(),
-        Values(staged))));
+        table_, staged.From(), staged.SameKey(), deletes, updates, Columns(), Values(staged))));
     return gained;
   }
 
   std::string Columns() const {
-    Names columns = commit_.schema->field_names();
-    for (std::string& name : columns) name = dialect_.Identifier(name);
-    return Join(columns, ", ");
+    return JoinEach(names_, ", ", [&](const auto& name) { return dialect_.Identifier(name); });
   }
 
   std::string Values(const StagingTable& staged) const {
-    Names values = commit_.schema->field_names();
-    for (std::string& name : values) name = staged.Value(name);
-    return Join(values, ", ");
+    return JoinEach(names_, ", ", [&](const auto& name) { return staged.Value(name); });
   }
 
   const Snapshot& snapshot_;
@@ -235,6 +227,7 @@ class Writer {
   const Dialect& dialect_ = snapshot_.dialect();
   const Dialect::Traits& traits_ = dialect_.traits();
   const std::string table_ = snapshot_.table();
+  const Names names_ = commit_.schema->field_names();
 };
 
 /// Finds out on a new connection what became of a COMMIT that ended in `failure`.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "spile/delta/log.h"
-#include "spile/destination/delta/delta_table.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
@@ -59,6 +58,18 @@ class DeltaDestination final : public Destination {
   std::shared_ptr<Storage> storage_;
 };
 
+bool HoldsRows(const FileInfo& file) {
+  const Names segments = Split(file.path, '/');
+  const auto hidden = [](const std::string& name) {
+    return name.starts_with('_') || name.starts_with('.');
+  };
+  if (std::ranges::any_of(segments, hidden)) return false;
+  const std::string name = Lower(segments.back());
+  return name.starts_with("part-") ||
+         std::ranges::any_of(Names{".parquet", ".csv", ".tsv", ".orc", ".avro"},
+                             [&](const std::string& ending) { return name.contains(ending); });
+}
+
 }  // namespace
 
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
@@ -68,6 +79,23 @@ Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
 
 std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage) {
   return std::make_shared<DeltaDestination>(std::move(storage));
+}
+
+Result<Names> DataFilesIn(Storage& folder) {
+  SPILE_ASSIGN(const std::vector<FileInfo> files, folder.List(""));
+  Names paths;
+  for (const FileInfo& file : files) {
+    if (HoldsRows(file)) paths.push_back(file.path);
+  }
+  return paths;
+}
+
+std::unexpected<Error> ForeignTable(const Storage& folder, std::string_view what, bool adoptable) {
+  return Fail(ErrorKind::kRefused,
+              "{} holds {} that spile did not write, and is left alone; give the job or table "
+              "another name, or remove that folder{}",
+              folder.Locate(""), what,
+              adoptable ? ". A job's table can also adopt it, with `spile position set`" : "");
 }
 
 }  // namespace spile::delta

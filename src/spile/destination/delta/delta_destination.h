@@ -2,9 +2,12 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
+#include "spile/core/text.h"
 #include "spile/destination/destination.h"
 #include "spile/destination/project_site.h"
+#include "spile/storage/storage.h"
 
 namespace spile::delta {
 
@@ -21,5 +24,14 @@ Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings);
 
 /// A lake whose root is `storage`.
 std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage);
+
+/// The table whose folder is `storage`.
+Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context);
+
+/// The files in `folder` that a reader of it would take for a table's rows.
+Result<Names> DataFilesIn(Storage& folder);
+
+/// The refusal to write to `folder`, which holds `what`.
+std::unexpected<Error> ForeignTable(const Storage& folder, std::string_view what, bool adoptable);
 
 }  // namespace spile::delta

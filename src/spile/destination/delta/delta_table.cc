@@ -1,5 +1,3 @@
-#include "spile/destination/delta/delta_table.h"
-
 #include <algorithm>
 #include <set>
 
@@ -7,16 +5,14 @@
 
 #include "spile/core/remedy.h"
 #include "spile/delta/change.h"
-#include "spile/delta/damage.h"
 #include "spile/delta/position.h"
-#include "spile/delta/protocol.h"
-#include "spile/delta/pruning.h"
 #include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
+#include "spile/delta/snapshot.h"
 #include "spile/delta/statistics.h"
-#include "spile/delta/vacuum.h"
+#include "spile/delta/upkeep.h"
 #include "spile/destination/common.h"
-#include "spile/destination/delta/ownership.h"
+#include "spile/destination/delta/delta_destination.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {

@@ -1,7 +1,6 @@
 #include "spile/destination/files/files_destination.h"
 
 #include "spile/destination/delta/delta_destination.h"
-#include "spile/destination/files/files_table.h"
 
 namespace spile::files {
 namespace {

@@ -27,4 +27,13 @@ struct Settings {
 
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings);
 
+/// Holds the hidden Delta tables, beside the jobs' folders.
+inline constexpr char kHiddenFolder[] = "_spile";
+
+/// A folder of plain files cannot commit. Its rows are therefore committed to the Delta table
+/// `hidden`, and then delivered as files. Every `Write` first finishes an interrupted delivery. A
+/// `Write` without new rows only repairs the files.
+Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> root, const TableName& name,
+                                         FileFormat format, std::unique_ptr<Table> hidden);
+
 }  // namespace spile::files

@@ -1,13 +1,11 @@
-#include "spile/destination/files/files_table.h"
-
 #include <algorithm>
 #include <ranges>
 
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
-#include "spile/destination/delta/ownership.h"
-#include "spile/destination/files/file_manifest.h"
-#include "spile/destination/files/file_writer.h"
+#include "spile/destination/delta/delta_destination.h"
+#include "spile/destination/files/files_destination.h"
 #include "spile/sql/parquet_scan.h"
 
 namespace spile::files {
@@ -15,6 +13,53 @@ namespace {
 
 constexpr std::string_view kFilePrefix = "part-";
 constexpr size_t kFileDigits = 10;
+constexpr int kManifestVersion = 1;
+
+/// What a table's folder should hold. It is committed with the rows, before the folder is touched.
+struct FileManifest {
+  std::optional<std::string> position;
+  std::string fingerprint;  ///< Of the files' format.
+  int64_t files = 0;
+  int64_t bytes = 0;
+
+  /// The latest file's name while it is pending, and its name once delivered.
+  std::string waiting;
+  std::string name;
+
+  /// If that file replaces all others: the version of its commit.
+  std::optional<int64_t> replaces_before;
+
+  std::string ToJson() const;
+  static Result<FileManifest> FromJson(const std::string& text);
+};
+
+std::string FileManifest::ToJson() const {
+  nlohmann::json json = {
+      {"version", kManifestVersion}, {"format", fingerprint}, {"files", files}, {"bytes", bytes},
+      {"waiting", waiting},          {"name", name}};
+  if (position) json["position"] = *position;
+  if (replaces_before) json["replaces_before"] = *replaces_before;
+  return json.dump();
+}
+
+Result<FileManifest> FileManifest::FromJson(const std::string& text) try {
+  const auto json = nlohmann::json::parse(text);
+  if (json.at("version") != kManifestVersion) {
+    return Fail(ErrorKind::kMalformed, "a later version of spile wrote this folder; upgrade");
+  }
+  FileManifest manifest{.fingerprint = json.at("format"),
+                        .files = json.at("files"),
+                        .bytes = json.at("bytes"),
+                        .waiting = json.at("waiting"),
+                        .name = json.at("name")};
+  if (json.contains("position")) manifest.position = json.at("position").get<std::string>();
+  if (json.contains("replaces_before"))
+    manifest.replaces_before = json.at("replaces_before").get<int64_t>();
+  return manifest;
+} catch (const nlohmann::json::exception& error) {
+  return Fail(ErrorKind::kMalformed, "the record of the folder's files is damaged: {}",
+              error.what());
+}
 
 /// The number in the name of a file that spile delivered; nothing for any other file.
 std::optional<int64_t> NumberOf(std::string_view name) {

@@ -1,6 +1,74 @@
 #include "spile/destination/files/format.h"
 
+#include <arrow/array/array_base.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+#include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/writer.h>
+#include <parquet/properties.h>
+
+#include "spile/core/arrow_result.h"
+#include "spile/core/cell.h"
+#include "spile/stage/part_footer.h"
+
 namespace spile::files {
+namespace {
+
+using Output = std::shared_ptr<arrow::io::OutputStream>;
+
+Status Encode(const Parquet& format, const Schema& schema, const BatchSource& rows,
+              const Output& file) try {
+  SPILE_ASSIGN(const auto codec,
+               FromArrow(arrow::util::Codec::GetCompressionType(
+                   format.compression == "none" ? "uncompressed" : format.compression)));
+  parquet::WriterProperties::Builder properties;
+  properties.compression(codec)->max_row_group_length(kRowsPerPart);
+  SPILE_ASSIGN(const auto writer,
+               FromArrow(parquet::arrow::FileWriter::Open(
+                   *schema, arrow::default_memory_pool(), file, properties.build(),
+                   parquet::ArrowWriterProperties::Builder().set_use_threads(true)->build())));
+  int64_t group_bytes = 0;
+  SPILE_TRY(rows([&](const Batch& batch) -> Status {
+    if (group_bytes >= 2 * kBytesPerGroup) {
+      SPILE_TRY(FromArrow(writer->NewBufferedRowGroup()));
+      group_bytes = 0;
+    }
+    group_bytes += arrow::util::ReferencedBufferSize(*batch).ValueOr(0);
+    return FromArrow(writer->WriteRecordBatch(*batch));
+  }));
+  SPILE_TRY(FromArrow(
+      writer->AddKeyValueMetadata(arrow::key_value_metadata({kSparkVersionKey}, {kSparkVersion}))));
+  return FromArrow(writer->Close());
+} catch (const std::exception& error) {
+  return Fail(ErrorKind::kStorage, "{}", error.what());
+}
+
+Status Encode(const Csv& format, const Schema& schema, const BatchSource& rows,
+              const Output& file) {
+  std::string text;
+  const auto add_line = [&](const auto& cell_at, bool header) {
+    for (int column = 0; column < schema->num_fields(); ++column) {
+      if (column > 0) text += format.delimiter;
+      const bool is_text = header || schema->field(column)->type()->id() == arrow::Type::STRING;
+      AppendCsvCell(cell_at(column), is_text, format, text);
+    }
+    text += format.crlf ? "\r\n" : "\n";
+  };
+  if (format.header) add_line([&](int column) { return schema->field(column)->name(); }, true);
+  SPILE_TRY(FromArrow(file->Write(text)));
+  return rows([&](const Batch& batch) {
+    text.clear();
+    const auto& columns = batch->columns();
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      add_line([&](int column) { return CellText(*columns[column], row); }, false);
+    }
+    return FromArrow(file->Write(text));
+  });
+}
+
+}  // namespace
 
 Result<char> Csv::ParseSign(std::string_view text) {
   if (text == "\\t" || text == "tab") return '\t';
@@ -18,6 +86,30 @@ void Csv::Finish(const settings::MapReader& map) {
   if (null_value.find_first_of({delimiter, quote, '\r', '\n'}) != std::string::npos) {
     map.Forbid("null_value", "cannot hold the delimiter, a quote or a line break");
   }
+}
+
+std::string ExtensionOf(const FileFormat& format) {
+  return std::holds_alternative<Csv>(format) ? ".csv" : ".parquet";
+}
+
+std::string Fingerprint(const FileFormat& format) {
+  const Csv* csv = std::get_if<Csv>(&format);
+  // Any reader takes a folder of mixed compressions.
+  if (csv == nullptr) return "parquet";
+  return Format("csv {}{}{} {} {} {} {}", csv->delimiter, csv->quote, csv->escape, csv->header,
+                csv->crlf, csv->escape_formulas, csv->null_value);
+}
+
+Result<int64_t> WriteFile(Storage& storage, const std::string& path, const FileFormat& format,
+                          const Schema& schema, const BatchSource& rows) {
+  const BatchSource shaped = [&](const BatchSink& sink) {
+    return rows([&](const Batch& batch) { return Conform(batch, schema).and_then(sink); });
+  };
+  SPILE_ASSIGN(const Output file, storage.Create(path));
+  SPILE_TRY(std::visit([&](const auto& any) { return Encode(any, schema, shaped, file); }, format));
+  SPILE_ASSIGN(const int64_t bytes, FromArrow(file->Tell()));
+  SPILE_TRY(FromArrow(file->Close()));
+  return bytes;
 }
 
 }  // namespace spile::files

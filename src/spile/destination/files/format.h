@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "spile/core/csv.h"
+#include "spile/destination/common.h"
 #include "spile/settings/map_reader.h"
 
 namespace spile::files {
@@ -57,5 +58,15 @@ struct Csv : CsvStyle {
 };
 
 using FileFormat = std::variant<Parquet, Csv>;
+
+/// ".parquet" or ".csv".
+std::string ExtensionOf(const FileFormat& format);
+
+/// Differs for formats whose files differ.
+std::string Fingerprint(const FileFormat& format);
+
+/// Writes all of `rows` into one new file, in constant memory, and returns its size.
+Result<int64_t> WriteFile(Storage& storage, const std::string& path, const FileFormat& format,
+                          const Schema& schema, const BatchSource& rows);
 
 }  // namespace spile::files

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <cstring>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>

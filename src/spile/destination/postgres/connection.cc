@@ -79,9 +79,8 @@ constexpr Micros kMaxConnect = 30 * kSecond;
 constexpr Micros kMaxCancel = 2 * kSecond;
 
 std::string OneLine(std::string_view message) {
-  Names lines = Split(Trim(message), '\n');
-  for (std::string& line : lines) line = Trim(line);
-  return Abbreviate(Redact(Join(lines, " ")), 600);
+  const auto trimmed = [](const std::string& line) { return std::string(Trim(line)); };
+  return Abbreviate(Redact(JoinEach(Split(Trim(message), '\n'), " ", trimmed)), 600);
 }
 
 bool Ready(int socket, int events) {

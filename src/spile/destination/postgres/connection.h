@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "spile/core/context.h"
-#include "spile/destination/postgres/settings.h"
+#include "spile/destination/postgres/postgres_destination.h"
 #include "spile/sql/database.h"
 
 struct pg_conn;

@@ -1,5 +1,7 @@
 #include "spile/destination/postgres/postgres_destination.h"
 
+#include <map>
+
 #include <arrow/type.h>
 
 #include "spile/destination/database/database_destination.h"
@@ -30,25 +32,18 @@ class PostgresDialect final : public database::Dialect {
                  .indexes = true}) {}
 
   std::string TypeOf(const arrow::DataType& type) const override {
-    switch (type.id()) {
-      case arrow::Type::STRING:
-        return "text";
-      case arrow::Type::BINARY:
-        return "bytea";
-      case arrow::Type::INT8:
-        return "smallint";
-      case arrow::Type::FLOAT:
-        return "real";
-      case arrow::Type::DOUBLE:
-        return "double precision";
-      case arrow::Type::TIMESTAMP:
-        return "timestamp with time zone";
-      case arrow::Type::LIST:
-      case arrow::Type::STRUCT:
-        return "jsonb";
-      default:
-        return ReplaceAll(TypeName(type), "decimal", "numeric");
-    }
+    using enum arrow::Type::type;
+    static const std::map<arrow::Type::type, std::string> names = {
+        {STRING, "text"},
+        {BINARY, "bytea"},
+        {INT8, "smallint"},
+        {FLOAT, "real"},
+        {DOUBLE, "double precision"},
+        {TIMESTAMP, "timestamp with time zone"},
+        {LIST, "jsonb"},
+        {STRUCT, "jsonb"}};
+    if (names.contains(type.id())) return names.at(type.id());
+    return ReplaceAll(TypeName(type), "decimal", "numeric");
   }
 
   std::string Describe(const database::Address& address) const override {

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "spile/http/language.h"
 #include "spile/http/url.h"
 #include "spile/source/abap/abap_object.h"
 #include "spile/source/abap/addon/addon_reader.h"

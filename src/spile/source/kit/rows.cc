@@ -8,7 +8,7 @@
 #include <arrow/record_batch.h>
 
 #include "spile/core/arrow_result.h"
-#include "spile/core/cell_order.h"
+#include "spile/core/cell.h"
 #include "spile/core/column_builder.h"
 
 namespace spile::inline kit {

@@ -10,7 +10,6 @@
 #include "spile/core/context.h"
 #include "spile/core/text.h"
 #include "spile/http/client.h"
-#include "spile/http/language.h"
 #include "spile/http/url.h"
 #include "spile/source/kit/json.h"
 #include "spile/source/odata/odata_object.h"

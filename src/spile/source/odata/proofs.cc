@@ -3,7 +3,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/type.h>
 
-#include "spile/core/cell_order.h"
+#include "spile/core/cell.h"
 #include "spile/source/odata/filter.h"
 #include "spile/source/refusal.h"
 #include "spile/source/unset.h"

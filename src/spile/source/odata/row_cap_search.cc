@@ -5,7 +5,7 @@
 #include <arrow/type_traits.h>
 
 #include "spile/core/arrow_result.h"
-#include "spile/core/cell_order.h"
+#include "spile/core/cell.h"
 #include "spile/source/odata/filter.h"
 #include "spile/source/odata/proofs.h"
 #include "spile/source/odata/row_cap.h"

@@ -15,7 +15,7 @@
 
 #include "core/outcomes.h"
 #include "source/contract/subject.h"
-#include "spile/core/cell_order.h"
+#include "spile/core/cell.h"
 #include "spile/source/key_lookup.h"
 
 namespace spile::contract {

@@ -6,6 +6,12 @@
 
 namespace spile::delta {
 
+/// Whether `file` is there as it was committed, with its deletion vector.
+Result<bool> IsIntact(Storage& storage, const DataFile& file);
+
+/// The table's files that are not whole. In an object store, this takes one listing.
+Result<std::vector<DataFile>> LostFiles(const Snapshot& table, const Context& context);
+
 /// The data files, deletion vectors and positions that no version has needed for `retention`. The
 /// table's own retention wins if it is longer. Other programs' files are never listed.
 Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retention,
