@@ -111,6 +111,7 @@ class Scenario {
     watermark_.clear();
     table.watermarks.clear();
     table.mode = dice_.Percent(20) ? Mode::kFull : Mode::kIncremental;
+    table.source_cursor = follows_cursor();
     if (reloads() || costs_quota()) return;
     if (offers_ == Offer::kFeed && dice_.Percent(85)) {
       table.mode = Mode::kChanges;
