@@ -86,7 +86,7 @@ bool State(std::string_view input) {
     const std::string folder = EmptyFolder();
     WriteFile(folder + "/slice-0.json", text);
     const auto manifest = Stage(LocalStorage(folder), LocalStorage(folder)).Read("0");
-    return manifest && manifest->mark.done;
+    return manifest && manifest->progress.done;
   }
   return true;
 }

@@ -5,7 +5,7 @@
 
 #include "spile/core/secret.h"
 #include "spile/destination/destination.h"
-#include "spile/limits/retest.h"
+#include "spile/limits/logon_guard.h"
 
 namespace spile::app {
 

@@ -6,7 +6,7 @@
 
 #include "spile/cluster/shared_stage.h"
 #include "spile/sync/run.h"
-#include "spile/table/run_options.h"
+#include "spile/table/table_settings.h"
 
 // The three steps of one table's run, for separate processes. `host` is the destination in whose
 // folder for the table the load is staged: the table's own, or another that is made of files.

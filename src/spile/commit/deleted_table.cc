@@ -1,5 +1,3 @@
-#include "spile/commit/deleted_table.h"
-
 #include <arrow/type.h>
 #include <nlohmann/json.hpp>
 

@@ -2,7 +2,6 @@
 
 #include <arrow/type.h>
 
-#include "spile/commit/deleted_table.h"
 #include "spile/commit/schema_change.h"
 #include "spile/core/remedy.h"
 #include "spile/sql/parquet_scan.h"

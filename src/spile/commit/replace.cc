@@ -1,10 +1,81 @@
 #include <algorithm>
 
-#include "spile/commit/vanished.h"
+#include <arrow/type.h>
+#include <arrow/type_traits.h>
+
 #include "spile/commit/write_mode.h"
 
 namespace spile {
 namespace {
+
+/// A key column's value in a form that it shares with the same value in the type `other`.
+std::string Comparable(const arrow::Field& field, const arrow::DataType& other) {
+  const arrow::DataType& type = *field.type();
+  std::string column = sql::Identifier(field.name());
+  const auto either = [&](bool (*is)(arrow::Type::type)) {
+    return is(type.id()) || is(other.id());
+  };
+  if (type.Equals(other)) return column;
+  if (either(arrow::is_temporal)) {
+    // ISO 8601 and SAP's digits differ in punctuation and in the zeros at their end.
+    return Format("nullif(rtrim(regexp_replace({}::VARCHAR, '\\D', '', 'g'), '0'), '')", column);
+  }
+  if (arrow::is_binary(type.id())) return Format("hex({})", column);
+  if (arrow::is_binary(other.id())) return Format("upper(replace({}::VARCHAR, '-', ''))", column);
+  if (!either(arrow::is_string)) return column;
+  if (!arrow::is_string(type.id())) return column + "::VARCHAR";
+  return Format("coalesce(TRY_CAST({0} AS {1})::VARCHAR, nullif(trim({0}), ''))", column,
+                sql::TypeSql(other));
+}
+
+/// Finds the stored rows that a load replaces with no row of its own, even if their key has since
+/// been renamed, retyped or exchanged. Of several that match one loaded row, only the newest
+/// version counts as replaced. Describes them in `vanished`, and returns how many keys have gone.
+Result<int64_t> FindVanished(const Load& load, const Rows& rows, Vanished& vanished) {
+  const Rows old = rows.WithSchema(vanished.schema);
+  const Names key = SharedKey(load, old.renaming());
+  if (key.empty()) {
+    SPILE_ASSIGN(vanished.rows, old.Stored());
+    return old.table().rows();
+  }
+  bool unique = key == StoredKey(load, old.renaming());
+  Names ours;
+  Names theirs;
+  Names same;
+  for (const std::string& name : key) {
+    const auto stored = FindField(*old.schema(), name);
+    const auto loaded = FindField(*rows.schema(), name);
+    unique = unique && stored->type()->Equals(loaded->type());
+    ours.push_back(Comparable(*stored, *loaded->type()));
+    theirs.push_back(Format("{} AS _spile_{}", Comparable(*loaded, *stored->type()), same.size()));
+    same.push_back(Format("{} IS NOT DISTINCT FROM _spile_{}", ours.back(), same.size()));
+  }
+  Names identity = key;
+  std::string newest_first;
+  if (old.schema()->GetFieldByName(kLoadedAtColumn)) {
+    identity.emplace_back(kLoadedAtColumn);
+    newest_first = Format("ORDER BY {} DESC NULLS LAST", kLoadedAtColumn);
+  }
+  SPILE_ASSIGN(const std::string stored, old.Stored({.columns = identity}));
+  SPILE_ASSIGN(const std::string staged, rows.Staged(load.parts));
+  const auto leaving = std::make_shared<sql::TemporaryTable>(old.database());
+  vanished.scratch = leaving;
+  SPILE_TRY(leaving->Fill(Format("FROM {} ANTI JOIN (SELECT {} FROM {}) ON {}", stored,
+                                 Join(theirs, ", "), Upserts(staged), Join(same, " AND ")),
+                          old.context()));
+  SPILE_ASSIGN(const int64_t lost, old.Count(leaving->name()));
+  if (!unique) {
+    SPILE_TRY(old.database().Execute(
+        Format("INSERT INTO {} FROM {} QUALIFY count(*) OVER (PARTITION BY {} {}) > 1",
+               leaving->name(), stored, Join(ours, ", "), newest_first),
+        old.context()));
+  }
+  SPILE_ASSIGN(const int64_t count, old.Count(leaving->name()));
+  if (count > 0) {
+    SPILE_ASSIGN(vanished.rows, old.StoredWithKeys(identity, leaving->name()));
+  }
+  return lost;
+}
 
 /// Takes the parts as they are, unless they hold deletes or repeat a key.
 Result<WritePlan> PlanCopy(Commit::Kind kind, const Load& load, const Rows& rows) {

@@ -6,7 +6,6 @@
 
 #include "spile/sql/parquet_scan.h"
 #include "spile/sql/row_hash.h"
-#include "spile/sql/wide.h"
 
 namespace spile {
 

@@ -53,6 +53,11 @@ Names SharedKey(const Load& load, const Renaming& renaming);
 /// The same, for a table whose old rows are to stay. Fails if it has a key that they cannot take.
 Result<Names> SharedKeyOfHistory(const Load& load, const Rows& rows);
 
+/// Saves the rows of the relation `vanished`, which has the schema of `old`, in the table `name`,
+/// unless a run that died has done so already. Its columns follow the names that `load` gives.
+Status SaveVanished(const std::string& vanished, const Load& load, const Rows& old,
+                    Destination& destination, const TableName& name);
+
 /// Commits a plan that was made from the parts `given`, and returns the table's version.
 Result<int64_t> CommitPlan(const WritePlan& plan, const Rows& rows, const Names& key,
                            const std::optional<std::string>& position,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 #include <string_view>
 
@@ -49,5 +50,8 @@ struct Context {
   /// Waits, unless interrupted.
   Status Sleep(Micros duration) const;
 };
+
+/// Is called for each step of a check that passed.
+using CheckSink = std::function<void(std::string_view step, std::string_view detail)>;
 
 }  // namespace spile

@@ -10,8 +10,8 @@
 #include "spile/core/cell.h"
 #include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
+#include "spile/sql/row_hash.h"
 #include "spile/sql/temporary_table.h"
-#include "spile/sql/wide.h"
 
 namespace spile::delta {
 namespace {

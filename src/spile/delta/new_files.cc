@@ -10,7 +10,7 @@
 #include "spile/core/cell.h"
 #include "spile/delta/statistics.h"
 #include "spile/sql/parquet_scan.h"
-#include "spile/sql/wide.h"
+#include "spile/sql/row_hash.h"
 
 namespace spile::delta {
 namespace {

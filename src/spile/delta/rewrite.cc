@@ -9,7 +9,7 @@
 #include "spile/core/parallel.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/splice.h"
-#include "spile/sql/wide.h"
+#include "spile/sql/row_hash.h"
 
 namespace spile::delta {
 namespace {

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "spile/core/check.h"
 #include "spile/core/column.h"
 #include "spile/core/condition.h"
 #include "spile/core/context.h"

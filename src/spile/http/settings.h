@@ -7,7 +7,7 @@
 
 #include "spile/core/clock.h"
 #include "spile/core/secret.h"
-#include "spile/limits/retest.h"
+#include "spile/limits/logon_guard.h"
 #include "spile/settings/map_reader.h"
 
 namespace spile::http {

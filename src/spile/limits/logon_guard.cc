@@ -1,7 +1,6 @@
 #include "spile/limits/logon_guard.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <fstream>
 

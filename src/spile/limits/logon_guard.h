@@ -8,9 +8,15 @@
 #include "spile/core/context.h"
 #include "spile/core/secret.h"
 #include "spile/limits/file_lock.h"
-#include "spile/limits/retest.h"
 
 namespace spile {
+
+/// Whether a logon is tried although it was rejected before. Success lifts the block.
+enum class Retest {
+  kNever,
+  kIfChanged,  ///< Only with a secret that has not been rejected.
+  kAlways,
+};
 
 /// Keeps a wrong password from being sent twice by the threads and processes of a state folder.
 /// Untested logons go one at a time. A rejected logon leaves a file that blocks the rest.

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <arrow/type.h>
-#include <nlohmann/json.hpp>
 
 #include "spile/catalog/true_amount.h"
 #include "spile/model/dependencies.h"

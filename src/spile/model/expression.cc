@@ -1,7 +1,6 @@
 #include "spile/model/expression.h"
 
 #include <algorithm>
-#include <optional>
 
 #include <nlohmann/json.hpp>
 

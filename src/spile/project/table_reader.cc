@@ -1,6 +1,5 @@
 #include "spile/project/table_reader.h"
 
-#include <algorithm>
 #include <cctype>
 #include <map>
 

@@ -8,7 +8,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/core/column_builder.h"
-#include "spile/read/bounded_deduplicator.h"
+#include "spile/read/deduplicator.h"
 #include "spile/stage/slice_writer.h"
 
 namespace spile {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "spile/core/cell.h"
-#include "spile/core/check.h"
 #include "spile/core/column.h"
 #include "spile/core/condition.h"
 #include "spile/core/context.h"
@@ -45,7 +44,7 @@ struct Capabilities {
   bool count = false;
   bool key_ranges = false;  ///< Reads and counts honour `Query::range`.
   bool first_rows = false;  ///< The first few rows in some order cost little.
-  bool changes = false;     ///< The source can tell what changed since a position.
+  bool changes = false;     ///< It may track changes. If not, reading them fails with `kUsage`.
   bool change_log = false;  ///< Its changes can also be read as a log: see `Changes::as_log`.
   bool window = false;      ///< Raw options fix which rows are read, so no condition can be added.
   bool mixed_or = true;     ///< An OR may span different columns.
@@ -134,8 +133,9 @@ struct RowDigest {
 };
 
 struct Page {
-  /// The query's columns, `_rescued` and, in changes, `kDeleteColumn`. May be empty. Rows may
-  /// repeat those of earlier pages, but outside of changes a key stands only once in a page.
+  /// The query's columns, `_rescued` and, in changes that delete, `kDeleteColumn`. May be empty.
+  /// Rows may repeat those of earlier pages, but outside of changes a key stands only once in a
+  /// page.
   Batch rows;
 
   /// Passing this to `Read` continues after this page. Empty if the read would have to start over.
@@ -177,9 +177,10 @@ struct ReadEnd {
   /// Whether the way of paging passes over no row even while others come and go.
   bool gapless = true;
 
-  int64_t at_least = 0;                 ///< The replies showed that the slice has this many rows.
-  std::optional<std::string> position;  ///< After reading changes: where the next read begins.
-  bool unchanged = false;               ///< The known digest holds, so no page was sent.
+  int64_t at_least = 0;  ///< The replies showed that the slice has this many rows.
+  std::optional<std::string>
+      position;            ///< Where the next read of changes begins, if all were taken.
+  bool unchanged = false;  ///< The known digest holds, so no page was sent.
 };
 
 /// One table, view or function of a source. Every method may be called from several threads.
@@ -206,7 +207,7 @@ class SourceObject {
   }
 
   /// Divides a query of about `rows` rows into at most `wanted` slices, perhaps just one, that
-  /// together hold each row once.
+  /// together hold each row once. With `serial_slices`, there may be more.
   virtual Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                           const Context& context) = 0;
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <arrow/type.h>
 #include <arrow/type_fwd.h>
 
 namespace spile::sql {
@@ -11,5 +12,9 @@ namespace spile::sql {
 ///
 /// Joining on it takes a few bytes a row, however wide the rows are.
 std::string RowHash(const arrow::FieldVector& fields);
+
+/// To sort or store rows, DuckDB takes megabytes for each column and cannot spill them. Large sets
+/// of wide rows should therefore only stream through it.
+inline bool IsWide(const arrow::Schema& schema) { return schema.num_fields() > 100; }
 
 }  // namespace spile::sql

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <nlohmann/json.hpp>
-
 #include "spile/sql/syntax_tree.h"
 
 namespace spile::sql {

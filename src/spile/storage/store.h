@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <string>
 
-#include "spile/core/check.h"
+#include "spile/core/context.h"
 #include "spile/storage/storage.h"
 
 namespace spile {

@@ -7,7 +7,7 @@
 
 #include "spile/read/staged_read.h"
 #include "spile/table/position.h"
-#include "spile/table/run_options.h"
+#include "spile/table/table_settings.h"
 
 namespace spile {
 

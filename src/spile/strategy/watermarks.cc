@@ -5,8 +5,8 @@
 #include <arrow/record_batch.h>
 
 #include "spile/read/completeness.h"
+#include "spile/source/errors.h"
 #include "spile/source/key_lookup.h"
-#include "spile/source/refusal.h"
 
 namespace spile {
 namespace {

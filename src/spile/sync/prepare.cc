@@ -1,7 +1,6 @@
 #include "spile/sync/prepare.h"
 
 #include "spile/strategy/chooser.h"
-#include "spile/sync/shape.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"

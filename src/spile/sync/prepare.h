@@ -5,6 +5,7 @@
 #include <string>
 
 #include "spile/strategy/strategy.h"
+#include "spile/table/drift.h"
 
 namespace spile {
 
@@ -38,5 +39,10 @@ struct PreparedRun {
 /// would lose changes or values. `open` is as for `OpenProjection`.
 Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, const Context& context,
                             const std::shared_ptr<SourceObject>& open = nullptr);
+
+/// Compares the table's columns with the source's, and completes `run`: it may come to read
+/// everything, or leave new columns out. Returns whether the table must be rebuilt. Fails if stored
+/// values would be lost or mixed with values of another meaning, unless the user has agreed.
+Result<bool> DecideShape(const Drift& drift, PreparedRun& run);
 
 }  // namespace spile

@@ -3,7 +3,6 @@
 #include <optional>
 #include <string>
 
-#include "spile/table/run_options.h"
 #include "spile/table/table_settings.h"
 
 namespace spile {

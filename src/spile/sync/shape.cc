@@ -1,9 +1,8 @@
-#include "spile/sync/shape.h"
-
 #include <arrow/type.h>
 
 #include "spile/commit/schema_change.h"
 #include "spile/core/remedy.h"
+#include "spile/sync/prepare.h"
 #include "spile/table/children.h"
 
 namespace spile {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "spile/table/position.h"
 #include "spile/table/projection.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "spile/table/run_options.h"
 #include "spile/table/table_settings.h"
 
 namespace spile {

@@ -142,4 +142,11 @@ struct TableJob {
   std::string state_folder;  ///< The project's `.spile`, or its profile's folder in there.
 };
 
+/// What the user asks of a run.
+struct RunOptions {
+  bool full = false;      ///< Reads everything, whatever the position.
+  bool backfill = false;  ///< Adds new columns even to a large table, which reads it whole.
+  bool allow_mass_delete = false;
+};
+
 }  // namespace spile

@@ -10,7 +10,7 @@
 
 #include "spile/core/calendar.h"
 #include "spile/core/column_builder.h"
-#include "spile/read/key_set.h"
+#include "spile/read/deduplicator.h"
 
 namespace spile {
 namespace {

@@ -1,7 +1,6 @@
 #include "spile/model/sheet/mapping.h"
 
 #include <algorithm>
-#include <map>
 
 #include <arrow/util/string.h>
 

@@ -7,7 +7,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/source/abap/key_text.h"
-#include "spile/source/abap/parents.h"
+#include "spile/source/abap/known_tables.h"
 #include "spile/source/abap/sorted_rows.h"
 #include "spile/source/abap/table/predicate.h"
 

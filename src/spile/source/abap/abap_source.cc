@@ -8,9 +8,9 @@
 #include "spile/source/abap/call/rfc.h"
 #include "spile/source/abap/call/rfc_library.h"
 #include "spile/source/abap/call/soap.h"
+#include "spile/source/abap/known_tables.h"
 #include "spile/source/abap/push.h"
 #include "spile/source/abap/read_table/read_table_reader.h"
-#include "spile/source/abap/s4hana.h"
 
 namespace spile::abap {
 namespace {

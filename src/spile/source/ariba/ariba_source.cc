@@ -5,7 +5,7 @@
 #include "spile/core/calendar.h"
 #include "spile/http/url.h"
 #include "spile/source/ariba/view.h"
-#include "spile/source/refusal.h"
+#include "spile/source/errors.h"
 
 namespace spile::ariba {
 namespace {

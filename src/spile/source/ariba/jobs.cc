@@ -6,7 +6,7 @@
 #include "spile/core/arrow_result.h"
 #include "spile/source/ariba/decoder.h"
 #include "spile/source/ariba/view.h"
-#include "spile/source/key_not_unique.h"
+#include "spile/source/errors.h"
 #include "spile/source/kit/json.h"
 
 namespace spile::ariba {

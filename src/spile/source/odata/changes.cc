@@ -6,9 +6,9 @@
 
 #include "spile/core/remedy.h"
 #include "spile/http/url.h"
+#include "spile/source/errors.h"
 #include "spile/source/kit/rows.h"
 #include "spile/source/odata/links.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

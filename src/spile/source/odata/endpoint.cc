@@ -7,7 +7,7 @@
 
 #include "spile/core/arrow_result.h"
 #include "spile/http/url.h"
-#include "spile/source/refusal.h"
+#include "spile/source/errors.h"
 
 namespace spile::odata {
 namespace {

@@ -1,4 +1,3 @@
-#include <cstring>
 #include <map>
 
 #include <simdjson.h>

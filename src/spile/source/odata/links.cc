@@ -1,7 +1,6 @@
 #include "spile/source/odata/links.h"
 
 #include <algorithm>
-#include <functional>
 #include <map>
 #include <optional>
 #include <ranges>
@@ -14,8 +13,7 @@
 #include "spile/core/remedy.h"
 #include "spile/core/secret.h"
 #include "spile/http/url.h"
-#include "spile/source/key_not_unique.h"
-#include "spile/source/refusal.h"
+#include "spile/source/errors.h"
 
 namespace spile::odata {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/source/errors.h"
 #include "spile/source/key_lookup.h"
 #include "spile/source/odata/filter.h"
 #include "spile/source/odata/links.h"
 #include "spile/source/odata/proven_reader.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

@@ -11,10 +11,10 @@
 #include "spile/core/text.h"
 #include "spile/http/client.h"
 #include "spile/http/url.h"
+#include "spile/source/errors.h"
 #include "spile/source/kit/json.h"
 #include "spile/source/odata/odata_object.h"
 #include "spile/source/odata/reply.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

@@ -5,9 +5,9 @@
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
 
+#include "spile/source/errors.h"
 #include "spile/source/odata/links.h"
 #include "spile/source/odata/scan.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

@@ -4,8 +4,8 @@
 #include <arrow/type.h>
 
 #include "spile/core/cell.h"
+#include "spile/source/errors.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/refusal.h"
 #include "spile/source/unset.h"
 
 namespace spile::odata {

@@ -1,7 +1,7 @@
 #include "spile/source/odata/proven_reader.h"
 
+#include "spile/source/errors.h"
 #include "spile/source/odata/scan.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <arrow/array/array_base.h>
 
+#include "spile/source/errors.h"
 #include "spile/source/odata/filter.h"
-#include "spile/source/refusal.h"
 
 namespace spile::odata {
 namespace {

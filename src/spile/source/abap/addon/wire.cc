@@ -1,7 +1,6 @@
 #include "spile/source/abap/addon/wire.h"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 
 #include <zlib.h>

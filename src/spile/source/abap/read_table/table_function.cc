@@ -1,7 +1,5 @@
 #include "spile/source/abap/read_table/table_function.h"
 
-#include <algorithm>
-
 #include "spile/source/abap/read_table/open_sql.h"
 
 namespace spile::abap {

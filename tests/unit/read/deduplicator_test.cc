@@ -1,4 +1,4 @@
-#include "spile/read/bounded_deduplicator.h"
+#include "spile/read/deduplicator.h"
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>

@@ -1,8 +1,19 @@
 #pragma once
 
 #include "spile/core/cell.h"
+#include "spile/core/error.h"
 
 namespace spile {
+
+/// Whether a source refused a request or found it too costly. Another request may still work.
+inline bool Declined(const Error& error) {
+  return error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kTooLarge;
+}
+
+/// Whether a source may simply not know what was named. Gateway often says so with 400 or 403.
+inline bool MayBeUnknown(const Error& error) {
+  return error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kNotFound;
+}
 
 /// The failure of a read in which different rows have the same `key` in the columns `names`.
 inline std::unexpected<Error> KeyNotUnique(const Names& names, const Key& key) {
