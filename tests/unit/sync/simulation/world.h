@@ -175,6 +175,8 @@ class World {
   Result<SyncReport> Run(const RunOptions& options, Trouble& trouble) {
     story_.Tell("run{}{}", options.full ? " --full" : "",
                 options.allow_mass_delete ? " --allow-mass-delete" : "");
+    // Two runs never begin in the same instant. That time is what tells their positions apart.
+    company_.machine_clock.Advance(kMillisecond);
     TableJob job = Job();
     job.destination = delta::MakeDestination(std::make_shared<FaultyStorage>(
         lake_, [&](std::string_view operation) { return trouble.AtStorage(operation); }));
