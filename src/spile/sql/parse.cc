@@ -4,6 +4,8 @@
 #include <deque>
 #include <set>
 
+#include <nlohmann/json.hpp>
+
 #include "spile/sql/syntax_tree.h"
 
 namespace spile::sql {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <nlohmann/json.hpp>
+
 #include "spile/sql/syntax_tree.h"
 
 namespace spile::sql {
