@@ -18,6 +18,7 @@ include(cmake/dependencies.cmake)
 include(cmake/module.cmake)
 
 enable_testing()
+add_subdirectory(recipes)
 add_subdirectory(templates)
 add_subdirectory(web)
 add_subdirectory(src/spile)

@@ -37,7 +37,7 @@ spile_module(model USES limits commit catalog model/csv)
 spile_module(model/sheet USES model zip LIBRARIES pugixml::pugixml)
 spile_module(connectors USES source/abap source/ariba source/odata
   destination/adbc destination/delta destination/files destination/postgres)
-spile_module(project USES connectors sync model)
+spile_module(project USES connectors sync model LIBRARIES spile_recipes)
 spile_module(importer USES project)
 spile_module(app USES importer)
 spile_module(app/explore USES app)

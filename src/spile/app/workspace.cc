@@ -1,6 +1,7 @@
 #include "spile/app/workspace.h"
 
 #include "spile/app/guarded_destination.h"
+#include "spile/strategy/change_documents.h"
 #include "spile/strategy/chooser.h"
 
 namespace spile::app {
@@ -85,6 +86,9 @@ Result<TableJob> Workspace::Job(const TableName& table) {
   SPILE_TRY(CheckWriteMethod(job));
   SPILE_ASSIGN(const std::string source, project_.SourceOf(table));
   SPILE_ASSIGN(job.source, OpenSource(source));
+  auto& logs = change_logs_[source];
+  if (!logs) logs = std::make_shared<ChangeLogs>();
+  job.change_logs = logs;
   return job;
 }
 

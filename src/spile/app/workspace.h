@@ -66,6 +66,7 @@ class Workspace {
   project::Project project_;
   bool served_ = false;
   std::map<std::string, std::shared_ptr<Source>> sources_;
+  std::map<std::string, std::shared_ptr<ChangeLogs>> change_logs_;  ///< By source.
   std::map<std::string, std::shared_ptr<Destination>> destinations_;
 };
 

@@ -43,7 +43,8 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
                     status.as_of.transform(ToTheSecond), LastStatus(status),
                     status.running ? "true" : "false",
                     state.deletes_checked_at.transform(ToTheSecond), Digits(state.unfinished_rows),
-                    Listed(state.awaiting_backfill, ", "), Listed(Problems(status), "; ")});
+                    Listed(state.awaiting_backfill, ", "), Listed(Problems(status), "; "),
+                    state.compared_at.transform(ToTheSecond), Digits(state.missed)});
   }
   PrintRows({{"table"},
              {"version", kNumber},
@@ -54,7 +55,9 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
              {"deletes_checked_at"},
              {"unfinished_rows", kNumber},
              {"awaiting_backfill"},
-             {"problem"}},
+             {"problem"},
+             {"compared_at"},
+             {"missed", kNumber}},
             rows, style);
 }
 
@@ -71,6 +74,14 @@ Names Remarks(const TableState& state) {
   if (state.cut_at) {
     remarks.push_back(Format("it is no whole copy: `max_rows` ended the read at {} rows",
                              FormatCount(*state.cut_at)));
+  }
+  if (!state.comparable) {
+    remarks.emplace_back(
+        "its source cannot be read again at will, so only a reload compares its rows");
+  }
+  if (state.missed > 0) {
+    remarks.push_back(Format("comparing has found {} changes that the watermark or feed missed",
+                             FormatCount(state.missed)));
   }
   if (state.costs_quota) {
     remarks.emplace_back("to spare the quota, deletes are looked for only by `spile run --full`");
@@ -92,7 +103,8 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
     rows.push_back(
         {name, state.version ? FormatCount(state.rows) : Cell(), state.version.transform(Digits),
          status.as_of.transform(Ago), status.running ? app::kRunning : LastStatus(status),
-         state.deletes_checked_at.transform(Ago).value_or(status.seeks_deletes ? "never" : "-")});
+         state.deletes_checked_at.transform(Ago).value_or(status.seeks_deletes ? "never" : "-"),
+         state.compared_at.transform(Ago)});
     for (const Names& list : {Problems(status), Remarks(state)}) {
       for (const std::string& remark : list) remarks.push_back(name + ": " + remark);
     }
@@ -102,7 +114,8 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
              {"version", kNumber},
              {"as of"},
              {"last run"},
-             {"deletes looked for"}},
+             {"deletes looked for"},
+             {"all rows compared"}},
             rows, {.null_text = "-"});
   if (!remarks.empty()) PrintLine("");
   for (const std::string& remark : remarks) PrintLine(remark);
@@ -126,6 +139,7 @@ Json StateJson(const TableName& table, const TableState& state) {
               {"marks", state.bookmarks},
               {"read_at", state.read_at.transform(FormatTimestamp)},
               {"deletes_checked_at", state.deletes_checked_at.transform(FormatTimestamp)},
+              {"compared_at", state.compared_at.transform(FormatTimestamp)},
               {"awaiting_backfill", state.awaiting_backfill},
               {"unfinished_rows", state.unfinished_rows},
               {"cut_at", state.cut_at}};

@@ -20,6 +20,18 @@ inline constexpr char kLoadedAtColumn[] = "_loaded_at";
 /// What becomes of a merged table's row that the source no longer has.
 enum class Deletes { kMove, kRemove, kKeep };
 
+/// How many rows a commit may remove: at most `rows`, or `percent` of the table if that is more.
+struct DeleteLimit {
+  double percent = 10;
+  int64_t rows = 20;
+  bool may_empty = false;  ///< Otherwise removing all rows is too many, however few they are.
+
+  bool Allows(int64_t lost, int64_t stored) const {
+    if (lost > 0 && lost == stored && !may_empty) return false;
+    return lost <= rows || static_cast<double>(lost) * 100 <= percent * static_cast<double>(stored);
+  }
+};
+
 /// What a table's schema does not tell of its rows.
 struct StoredRows {
   std::optional<Names> key;  ///< Nothing if it is the load's; empty if none tells the rows apart.
@@ -73,6 +85,7 @@ struct Load {
   StoredRows stored;
 
   Deletes deletes = Deletes::kMove;
+  DeleteLimit max_delete;
   bool allow_mass_delete = false;
   std::optional<std::string> position;
 };

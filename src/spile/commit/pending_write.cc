@@ -35,16 +35,16 @@ PendingWrite::PendingWrite(Load load, Rows rows, WritePlan plan)
 
 PendingWrite::~PendingWrite() { DiscardOwnParts(plan_, rows_, load_.parts); }
 
-Status PendingWrite::CheckMassDelete() const {
-  constexpr int64_t kFewRows = 100;
+Status PendingWrite::CheckMassDelete(std::string_view cause) const {
   const int64_t lost = plan_.counts.deleted;
   const int64_t stored = rows_.table().rows();
-  const bool many = lost == stored || (lost > kFewRows && lost * 10 > stored);
-  if (lost == 0 || !many || load_.allow_mass_delete) return {};
-  return Fail(ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
-              "the table would lose {} of its {} rows, and a lost authorisation in the source "
-              "looks just like that; nothing was changed. If the rows are really gone, run again",
-              lost == stored ? "all" : FormatCount(lost), FormatCount(stored));
+  if (load_.allow_mass_delete || load_.max_delete.Allows(lost, stored)) return {};
+  return Fail(
+      ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
+      "the table would lose {} of its {} rows, which is more than its `max_delete`; nothing "
+      "was changed. {}. If the rows are really gone, run again",
+      lost == stored ? "all" : FormatCount(lost), FormatCount(stored),
+      cause.empty() ? "A lost authorisation in the source looks just like that" : cause);
 }
 
 Status PendingWrite::SaveDeleted(Destination& destination, const TableName& name) {

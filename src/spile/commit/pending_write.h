@@ -21,9 +21,11 @@ class PendingWrite {
 
   const Load& load() const { return load_; }
 
-  /// Fails with `kMassDelete` if the table would lose all of its rows, or more than a tenth and
-  /// over 100.
-  Status CheckMassDelete() const;
+  const Applied& counts() const { return plan_.counts; }
+
+  /// Fails with `kMassDelete` if the table would lose more rows than the load's `max_delete`.
+  /// `cause` says what is known of why they went.
+  Status CheckMassDelete(std::string_view cause = "") const;
 
   /// Saves the rows that are about to go in the `_deleted` table of `name`, if the load keeps one.
   Status SaveDeleted(Destination& destination, const TableName& name);

@@ -101,6 +101,7 @@ struct LogWalk {
   std::string position_file;
   bool overwritten = false;
   bool restored = false;
+  bool edited = false;
 };
 
 Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
@@ -119,6 +120,8 @@ Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
     }
     const CommitInfo info = commit->info.value_or(CommitInfo());
     walk.overwritten = walk.overwritten || ReplacesAllRows(info);
+    walk.edited =
+        walk.edited || (info.operation != "OPTIMIZE" && !info.operation.starts_with("VACUUM"));
     --walk.version;
     if (info.operation != "RESTORE") continue;
     walk.restored = true;
@@ -135,6 +138,7 @@ Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
 void CompareFiles(const FileSummary& then, const FileSummary& now, bool restored,
                   StoredPosition& position) {
   if (now.paths == then.paths) return;
+  position.edited = true;
   // A compaction writes new files, and keeps the number of rows.
   if (restored || now.rows != then.rows || now.newest <= then.newest) {
     position.overwritten = true;
@@ -164,7 +168,8 @@ Result<StoredPosition> ReadPosition(const Snapshot& table) {
   StoredPosition position{.path = cleaned ? PointedTo(table.txns) : walk.position_file,
                           .ours = walk.end != LogWalk::End::kCreation || !walk.restored,
                           .latest = !cleaned && walk.version == table.log.latest,
-                          .overwritten = walk.overwritten};
+                          .overwritten = walk.overwritten,
+                          .edited = walk.edited};
   if (position.path.empty()) {
     position.text = property;
     position.overwritten = position.overwritten && property;

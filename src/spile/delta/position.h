@@ -21,6 +21,7 @@ struct StoredPosition {
   bool ours = false;                ///< Whether spile has committed to the table.
   bool latest = false;              ///< Whether nothing was committed after it.
   bool overwritten = false;         ///< Whether another program may have replaced the rows since.
+  bool edited = false;              ///< Whether it may have changed any of them.
   std::string warning;              ///< What the log cannot tell, for the user.
 };
 

@@ -78,6 +78,9 @@ class Table {
   /// Whether the rows were replaced or salvaged after `position` was stored.
   virtual bool overwritten() const = 0;
 
+  /// Whether another program is known to have changed any rows since then.
+  virtual bool edited() const { return overwritten(); }
+
   /// Fails, naming the cause, if this table cannot be written or is another program's.
   virtual Status CheckWritable() const = 0;
 

@@ -123,6 +123,8 @@ class CurlClient final : public Client {
     return clock_offset_.transform([](Micros offset) { return Ticks() + offset; });
   }
 
+  std::string SystemId() override { return ReplaceAll(transport_.SessionName(), "_", "/"); }
+
  private:
   const Url& url() const { return transport_.url(); }
 

@@ -74,6 +74,9 @@ class Client {
 
   /// The server's clock now, never ahead of it, from the `Date` of the latest reply.
   virtual std::optional<Micros> ServerTime() const = 0;
+
+  /// "SID/CLIENT", if an SAP system has named itself in the cookie of a session.
+  virtual std::string SystemId() = 0;
 };
 
 }  // namespace spile::http

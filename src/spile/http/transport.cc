@@ -41,10 +41,14 @@ Status Transport::CheckRoute(const std::function<void(std::string_view, std::str
   return {};
 }
 
-bool Transport::HasSession() {
+std::string Transport::SessionName() {
+  constexpr std::string_view kLead = "\tSAP_SESSIONID_";
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(
-      cookies_, [](const std::string& cookie) { return cookie.contains("\tSAP_SESSIONID_"); });
+  for (const std::string& cookie : cookies_) {
+    const size_t at = cookie.find(kLead);
+    if (at != std::string::npos) return Split(cookie.substr(at + kLead.size()), '\t').front();
+  }
+  return "";
 }
 
 void Transport::ForgetCookies() {

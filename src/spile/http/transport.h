@@ -25,7 +25,10 @@ class Transport {
                     const Context& context);
 
   /// Whether SAP has set the cookie of a security session.
-  bool HasSession();
+  bool HasSession() { return !SessionName().empty(); }
+
+  /// What follows `SAP_SESSIONID_` in that cookie's name: `SID_CLIENT`.
+  std::string SessionName();
 
   void ForgetCookies();
   void Recycle(std::string body);

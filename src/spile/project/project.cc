@@ -4,6 +4,7 @@
 
 #include "spile/project/budget_reader.h"
 #include "spile/project/model_reader.h"
+#include "spile/project/recipe_reader.h"
 #include "spile/project/serve_reader.h"
 #include "spile/settings/files.h"
 
@@ -57,6 +58,8 @@ Result<Project> Project::Load(const std::string& folder, const std::string& prof
   project.document_ = std::make_shared<const Node>(std::move(document));
   SPILE_ASSIGN(project.tables_, ListTables(project.Section("jobs"), project.folder_));
   SPILE_ASSIGN(project.budget_, ReadBudget(project.Section("budget"), project.folder_));
+  SPILE_ASSIGN(const Recipes recipes, ReadRecipes(project.Section("recipes"), project.folder_));
+  project.recipes_ = std::make_shared<const Recipes>(recipes);
   SPILE_TRY(project.Check());
   return project;
 }
@@ -128,6 +131,16 @@ Result<const TableEntry*> Project::Entry(const TableName& name) const {
 Result<TableSettings> Project::Table(const TableName& name) const {
   SPILE_ASSIGN(const TableEntry* entry, Entry(name));
   return ReadTable(*this, *entry, tables_, Pass::kUse);
+}
+
+Result<std::shared_ptr<const Recipes>> Project::RecipesOf(const std::string& source) const {
+  const auto* kind = KindOf(source, Pass::kUse);
+  if (kind == nullptr || !kind->traits.abap_tables) return recipes_;
+  SPILE_ASSIGN(auto sap, SapRecipes());
+  if (recipes_->empty()) return sap;
+  auto all = std::make_shared<Recipes>(*recipes_);
+  all->insert_range(*sap);
+  return all;
 }
 
 Result<std::string> Project::SourceOf(const TableName& name) const {

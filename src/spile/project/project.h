@@ -68,6 +68,10 @@ class Project {
   Result<std::vector<TableName>> Select(const Names& selectors) const;
 
   Result<TableSettings> Table(const TableName& name) const;
+
+  /// The project's own recipes and, for a source of ABAP tables, spile's.
+  Result<std::shared_ptr<const Recipes>> RecipesOf(const std::string& source) const;
+
   Result<std::string> SourceOf(const TableName& name) const;
 
   /// Also of a model's table.
@@ -86,6 +90,7 @@ class Project {
   std::string state_folder_;
   Budget budget_;
   std::shared_ptr<const Node> document_;
+  std::shared_ptr<const Recipes> recipes_;
   std::vector<TableEntry> tables_;  ///< Point into `document_`.
 };
 

@@ -5,6 +5,7 @@
 #include "spile/connectors/kind.h"
 #include "spile/project/budget_reader.h"
 #include "spile/project/model_reader.h"
+#include "spile/project/recipe_reader.h"
 #include "spile/project/serve_reader.h"
 #include "spile/project/table_reader.h"
 #include "spile/settings/json_schema.h"
@@ -42,6 +43,10 @@ const KeyList& Sections() {
         .Of(ModelTypes)
         .Many(kNamed)
         .Help("Business tables that are built from copied ones, by name.");
+    keys.Add("recipes")
+        .Of(RecipeTypes)
+        .Many(kNamed)
+        .Help("How your own tables change, by the object's name. An entry replaces spile's own.");
     keys.Add("serve")
         .Of<ServeSettings>("serve", &ServeSettings::Keys)
         .Help("The settings of `spile serve`.");

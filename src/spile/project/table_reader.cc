@@ -4,6 +4,7 @@
 #include <map>
 
 #include "spile/project/project.h"
+#include "spile/strategy/chooser.h"
 #include "spile/strategy/mode_rules.h"
 
 namespace spile::project {
@@ -126,8 +127,8 @@ class TableReader {
 
   TableSettings Read() {
     const MapReader map{*entry_.table, reader_, entry_.job->Find("defaults")};
-    const auto* kind =
-        project_.KindOf(reader_.Text(entry_.job->Find("source")).value_or(""), reader_.pass());
+    const std::string source = reader_.Text(entry_.job->Find("source")).value_or("");
+    const auto* kind = project_.KindOf(source, reader_.pass());
     const SourceTraits* traits = kind != nullptr ? &kind->traits : nullptr;
     if (kind != nullptr) CheckKeysSuit(*kind, map);
     TableSettings table = ReadTableKeys(map, entry_.name);
@@ -135,6 +136,16 @@ class TableReader {
     if (traits != nullptr && traits->check_table != nullptr) traits->check_table(map, table.object);
     ApplyModeRules(map, traits, [&](const Node& node) { return ReadWatermarks(node); }, table);
     table.Finish(map);
+    for (const Watermark& watermark : table.watermarks) {
+      if (!watermark.change_class.empty() && traits != nullptr && !traits->abap_tables) {
+        map.Forbid("watermark", "can name change documents only for a source of `type: abap`");
+      }
+    }
+    if (reader_.in_use()) {
+      const auto recipes = project_.RecipesOf(source);
+      if (!recipes) reader_.Reject(*entry_.table, recipes.error().message);
+      table.recipes = recipes.value_or(nullptr);
+    }
     return table;
   }
 
@@ -162,6 +173,14 @@ class TableReader {
   Watermark ReadWatermark(const Node& node) {
     if (node.kind != Node::Kind::kMap) return {.column = ReadColumn(&node)};
     auto watermark = settings::ReadMap<Watermark>(node, reader_);
+    if (node.Child("change_documents") != nullptr || node.Child("key") != nullptr) {
+      reader_.Require(node, "change_documents");
+      if (!Except(node.Keys(), {"change_documents", "key"}).empty()) {
+        reader_.Reject(node,
+                       "change documents are a watermark of their own; list it beside the others");
+      }
+      return watermark;
+    }
     if (node.Child("parent") == nullptr && node.Child("join") == nullptr) {
       for (const char* key : {"date", "time"}) reader_.Require(node, key);
       return watermark;
@@ -222,7 +241,7 @@ class TableReader {
     if (!reader_.status()) return nullptr;
     auto settings = std::make_shared<TableSettings>(
         TableReader(project_, *parent, tables_, reader_, ancestors_, this).Read());
-    if (settings->watermarks.empty()) {
+    if (&ChooseStrategy(*settings) != &kWatermarkSync) {
       reader_.Reject(*node, Format("the parent {} at {} has no watermark", parent->name.table,
                                    parent->table->Place()));
     }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/core/parallel.h"
+#include "spile/stage/key_json.h"
 
 namespace spile {
 namespace {
@@ -33,14 +34,13 @@ Condition ConditionFromJson(const Json& json) {
   return condition;
 }
 
-std::optional<Key> BoundFromJson(const Json& json) {
-  if (json.is_null()) return std::nullopt;
-  Key key;
-  for (const Json& part : json) key.push_back(Optional<std::string>(part));
-  return key;
-}
-
 }  // namespace
+
+Query PlannedQuery::QueryOf(const Projection& projection) const {
+  Query query = projection.QueryFor(condition);
+  query.range = range;
+  return query;
+}
 
 std::string ReadPlan::ToJson() const {
   Json json = {{"version", kPlanVersion},
@@ -51,6 +51,7 @@ std::string ReadPlan::ToJson() const {
                {"selections", Json::array()}};
   json["columns"] = columns;
   if (max_rows) json["max_rows"] = *max_rows;
+  if (digest_rows > 0) json["digest_rows"] = digest_rows;
   if (mass_delete) json["mass_delete"] = true;
   if (changes) {
     json["changes"] = {
@@ -65,6 +66,11 @@ std::string ReadPlan::ToJson() const {
     json["selections"].push_back({{"condition", ConditionToJson(planned.condition)},
                                   {"count", planned.count},
                                   {"slices", slices}});
+    Json& stored = json["selections"].back();
+    if (!planned.range.IsWhole())
+      stored["range"] = Json::array({planned.range.after, planned.range.up_to});
+    if (const auto& known = planned.known_digest)
+      stored["digest"] = Json::array({known->rows, known->hash});
   }
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -82,10 +88,18 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
     }
     json.at("columns").get_to(plan.columns);
     plan.max_rows = Optional<int64_t>(json.value("max_rows", Json()));
+    plan.digest_rows = json.value("digest_rows", int64_t{0});
     plan.mass_delete = json.value("mass_delete", false);
     for (const Json& stored : json.at("selections")) {
       PlannedQuery& planned = plan.queries.emplace_back(ConditionFromJson(stored.at("condition")),
                                                         Optional<int64_t>(stored.at("count")));
+      if (stored.contains("range")) {
+        planned.range = {BoundFromJson(stored["range"].at(0)),
+                         BoundFromJson(stored["range"].at(1))};
+      }
+      if (stored.contains("digest")) {
+        planned.known_digest = {stored["digest"].at(0), stored["digest"].at(1)};
+      }
       for (const Json& slice : stored.at("slices")) {
         planned.slices.push_back(
             {{BoundFromJson(slice.at("after")), BoundFromJson(slice.at("up_to"))},
@@ -106,15 +120,17 @@ Result<std::optional<ReadPlan>> SavedPlan(const Stage& stage) {
 
 std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& plan,
                                   size_t index) {
-  const auto& [condition, count, slices] = plan.queries[index];
-  Query query = projection.QueryFor(condition);
+  const PlannedQuery& planned = plan.queries[index];
+  const std::vector<Slice>& slices = planned.slices;
+  Query query = planned.QueryOf(projection);
   // Small pages would only slow a search for rows that the source does not filter.
   if (plan.max_rows && projection.object->CanPushDown(query.where)) query.limit = plan.max_rows;
   std::vector<SliceTask> tasks;
   tasks.reserve(slices.size());
   for (const Slice& slice : slices) {
     tasks.push_back({Format("{}-{}of{}", index, tasks.size() + 1, slices.size()), query, slice,
-                     count.has_value(), plan.max_rows});
+                     planned.count.has_value(), plan.max_rows, plan.digest_rows,
+                     planned.known_digest});
   }
   return tasks;
 }
@@ -127,19 +143,15 @@ std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& 
   return tasks;
 }
 
-Result<std::vector<PlannedQuery>> PlanQueries(const Projection& projection,
-                                              const std::vector<Condition>& conditions,
-                                              const std::optional<Changes>& changes,
-                                              int connections, const Context& context) {
+Status PlanQueries(const Projection& projection, std::span<PlannedQuery> queries,
+                   const std::optional<Changes>& changes, int connections, const Context& context) {
   // A feed's own protocol says when changes are complete, and counting would extract it twice.
   const bool countable =
       !projection.capabilities().checks_totals &&
       (!changes || (!changes->since && !projection.description().capabilities.change_log));
-  std::vector<PlannedQuery> queries(conditions.size());
   const auto plan = [&](size_t index, const Context& own) -> Status {
     PlannedQuery& planned = queries[index];
-    planned.condition = conditions[index];
-    Query query = projection.QueryFor(planned.condition);
+    Query query = planned.QueryOf(projection);
     if (countable) {
       SPILE_ASSIGN(planned.count, projection.object->Count(query, own));
     }
@@ -155,8 +167,7 @@ Result<std::vector<PlannedQuery>> PlanQueries(const Projection& projection,
                  projection.object->Plan(query, rows, static_cast<int>(wanted), own));
     return {};
   };
-  SPILE_TRY(ForEachParallel(conditions.size(), connections, context, plan));
-  return queries;
+  return ForEachParallel(queries.size(), connections, context, plan);
 }
 
 }  // namespace spile

@@ -8,11 +8,15 @@
 
 namespace spile {
 
-/// The rows that match one condition, and the slices in which they are read.
+/// The rows of a key range that match one condition, and the slices in which they are read.
 struct PlannedQuery {
   Condition condition;
   std::optional<int64_t> count;  ///< From before the read.
   std::vector<Slice> slices;
+  KeyRange range;
+  std::optional<RowDigest> known_digest;  ///< Of the range, which then is one slice.
+
+  Query QueryOf(const Projection& projection) const;
 };
 
 /// All that a read needs to be carried out, now or after a crash.
@@ -25,6 +29,7 @@ struct ReadPlan {
   std::vector<PlannedQuery> queries;
   Names columns;                    ///< Of the source, that the parts hold.
   std::optional<int64_t> max_rows;  ///< Ends the read of its one query early.
+  int64_t digest_rows = 0;          ///< As in `ReadOptions`.
   bool mass_delete = false;         ///< The mass-delete guard has stopped its commit.
 
   /// Whether it is one step of a load, and others follow.
@@ -45,11 +50,9 @@ std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& 
 /// Those of all its queries.
 std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& plan);
 
-/// Counts the rows of each condition, and splits large sets so that each slice fills about one
-/// part and every connection has work.
-Result<std::vector<PlannedQuery>> PlanQueries(const Projection& projection,
-                                              const std::vector<Condition>& conditions,
-                                              const std::optional<Changes>& changes,
-                                              int connections, const Context& context);
+/// Counts the rows of each query, and splits large ones so that each slice fills about one part
+/// and every connection has work.
+Status PlanQueries(const Projection& projection, std::span<PlannedQuery> queries,
+                   const std::optional<Changes>& changes, int connections, const Context& context);
 
 }  // namespace spile

@@ -47,16 +47,21 @@ class SliceReader {
     progress_ = manifest_.progress;
     progress_.shortfalls = shortfalls;
     if (restarts) progress_.dropped = 0;
+    // Rows of several passes are not the rows of any one digest.
+    if (restarts && task_.digest_rows > 0) progress_.blocks.emplace();
+    if (shortfalls > 0) progress_.blocks.reset();
 
     room_ = task_.max_rows.value_or(INT64_MAX) - manifest_.Rows();
 
     SliceWriter writer(stage_, task_.name, manifest_);
-    const ReadOptions options{progress_.checkpoint, shortfalls, task_.counted};
+    const ReadOptions options{progress_.checkpoint, shortfalls, task_.counted, task_.digest_rows,
+                              restarts && shortfalls == 0 ? task_.known_digest : std::nullopt};
     const PageSink stage_page = [&](const Page& page) -> Result<bool> {
       if (deduplicator_.MustRecall(*page.rows)) {
         SPILE_TRY(writer.Flush());
         SPILE_TRY(RememberStaged());
       }
+      RecordDigests(page);
       SPILE_ASSIGN(const Batch rows, Accept(page.rows));
       progress_.checkpoint = page.checkpoint;
       advanced_ = true;
@@ -69,6 +74,10 @@ class SliceReader {
     if (room_ > 0) {
       SPILE_ASSIGN(
           end, projection_.object->Read(task_.query, task_.slice, options, stage_page, context_));
+    }
+    if (end.unchanged) {
+      manifest_.progress = {.done = true, .unchanged = true};
+      return {};
     }
     progress_.done = true;
     progress_.checkpoint.clear();
@@ -87,6 +96,19 @@ class SliceReader {
     const bool feed =
         changes_ && (changes_->since || projection_.description().capabilities.change_log);
     return !feed && !projection_.capabilities().serial_slices && !projection_.key().empty();
+  }
+
+  void RecordDigests(const Page& page) {
+    if (!progress_.blocks) return;
+    const KeyColumns keys(*page.rows, projection_.key());
+    int64_t end = 0;
+    for (const auto& [rows, hash] : page.digests) {
+      end += rows;
+      if (rows > 0 && end <= page.rows->num_rows()) {
+        progress_.blocks->push_back({keys.At(end - 1), rows, hash});
+      }
+    }
+    if (end != page.rows->num_rows()) progress_.blocks.reset();
   }
 
   Status RememberStaged() {
@@ -109,6 +131,7 @@ class SliceReader {
         after && !keep.empty() && KeyColumns(*rows, projection_.key()).At(0) == after) {
       keep.front() = false;
     }
+    if (std::ranges::contains(keep, false)) progress_.blocks.reset();
     context_.progress->Advance(std::ranges::count(keep, true));
     std::vector<bool> belong = projection_.Belong(*rows);
     if (const int at = rows->schema()->GetFieldIndex(kDeleteColumn); at >= 0) {

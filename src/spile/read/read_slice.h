@@ -14,6 +14,8 @@ struct SliceTask {
   Slice slice;
   bool counted = false;
   std::optional<int64_t> max_rows;  ///< The slice is done once it has staged so many.
+  int64_t digest_rows = 0;          ///< As in `ReadOptions`.
+  std::optional<RowDigest> known_digest;
 };
 
 /// Reads a slice into the stage, from wherever `manifest` stands, until it is done. Rows that are

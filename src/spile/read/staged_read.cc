@@ -35,6 +35,17 @@ int64_t RowsIn(const Works& works) {
   return rows;
 }
 
+QueryOutcome OutcomeOf(const Works& works) {
+  QueryOutcome outcome{.rows = TotalsOf(works).distinct, .blocks = std::vector<DigestedBlock>()};
+  for (const Work& work : works) {
+    const SliceProgress& progress = work.manifest.progress;
+    outcome.unchanged = progress.unchanged;
+    if (!progress.blocks) outcome.blocks.reset();
+    if (outcome.blocks) outcome.blocks->append_range(*progress.blocks);
+  }
+  return outcome;
+}
+
 class StagedRead {
  public:
   StagedRead(const Projection& projection, ReadPlan plan, const Stage& stage, int connections)
@@ -61,6 +72,7 @@ class StagedRead {
     for (size_t i = 0; i < queries.size(); ++i) {
       SPILE_TRY(Confirm(i, queries[i], context));
       const ReadTotals totals = TotalsOf(queries[i]);
+      staged.queries.push_back(OutcomeOf(queries[i]));
       staged.gapless = staged.gapless && totals.gapless;
       // Slices only overlap if the source mistakes their bounds, which would show in the total.
       if (queries[i].size() > 1 && totals.distinct != plan_.queries[i].count) {
@@ -117,7 +129,7 @@ class StagedRead {
 
   Status Confirm(size_t index, Works& works, const Context& context) {
     const PlannedQuery& planned = plan_.queries[index];
-    CountCheck check(*projection_.object, projection_.QueryFor(planned.condition), planned.count);
+    CountCheck check(*projection_.object, planned.QueryOf(projection_), planned.count);
     while (RowsIn(works) != plan_.max_rows) {
       SPILE_ASSIGN(const bool whole, check.IsComplete(TotalsOf(works), context));
       if (whole) return {};
@@ -155,7 +167,7 @@ class StagedRead {
 
   /// Every slice is whole but the total is not, so some rows lie in no range, as null keys do.
   Status Unsplit(size_t index, Works& works) {
-    plan_.queries[index].slices = {Slice{}};
+    plan_.queries[index].slices = {Slice{plan_.queries[index].range}};
     for (Work& work : works) SPILE_TRY(stage_.Clear(work.task.name, work.manifest));
     SPILE_TRY(stage_.SavePlan(plan_.ToJson()));
     SPILE_ASSIGN(works, Open(index));
@@ -182,9 +194,8 @@ Result<Staged> StageAll(const Projection& projection, const Stage& stage,
   SPILE_ASSIGN(std::optional<ReadPlan> plan, SavedPlan(stage));
   if (!plan || !Conceals(plan->definition, definition)) {
     SPILE_TRY(stage.Discard());
-    plan = {.definition = Conceal(definition)};
-    SPILE_ASSIGN(plan->queries,
-                 PlanQueries(projection, {Condition{}}, std::nullopt, connections, context));
+    plan = {.definition = Conceal(definition), .queries = std::vector<PlannedQuery>(1)};
+    SPILE_TRY(PlanQueries(projection, plan->queries, std::nullopt, connections, context));
     SPILE_TRY(stage.SavePlan(plan->ToJson()));
   }
   return ReadToStage(projection, *std::move(plan), stage, connections, context);

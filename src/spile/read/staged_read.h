@@ -9,6 +9,13 @@
 
 namespace spile {
 
+/// What the read of one query has shown.
+struct QueryOutcome {
+  int64_t rows = 0;                                  ///< That the source sent.
+  bool unchanged = false;                            ///< Its known digest holds.
+  std::optional<std::vector<DigestedBlock>> blocks;  ///< Cover all of its rows, in order.
+};
+
 /// The outcome of a whole read.
 struct Staged {
   std::vector<Part> parts;
@@ -18,6 +25,7 @@ struct Staged {
   bool cut = false;                     ///< By the plan's `max_rows`, so the source may have more.
   bool unique = true;                   ///< False if a key may stand twice.
   std::optional<std::string> position;  ///< Of a feed.
+  std::vector<QueryOutcome> queries;
 };
 
 /// Reads the slices of a saved plan that are not done, in parallel, and checks each query

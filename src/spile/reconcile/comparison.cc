@@ -41,6 +41,15 @@ Status HashRows(const Comparison& comparison, const Context& context) {
       context);
 }
 
+/// Selects the hashes of the table's rows, or of each key's newest version.
+std::string CurrentHashes(const Comparison& comparison) {
+  std::string stored = "FROM hashes WHERE NOT _spile_source";
+  if (!comparison.keeps_versions) return stored;
+  return Format(
+      "{} QUALIFY _spile_since IS NOT DISTINCT FROM max(_spile_since) OVER (PARTITION BY {})",
+      stored, sql::Identifiers(comparison.key));
+}
+
 Status CountWithoutKey(const Comparison& comparison, Verification& verification,
                        const Context& context) {
   const auto surplus = [&](std::string_view side) {
@@ -100,25 +109,27 @@ std::string Comparison::Extra() const {
       sql::Identifiers(key), sql::SameValues("s", "c", key));
 }
 
+Status Comparison::FindOutdated(const Context& context) const {
+  SPILE_TRY(HashRows(*this, context));
+  return database.Execute(
+      Format("CREATE OR REPLACE TEMP TABLE outdated AS SELECT DISTINCT {} FROM (FROM hashes WHERE "
+             "_spile_source) s ANTI JOIN ({}) c ON {} AND s._spile_hash = c._spile_hash",
+             sql::Identifiers(key), CurrentHashes(*this), sql::SameValues("s", "c", key)),
+      context);
+}
+
 Status Comparison::FindDifferences(Verification& verification, const Context& context) const {
   const auto count = [&](const std::string& select) {
     return database.Integer(Format("SELECT count(*) FROM ({})", select), context);
   };
-  SPILE_TRY(HashRows(*this, context));
-  if (key.empty()) return CountWithoutKey(*this, verification, context);
-  const std::string keys = sql::Identifiers(key);
-  std::string current = "FROM hashes WHERE NOT _spile_source";
-  if (keeps_versions) {
-    current += Format(
-        " QUALIFY _spile_since IS NOT DISTINCT FROM max(_spile_since) OVER (PARTITION BY {})",
-        keys);
+  if (key.empty()) {
+    SPILE_TRY(HashRows(*this, context));
+    return CountWithoutKey(*this, verification, context);
   }
+  SPILE_TRY(FindOutdated(context));
+  const std::string keys = sql::Identifiers(key);
+  const std::string current = CurrentHashes(*this);
   const std::string same_key = sql::SameValues("s", "c", key);
-  SPILE_TRY(database.Execute(
-      Format("CREATE OR REPLACE TEMP TABLE outdated AS SELECT DISTINCT {} FROM (FROM hashes WHERE "
-             "_spile_source) s ANTI JOIN ({}) c ON {} AND s._spile_hash = c._spile_hash",
-             keys, current, same_key),
-      context));
   SPILE_ASSIGN(const int64_t outdated, count("FROM outdated"));
   if (outdated > 0) {
     SPILE_ASSIGN(verification.changed,

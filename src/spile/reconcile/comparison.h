@@ -20,10 +20,14 @@ struct Comparison {
   /// It also holds versions, of which a key's newest by `_loaded_at` is compared.
   bool keeps_versions = false;
 
+  /// Fills the table `outdated` with the keys whose rows the table lacks, or holds with other
+  /// values.
+  Status FindOutdated(const Context& context) const;
+
   /// Counts and names the rows that differ.
   Status FindDifferences(Verification& verification, const Context& context) const;
 
-  /// After `FindDifferences`: selects the source's rows that the table lacks, or holds with other
+  /// After either: selects the source's rows that the table lacks, or holds with other
   /// values.
   std::string Outdated() const;
 

@@ -5,16 +5,9 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "spile/core/column_builder.h"
 #include "spile/source/key_lookup.h"
 
 namespace spile {
-
-void Corrections::Clear() {
-  DiscardParts(*staging_, parts_);
-  parts_.clear();
-  fetched_ = 0;
-}
 
 Status Corrections::Stage(const std::function<Status(const BatchSink&)>& produce) {
   std::optional<PartSeries> series;
@@ -28,25 +21,11 @@ Status Corrections::Stage(const std::function<Status(const BatchSink&)>& produce
   return {};
 }
 
-Result<Batch> Corrections::Deletes(const std::vector<Key>& keys) const {
+Result<Batch> Corrections::Deletes(std::vector<Key> keys) const {
   std::vector<Column> columns = projection_.Narrowed().TableColumns();
   columns.push_back({kDeleteColumn, arrow::boolean()});
-  arrow::FieldVector fields;
-  arrow::ArrayVector arrays(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
-    ColumnBuilder builder(columns[i].type);
-    for (const Key& key : keys) {
-      const std::optional<std::string> text = i < key.size() ? key[i] : "true";
-      if (!text) builder.AppendNull();
-      if (text && !builder.AppendText(*text)) {
-        return Fail(ErrorKind::kData, "the table's key {} does not fit the source's type",
-                    DescribeKey(projection_.key(), key));
-      }
-    }
-    fields.push_back(arrow::field(columns[i].name, columns[i].type));
-    SPILE_ASSIGN(arrays[i], builder.Finish());
-  }
-  return arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(keys), arrays);
+  for (Key& key : keys) key.emplace_back("true");
+  return BatchOfKeys(columns, keys);
 }
 
 Result<int64_t> Corrections::Refetch(const std::vector<Key>& keys, const Context& context) {

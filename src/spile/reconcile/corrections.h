@@ -16,7 +16,7 @@ class Corrections {
       : projection_(projection), staging_(std::move(staging)) {}
   Corrections(const Corrections&) = delete;
   Corrections& operator=(const Corrections&) = delete;
-  ~Corrections() { Clear(); }
+  ~Corrections() { DiscardParts(*staging_, parts_); }
 
   /// Looks each key up at the source, and stages its row or, if it has none that belongs, a delete.
   /// Returns how many it found.
@@ -31,7 +31,8 @@ class Corrections {
   const std::vector<Part>& parts() const { return parts_; }
   int64_t fetched() const { return fetched_; }
 
-  void Clear();
+  int64_t compared = 0;  ///< Rows that were compared with the source by value.
+  int64_t missed = 0;    ///< Those of them that had changed without the strategy seeing it.
 
   /// Gives up the parts if the table owns them after `commit`, or may.
   void ReleaseAfter(const Result<Applied>& commit) {
@@ -41,7 +42,7 @@ class Corrections {
  private:
   /// Stages what `produce` yields, in the schema of its first batch.
   Status Stage(const std::function<Status(const BatchSink&)>& produce);
-  Result<Batch> Deletes(const std::vector<Key>& keys) const;
+  Result<Batch> Deletes(std::vector<Key> keys) const;
 
   const Projection& projection_;
   std::shared_ptr<Storage> staging_;

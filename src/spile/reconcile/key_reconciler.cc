@@ -1,9 +1,8 @@
-#include <algorithm>
-
 #include "spile/commit/rows.h"
-#include "spile/read/staged_read.h"
+#include "spile/core/credentials.h"
 #include "spile/reconcile/bisection.h"
-#include "spile/reconcile/reconciler.h"
+#include "spile/reconcile/table_keys.h"
+#include "spile/strategy/strategy.h"
 #include "spile/table/state_folder.h"
 
 namespace spile {
@@ -12,126 +11,69 @@ namespace {
 /// Rows that the table lacks are fetched by key, which only suits so many in one run.
 constexpr int64_t kMaxRefetched = 50'000;
 
-/// Compares the keys of one table with its source's.
-class KeyComparison {
- public:
-  KeyComparison(const StagedTable& staged, Corrections& corrections, const Context& context)
-      : job_(staged.job),
-        table_(staged.table),
-        keys_(staged.projection.Narrowed()),
-        key_(keys_.NamesOf(keys_.key())),
-        corrections_(corrections),
-        database_(staged.database),
-        context_(context) {}
+enum class CountResult { kNoCount, kSettled, kUnsettled };
 
-  /// Works out which keys the table is going to have.
-  Status Prepare(const std::vector<Part>& staged) {
-    SPILE_ASSIGN(const std::string stored, table_.Relation({.columns = key_}, database_, context_));
-    ours_ = Select(stored);
-    our_count_ = table_.rows();
-    if (staged.empty()) return {};
-    SPILE_ASSIGN(const std::string read, PartsRelation(*table_.Staging(), staged));
-    SPILE_TRY(database_.Execute(
-        Format("CREATE OR REPLACE TEMP TABLE new_keys AS SELECT DISTINCT * FROM ({})",
-               Except(Select(read), ours_)),
-        context_));
-    SPILE_ASSIGN(const int64_t added, database_.Integer("SELECT count(*) FROM new_keys", context_));
-    our_count_ += added;
-    ours_ += " UNION ALL FROM new_keys";
-    return {};
+/// Compares the number of keys, and bisects their ranges if it differs.
+Result<CountResult> CompareCounts(const StagedTable& table, Corrections& corrections,
+                                  const Context& context) {
+  using enum CountResult;
+  const Projection narrow = table.projection.Narrowed();
+  SourceObject& object = *narrow.object;
+  if (!object.CanPushDownExactly(narrow.where)) return kNoCount;
+  SPILE_ASSIGN(const auto theirs, object.Count(narrow.QueryFor(), context));
+  if (!theirs) return kNoCount;
+  const bool idle = table.staged.parts.empty() && corrections.parts().empty();
+  if (idle && theirs == table.table.rows()) return kSettled;
+  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
+  SPILE_ASSIGN(const int64_t ours, keys->Count());
+  if (theirs == ours) return kSettled;
+  if (!narrow.capabilities().key_ranges) return kUnsettled;
+  SPILE_ASSIGN(const auto diff,
+               BisectRanges(narrow, "FROM " + keys->all(), *theirs, table.job.source->Connections(),
+                            table.database, context));
+  if (!diff || std::ssize(diff->extra) + std::ssize(diff->missing) > table.MaxLookups())
+    return kUnsettled;
+  SPILE_ASSIGN(const int64_t alive, corrections.Refetch(diff->extra, context));
+  if (alive > 0) return kUnsettled;  // So the ranges mean something else to the source.
+  SPILE_ASSIGN(const int64_t found, corrections.Refetch(diff->missing, context));
+  if (ours - std::ssize(diff->extra) + found == *theirs) return kSettled;
+  // What remains of the difference is only excused by a source that is still changing.
+  SPILE_ASSIGN(const auto now, object.Count(narrow.QueryFor(), context));
+  return now != theirs ? kSettled : kUnsettled;
+}
+
+Status CorrectFromSweep(const StagedTable& table, const Staged& swept, const Stage& stage,
+                        Corrections& corrections, const Context& context) {
+  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
+  std::string theirs = Format("(FROM {} LIMIT 0)", keys->all());
+  if (!swept.parts.empty()) {
+    SPILE_ASSIGN(theirs, PartsRelation(*stage.parts(), swept.parts));
   }
-
-  /// Returns whether counts were enough to find the differences.
-  Result<bool> ByCounts() {
-    SourceObject& object = *keys_.object;
-    if (!object.CanPushDownExactly(keys_.where)) return false;
-    SPILE_ASSIGN(const auto theirs, object.Count(keys_.QueryFor(), context_));
-    counted_ = theirs.has_value();
-    if (theirs == our_count_) return true;
-    if (!theirs || !keys_.description().capabilities.key_ranges) return false;
-    SPILE_ASSIGN(const auto diff, BisectRanges(keys_, ours_, *theirs, job_.source->Connections(),
-                                               database_, context_));
-    if (!diff || std::ssize(diff->extra) + std::ssize(diff->missing) > MaxLookups()) {
-      return false;
-    }
-    SPILE_ASSIGN(const int64_t alive, corrections_.Refetch(diff->extra, context_));
-    if (alive > 0) return false;  // So the ranges mean something else to the source.
-    SPILE_ASSIGN(const int64_t found, corrections_.Refetch(diff->missing, context_));
-    if (our_count_ - std::ssize(diff->extra) + found == *theirs) return true;
-    // What remains of the difference is only excused by a source that is still changing.
-    SPILE_ASSIGN(const auto now, object.Count(keys_.QueryFor(), context_));
-    return now != theirs;
+  const std::string gone = keys->Without(keys->all(), theirs);
+  // If the paging may pass over a row, a lookup must confirm each delete.
+  SPILE_ASSIGN(const auto doubtful,
+               swept.gapless ? std::vector<Key>() : keys->First(gone, table.MaxLookups() + 1));
+  if (!swept.gapless && std::ssize(doubtful) <= table.MaxLookups()) {
+    SPILE_TRY(corrections.Refetch(doubtful, context));
+  } else {
+    SPILE_TRY(corrections.Delete(table.database, "FROM " + gone, context));
   }
-
-  bool counted() const { return counted_; }
-
-  Status BySweep(const std::string& load_id) {
-    corrections_.Clear();
-    const Stage stage = ScratchStage(job_, "sweeps");
-    const auto swept = StageAll(keys_, stage, load_id, job_.source->Connections(), context_);
-    if (!swept && swept.error().kind != ErrorKind::kData) return std::unexpected(swept.error());
-    const Status corrected =
-        swept.and_then([&](const Staged& keys) { return CorrectFrom(keys, stage); });
-    SPILE_TRY(stage.Discard());
-    return corrected;
+  SPILE_ASSIGN(const auto missing, keys->First(keys->Without(theirs, keys->all()), kMaxRefetched));
+  SPILE_TRY(corrections.Refetch(missing, context));
+  if (std::ssize(missing) == kMaxRefetched) {
+    context.progress->Note(
+        Format("the table lacked {} or more older rows; each run fetches that many, and `spile "
+               "run --full` all of them",
+               FormatCount(kMaxRefetched)));
   }
+  return {};
+}
 
- private:
-  Status CorrectFrom(const Staged& swept, const Stage& stage) {
-    std::string theirs = Format("FROM ({}) LIMIT 0", ours_);
-    if (!swept.parts.empty()) {
-      SPILE_ASSIGN(const std::string relation, PartsRelation(*stage.parts(), swept.parts));
-      theirs = Select(relation);
-    }
-    const std::string gone = Except(ours_, theirs);
-    // If the paging may pass over a row, a lookup must confirm each delete.
-    std::vector<Key> doubtful;
-    if (!swept.gapless) {
-      SPILE_ASSIGN(doubtful, First(gone, MaxLookups() + 1));
-    }
-    if (!swept.gapless && std::ssize(doubtful) <= MaxLookups()) {
-      SPILE_TRY(corrections_.Refetch(doubtful, context_));
-    } else {
-      SPILE_TRY(corrections_.Delete(database_, gone, context_));
-    }
-    SPILE_ASSIGN(const auto missing, First(Except(theirs, ours_), kMaxRefetched));
-    SPILE_TRY(corrections_.Refetch(missing, context_));
-    if (std::ssize(missing) == kMaxRefetched) {
-      context_.progress->Note(
-          Format("the table lacked {} or more older rows; each run fetches that many, and `spile "
-                 "run --full` all of them",
-                 FormatCount(kMaxRefetched)));
-    }
-    return {};
-  }
-
-  /// About where lookups come to cost more requests than a sweep.
-  int64_t MaxLookups() const { return std::max<int64_t>(400, our_count_ / 250); }
-
-  std::string Select(const std::string& relation) const {
-    return Format("SELECT {} FROM {}", sql::Identifiers(key_), relation);
-  }
-
-  std::string Except(const std::string& left, const std::string& right) const {
-    return Format("SELECT l.* FROM ({}) l ANTI JOIN ({}) r ON {}", left, right,
-                  sql::SameValues("l", "r", key_));
-  }
-
-  Result<std::vector<Key>> First(const std::string& select, int64_t limit) {
-    return database_.Rows(Format("FROM ({}) ORDER BY ALL LIMIT {}", select, limit), context_);
-  }
-
-  const TableJob& job_;
-  const Table& table_;
-  const Projection keys_;
-  const Names key_;
-  Corrections& corrections_;
-  sql::Database& database_;
-  const Context& context_;
-  std::string ours_;
-  int64_t our_count_ = 0;
-  bool counted_ = false;
-};
+/// Whether `time` is over a period ago. One in the future came from a wrong clock.
+bool IsOverdue(const StagedTable& table, std::optional<Micros> time, const Context& context) {
+  const Micros age = context.clock->Now() - time.value_or(0);
+  return !time || age < 0 || age >= SweepPeriod(table.job.settings.sweep_every, table.table.rows());
+}
 
 class KeySearch final : public Reconciler {
  public:
@@ -140,25 +82,21 @@ class KeySearch final : public Reconciler {
   Status Reconcile(const StagedTable& table, Corrections& corrections, Position& next,
                    const Context& context) const override {
     context.progress->Step("looking for deletes");
-    const TableSettings& settings = table.job.settings;
     const Micros now = context.clock->Now();
-    const bool large = table.table.rows() > settings.large_rows;
-    const bool due = !next.swept_at || now - *next.swept_at >= settings.sweep_every;
-    KeyComparison keys(table, corrections, context);
-    SPILE_TRY(keys.Prepare(table.staged));
-    // Counts cannot see a delete that a missed insert makes up for; a sweep now and then can.
-    SPILE_ASSIGN(const bool settled, large || !due ? keys.ByCounts() : false);
-    if (needs_count_ && !keys.counted()) return {};
-    if (!settled && large && !due) {
-      context.progress->Note(Format("deletes will be looked for by a sweep of all keys in {}",
-                                    FormatDuration(*next.swept_at + settings.sweep_every - now)));
+    SPILE_ASSIGN(const CountResult counts, CompareCounts(table, corrections, context));
+    if (counts == CountResult::kSettled) {
+      next.deletes_checked_at = now;
       return {};
     }
-    if (!settled) {
-      SPILE_TRY(keys.BySweep(table.load_id));
-      next.swept_at = now;
-    }
-    next.deletes_checked_at = now;
+    // Without a count, only a small table is swept in each run. The comparison covers the others.
+    const bool covered =
+        table.table.rows() >= kSmallTableRows &&
+        !IsOverdue(table, std::max(next.swept_at, next.coverage.ComparedAt()), context);
+    if (counts == CountResult::kNoCount && (needs_count_ || covered)) return {};
+    if (MaySweep(table, next, context)) return SweepKeys(table, corrections, next, context);
+    const Micros period = SweepPeriod(table.job.settings.sweep_every, table.table.rows());
+    context.progress->Note(Format("deletes will be looked for by a sweep of all keys in {}",
+                                  FormatDuration(*next.swept_at + period - now)));
     return {};
   }
 
@@ -167,6 +105,25 @@ class KeySearch final : public Reconciler {
 };
 
 }  // namespace
+
+bool MaySweep(const StagedTable& table, const Position& next, const Context& context) {
+  return !table.IsLarge() || IsOverdue(table, next.swept_at, context);
+}
+
+Status SweepKeys(const StagedTable& table, Corrections& corrections, Position& next,
+                 const Context& context) {
+  // A sweep that was cut short carries on while its load does, so it is as old as that.
+  const Stage stage = ScratchStage(table.job, "sweeps");
+  const auto swept = StageAll(table.projection.Narrowed(), stage, Digest(table.plan.outcome),
+                              table.job.source->Connections(), context);
+  if (!swept && swept.error().kind != ErrorKind::kData) return std::unexpected(swept.error());
+  const Status corrected = swept.and_then([&](const Staged& keys) {
+    return CorrectFromSweep(table, keys, stage, corrections, context);
+  });
+  SPILE_TRY(stage.Discard());
+  next.swept_at = next.deletes_checked_at = next.read_at;
+  return corrected;
+}
 
 std::unique_ptr<Reconciler> KeyReconciler(bool needs_count) {
   return std::make_unique<KeySearch>(needs_count);

@@ -16,6 +16,7 @@
 #include "spile/strategy/chooser.h"
 #include "spile/table/drift.h"
 #include "spile/table/lost_files.h"
+#include "spile/table/recipe.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 
@@ -254,6 +255,7 @@ class Verifier {
       SPILE_ASSIGN(const auto keys, database_.Rows(comparison.Extra(), context_));
       SPILE_TRY(corrections.Refetch(keys, context_));
     }
+    position_.coverage.ForgetDigests();
     const Load load{
         .mode = appends_ ? write_modes::kAppendVersions : write_modes::kMerge,
         .schema = projection_.TableSchema(),
@@ -263,8 +265,9 @@ class Verifier {
         .stored = {.sources = sources_,
                    .retired = Except(position_.retired, projection_.TableSchema()->field_names())},
         .deletes = job_.settings.deletes,
+        .max_delete = MaxDeleteOf(job_.settings, projection_.description()),
         .allow_mass_delete = options_.allow_mass_delete,
-        .position = table_.position()};
+        .position = table_.position() ? std::optional(position_.ToJson()) : std::nullopt};
     const auto applied =
         Apply(load, *job_.destination, job_.settings.name, table_, database_, context_);
     corrections.ReleaseAfter(applied);

@@ -31,6 +31,14 @@ void AddTable(const Overview::Table& table, Exposition& out) {
     out.Add("table_as_of_timestamp_seconds", "When the last read that it reflects began.", label,
             *status.as_of / kSecond);
   }
+  if (const auto& compared_at = status.state.compared_at) {
+    out.Add("table_compared_at_timestamp_seconds",
+            "Since when every row has been compared with the source.", label,
+            *compared_at / kSecond);
+    out.Add("table_missed_changes",
+            "The changes that only comparing has found since its last whole read.", label,
+            status.state.missed);
+  }
   if (const auto& run = status.last_run) {
     out.Add("table_last_run_seconds", "How long its last run took.", label,
             (run->duration.value_or(0) + kSecond - 1) / kSecond);

@@ -15,6 +15,11 @@ inline bool MayBeUnknown(const Error& error) {
   return error.kind == ErrorKind::kRefused || error.kind == ErrorKind::kNotFound;
 }
 
+/// Whether an object is missing, forbidden or too costly, so that trying again would not help.
+inline bool CannotBeRead(const Error& error) {
+  return Declined(error) || MayBeUnknown(error) || error.kind == ErrorKind::kUsage;
+}
+
 /// The failure of a read in which different rows have the same `key` in the columns `names`.
 inline std::unexpected<Error> KeyNotUnique(const Names& names, const Key& key) {
   return Fail(ErrorKind::kData,

@@ -43,6 +43,7 @@ struct ObjectSettings {
 struct Capabilities {
   bool count = false;
   bool key_ranges = false;  ///< Reads and counts honour `Query::range`.
+  bool reads_ranges = false;  ///< Reads honour it, even if counts cannot.
   bool first_rows = false;  ///< The first few rows in some order cost little.
   bool changes = false;     ///< It may track changes. If not, reading them fails with `kUsage`.
   bool change_log = false;  ///< Its changes can also be read as a log: see `Changes::as_log`.

@@ -4,9 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "spile/stage/key_json.h"
+
 namespace spile {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, rows, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(DigestedBlock, last, rows, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SliceProgress, checkpoint, dropped, rescued, shortfalls, done,
                                    gapless, at_least)
 
@@ -28,6 +31,7 @@ std::string ManifestText(const Manifest& manifest) {
   json.update({{"version", kManifestVersion},
                {"position", manifest.progress.position},
                {"parts", manifest.parts}});
+  if (manifest.progress.blocks) json["blocks"] = *manifest.progress.blocks;
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -51,6 +55,11 @@ Result<Manifest> Stage::Peek(std::string_view slice) const try {
   if (json.at("version") != kManifestVersion) return Manifest{};
   Manifest manifest{json.at("parts"), json};
   if (!json.at("position").is_null()) manifest.progress.position = json["position"];
+  if (json.contains("blocks")) manifest.progress.blocks.emplace();
+  for (const Json& block : json.value("blocks", Json::array())) {
+    manifest.progress.blocks->push_back(
+        {KeyFromJson(block.at("last")), block.at("rows"), block.at("digest")});
+  }
   return manifest;
 } catch (const Json::exception&) {
   return Manifest{};  // The slice is read again.

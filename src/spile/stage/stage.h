@@ -6,9 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "spile/core/cell.h"
 #include "spile/stage/part.h"
 
 namespace spile {
+
+/// Rows that follow each other in the source's key order, with the source's digest of them.
+struct DigestedBlock {
+  Key last;
+  int64_t rows = 0;
+  std::string digest;
+};
 
 /// How far the read of a slice has come. It is saved with the rows that it covers.
 struct SliceProgress {
@@ -21,6 +29,10 @@ struct SliceProgress {
   bool gapless = true;
   int64_t at_least = 0;
   std::optional<std::string> position;
+
+  /// Covers every row that was read, or is nothing.
+  std::optional<std::vector<DigestedBlock>> blocks;
+  bool unchanged = false;  ///< The source confirmed a known digest. Such a slice is never saved.
 };
 
 /// The durable state of one slice.

@@ -1,5 +1,7 @@
 #include "spile/strategy/chooser.h"
 
+#include "spile/strategy/open_items.h"
+
 namespace spile {
 namespace {
 
@@ -37,6 +39,15 @@ Status CheckMode(const TableSettings& settings, const Projection& projection) {
   return {};
 }
 
+/// As a watermark's columns are always copied, so are those that tell an open item.
+void AddOpenItemColumns(const TableSettings& settings, Projection& projection) {
+  if (settings.columns.empty() || !settings.watermarks.empty()) return;
+  const auto items = RecipeFor(projection.description(), settings.recipes.get()).open_items;
+  if (!items || !CopiesOpenItemData(*items, projection)) return;
+  AddMissing(projection.columns,
+             ColumnsOf(OpenItemsCondition(*items, projection.description()).value_or(Condition())));
+}
+
 }  // namespace
 
 const StrategyKind& ChooseStrategy(const TableSettings& settings) {
@@ -62,6 +73,7 @@ Result<Projection> OpenProjection(const TableSettings& settings, Source& source,
   SPILE_ASSIGN(Projection projection,
                Project(settings, object, ChooseStrategy(settings).subscribes, context));
   SPILE_TRY(CheckMode(settings, projection));
+  if (&ChooseStrategy(settings) == &kWatermarkSync) AddOpenItemColumns(settings, projection);
   return projection;
 }
 

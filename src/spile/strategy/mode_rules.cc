@@ -10,7 +10,6 @@ void ApplyModeRules(const settings::MapReader& map, const SourceTraits* source,
         "mode",
         "cannot be `changes`, since the source has no feed of them; use `mode: incremental`");
   }
-  const bool needs_watermark = source != nullptr && !table.source_cursor;
   const settings::Node* watermark = map.Find("watermark");
   if (watermark != nullptr && map.IsKnown("mode") && table.mode != Mode::kIncremental) {
     if (map.IsOwn("mode") == map.IsOwn("watermark")) {
@@ -22,16 +21,10 @@ void ApplyModeRules(const settings::MapReader& map, const SourceTraits* source,
   if (watermark != nullptr) {
     table.mode = Mode::kIncremental;
     table.watermarks = read_watermarks(*watermark);
-  } else if (table.mode == Mode::kIncremental && needs_watermark) {
-    map.reader.Reject(
-        map.node,
-        "`mode: incremental` needs a 'watermark'; `spile describe` shows those that can serve");
   }
   if (table.mode != Mode::kIncremental && table.overlap) {
     table.overlap.reset();
-    if (map.IsOwn("overlap")) {
-      map.Forbid("overlap", needs_watermark ? "needs a 'watermark'" : "needs `mode: incremental`");
-    }
+    if (map.IsOwn("overlap")) map.Forbid("overlap", "needs a 'watermark' or `mode: incremental`");
   }
   if (table.max_rows && table.mode != Mode::kFull) {
     map.Forbid("max_rows", "is only for `mode: full`, since later runs would never fetch the rest");

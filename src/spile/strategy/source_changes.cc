@@ -33,7 +33,7 @@ class ChangeFeed final : public SyncStrategy {
     return Changes{.since = TokenOf(position), .as_log = WritesLog(job_.settings, projection_)};
   }
 
-  Status Advance(const Staged& staged, Position& next) const override {
+  Status Advance(const Table& /*table*/, const Staged& staged, Position& next) const override {
     if (job_.settings.write == Write::kMerge) next.deletes_checked_at = next.read_at;
     return StoreToken(staged, next);
   }
@@ -66,7 +66,7 @@ class SourceCursor final : public SyncStrategy {
         .since = TokenOf(position), .overlap = job_.settings.overlap, .stepwise = !extent.whole};
   }
 
-  Status Advance(const Staged& staged, Position& next) const override {
+  Status Advance(const Table& /*table*/, const Staged& staged, Position& next) const override {
     return StoreToken(staged, next);
   }
 

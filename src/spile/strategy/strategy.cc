@@ -34,10 +34,9 @@ Result<Extent> SyncStrategy::Choose(const Table& table, const Position& position
   }
   Names stored;
   for (const auto& [name, bookmark] : position.bookmarks) stored.push_back(name);
-  const Names needed = WatermarkNames().empty() ? Names{kChangesBookmark} : WatermarkNames();
   for (const std::string& reason :
        Names{WhySourceChanged(position.source, IdentityOf(job_, projection_)),
-             WhyOther("watermark", stored, needed, ", "),
+             WhyOther("watermark", stored, NeededBookmarks(), ", "),
              position.settings ? WhyOther("parent", position.settings->joins, Joins(), "; ") : "",
              table.overwritten() ? "another program has overwritten it" : ""}) {
     if (!reason.empty()) return PositionIsStale(reason);

@@ -17,10 +17,14 @@ struct Extent {
   std::string why;  ///< Why a table that could be kept current is read whole.
 };
 
+/// A table of fewer rows is so cheap to read that a run may do so to be sure.
+inline constexpr int64_t kSmallTableRows = 10'000;
+
 /// The rows that a run asks the source for.
 struct ReadRequest {
   std::vector<Condition> conditions = std::vector<Condition>(1);  ///< One query each.
   Bookmarks bookmarks;  ///< Those of the next position that are known before the read.
+  Urgency urgency = Urgency::kScheduled;
   std::string description;
 };
 
@@ -42,9 +46,11 @@ class SyncStrategy {
     return std::nullopt;
   }
 
-  /// Takes the new bookmarks, and only then works out what to read.
+  /// Takes the new bookmarks, and only then works out what to read. The source's clock may have
+  /// been set back by `rewind` since the position was taken.
   virtual Result<ReadRequest> Plan(const Extent& /*extent*/, const Table& /*table*/,
-                                   const Position& /*position*/, const Context& /*context*/) const {
+                                   const Position& /*position*/, Micros /*rewind*/,
+                                   const Context& /*context*/) const {
     return ReadRequest{};
   }
 
@@ -55,12 +61,22 @@ class SyncStrategy {
   }
 
   /// Adds to the `next` position what only the finished read tells.
-  virtual Status Advance(const Staged& /*staged*/, Position& /*next*/) const { return {}; }
+  virtual Status Advance(const Table& /*table*/, const Staged& /*staged*/,
+                         Position& /*next*/) const {
+    return {};
+  }
 
   /// The bookmarks for the value of `spile position set`.
   virtual Result<Bookmarks> Parse(const std::string& value, const Context& context) const = 0;
 
-  /// The names of the bookmarks that `Plan` takes.
+  /// Matches the rows whose own columns date them after `bookmarks`, so that the next run would
+  /// read them anyway. Nothing if the strategy does not claim to see changes.
+  virtual std::optional<Condition> Dated(const Bookmarks& /*bookmarks*/) const { return AnyOf({}); }
+
+  /// The bookmarks without which a position does not hold.
+  virtual Names NeededBookmarks() const { return {kChangesBookmark}; }
+
+  /// The names of the user's watermarks.
   virtual Names WatermarkNames() const { return {}; }
 
   /// The joins to parent tables that its bookmarks depend on.

@@ -109,6 +109,11 @@ bool WatermarkColumn::Precedes(const std::string& left, const std::string& right
   return number(left) < number(right);
 }
 
+bool WatermarkColumn::IsFarAhead(const std::string& value, const Timing& timing) const {
+  return ScaleOfGreatest(value, timing) != Scale::kCounter &&
+         TimeOf(value).value_or(kLastInstant) > timing.now + kUnknownZoneOverlap;
+}
+
 Micros WatermarkColumn::Ceiling(Scale scale, const Timing& timing) const {
   if (scale == Scale::kInstant || timing.zone.empty()) return timing.now;
   // Around a change of clocks, a later change can bear an earlier time: take the smaller offset.
@@ -136,7 +141,7 @@ std::string WatermarkColumn::FormatMark(Scale scale, Micros time) const {
 Result<Bookmark> WatermarkColumn::Advance(const Bookmark* old,
                                           const std::optional<std::string>& greatest,
                                           const Timing& timing) const {
-  Bookmark bookmark = old != nullptr ? *old : Bookmark{};
+  Bookmark bookmark = old != nullptr ? Bookmark{old->value, old->history} : Bookmark{};
   if (greatest && (bookmark.value.empty() || Precedes(bookmark.value, *greatest)))
     bookmark.value = *greatest;
   if (bookmark.value.empty() && !IsDateOrTimestamp()) return bookmark;
@@ -211,8 +216,8 @@ std::vector<Condition> WatermarkColumn::Since(const Bookmark& bookmark,
   if (scale != Scale::kInstant && timing.zone.empty()) {
     overlap = std::max(overlap, scale == Scale::kDate ? kDay : kUnknownZoneOverlap);
   }
-  const Micros exact =
-      std::max(TimeOf(bookmark.value).value_or(kFirstInstant) - overlap, kFirstInstant);
+  const Micros exact = std::max(
+      TimeOf(bookmark.value).value_or(kFirstInstant) - overlap - timing.rewind, kFirstInstant);
   const Micros from = exact - (exact - DayOf(exact) * kDay) % kSecond;
   if (!time_) {
     const std::string timed = FormatMark(scale, from);

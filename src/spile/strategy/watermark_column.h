@@ -14,18 +14,19 @@ struct Timing {
   Micros now = 0;  ///< The source's clock.
   std::string zone;
   std::optional<Micros> overlap;
+  Micros rewind = 0;  ///< Reads start so much earlier, because that clock may have been set back.
 };
 
 /// The arithmetic of one watermark column, or of a date with a time. Contacts nothing.
 ///
-/// Digits such as 20240315 may be a date or a counter. Such a mark follows the rules of both, and
-/// a read starts from the earlier.
+/// Digits such as 20240315 may be a date or a counter. Such a bookmark follows the rules of both,
+/// and a read starts from the earlier.
 class WatermarkColumn {
  public:
   /// Fails if the columns cannot serve. `time` may be null.
   static Result<WatermarkColumn> Make(const Column& column, const Column* time);
 
-  /// The name of its mark.
+  /// The name of its bookmark.
   std::string Name() const;
   const Column& column() const { return column_; }
   const std::optional<Column>& time() const { return time_; }
@@ -33,22 +34,25 @@ class WatermarkColumn {
   /// Whether the source's clock can stand in for the column's maximum.
   bool IsDateOrTimestamp() const;
 
-  /// The columns' values in one row, as a mark's value; nothing if they are empty.
+  /// The columns' values in one row, as a bookmark's value; nothing if they are empty.
   std::optional<std::string> ToText(const Key& cells) const;
 
-  /// Whether one mark's value is earlier than another.
+  /// Whether a value is a time so far ahead that it cannot be that of a change.
+  bool IsFarAhead(const std::string& value, const Timing& timing) const;
+
+  /// Whether one bookmark's value is earlier than another.
   bool Precedes(const std::string& left, const std::string& right) const;
 
-  /// The mark to take before a read: the greatest value known, but none that a change from now on
-  /// could fall short of.
+  /// The bookmark to take before a read: the greatest value known, but none that a change from now
+  /// on could fall short of.
   Result<Bookmark> Advance(const Bookmark* old, const std::optional<std::string>& greatest,
                            const Timing& timing) const;
 
-  /// The mark for a time or number that a user gives. `now` shows how the column spells values.
+  /// The bookmark for a time or number that a user gives. `now` shows how the column spells values.
   Result<Bookmark> Interpret(const std::string& text, const Bookmark& now,
                              const Timing& timing) const;
 
-  /// Whether this is the run that must look below a counter's first mark, for numbers that were
+  /// Whether this is the run that must look below a counter's first bookmark, for numbers that were
   /// drawn before it and committed later. Unless it is told how far, `Since` then takes them all.
   static bool DueToSettle(const Bookmark& bookmark, const Timing& timing);
 

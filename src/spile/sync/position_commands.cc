@@ -19,6 +19,22 @@ Status Store(const TableJob& job, Table& table, Schema schema, const Position& p
   return {};
 }
 
+/// Tells when the table's rows were compared, and whether that is too long ago.
+void AddCoverage(const TableSettings& settings, const Coverage& coverage, Micros now,
+                 TableState& state) {
+  const bool follows = ChooseStrategy(settings).keeps_position;
+  state.missed = coverage.missed;
+  state.comparable = coverage.comparable || !follows;
+  // A time in the future came from a wrong clock, and says nothing.
+  if (coverage.clock <= now + kMinute) state.compared_at = coverage.ComparedAt();
+  if (!follows || !coverage.comparable || !coverage.clock) return;
+  // A table that runs less often than the default period is not at fault for that.
+  const Micros judged_at = settings.sweep_every ? now : *coverage.clock;
+  const Micros period = SweepPeriod(settings.sweep_every, state.rows);
+  state.comparison_overdue =
+      !state.compared_at || judged_at - *state.compared_at > period + period / 10;
+}
+
 }  // namespace
 
 Result<TableState> ShowPosition(const TableJob& job, const Context& context) {
@@ -35,6 +51,7 @@ Result<TableState> ShowPosition(const TableJob& job, const Context& context) {
                    .behind = position.behind,
                    .cut_at = position.cut_at};
   for (const auto& [name, bookmark] : position.bookmarks) state.bookmarks[name] = bookmark.value;
+  AddCoverage(job.settings, position.coverage, context.clock->Now(), state);
   const Stage stage = LoadStage(job, *table);
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
   if (!plan || plan->base != table->position() || plan->mass_delete) return state;
@@ -59,7 +76,10 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
                 "`max_rows` left the table without some of its rows, which a position would pass "
                 "over; `spile run` reads them all");
   }
-  position.source = IdentityOf(job, projection);
+  const SourceIdentity source = IdentityOf(job, projection);
+  if (table->edited() || !WhySourceChanged(position.source, source).empty()) position.coverage = {};
+  position.coverage.source_clock.reset();
+  position.source = source;
   // An adopted table keeps its schema, so that the next run sees which columns need filling.
   const Schema schema = table->schema() ? table->schema() : projection.StoredSchema();
   SPILE_ASSIGN(const auto strategy, kind.make(job, projection, context));

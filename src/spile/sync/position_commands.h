@@ -15,6 +15,10 @@ struct TableState {
   std::map<std::string, std::string> bookmarks;  ///< By watermark; a feed's is called "changes".
   std::optional<Micros> read_at;                 ///< When the read behind the bookmarks began.
   std::optional<Micros> deletes_checked_at;
+  std::optional<Micros> compared_at;  ///< Every row has been compared with the source since then.
+  bool comparable = true;             ///< Otherwise only a whole read compares its rows.
+  bool comparison_overdue = false;    ///< Some rows have not been compared within `sweep_every`.
+  int64_t missed = 0;  ///< Changes that only comparisons have found, since the last whole read.
   Names awaiting_backfill;      ///< New columns that were left out, or left unfilled.
   int64_t unfinished_rows = 0;  ///< Staged by a load that the next run will resume.
 

@@ -1,5 +1,6 @@
 #include "spile/sync/prepare.h"
 
+#include "spile/core/credentials.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/source_identity.h"
@@ -75,7 +76,10 @@ Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, cons
   SPILE_ASSIGN(const bool rebuilds, DecideShape(drift, run));
   SPILE_ASSIGN(run.write_mode, ChooseWriteMode(run, drift, rebuilds));
 
-  run.position.source = IdentityOf(job, run.projection);
+  const SourceIdentity before = std::exchange(run.position.source, IdentityOf(job, run.projection));
+  run.moved = !before.system.empty() && !Conceals(before.system, run.position.source.system);
+  if (!run.moved && run.position.source.system_id.empty())
+    run.position.source.system_id = before.system_id;
   if (run.extent.whole) {
     run.position.bookmarks.clear();
     run.position.awaiting_backfill.clear();

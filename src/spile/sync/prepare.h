@@ -22,6 +22,7 @@ struct PreparedRun {
   /// bookmarks.
   Position position;
 
+  bool moved = false;  ///< The same system has another address than it had.
   Extent extent;
   std::optional<Changes> changes;
   StoredRows stored;

@@ -14,7 +14,7 @@ Result<SyncReport> ReadAndCommit(const PreparedRun& run, const ReadPlan& plan, b
   SPILE_ASSIGN(LoadState load, Advance(run, plan, staged));
   SPILE_TRY(Reconcile(run, load, reconciled, context));
   SPILE_ASSIGN(const auto write, PlanWrite(run, load, context));
-  SPILE_TRY(CheckGuards(run, load, *write));
+  SPILE_TRY(CheckGuards(run, load, *write, context));
   return CommitWrite(run, load, *write, context);
 }
 
@@ -58,6 +58,8 @@ void SyncReport::Add(const SyncReport& later) {
   updated += later.updated;
   deleted += later.deleted;
   rescued += later.rescued;
+  compared += later.compared;
+  missed += later.missed;
   version = later.version;
 }
 

@@ -18,6 +18,8 @@ struct SyncReport {
   int64_t deleted = 0;
   int64_t rescued = 0;  ///< Values, not rows.
   int64_t version = 0;
+  int64_t compared = 0;  ///< Rows that were compared with the source by value.
+  int64_t missed = 0;    ///< Changes that only this comparison found.
 
   /// Adds a later commit of the same run.
   void Add(const SyncReport& later);

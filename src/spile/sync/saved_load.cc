@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/credentials.h"
+#include "spile/reconcile/range_schedule.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/drift.h"
 #include "spile/table/source_identity.h"
@@ -66,6 +67,28 @@ Result<bool> MassDeleteStands(const PreparedRun& run, const ReadPlan& plan,
   return run.kind.keeps_position ? now <= *then + *then / 100 : now == then;
 }
 
+/// Moves the clocks of `next` on to this run. Returns how far the source's may have been set back.
+Micros AdvanceCoverage(const PreparedRun& run, Position& next, const Context& context) {
+  // A host that takes over from another may be a little behind it.
+  constexpr Micros kMaxStepBack = 5 * kMinute;
+  const TableSettings& settings = run.job.settings;
+  Coverage& coverage = next.coverage;
+  if (run.extent.whole) coverage = {.spent = coverage.spent, .missed_at = coverage.missed_at};
+  coverage.comparable = CanCompare(run.projection.description());
+  const auto source_now = run.job.source->Clock();
+  const bool went_back = source_now && *source_now + kMaxStepBack < coverage.source_clock;
+  const Micros rewind = coverage.AdvanceClocks(
+      *next.read_at, source_now, PresentPeriod(settings.sweep_every, run.table->rows(), coverage));
+  // Another address may lead to a copy of the system, which has the same name.
+  if ((went_back || run.moved) && !run.extent.whole && coverage.comparable &&
+      run.table->rows() <= settings.large_rows) {
+    context.progress->Note(Format("the source's {}, so all rows are compared",
+                                  went_back ? "clock has gone back" : "address has changed"));
+    coverage.urgency = Urgency::kAllNow;
+  }
+  return rewind;
+}
+
 }  // namespace
 
 Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
@@ -79,8 +102,10 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
     next.deletes_checked_at = next.swept_at =
         run.job.settings.KeepsHistory() ? std::nullopt : next.read_at;
   }
+  const Micros rewind = AdvanceCoverage(run, next, context);
   SPILE_ASSIGN(const ReadRequest request,
-               run.strategy->Plan(run.extent, *run.table, run.position, context));
+               run.strategy->Plan(run.extent, *run.table, run.position, rewind, context));
+  next.coverage.urgency = std::max(next.coverage.urgency, request.urgency);
   if (!request.bookmarks.empty()) next.bookmarks = request.bookmarks;
   ReadPlan plan{.definition = ConcealLines(DefinitionOf(run)),
                 .outcome = next.ToJson(),
@@ -94,8 +119,14 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
     SPILE_ASSIGN(plan.queries.emplace_back().slices,
                  projection.object->Plan(projection.QueryFor(), *plan.max_rows, 1, context));
   } else {
-    SPILE_ASSIGN(plan.queries, PlanQueries(projection, request.conditions, run.changes,
-                                           run.job.source->Connections(), context));
+    for (const Condition& condition : request.conditions) plan.queries.push_back({condition});
+    SPILE_TRY(
+        PlanQueries(projection, plan.queries, run.changes, run.job.source->Connections(), context));
+  }
+  if (run.extent.whole && run.kind.keeps_position && !run.changes &&
+      projection.capabilities().digests) {
+    plan.digest_rows = RowsPerRange(run.job.settings, projection.capabilities(),
+                                    plan.queries.front().count.value_or(run.table->rows()));
   }
   return plan;
 }

@@ -5,22 +5,30 @@
 #include "spile/commit/duplicates.h"
 #include "spile/core/remedy.h"
 #include "spile/limits/memory.h"
+#include "spile/reconcile/key_ranges.h"
 #include "spile/reconcile/reconciler.h"
+#include "spile/strategy/archiving.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/children.h"
 #include "spile/table/lost_files.h"
+#include "spile/table/recipe.h"
 #include "spile/table/state_folder.h"
 
 namespace spile {
 namespace {
 
 std::vector<std::unique_ptr<Reconciler>> ChooseReconcilers(const PreparedRun& run,
-                                                           bool reconciled) {
+                                                           const StagedTable& table,
+                                                           const Position& next, bool reconciled) {
   std::vector<std::unique_ptr<Reconciler>> reconcilers;
-  if (!run.extent.whole && !run.job.settings.KeepsHistory() &&
-      run.kind.deletes == StrategyKind::DeleteDetection::kBySearch) {
+  if (run.extent.whole) return reconcilers;
+  const bool compares = next.coverage.comparable;
+  if (run.kind.deletes == StrategyKind::DeleteDetection::kBySearch &&
+      !run.job.settings.KeepsHistory() && !(compares && ComparesWhole(table, next.coverage))) {
+    reconcilers.push_back(ObjectReconciler());
     reconcilers.push_back(KeyReconciler(/*needs_count=*/reconciled));
   }
+  if (compares) reconcilers.push_back(RollingComparison(run.strategy->Dated(next.bookmarks)));
   return reconcilers;
 }
 
@@ -70,9 +78,12 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
   // These may have been edited since the plan was made, in ways that leave the rows the same.
   next.settings = run.position.settings;
   next.retired = run.position.retired;
-  SPILE_TRY(run.strategy->Advance(staged, next));
+  SPILE_TRY(run.strategy->Advance(*run.table, staged, next));
   next.behind = plan.HasMore();
   if (next.behind) next.read_at = run.position.read_at;
+  if (run.extent.whole && !staged.cut) {
+    next.coverage.ranges = RangesRead(staged.queries.front(), {}, *next.read_at);
+  }
   if (staged.cut) {
     next.cut_at = plan.max_rows;
     next.deletes_checked_at = next.swept_at = std::nullopt;
@@ -90,9 +101,9 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
 
 Status Reconcile(const PreparedRun& run, LoadState& state, bool reconciled,
                  const Context& context) {
-  const StagedTable table{
-      run.job, *run.table, run.projection, state.staged.parts, state.plan.outcome, *state.database};
-  for (const auto& reconciler : ChooseReconcilers(run, reconciled)) {
+  const StagedTable table{run.job,    *run.table,   run.projection,
+                          state.plan, state.staged, *state.database};
+  for (const auto& reconciler : ChooseReconcilers(run, table, state.next, reconciled)) {
     SPILE_TRY(reconciler->Reconcile(table, *state.corrections, state.next, context));
   }
   return {};
@@ -112,6 +123,7 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
             .sources = state.next.settings->sources,
             .stored = run.stored,
             .deletes = run.job.settings.deletes,
+            .max_delete = MaxDeleteOf(run.job.settings, run.projection.description()),
             .allow_mass_delete = run.options.allow_mass_delete,
             .position = state.next.ToJson()};
   const auto staging = run.table->Staging();
@@ -125,8 +137,20 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
   return PendingWrite::Plan(std::move(load), *run.table, *state.database, context);
 }
 
-Status CheckGuards(const PreparedRun& run, const LoadState& state, const PendingWrite& write) {
-  if (!ReplacesWithTrial(run, state.staged)) return write.CheckMassDelete();
+Status CheckGuards(const PreparedRun& run, const LoadState& state, const PendingWrite& write,
+                   const Context& context) {
+  if (!ReplacesWithTrial(run, state.staged)) {
+    const bool many = write.counts().deleted > DeleteLimit().rows || !write.CheckMassDelete();
+    const Micros since =
+        run.position.coverage.source_clock.value_or(run.position.read_at.value_or(0));
+    const std::string cause = many ? WhyRowsLeft(run.job, run.projection, since, context) : "";
+    SPILE_TRY(write.CheckMassDelete(cause));
+    if (!cause.empty()) {
+      context.progress->Note(
+          Format("{} rows have left the source. {}", FormatCount(write.counts().deleted), cause));
+    }
+    return {};
+  }
   if (run.table->rows() <= run.position.cut_at.value_or(0) || run.options.allow_mass_delete)
     return {};
   return Fail(ErrorKind::kMassDelete, Remedy::kAllowMassDelete,
@@ -151,10 +175,15 @@ Result<SyncReport> CommitWrite(const PreparedRun& run, LoadState& state, Pending
   if (!applied) return std::unexpected(applied.error());
   if (staged.cut) context.progress->Note(TrialEnded(staged) + ", so the table is no whole copy");
   if (state.next.behind) context.progress->Note("committed up to " + *staged.position);
-  return SyncReport{run.How(),         staged.rows + state.corrections->fetched(),
-                    applied->inserted, applied->updated,
-                    applied->deleted,  staged.rescued,
-                    applied->version};
+  return SyncReport{run.How(),
+                    staged.rows + state.corrections->fetched(),
+                    applied->inserted,
+                    applied->updated,
+                    applied->deleted,
+                    staged.rescued,
+                    applied->version,
+                    state.corrections->compared,
+                    state.corrections->missed};
 }
 
 }  // namespace spile

@@ -45,7 +45,8 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
                                                 const Context& context);
 
 /// Fails with `kMassDelete` if the table would lose too many rows, unless the user allows that.
-Status CheckGuards(const PreparedRun& run, const LoadState& state, const PendingWrite& write);
+Status CheckGuards(const PreparedRun& run, const LoadState& state, const PendingWrite& write,
+                   const Context& context);
 
 /// Commits the `_deleted` table and the children, and then the rows with their position.
 Result<SyncReport> CommitWrite(const PreparedRun& run, LoadState& state, PendingWrite& write,

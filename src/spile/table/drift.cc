@@ -97,7 +97,7 @@ void CompareSources(const TableJob& job, const Projection& projection, const Pos
     drift.conflicts.push_back(rekeyed + ", by which its child tables name their parents");
   }
   if (!job.settings.KeepsHistory()) return;
-  drift.changes.push_back(DescribeChange("system or client", old.system, now.system));
+  drift.changes.push_back(WhyOtherSystem(old, now));
   drift.changes.push_back(DescribeChange("object", old.object, now.object));
 }
 

@@ -5,6 +5,7 @@
 #include "spile/core/calendar.h"
 #include "spile/core/credentials.h"
 #include "spile/core/remedy.h"
+#include "spile/stage/key_json.h"
 
 namespace spile {
 namespace {
@@ -20,6 +21,43 @@ Json TimeToJson(const std::optional<Micros>& time) {
 std::optional<Micros> TimeFromJson(const Json& json) {
   if (json.is_null()) return std::nullopt;
   return ParseTimestamp(json.get<std::string>()).micros;
+}
+
+Json CoverageToJson(const Coverage& coverage) {
+  Json ranges = Json::array();
+  for (const auto& [up_to, rows, compared_at, digest, active] : coverage.ranges) {
+    ranges.push_back(Json::array({up_to, rows, compared_at, digest, active}));
+  }
+  return {{"ranges", ranges},
+          {"comparable", coverage.comparable},
+          {"clock", coverage.clock},
+          {"source_clock", coverage.source_clock},
+          {"interval", coverage.interval},
+          {"urgency", coverage.urgency},
+          {"backlog", coverage.backlog},
+          {"spent", coverage.spent},
+          {"missed", coverage.missed},
+          {"missed_at", coverage.missed_at}};
+}
+
+Coverage CoverageFromJson(const Json& json) {
+  const auto time = [](const Json& micros) {
+    return micros.is_null() ? std::nullopt : std::optional(micros.get<Micros>());
+  };
+  Coverage coverage{.comparable = json.at("comparable"),
+                    .clock = time(json.at("clock")),
+                    .source_clock = time(json.at("source_clock")),
+                    .interval = json.at("interval"),
+                    .urgency = json.at("urgency"),
+                    .backlog = json.at("backlog"),
+                    .missed = json.at("missed"),
+                    .missed_at = time(json.at("missed_at"))};
+  json.at("spent").get_to(coverage.spent);
+  for (const Json& range : json.at("ranges")) {
+    coverage.ranges.push_back(
+        {BoundFromJson(range.at(0)), range.at(1), time(range.at(2)), range.at(3), range.at(4)});
+  }
+  return coverage;
 }
 
 }  // namespace
@@ -43,6 +81,8 @@ std::string Position::ToJson() const {
     json["settings"] = *settings;
     for (Json& join : json["settings"]["joins"]) join = Conceal(join.get<std::string>());
   }
+  if (!source.system_id.empty()) json["system_id"] = Conceal(source.system_id);
+  if (coverage.clock || !coverage.ranges.empty()) json["coverage"] = CoverageToJson(coverage);
   if (cut_at) json["cut_at"] = *cut_at;
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
@@ -51,6 +91,9 @@ std::string Position::ToJson() const {
   }
   for (const auto& [name, bookmark] : bookmarks) {
     json["marks"][name] = {{"value", bookmark.value}, {"trail", bookmark.history}};
+    for (const auto& [key, value] : bookmark.witnesses) {
+      json["marks"][name]["witnesses"].push_back(Json::array({key, value}));
+    }
   }
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -65,7 +108,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
                   Abbreviate(json["version"].dump()));
     }
     Position position{.source = {json.at("system"), json.at("object"), json.at("filter"),
-                                 json.at("key").get<Names>()},
+                                 json.at("key").get<Names>(), json.value("system_id", "")},
                       .read_at = TimeFromJson(json.at("read_at")),
                       .deletes_checked_at = TimeFromJson(json.at("deletes_checked_at")),
                       .swept_at = TimeFromJson(json.at("swept_at")),
@@ -78,6 +121,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
       source.filter = WithoutCredentials(source.filter, {"&", ", "});
     }
     if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
+    if (json.contains("coverage")) position.coverage = CoverageFromJson(json["coverage"]);
     if (json.contains("cut_at")) position.cut_at = json["cut_at"].get<int64_t>();
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
@@ -87,6 +131,9 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
     for (const auto& [name, bookmark] : json.at("marks").items()) {
       position.bookmarks[name].value = bookmark.at("value");
       bookmark.at("trail").get_to(position.bookmarks[name].history);
+      for (const Json& witness : bookmark.value("witnesses", Json::array())) {
+        position.bookmarks[name].witnesses.push_back({KeyFromJson(witness.at(0)), witness.at(1)});
+      }
     }
     return position;
   } catch (const Json::exception&) {

@@ -9,29 +9,40 @@
 #include "spile/core/error.h"
 #include "spile/core/stored_amount.h"
 #include "spile/core/text.h"
+#include "spile/table/coverage.h"
 
 namespace spile {
 
-/// The name of a feed's mark.
+/// The name of a feed's bookmark.
 inline constexpr char kChangesBookmark[] = "changes";
 
+/// A row that the source had, with its watermark. It shows whether the source has gone back.
+struct Witness {
+  Key key;
+  std::string value;
+};
+
+/// How far one watermark or feed has been read.
 struct Bookmark {
   std::string value;  ///< As its column spells it. Empty if the column has held no value yet.
 
-  /// For a counter, which has no clock to subtract the overlap from: its recent marks, oldest
+  /// For a counter, which has no clock to subtract the overlap from: its recent values, oldest
   /// first, with the time when each was taken. An empty one stands for the time before the first.
   std::vector<std::pair<Micros, std::string>> history;
+
+  std::vector<Witness> witnesses;  ///< The newest rows that were seen, newest first.
 };
 
 using Bookmarks = std::map<std::string, Bookmark>;
 
-/// What a table's rows are a copy of. Marks are only good for the origin that they came from.
+/// What a table's rows are a copy of. Bookmarks are only good for the source that they came from.
 /// Its texts are stored as `Conceal` gives them.
 struct SourceIdentity {
   std::string system;
   std::string object;
   std::string filter;
   Names key;
+  std::string system_id;  ///< `Source::SystemId`.
 };
 
 /// The settings that decide what a table's stored rows mean.
@@ -54,6 +65,7 @@ struct Position {
   std::optional<Micros> read_at;
   std::optional<Micros> deletes_checked_at;
   std::optional<Micros> swept_at;  ///< When all keys were last compared with the source's.
+  Coverage coverage;
   Names awaiting_backfill;
   Names retired;
   bool behind = false;  ///< A load that commits step by step has more steps to go.

@@ -7,6 +7,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "spile/core/column_builder.h"
+
 namespace spile {
 namespace {
 
@@ -82,6 +84,19 @@ Names Projection::NamesOf(const Names& source_names) const {
   Names names;
   for (const std::string& name : source_names) names.push_back(NameOf(name));
   return names;
+}
+
+std::optional<Condition> Projection::InTable(Condition condition) const {
+  if (!condition.IsJunction()) {
+    if (!Contains(columns, condition.column)) return std::nullopt;
+    condition.column = NameOf(condition.column);
+  }
+  for (Condition& operand : condition.operands) {
+    auto renamed = InTable(std::move(operand));
+    if (!renamed) return std::nullopt;
+    operand = *std::move(renamed);
+  }
+  return condition;
 }
 
 std::vector<Column> Projection::TableColumns() const {
@@ -164,6 +179,25 @@ Result<Projection> Project(const TableSettings& settings, std::shared_ptr<Source
   }
   SPILE_TRY(CheckNames(settings, projection));
   return projection;
+}
+
+Result<Batch> BatchOfKeys(std::span<const Column> columns, std::span<const Key> keys) {
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    ColumnBuilder builder(columns[i].type);
+    for (const Key& key : keys) {
+      if (key.size() == columns.size() && !key[i]) {
+        builder.AppendNull();
+      } else if (key.size() != columns.size() || !builder.AppendText(*key[i])) {
+        return Fail(ErrorKind::kData, "a stored value of {} does not fit the source's type",
+                    columns[i].name);
+      }
+    }
+    fields.push_back(arrow::field(columns[i].name, columns[i].type));
+    SPILE_ASSIGN(arrays.emplace_back(), builder.Finish());
+  }
+  return arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(keys), arrays);
 }
 
 }  // namespace spile

@@ -29,6 +29,9 @@ struct Projection {
   std::string NameOf(const std::string& column) const;
   Names NamesOf(const Names& source_names) const;
 
+  /// A bound condition under the table's names; nothing if it reads a column that is not kept.
+  std::optional<Condition> InTable(Condition condition) const;
+
   /// The kept columns, under the table's names.
   std::vector<Column> TableColumns() const;
 
@@ -58,5 +61,8 @@ struct Projection {
 /// columns unless the table `follows_feed`.
 Result<Projection> Project(const TableSettings& settings, std::shared_ptr<SourceObject> object,
                            bool follows_feed, const Context& context);
+
+/// The rows whose cells have the texts in `keys`. Fails if one does not fit its column's type.
+Result<Batch> BatchOfKeys(std::span<const Column> columns, std::span<const Key> keys);
 
 }  // namespace spile

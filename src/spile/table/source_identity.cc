@@ -15,7 +15,7 @@ SourceIdentity IdentityOf(const TableJob& job, const Projection& projection) {
   if (from) filter.push_back("from " + FormatTimestamp(*from));
   std::erase(filter, "");
   return {WithoutCredentials(job.source->Identity(), {"&"}), projection.description().name,
-          Join(filter, ", "), projection.NamesOf(projection.key())};
+          Join(filter, ", "), projection.NamesOf(projection.key()), job.source->SystemId()};
 }
 
 std::string DescribeChange(std::string_view what, std::string_view from, std::string_view to) {
@@ -26,10 +26,15 @@ std::string DescribeChange(std::string_view what, std::string_view from, std::st
                 to.empty() ? "none" : Abbreviate(to));
 }
 
+std::string WhyOtherSystem(const SourceIdentity& old, const SourceIdentity& now) {
+  return old.system_id.empty() || now.system_id.empty()
+             ? DescribeChange("system or client", old.system, now.system)
+             : DescribeChange("system or client", old.system_id, now.system_id);
+}
+
 std::string WhySourceChanged(const SourceIdentity& old, const SourceIdentity& now) {
   for (const std::string& reason :
-       {DescribeChange("system or client", old.system, now.system),
-        DescribeChange("object", old.object, now.object),
+       {WhyOtherSystem(old, now), DescribeChange("object", old.object, now.object),
         DescribeChange("filter", old.filter, now.filter),
         DescribeChange("key", Join(old.key, ", "), Join(now.key, ", "))}) {
     if (!reason.empty()) return reason;

@@ -20,8 +20,14 @@ enum class Mode { kFull, kIncremental, kChanges };
 enum class Write { kMerge, kAppend };
 
 struct TableSettings;
+class ChangeLogs;
+struct Recipe;
 
-/// Tells that a row may have changed: a column, a date with a time, or a changed parent row.
+/// By the name of the object, in lower case.
+using Recipes = std::map<std::string, Recipe>;
+
+/// Tells that a row may have changed: a column, a date with a time, a changed parent row, or a
+/// change document.
 struct Watermark {
   std::string column;
   std::string time;
@@ -29,11 +35,27 @@ struct Watermark {
   Names join;
   Names parent_join;  ///< The parent's column for each of those.
 
+  std::string change_class;  ///< CDHDR's OBJECTCLAS.
+
+  /// What an OBJECTID holds, in order: a column, or the number of characters to pass over. If
+  /// empty, it holds the first columns of the key, with or without the client.
+  Names change_key;
+
   /// Those of a watermark that is a map. `project/table_reader.cc` reads `parent` and `join`.
   settings::KeyList Keys() {
     settings::KeyList keys;
     keys.Text("date", column).NotBlank().Help("The column with the date.");
     keys.Text("time", time).NotBlank().Help("The column with the time of day.");
+    keys.Text("change_documents", change_class)
+        .NotBlank()
+        .Help(
+            "A class of change documents. The rows of each object that CDHDR names are read "
+            "again.");
+    keys.List("key", change_key)
+        .Help(
+            "With `change_documents`: the columns that an OBJECTID holds, in order. A number "
+            "passes over "
+            "so many characters. By default the first columns of the table's key.");
     keys.Add("parent").Help(
         "A table with a watermark. A row is read again when its parent changed.");
     keys.Add("join")
@@ -46,6 +68,9 @@ struct Watermark {
   }
 };
 
+/// Reads "25%" or "500".
+Result<DeleteLimit> ParseDeleteLimit(std::string_view text);
+
 /// One table of a job. Columns go by the source's names, in any letter case.
 struct TableSettings {
   TableName name;
@@ -55,7 +80,9 @@ struct TableSettings {
   std::optional<Micros> overlap;
   Write write = Write::kMerge;
   Deletes deletes = Deletes::kMove;
-  Micros sweep_every = 7 * kDay;
+  std::optional<Micros> sweep_every;
+  std::optional<DeleteLimit> max_delete;
+  std::shared_ptr<const Recipes> recipes;  ///< Those that apply to its source. May be null.
   int64_t large_rows = 10'000'000;
   std::optional<int64_t> max_rows;
   Names columns;    ///< Empty for all.
@@ -78,15 +105,15 @@ struct TableSettings {
         .Help("Arguments of a CDS view or function, by name.");
     keys.Choice("mode", mode, {"full", "incremental", "changes"})
         .Help(
-            "`full` reads everything. `incremental` reads past a `watermark`, which implies it. "
-            "`changes` follows the server's delta links.");
+            "`full` reads everything. `incremental` reads what changed; a `watermark` implies it, "
+            "and without one spile chooses how. `changes` follows the server's delta links.");
     keys.Add("watermark")
         .Of<Watermark>("watermark", &Watermark::Keys)
         .As(settings::ValueType::kText)
         .Many(kOneOrList)
         .Help(
-            "What shows that a row has changed: a column, `{date, time}`, `{parent, join}`, or a "
-            "list of these.");
+            "What shows that a row has changed: a column, `{date, time}`, `{parent, join}`, "
+            "`{change_documents}`, or a list of these.");
     keys.Duration("overlap", overlap)
         .Default("15m")
         .Help(
@@ -116,9 +143,17 @@ struct TableSettings {
     keys.Integer("max_rows", max_rows, 1, kMaxRows)
         .Help("Copies at most so many rows, for a trial. Only in `mode: full`.");
     keys.Integer("large_rows", large_rows, 0, kMaxRows)
-        .Help("Above this many rows, nothing reads the whole table unasked.");
+        .Help(
+            "Above this many rows, nothing reads the whole table unasked. It is also the most rows "
+            "that are compared in a day.");
     keys.Duration("sweep_every", sweep_every)
-        .Help("How often all keys are read to find deletes that counts cannot.");
+        .Help(
+            "The time within which every row is compared with the source. By default `1d` under "
+            "100,000 rows, and `7d` above.");
+    keys.Parsed("max_delete", max_delete, ParseDeleteLimit)
+        .Help(
+            "The share (`25%`) or number of rows that a run may remove. By default a tenth or 20, "
+            "whichever is more, and never all.");
     return keys;
   }
 
@@ -140,6 +175,7 @@ struct TableJob {
   std::shared_ptr<Source> source;
   std::shared_ptr<Destination> destination;
   std::string state_folder;  ///< The project's `.spile`, or its profile's folder in there.
+  std::shared_ptr<ChangeLogs> change_logs;  ///< Shared by the tables of one source. May be null.
 };
 
 /// What the user asks of a run.

@@ -16,7 +16,7 @@ namespace spile {
 // The history, the API and the command line all take a report's fields from this list. A stored
 // line may lack some.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SyncReport, how, read, inserted, updated, deleted,
-                                                rescued, version)
+                                                rescued, version, compared, missed)
 
 }  // namespace spile
 

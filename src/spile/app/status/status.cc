@@ -85,6 +85,9 @@ void FindProblems(TableStatus& status, const Status& read, std::optional<Micros>
   } else if (max_age && Now() - *status.as_of > *max_age) {
     AddProblem(status, "older than " + FormatDuration(*max_age));
   }
+  if (status.state.comparison_overdue) {
+    AddProblem(status, "not every row has been compared with the source within `sweep_every`");
+  }
   if (const auto& run = status.last_run; run && run->status == kFailed) {
     AddProblem(status, "the last run failed: " + run->error.value_or(""), run->remedy);
   } else if (run && run->status != kOk) {

@@ -123,6 +123,7 @@ class DeltaTable final : public Table {
 
   std::optional<std::string> position() const override { return position_.text; }
   bool overwritten() const override { return position_.overwritten; }
+  bool edited() const override { return position_.edited || position_.overwritten; }
   std::shared_ptr<Storage> Staging() const override { return table_.storage; }
 
   Status CheckWritable() const override {

@@ -80,6 +80,7 @@ class Object final : public SourceObject {
     description_.interface = reader_->Name() + (settings.over_rfc ? " over RFC" : " over HTTP");
     description_.capabilities = {.count = true,
                                  .key_ranges = able && KeysAreStoredKeys(),
+                                 .reads_ranges = KeysAreStoredKeys(),
                                  .first_rows = able && !definition_.IsPooled()};
   }
 

@@ -128,6 +128,12 @@ class ODataSource final : public Source {
     return origin_ + own_path_ + (client ? " client " + *client : "");
   }
 
+  std::string SystemId() const override {
+    const std::string system = client_->SystemId();
+    // What follows the host still tells one service or client from another.
+    return system.empty() ? "" : system + Identity().substr(origin_.size());
+  }
+
   int Connections() const override { return settings_.http.connections; }
   std::string Timezone() const override { return settings_.timezone; }
   std::string Language() const override { return http::LanguageOf(settings_.http); }
