@@ -21,6 +21,9 @@ CLASS zcl_spile DEFINITION PUBLIC FINAL CREATE PRIVATE.
       RETURNING VALUE(result) TYPE xstring
       RAISING   zcx_spile.
 
+    "! Makes the session's SELECTs see the rows that data aging has moved to history.
+    CLASS-METHODS show_aged_rows.
+
     CLASS-METHODS hello
       RETURNING VALUE(result) TYPE xstring.
 
@@ -71,11 +74,17 @@ CLASS zcl_spile IMPLEMENTATION.
     ELSE.
       " The place is checked before any row is read.
       DATA(push) = NEW zcl_spile_push( target ).
-      result = push->upload( dispatch( request ) ).
+      result = dispatch( request ).
+      IF result <> zcl_spile_reply=>same( ).
+        result = push->upload( result ).
+      ENDIF.
     ENDIF.
   ENDMETHOD.
 
   METHOD dispatch.
+    IF request->fields( `aged` ) IS NOT INITIAL.
+      show_aged_rows( ).
+    ENDIF.
     CASE request->operation.
       WHEN `hello`.
         request->allow( `push` ).
@@ -89,12 +98,30 @@ CLASS zcl_spile IMPLEMENTATION.
         result = NEW zcl_spile_rows( request )->count( ).
       WHEN `boundary`.
         result = NEW zcl_spile_rows( request )->boundary( ).
+      WHEN `groups`.
+        result = NEW zcl_spile_totals( request )->groups( ).
+      WHEN `extent`.
+        result = NEW zcl_spile_totals( request )->extent( ).
       WHEN `read`.
         result = NEW zcl_spile_rows( request )->read( ).
       WHEN OTHERS.
         RAISE EXCEPTION TYPE zcx_spile
           EXPORTING message = |The add-on has no operation '{ request->operation }'|.
     ENDCASE.
+  ENDMETHOD.
+
+  METHOD show_aged_rows.
+    DATA control TYPE REF TO object.
+
+    " A static call would not compile on a release that lacks the class.
+    DATA(class_name) = `CL_ABAP_SESSION_TEMPERATURE`.
+    TRY.
+        CALL METHOD (class_name)=>('GET_SESSION_CONTROL') RECEIVING rt_session_control = control.
+      CATCH cx_sy_dyn_call_illegal_class.
+        " Such a release ages no rows.
+        RETURN.
+    ENDTRY.
+    CALL METHOD control->('SET_COLD').
   ENDMETHOD.
 
   METHOD hello.
@@ -110,6 +137,7 @@ CLASS zcl_spile IMPLEMENTATION.
     reply->add( VALUE #( ( `client` ) ( |{ sy-mandt }| ) ) ).
     reply->add( VALUE #( ( `release` ) ( |{ sy-saprl }| ) ) ).
     reply->add( VALUE #( ( `user` ) ( |{ sy-uname }| ) ) ).
+    reply->add( VALUE #( ( `can` ) ( `digest` ) ( `groups` ) ( `aged` ) ) ).
     reply->add( VALUE #( ( `clock` ) ( now ) ) ).
     reply->add( VALUE #( ( `zone` ) ( |{ zone }| )
                          ( utc_offset( zone = zone moment = now ) )

@@ -11,13 +11,19 @@ CLASS zcl_spile_condition DEFINITION PUBLIC FINAL CREATE PUBLIC.
       IMPORTING nodes TYPE zcl_spile_request=>ty_lines
       RAISING   zcx_spile.
 
-    "! Adds the bounds of a key range. An empty one is open.
-    METHODS add_range
+    "! Limits the rows to a key range. An empty bound is open.
+    METHODS set_range
       IMPORTING key   TYPE zcl_spile_object=>ty_columns
                 after TYPE string_table
                 upto  TYPE string_table
       RAISING   zcx_spile.
 
+    "! Conditions that together match each row once, in key order. Each step of this staircase
+    "! fixes some leading key columns and bounds the next, so an index finds its first row at once.
+    METHODS steps
+      RETURNING VALUE(result) TYPE string_table.
+
+    "! One condition for all the rows.
     METHODS sql
       RETURNING VALUE(result) TYPE string.
 
@@ -28,8 +34,18 @@ CLASS zcl_spile_condition DEFINITION PUBLIC FINAL CREATE PUBLIC.
     CONSTANTS max_nodes TYPE i VALUE 2000.
     CONSTANTS max_depth TYPE i VALUE 32.
 
+    "! One column of a bound.
+    TYPES: BEGIN OF ty_part,
+             name     TYPE string,
+             variable TYPE string,
+             text     TYPE string,
+           END OF ty_part,
+           ty_bound TYPE STANDARD TABLE OF ty_part WITH EMPTY KEY.
+
     DATA object TYPE REF TO zcl_spile_object.
-    DATA conjuncts TYPE string_table.
+    DATA filter TYPE string.
+    DATA lower TYPE ty_bound.
+    DATA upper TYPE ty_bound.
     DATA values TYPE STANDARD TABLE OF REF TO data WITH EMPTY KEY.
     DATA tree TYPE zcl_spile_request=>ty_lines.
     DATA position TYPE i.
@@ -66,14 +82,37 @@ CLASS zcl_spile_condition DEFINITION PUBLIC FINAL CREATE PUBLIC.
                 matches       TYPE abap_bool
       RETURNING VALUE(result) TYPE string.
 
-    "! Compares the key column by column. The last column takes its own operator.
     METHODS bound
       IMPORTING key           TYPE zcl_spile_object=>ty_columns
                 texts         TYPE string_table
-                operator      TYPE string
-                last_operator TYPE string
-      RETURNING VALUE(result) TYPE string
+      RETURNING VALUE(result) TYPE ty_bound
       RAISING   zcx_spile.
+
+    "! The steps of the range alone.
+    METHODS staircase
+      RETURNING VALUE(result) TYPE string_table.
+
+    "! The first column in which the bounds differ, or the last if they are equal.
+    METHODS fork
+      RETURNING VALUE(result) TYPE i.
+
+    "! Compares one column with a bound. Empty if the bound is open.
+    CLASS-METHODS compare
+      IMPORTING bound         TYPE ty_bound
+                index         TYPE i
+                operator      TYPE string
+      RETURNING VALUE(result) TYPE string.
+
+    "! Fixes the columns before the index to a bound's values.
+    CLASS-METHODS prefix
+      IMPORTING bound         TYPE ty_bound
+                index         TYPE i
+      RETURNING VALUE(result) TYPE string.
+
+    "! Joins with AND the conditions that are not empty.
+    CLASS-METHODS all_of
+      IMPORTING conditions    TYPE string_table
+      RETURNING VALUE(result) TYPE string.
 
     METHODS constant
       IMPORTING column        TYPE dfies
@@ -102,7 +141,7 @@ CLASS zcl_spile_condition IMPLEMENTATION.
     ENDIF.
     tree = nodes.
     position = 0.
-    APPEND next_node( 1 ) TO conjuncts.
+    filter = next_node( 1 ).
     IF position < lines( tree ).
       RAISE EXCEPTION TYPE zcx_spile EXPORTING message = `The condition has more than one root`.
     ENDIF.
@@ -216,34 +255,85 @@ CLASS zcl_spile_condition IMPLEMENTATION.
     ENDIF.
   ENDMETHOD.
 
-  METHOD add_range.
-    IF after IS NOT INITIAL.
-      APPEND bound( key = key texts = after operator = `>` last_operator = `>` ) TO conjuncts.
-    ENDIF.
-    IF upto IS NOT INITIAL.
-      APPEND bound( key = key texts = upto operator = `<` last_operator = `<=` ) TO conjuncts.
-    ENDIF.
+  METHOD set_range.
+    lower = bound( key = key texts = after ).
+    upper = bound( key = key texts = upto ).
   ENDMETHOD.
 
   METHOD bound.
-    IF lines( texts ) <> lines( key ).
+    FIELD-SYMBOLS <value> TYPE any.
+
+    IF texts IS NOT INITIAL AND lines( texts ) <> lines( key ).
       RAISE EXCEPTION TYPE zcx_spile
         EXPORTING message = |The key has { lines( key ) } columns, and a bound { lines( texts ) }|.
     ENDIF.
-    " A >= a AND ( A > a OR B > b ) lets the database start in the middle of its index.
-    DATA(index) = lines( key ).
-    WHILE index > 0.
-      DATA(column) = key[ index ].
-      DATA(name) = column-fieldname.
-      DATA(value) = bind( constant( column = column text = texts[ index ] ) ).
-      IF result IS INITIAL.
-        result = |{ name } { last_operator } { value }|.
-      ELSE.
-        result = |( { name } { operator }= { value } AND | &&
-                 |( { name } { operator } { value } OR { result } ) )|.
-      ENDIF.
+    LOOP AT texts INTO DATA(text).
+      DATA(column) = key[ lines( result ) + 1 ].
+      DATA(value) = constant( column = column text = text ).
+      ASSIGN value->* TO <value>.
+      APPEND VALUE #( name     = column-fieldname
+                      variable = bind( value )
+                      text     = zcl_spile_value=>text( value = <value> column = column ) )
+        TO result.
+    ENDLOOP.
+  ENDMETHOD.
+
+  METHOD staircase.
+    DATA(turn) = fork( ).
+    DATA(below) = COND string( WHEN turn = lines( upper ) THEN `<=` ELSE `<` ).
+    " Every step tests both bounds at the fork, so that bounds in the wrong order match no row.
+    DATA(after_lower) = compare( bound = lower index = turn operator = `>` ).
+    DATA(before_upper) = compare( bound = upper index = turn operator = below ).
+
+    DATA(index) = lines( lower ).
+    WHILE index > turn.
+      APPEND all_of( VALUE #( ( prefix( bound = lower index = index ) )
+                              ( compare( bound = lower index = index operator = `>` ) )
+                              ( before_upper ) ) ) TO result.
       index = index - 1.
     ENDWHILE.
+    APPEND all_of( VALUE #( ( prefix( bound = lower index = turn ) )
+                            ( after_lower )
+                            ( before_upper ) ) ) TO result.
+    index = turn + 1.
+    WHILE index <= lines( upper ).
+      below = COND #( WHEN index = lines( upper ) THEN `<=` ELSE `<` ).
+      APPEND all_of( VALUE #( ( prefix( bound = upper index = index ) )
+                              ( compare( bound = upper index = index operator = below ) )
+                              ( after_lower ) ) ) TO result.
+      index = index + 1.
+    ENDWHILE.
+  ENDMETHOD.
+
+  METHOD fork.
+    result = 1.
+    WHILE result < nmin( val1 = lines( lower ) val2 = lines( upper ) )
+        AND lower[ result ]-text = upper[ result ]-text.
+      result = result + 1.
+    ENDWHILE.
+  ENDMETHOD.
+
+  METHOD compare.
+    IF bound IS NOT INITIAL.
+      DATA(part) = bound[ index ].
+      result = |{ part-name } { operator } { part-variable }|.
+    ENDIF.
+  ENDMETHOD.
+
+  METHOD prefix.
+    DATA equalities TYPE string_table.
+
+    DO index - 1 TIMES.
+      DATA(earlier) = sy-index.
+      APPEND compare( bound = bound index = earlier operator = `=` ) TO equalities.
+    ENDDO.
+    result = all_of( equalities ).
+  ENDMETHOD.
+
+  METHOD all_of.
+    LOOP AT conditions INTO DATA(condition) WHERE table_line IS NOT INITIAL.
+      result = COND #( WHEN result IS INITIAL THEN condition ELSE |{ result } AND { condition }| ).
+    ENDLOOP.
   ENDMETHOD.
 
   METHOD constant.
@@ -259,8 +349,17 @@ CLASS zcl_spile_condition IMPLEMENTATION.
     result = |@<constants>-c{ lines( values ) }|.
   ENDMETHOD.
 
+  METHOD steps.
+    DATA(ranges) = staircase( ).
+    LOOP AT ranges INTO DATA(range).
+      APPEND all_of( VALUE #( ( range ) ( filter ) ) ) TO result.
+    ENDLOOP.
+  ENDMETHOD.
+
   METHOD sql.
-    result = concat_lines_of( table = conjuncts sep = ` AND ` ).
+    DATA(range) = concat_lines_of( table = staircase( ) sep = ` OR ` ).
+    result = all_of( VALUE #( ( COND #( WHEN range IS NOT INITIAL THEN |( { range } )| ) )
+                              ( filter ) ) ).
   ENDMETHOD.
 
   METHOD constants.

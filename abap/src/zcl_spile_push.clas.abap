@@ -99,8 +99,6 @@ CLASS zcl_spile_push IMPLEMENTATION.
   ENDMETHOD.
 
   METHOD upload.
-    DATA digest TYPE string.
-
     DATA(status) = put( reply ).
     IF status NOT BETWEEN 200 AND 299.
       RAISE EXCEPTION TYPE zcx_spile
@@ -112,15 +110,8 @@ CLASS zcl_spile_push IMPLEMENTATION.
                     COND string( WHEN status = 403
                                  THEN `; the staging's logon must be allowed to write, from SAP` ).
     ENDIF.
-    TRY.
-        cl_abap_message_digest=>calculate_hash_for_raw( EXPORTING if_algorithm  = `SHA256`
-                                                                  if_data       = reply
-                                                        IMPORTING ef_hashstring = digest ).
-      CATCH cx_abap_message_digest INTO DATA(error).
-        RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `internal` message = error->get_text( ).
-    ENDTRY.
     DATA(receipt) = NEW zcl_spile_reply( ).
-    receipt->add( VALUE #( ( `pushed` ) ( digest ) ) ).
+    receipt->add( VALUE #( ( `pushed` ) ( zcl_spile_reply=>sha256( reply ) ) ) ).
     result = receipt->finish( ).
   ENDMETHOD.
 

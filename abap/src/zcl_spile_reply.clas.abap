@@ -14,6 +14,21 @@ CLASS zcl_spile_reply DEFINITION PUBLIC FINAL CREATE PUBLIC.
                 more          TYPE abap_bool DEFAULT abap_false
       RETURNING VALUE(result) TYPE xstring.
 
+    "! A hash of the version and of the lines so far.
+    METHODS digest
+      RETURNING VALUE(result) TYPE string
+      RAISING   zcx_spile.
+
+    "! The reply to a read whose rows have the digest that the request gave: the trailer alone.
+    CLASS-METHODS same
+      RETURNING VALUE(result) TYPE xstring.
+
+    "! In upper-case hex.
+    CLASS-METHODS sha256
+      IMPORTING bytes         TYPE xstring
+      RETURNING VALUE(result) TYPE string
+      RAISING   zcx_spile.
+
     CLASS-METHODS error
       IMPORTING kind          TYPE string
                 message       TYPE string
@@ -105,6 +120,27 @@ CLASS zcl_spile_reply IMPLEMENTATION.
                                    IMPORTING gzip_out       = compressed ).
     DATA(head) = cl_abap_codepage=>convert_to( |spile\t{ version }\t{ xstrlen( body ) }\n| ).
     CONCATENATE head compressed INTO result IN BYTE MODE.
+  ENDMETHOD.
+
+  METHOD digest.
+    DATA(bytes) = encode( |spile\t{ version }\n| ).
+    CONCATENATE bytes body INTO bytes IN BYTE MODE.
+    result = substring( val = sha256( bytes ) len = 32 ).
+  ENDMETHOD.
+
+  METHOD same.
+    result = NEW zcl_spile_reply( )->finish( ).
+  ENDMETHOD.
+
+  METHOD sha256.
+    TRY.
+        cl_abap_message_digest=>calculate_hash_for_raw( EXPORTING if_algorithm  = `SHA256`
+                                                                  if_data       = bytes
+                                                        IMPORTING ef_hashstring = result ).
+      CATCH cx_abap_message_digest INTO DATA(error).
+        RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `internal` message = error->get_text( ).
+    ENDTRY.
+    result = to_upper( result ).
   ENDMETHOD.
 
   METHOD error.

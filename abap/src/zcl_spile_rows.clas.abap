@@ -1,4 +1,4 @@
-"! Counts and reads the rows that a request chooses. No other class reads business data.
+"! Counts and reads the rows that a request chooses.
 CLASS zcl_spile_rows DEFINITION PUBLIC FINAL CREATE PUBLIC.
   PUBLIC SECTION.
     METHODS constructor
@@ -40,6 +40,11 @@ CLASS zcl_spile_rows DEFINITION PUBLIC FINAL CREATE PUBLIC.
     METHODS choose_key
       RAISING zcx_spile.
 
+    "! The columns that a read asks for, by name or by position.
+    METHODS choose_columns
+      RETURNING VALUE(result) TYPE zcl_spile_object=>ty_columns
+      RAISING   zcx_spile.
+
     "! Sets the order that the request asks for, if any, and gives its columns.
     METHODS choose_order
       RETURNING VALUE(result) TYPE zcl_spile_object=>ty_columns
@@ -57,6 +62,12 @@ CLASS zcl_spile_rows DEFINITION PUBLIC FINAL CREATE PUBLIC.
       IMPORTING after       TYPE string_table
                 limit       TYPE i
       RETURNING VALUE(more) TYPE abap_bool
+      RAISING   zcx_spile.
+
+    "! Empties the page, and fills it with up to so many rows.
+    METHODS fill_page
+      IMPORTING chosen TYPE REF TO zcl_spile_condition
+                rows   TYPE i
       RAISING   zcx_spile.
 
     "! Whether the next request can go on from this row's key.
@@ -109,19 +120,23 @@ CLASS zcl_spile_rows IMPLEMENTATION.
   METHOD count.
     " Type i ends at two billion.
     DATA total TYPE p LENGTH 10 DECIMALS 0.
+    DATA part LIKE total.
     FIELD-SYMBOLS <constants> TYPE any.
 
-    request->allow( `object where key after upto` ).
+    request->allow( `object aged where key after upto` ).
     DATA(chosen) = condition( request->fields( `after` ) ).
-    DATA(where) = chosen->sql( ).
+    DATA(steps) = chosen->steps( ).
     DATA(constants) = chosen->constants( ).
     DATA(source) = object->name.
     ASSIGN constants->* TO <constants>.
-    TRY.
-        SELECT COUNT(*) FROM (source) BYPASSING BUFFER INTO @total WHERE (where).
-      CATCH cx_sy_open_sql_error INTO DATA(error).
-        RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `database` message = error->get_text( ).
-    ENDTRY.
+    LOOP AT steps INTO DATA(where).
+      TRY.
+          SELECT COUNT(*) FROM (source) BYPASSING BUFFER INTO @part WHERE (where).
+        CATCH cx_sy_open_sql_error INTO DATA(error).
+          RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `database` message = error->get_text( ).
+      ENDTRY.
+      total = total + part.
+    ENDLOOP.
     result = NEW zcl_spile_reply( )->finish( count = |{ total }| ).
   ENDMETHOD.
 
@@ -130,7 +145,7 @@ CLASS zcl_spile_rows IMPLEMENTATION.
     DATA last TYPE string_table.
     FIELD-SYMBOLS <page> TYPE STANDARD TABLE.
 
-    request->allow( `object where key after upto limit` ).
+    request->allow( `object aged where key after upto limit` ).
     DATA(limit) = request->number( text = request->text( `limit` ) maximum = maximum-boundary ).
     IF key IS INITIAL.
       RAISE EXCEPTION TYPE zcx_spile
@@ -162,20 +177,11 @@ CLASS zcl_spile_rows IMPLEMENTATION.
   ENDMETHOD.
 
   METHOD read.
-    DATA columns TYPE zcl_spile_object=>ty_columns.
     FIELD-SYMBOLS <page> TYPE STANDARD TABLE.
 
-    request->allow( `object where key after upto limit columns order push` ).
+    request->allow( `object aged where key after upto limit columns positions order digest push` ).
     DATA(limit) = request->number( text = request->text( `limit` ) maximum = maximum-rows ).
-    DATA(requested) = request->fields( `columns` ).
-    LOOP AT requested INTO DATA(name).
-      APPEND object->column( name ) TO columns.
-    ENDLOOP.
-    IF columns IS INITIAL OR lines( columns ) > lines( object->columns ).
-      RAISE EXCEPTION TYPE zcx_spile
-        EXPORTING message = |read needs from 1 to { lines( object->columns ) } columns|.
-    ENDIF.
-
+    DATA(columns) = choose_columns( ).
     DATA(wanted) = choose_order( ).
     APPEND LINES OF key TO wanted.
     APPEND LINES OF columns TO wanted.
@@ -188,7 +194,11 @@ CLASS zcl_spile_rows IMPLEMENTATION.
     LOOP AT columns INTO DATA(column).
       add_values( column = column reply = reply ).
     ENDLOOP.
-    IF pages = abap_true.
+    IF request->fields( `digest` ) IS NOT INITIAL AND more = abap_false
+        AND reply->digest( ) = request->text( `digest` ).
+      result = zcl_spile_reply=>same( ).
+      RETURN.
+    ELSEIF pages = abap_true.
       add_last( last = key_of_row( lines( <page> ) ) more = more reply = reply ).
     ENDIF.
     result = reply->finish( count = |{ lines( <page> ) }| more = more ).
@@ -215,7 +225,33 @@ CLASS zcl_spile_rows IMPLEMENTATION.
           message = |The { object->kind } table { object->name } has only its own key|.
     ENDIF.
     pages = xsdbool( key IS NOT INITIAL ).
-    order = COND #( WHEN object->is_packed( ) = abap_true THEN `PRIMARY KEY` ELSE names( key ) ).
+    " SAP promises the support of an index only for PRIMARY KEY.
+    DATA(is_table) = xsdbool( object->kind = `table` OR object->is_packed( ) = abap_true ).
+    order = COND #( WHEN is_table = abap_true AND key = primary_key THEN `PRIMARY KEY`
+                    ELSE names( key ) ).
+  ENDMETHOD.
+
+  METHOD choose_columns.
+    DATA(most) = lines( object->columns ).
+    DATA(requested) = request->fields( `columns` ).
+    LOOP AT requested INTO DATA(name).
+      APPEND object->column( name ) TO result.
+    ENDLOOP.
+    DATA(runs) = request->fields( `positions` ).
+    LOOP AT runs INTO DATA(run).
+      SPLIT run AT `-` INTO DATA(first) DATA(last).
+      DATA(high) = request->number( text = last maximum = most ).
+      DATA(low) = request->number( text = first maximum = high ).
+      LOOP AT object->columns INTO DATA(column) FROM low TO high.
+        APPEND column TO result.
+      ENDLOOP.
+      IF lines( result ) > most.
+        EXIT.
+      ENDIF.
+    ENDLOOP.
+    IF result IS INITIAL OR lines( result ) > most.
+      RAISE EXCEPTION TYPE zcx_spile EXPORTING message = |read needs from 1 to { most } columns|.
+    ENDIF.
   ENDMETHOD.
 
   METHOD choose_order.
@@ -286,26 +322,10 @@ CLASS zcl_spile_rows IMPLEMENTATION.
 
   METHOD fetch.
     FIELD-SYMBOLS <page> TYPE STANDARD TABLE.
-    FIELD-SYMBOLS <constants> TYPE any.
 
-    DATA(chosen) = condition( after ).
-    DATA(where) = chosen->sql( ).
-    DATA(constants) = chosen->constants( ).
-    DATA(source) = object->name.
-    DATA(columns) = names( selected ).
     DATA(rows) = limit + 1.
-    ASSIGN constants->* TO <constants>.
+    fill_page( chosen = condition( after ) rows = rows ).
     ASSIGN page->* TO <page>.
-    TRY.
-        " The table buffer may be stale, and may sort in another order than the database.
-        SELECT (columns) FROM (source) UP TO @rows ROWS BYPASSING BUFFER
-          INTO CORRESPONDING FIELDS OF TABLE @<page>
-          WHERE (where)
-          ORDER BY (order). "#EC CI_SUBRC
-      CATCH cx_sy_open_sql_error INTO DATA(error).
-        RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `database` message = error->get_text( ).
-    ENDTRY.
-
     more = xsdbool( lines( <page> ) = rows ).
     IF more = abap_true.
       WHILE pages = abap_true AND rows > 1 AND may_end_page( rows - 1 ) = abap_false.
@@ -313,6 +333,36 @@ CLASS zcl_spile_rows IMPLEMENTATION.
       ENDWHILE.
       DELETE <page> FROM rows.
     ENDIF.
+  ENDMETHOD.
+
+  METHOD fill_page.
+    FIELD-SYMBOLS <page> TYPE STANDARD TABLE.
+    FIELD-SYMBOLS <constants> TYPE any.
+
+    " The steps follow each other only in key order.
+    DATA(steps) = COND string_table( WHEN pages = abap_true THEN chosen->steps( )
+                                     ELSE VALUE #( ( chosen->sql( ) ) ) ).
+    DATA(constants) = chosen->constants( ).
+    DATA(source) = object->name.
+    DATA(columns) = names( selected ).
+    ASSIGN constants->* TO <constants>.
+    ASSIGN page->* TO <page>.
+    CLEAR <page>.
+    LOOP AT steps INTO DATA(where).
+      DATA(missing) = rows - lines( <page> ).
+      IF missing = 0.
+        RETURN.
+      ENDIF.
+      TRY.
+          " The table buffer may be stale, and may sort in another order than the database.
+          SELECT (columns) FROM (source) UP TO @missing ROWS BYPASSING BUFFER
+            APPENDING CORRESPONDING FIELDS OF TABLE @<page>
+            WHERE (where)
+            ORDER BY (order). "#EC CI_SUBRC
+        CATCH cx_sy_open_sql_error INTO DATA(error).
+          RAISE EXCEPTION TYPE zcx_spile EXPORTING kind = `database` message = error->get_text( ).
+      ENDTRY.
+    ENDLOOP.
   ENDMETHOD.
 
   METHOD may_end_page.
@@ -324,7 +374,7 @@ CLASS zcl_spile_rows IMPLEMENTATION.
   METHOD condition.
     result = NEW #( object ).
     result->add_tree( request->all( `where` ) ).
-    result->add_range( key = key after = after upto = request->fields( `upto` ) ).
+    result->set_range( key = key after = after upto = request->fields( `upto` ) ).
   ENDMETHOD.
 
   METHOD key_of_row.

@@ -1,7 +1,10 @@
 #include "sandbox/abap/addon.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
+
+#include <openssl/sha.h>
 
 #include "sandbox/abap/addon_request.h"
 #include "sandbox/base/bytes.h"
@@ -12,6 +15,10 @@ namespace addon {
 namespace {
 
 using Lines = Checked<std::string>;
+
+/// Stands for a short dump, which is no reply.
+constexpr const char* kTimeOut = "TIME_OUT";
+constexpr const char* kHalfPair = "\xED\xA0\xBD";
 
 constexpr size_t kPageCells = 2'000'000;
 constexpr size_t kPageRowsWithStrings = 1000;
@@ -32,6 +39,21 @@ std::string Write(std::string tag, const Line& fields) {
 
 std::string Trailer(size_t count, bool more) { return Format("end\t{}\t{}\n", count, int{more}); }
 
+Checked<> InTime(const Session& session, size_t rows) {
+  const int most = session.faults.timeout_above;
+  if (most > 0 && std::cmp_greater(rows, most)) return Refuse(kTimeOut, "Time limit exceeded");
+  return {};
+}
+
+std::string DigestOf(const std::string& lines) {
+  const std::string text = "spile\t1\n" + WithHalfPairs(lines, kHalfPair);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
+  std::string digits;
+  for (size_t i = 0; i < hash.size() / 2; ++i) digits += Format("{:02X}", hash[i]);
+  return digits;
+}
+
 std::string Cell(const Field& field, const Row& row) {
   std::string value = field.get(row);
   if (field.type->kind == Kind::kMoment) std::ranges::replace(value, 'T', ' ');
@@ -48,6 +70,7 @@ std::string Hello(const Session& session) {
   const Ticks ahead = SystemTime(session.now) - session.now;
   return Write("system", {session.database.system_id}) + Write("client", {session.client}) +
          Write("release", {"750"}) + Write("user", {"EXTRACT"}) +
+         (session.faults.old_addon ? "" : Write("can", {"digest", "groups", "aged"})) +
          Write("clock", {std::to_string(NumericStamp(session.now))}) +
          Write("zone", {"CET", std::to_string(ahead / kSecond), "3600", "7200"}) +
          Trailer(0, false);
@@ -140,6 +163,7 @@ Line KeyOf(const Choice& choice, const Row& row) {
 
 struct Page {
   std::vector<Row> rows;
+  bool more = false;
   std::string ending;  ///< The last key and the trailer.
 };
 
@@ -156,6 +180,7 @@ Checked<Page> Fetch(const Table& table, const Choice& choice, const std::vector<
     if (rows.empty()) return Refuse("repeated_key", "One key has more rows than a page");
   }
   if (continues && !rows.empty()) page.ending = Write("last", KeyOf(choice, rows.back()));
+  page.more = more;
   page.ending += Trailer(rows.size(), more);
   return page;
 }
@@ -173,22 +198,41 @@ Checked<std::vector<Sort>> Order(const Table& table, const Message& message) {
   return order;
 }
 
+Checked<Fields> Columns(const Table& table, const Message& message) {
+  Fields columns;
+  for (const Line& names : message.All("columns")) {
+    for (const std::string& name : names) {
+      SANDBOX_LET(field, Column(table, name));
+      columns.push_back(field);
+    }
+  }
+  for (const Line& runs : message.All("positions")) {
+    for (const std::string& run : runs) {
+      const Line ends = Split(run, '-');
+      const int64_t first = ParseDigits(ends.front()).value_or(0);
+      const int64_t last = ParseDigits(ends.back()).value_or(0);
+      if (ends.size() != 2 || first < 1 || first > last || last > std::ssize(table.fields)) {
+        return Refuse("bad_request", Format("'{}' is no run of columns", run));
+      }
+      for (int64_t i = first; i <= last; ++i) columns.push_back(&table.fields[i - 1]);
+    }
+  }
+  if (columns.empty()) return Refuse("bad_request", "Expected a line 'columns' or 'positions'");
+  return columns;
+}
+
 Lines Read(Session& session, const Table& table, const Choice& choice, const Message& message) {
-  const std::vector<Line> names = message.All("columns");
-  if (names.size() != 1 || names[0].empty())
-    return Refuse("bad_request", "Expected one line 'columns'");
   SANDBOX_LET(limit, message.Limit(1'000'000));
   SANDBOX_LET(order, Order(table, message));
-  Fields columns;
-  for (const std::string& name : names[0]) {
-    SANDBOX_LET(field, Column(table, name));
-    columns.push_back(field);
+  SANDBOX_LET(columns, Columns(table, message));
+  for (const Field* field : columns) {
     if (field->type->IsString() && !field->IsComparable())
       limit = std::min(limit, kPageRowsWithStrings);
   }
   limit = std::min(limit, std::max<size_t>(kPageCells / columns.size(), 1));
   if (session.faults.page_cap > 0) limit = std::min<size_t>(limit, session.faults.page_cap);
   SANDBOX_LET(page, Fetch(table, choice, order, limit));
+  SANDBOX_TRY(InTime(session, page.rows.size()));
 
   std::string out;
   for (const Field* field : columns) {
@@ -196,13 +240,52 @@ Lines Read(Session& session, const Table& table, const Choice& choice, const Mes
     for (const Row& row : page.rows) AppendField(out, Cell(*field, row));
     out += '\n';
   }
+  if (!message.All("digest").empty()) {
+    SANDBOX_LET(known, message.Only("digest"));
+    if (!page.more && known == DigestOf(out)) return Trailer(0, false);
+  }
   session.rows = page.rows.size();
   session.columns = columns.size();
   return std::move(out) + page.ending;
 }
 
+/// Answers `groups` and `extent`.
+Lines Totals(const Session& session, const Table& table, const Choice& choice,
+             const Message& message) {
+  SANDBOX_LET(name, message.Only("column"));
+  SANDBOX_LET(field, Comparable(table, name));
+  if (IsPacked(table)) return Refuse("unsupported", "Pool and cluster tables cannot be grouped");
+  const std::vector<Row> rows = Select(table, choice.where);
+  SANDBOX_TRY(InTime(session, rows.size()));
+  const auto precedes = [&](const Row& a, const Row& b) {
+    return field->Compare(field->get(a), field->get(b)) < 0;
+  };
+  if (message.operation == "extent") {
+    if (rows.empty())
+      return Write("extent", {field->Initial(), field->Initial()}) + Trailer(0, false);
+    const auto [least, greatest] = std::ranges::minmax_element(rows, precedes);
+    return Write("extent", {Cell(*field, *least), Cell(*field, *greatest)}) +
+           Trailer(rows.size(), false);
+  }
+  SANDBOX_LET(limit, message.Limit(10'000));
+  std::map<Row, size_t, decltype(precedes)> groups(precedes);
+  bool more = false;
+  for (const Row& row : rows) {
+    if (more && precedes(groups.rbegin()->first, row)) continue;
+    ++groups[row];
+    if (groups.size() <= limit) continue;
+    groups.erase(std::prev(groups.end()));
+    more = true;
+  }
+  std::string out;
+  for (const auto& [row, count] : groups) {
+    out += Write("group", {Cell(*field, row), std::to_string(count)});
+  }
+  return out + Trailer(groups.size(), more);
+}
+
 Lines Answer(Session& session, std::string_view request) {
-  SANDBOX_LET(message, Parse(request));
+  SANDBOX_LET(message, Parse(request, session.faults.old_addon));
   const std::string& operation = message.operation;
   session.note += ' ' + operation;
   for (const auto& [tag, line] : message.lines) {
@@ -210,31 +293,41 @@ Lines Answer(Session& session, std::string_view request) {
   }
   if (operation == "hello") return Hello(session);
   if (operation == "search") return Search(session, message);
-  if (!std::ranges::contains(Line{"describe", "count", "boundary", "read"}, operation)) {
+  const bool totals = !session.faults.old_addon && (operation == "groups" || operation == "extent");
+  if (!totals && !std::ranges::contains(Line{"describe", "count", "boundary", "read"}, operation)) {
     return Refuse("bad_request", Format("Unknown operation '{}'", operation));
   }
   SANDBOX_LET(table, Open(session, message));
   if (operation == "describe") return Describe(*table);
   SANDBOX_LET(choice, Choose(*table, message));
-  if (operation == "count") return Trailer(Count(*table, choice.where), false);
+  if (totals) return Totals(session, *table, choice, message);
+  if (operation == "count") {
+    const size_t count = Count(*table, choice.where);
+    SANDBOX_TRY(InTime(session, count));
+    return Trailer(count, false);
+  }
   if (operation == "read") return Read(session, *table, choice, message);
 
   SANDBOX_LET(limit, message.Limit(10'000'000));
   if (choice.key.empty()) return Refuse("unsupported", table->name + " has no key");
   SANDBOX_LET(page, Fetch(*table, choice, {}, limit));
+  SANDBOX_TRY(InTime(session, page.rows.size()));
   return page.ending;
 }
 
 }  // namespace
 }  // namespace addon
 
-std::string CallAddon(Session& session, std::string_view request) {
+Outcome<std::string> CallAddon(Session& session, std::string_view request) {
   addon::Lines lines = addon::Answer(session, request);
+  if (!lines && lines.error().kind == addon::kTimeOut) {
+    return Dump(lines.error().kind, lines.error().message);
+  }
   if (!lines) {
     lines = addon::Write("error", {lines.error().kind, lines.error().message}) +
             addon::Trailer(0, false);
   }
-  const std::string text = WithHalfPairs(*std::move(lines), "\xED\xA0\xBD");
+  const std::string text = WithHalfPairs(*std::move(lines), addon::kHalfPair);
   return Format("spile\t1\t{}\n", text.size()) + Deflate(text);
 }
 
@@ -243,7 +336,8 @@ Function AddonFunction() {
   members.append_range(Members("REPLY xstring", rfc::Direction::kExport));
   return {{"ZSPILE_CALL", rfc::Type::kStructure, 0, std::move(members)},
           [](Session& session, const Node& call) -> Outcome<std::vector<Node>> {
-            return std::vector<Node>{{"REPLY", CallAddon(session, call["REQUEST"].text)}};
+            SANDBOX_LET(reply, CallAddon(session, call["REQUEST"].text));
+            return std::vector<Node>{{"REPLY", std::move(reply)}};
           }};
 }
 

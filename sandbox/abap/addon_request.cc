@@ -124,9 +124,9 @@ Checked<size_t> Message::Limit(int64_t most) const {
   return limit;
 }
 
-Checked<Message> Parse(std::string_view bytes) {
-  constexpr std::array<std::string_view, 9> kTags{"object", "where", "key",     "after",  "upto",
-                                                  "limit",  "order", "columns", "pattern"};
+Checked<Message> Parse(std::string_view bytes, bool is_first_release) {
+  Line tags{"object", "where", "key", "after", "upto", "limit", "order", "columns", "pattern"};
+  if (!is_first_release) tags.append_range(Line{"aged", "column", "digest", "positions"});
   if (bytes.size() > kMaxBytes) return Bad("The request is too large");
   const std::vector<std::string> texts = Split(bytes, '\n');
   const Line first = Split(texts.front(), '\t');
@@ -137,7 +137,7 @@ Checked<Message> Parse(std::string_view bytes) {
   Message message{first[2]};
   for (size_t i = 1; i + 2 < texts.size(); ++i) {
     SANDBOX_LET(line, Unescape(texts[i]));
-    if (!std::ranges::contains(kTags, line[0])) return Bad(Format("Unknown tag '{}'", line[0]));
+    if (!std::ranges::contains(tags, line[0])) return Bad(Format("Unknown tag '{}'", line[0]));
     message.lines.emplace_back(line[0], Line(line.begin() + 1, line.end()));
   }
   return message;

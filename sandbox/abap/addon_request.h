@@ -36,7 +36,7 @@ struct Message {
   Checked<size_t> Limit(int64_t most) const;
 };
 
-Checked<Message> Parse(std::string_view bytes);
+Checked<Message> Parse(std::string_view bytes, bool is_first_release);
 
 /// The rows that a request chooses.
 struct Choice {

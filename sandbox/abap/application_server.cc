@@ -37,7 +37,10 @@ Node ForStandIn(Session& session, const Node& message) {
 Response Route(Session& session, const Request& request) {
   const std::string path = request.Path();
   if (path == kAddonPath) {
-    return request.method == "POST" ? Binary(CallAddon(session, request.body)) : Response{405};
+    if (request.method != "POST") return {405};
+    auto reply = CallAddon(session, request.body);
+    if (reply) return Binary(*std::move(reply));
+    return {500, "text/html", Format("<html><body>{}</body></html>", reply.error().message)};
   }
   if (path == rfc::kGatewayPath) {
     const auto message = rfc::Decode(request.body);

@@ -72,6 +72,14 @@ Exports SystemInfo(Session& session, const Node&, const Member& type) {
   return std::vector{std::move(info)};
 }
 
+Exports TestConnection(Session& session, const Node&, const Member& type) {
+  const std::string now = std::to_string(NumericStamp(SystemTime(session.now)));
+  return std::vector<Node>{
+      {type.name,
+       Format("SAP R/3 Rel. 750   Sysid: {:8} Date: {}   Time: {}   Logon_Data: {}/EXTRACT/E",
+              session.database.system_id, now.substr(0, 8), now.substr(8), session.client)}};
+}
+
 std::string InternalType(rfc::Type type) {
   using enum rfc::Type;
   if (type == kChar || type == kNum) return type == kChar ? "C" : "N";
@@ -111,6 +119,8 @@ std::vector<Function> Functions(const Faults& faults) {
               FieldInfo),
       Declare("EM_GET_NUMBER_OF_ENTRIES", "", TableOf("IT_TABLES", "TABNAME c30, TABROWS i"),
               CountEntries),
+      Declare("STFC_CONNECTION", "REQUTEXT c255",
+              Members("RESPTEXT c255", Direction::kExport).front(), TestConnection),
       Declare("RFC_GET_FUNCTION_INTERFACE", "FUNCNAME c30, LANGUAGE c1",
               TableOf("PARAMS", "PARAMCLASS c1, PARAMETER c30, EXID c1, INTLENGTH i"), Interface)};
   functions.append_range(ReadTableFunctions(faults));

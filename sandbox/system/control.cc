@@ -42,7 +42,7 @@ NLOHMANN_DEFINE_DERIVED_TYPE_NON_INTRUSIVE(
     ignore_skip, ignore_orderby, no_count, declare_limits, alpha_keys, add_column, drop_column,
     widen_column, odp_additive, odp_no_delta_link, patched_read_table, et_data_only,
     et_data_on_request, english_numbers, bare_numbers, code_page, no_system_info, rows_in_order,
-    sapds_read_table, bods_read_table, no_bbp_read_table, no_addon, no_soap, dump_above,
+    sapds_read_table, bods_read_table, no_bbp_read_table, no_addon, old_addon, no_soap, dump_above,
     extra_tables, cache_replies, ariba_second_ms, ariba_daily_jobs, ariba_daily_metadata,
     ariba_daily_results, ariba_daily_synchronous, ariba_job_records, ariba_file_records,
     ariba_job_ms, ariba_token_seconds, ariba_custom_field, ariba_shape_change, ariba_wrong_count,

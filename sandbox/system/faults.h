@@ -60,7 +60,7 @@ struct Faults : HandCoding {
   int code_page = 4103;
   bool no_system_info = false, rows_in_order = false;
   bool sapds_read_table = false, bods_read_table = false, no_bbp_read_table = false;
-  bool no_addon = false, no_soap = false;
+  bool no_addon = false, old_addon = false, no_soap = false;
   int dump_above = 200'000;
   int extra_tables = 0;
   bool cache_replies = false;

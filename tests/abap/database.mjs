@@ -74,26 +74,34 @@ function checkAsSapWould(table, list, rest) {
   if (["pool", "cluster"].includes(table.kind) && /ORDER BY (?!PRIMARY KEY)/.test(rest)) {
     refuse("Pool and cluster tables are sorted only by their primary key");
   }
+  if (["pool", "cluster"].includes(table.kind) && /GROUP BY|MIN\(/.test(list + rest)) {
+    refuse("Pool and cluster tables have no aggregate but COUNT(*)");
+  }
   if (table.kind === "pool" && rest.includes(" ESCAPE ")) refuse("Pool tables take no ESCAPE");
 }
 
 /** Turns a dynamic SELECT into SQLite's dialect, in the logon client. */
-function translateDynamic(table, list, rest) {
+function translateDynamic(table, list, rest, showsAgedRows) {
   checkAsSapWould(table, list, rest);
   const names = new Set(table.columns.map((column) => column.name));
   const key = table.columns.filter((column) => column.key).map((column) => column.name);
   const quote = (text) => text.replace(/[\w/]+/g, (word) => (names.has(word) ? `"${word}"` : word));
   const client = clientColumn(table);
-  const filter = client ? `WHERE "${client}" = '${abap.builtin.sy.get().mandt.get()}'` : "";
+  const filters = client ? [`"${client}" = '${abap.builtin.sy.get().mandt.get()}'`] : [];
+  if (names.has("_DATAAGING") && !showsAgedRows) filters.push(`"_DATAAGING" = '00000000'`);
+  const filter = filters.length ? `WHERE ${filters.join(" AND ")}` : "";
   const tail = rest.replace("PRIMARY KEY", key.join(", ")).replace(/(ASC|DESC)ENDING/g, "$1");
   return `SELECT ${quote(list)} FROM (SELECT * FROM "${table.name}" ${filter}) ${quote(tail)}`;
 }
 
 export class Database {
   tables = new Map();
+  showsAgedRows = false;
   #sqlite = new DatabaseSync(":memory:");
   /** The host variables of the dynamic SELECT that is about to run. */
   #parameters;
+  /** Unset until someone asks for it. */
+  #trace;
 
   constructor() {
     this.#sqlite.exec("PRAGMA case_sensitive_like = ON; PRAGMA reverse_unordered_selects = ON");
@@ -120,6 +128,19 @@ export class Database {
     }
   }
 
+  execute(sql) {
+    this.#sqlite.exec(sql);
+  }
+
+  takeTrace() {
+    const statements = this.#trace ?? [];
+    this.#trace = [];
+    return statements.map(({ select, sql, parameters, seconds }) => {
+      const plan = this.#sqlite.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(...parameters);
+      return { select, seconds, plan: plan.map(({ detail }) => detail).join("; ") };
+    });
+  }
+
   /** Takes the place of the transpiler's expansion of a dynamic WHERE, which pastes values in. */
   bind(condition, lookUp) {
     const text = condition.get();
@@ -140,20 +161,26 @@ export class Database {
     if (table.broken) refuse(table.broken);
 
     // Only the last UP TO counts: a literal of a static SELECT may hold the same words.
-    const limited = rest.match(/^(.*) UP TO (\d+) ROWS((?: ORDER BY [^']*)? *)$/s);
+    const limited = rest.match(/^(.*) UP TO (\d+) ROWS((?: (?:GROUP|ORDER) BY [^']*)? *)$/s);
     const tail = limited ? `${limited[1]}${limited[3]} LIMIT ${limited[2]}` : rest;
     const sql = parameters
-      ? translateDynamic(table, list, tail)
+      ? translateDynamic(table, list, tail, this.showsAgedRows)
       : `SELECT ${list} FROM "${name}"${tail.replace(/('[^']*')|~/g, (_, text) => text ?? ".")}`
           .replace(/= ('(?:[^']|'')*')|'[^']*'/g, (all, text) => (text ? `= rtrim(${text})` : all));
 
     let rows;
+    const start = performance.now();
     try {
       rows = this.#sqlite.prepare(sql, { readBigInts: true }).all(...(parameters ?? []));
     } catch (error) {
       refuse(error.message);
     }
+    const seconds = (performance.now() - start) / 1000;
+    if (parameters) this.#trace?.push({ select, sql, parameters, seconds });
     const columns = new Map(table.columns.map((column) => [column.name, column]));
+    for (const [, column, alias] of list.matchAll(/\( (\S+) \) AS (\w+)/g)) {
+      columns.set(alias, columns.get(column));
+    }
     const convert = ([key, value]) => [key.toLowerCase(), fetched(value, columns.get(key))];
     return { rows: rows.map((row) => Object.fromEntries(Object.entries(row).map(convert))) };
   }

@@ -56,6 +56,7 @@ export const STANDARD_EXCEPTIONS = {
   cx_sy_conversion_no_number: "cx_sy_conversion_error",
   cx_sy_conversion_overflow: "cx_sy_conversion_error",
   cx_sy_create_data_error: "cx_dynamic_check",
+  cx_sy_dyn_call_illegal_class: "cx_dynamic_check",
   cx_sy_itab_line_not_found: "cx_dynamic_check",
   cx_sy_open_sql_error: "cx_dynamic_check",
   cx_sy_range_out_of_bounds: "cx_dynamic_check",

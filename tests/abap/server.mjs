@@ -5,6 +5,8 @@
 //   /tables            takes {table, rows} as JSON, to make or replace a table
 //   /push-to           takes the places that the add-on may push to, as a JSON list
 //   /system            takes {release, unicode} as JSON
+//   /sql               takes a statement for SQLite, such as one that fills a large table
+//   /trace             gives the dynamic SELECTs since its last call, each with plan and duration
 import http from "node:http";
 import { buffer } from "node:stream/consumers";
 
@@ -53,6 +55,8 @@ function route(request, body, response) {
     return system.put(table, rows);
   }
   if (url.pathname === "/system") return system.become(JSON.parse(body));
+  if (url.pathname === "/sql") return system.database.execute(String(body));
+  if (url.pathname === "/trace") return JSON.stringify(system.database.takeTrace());
   if (url.pathname === "/push-to") return system.allowPushes(JSON.parse(body));
   const door = { "/sap/bc/zspile": handle, "/rfc/ZSPILE_CALL": callFunction }[url.pathname];
   const user = USERS.find(({ name }) => (

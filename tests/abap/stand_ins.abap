@@ -69,6 +69,21 @@ CLASS cl_abap_message_digest IMPLEMENTATION.
   ENDMETHOD.
 ENDCLASS.
 
+CLASS cl_abap_session_temperature DEFINITION PUBLIC.
+  PUBLIC SECTION.
+    METHODS set_cold.
+    CLASS-METHODS get_session_control
+      RETURNING VALUE(rt_session_control) TYPE REF TO cl_abap_session_temperature.
+ENDCLASS.
+CLASS cl_abap_session_temperature IMPLEMENTATION.
+  METHOD get_session_control.
+    rt_session_control = NEW cl_abap_session_temperature( ).
+  ENDMETHOD.
+  METHOD set_cold.
+    WRITE '@KERNEL sap.showAgedRows();'.
+  ENDMETHOD.
+ENDCLASS.
+
 CLASS cl_http_client DEFINITION PUBLIC.
   PUBLIC SECTION.
     CLASS-METHODS create_by_url IMPORTING url TYPE string EXPORTING client TYPE REF TO if_http_client

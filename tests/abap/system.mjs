@@ -83,27 +83,29 @@ function keepCharacters() {
 
 /** Call `load` of build.mjs first. */
 export class System {
-  #database = new Database();
+  database = new Database();
+  #temperature = abap.Classes.CL_ABAP_SESSION_TEMPERATURE;
   #user;
   #release = "750";
 
   constructor() {
-    abap.context.databaseConnections.DEFAULT = this.#database;
-    abap.expandDynamic = (...input) => this.#database.bind(...input);
+    abap.context.databaseConnections.DEFAULT = this.database;
+    abap.expandDynamic = (...input) => this.database.bind(...input);
     keepCharacters();
     this.#installKernel();
     this.#installAuthorityChecks();
 
     const standard = Object.entries(STANDARD_TABLES).map(([name, columns]) => (
       { name, kind: "table", columns }));
-    for (const table of standard) this.#database.put(table, []);
+    for (const table of standard) this.database.put(table, []);
     for (const table of standard) this.#register(table);
-    this.#database.insertRows("TTZCU", [["100", "CET"]]);
+    this.database.insertRows("TTZCU", [["100", "CET"]]);
   }
 
   /** `user` has a `name`, may use the add-on if `addOn`, and may display all but `denied`. */
   logOn(user, client) {
     this.#user = user;
+    this.database.showsAgedRows = false;
     const sy = abap.builtin.sy.get();
     const fields = {
       uname: user.name, mandt: client, sysid: "DEV", saprl: this.#release, langu: "E",
@@ -113,12 +115,13 @@ export class System {
 
   become({ release, unicode }) {
     this.#release = release;
+    abap.Classes.CL_ABAP_SESSION_TEMPERATURE = release < "750" ? undefined : this.#temperature;
     abap.Classes.CL_ABAP_CHAR_UTILITIES.charsize.set(unicode ? 2 : 1);
   }
 
   /** Makes or replaces a dictionary object. tests/e2e/support/abap_tables.py describes `table`. */
   put(table, rows) {
-    this.#database.put(table, rows);
+    this.database.put(table, rows);
     this.#register(table);
   }
 
@@ -126,12 +129,12 @@ export class System {
   allowPushes(places) {
     const rows = places.map((place, index) => (
       ["100", "ZSPILE_PUSH_TO", "S", String(index).padStart(4, "0"), "I", "EQ", place]));
-    this.#database.put(this.#database.tables.get("TVARVC"), rows);
+    this.database.put(this.database.tables.get("TVARVC"), rows);
   }
 
   #register({ name, kind, label = "", columns, ...traits }) {
     const { sqlView, viewClass, hasParameters, crossClient, role } = traits;
-    const insert = (table, ...row) => this.#database.insertRows(table, [row]);
+    const insert = (table, ...row) => this.database.insertRows(table, [row]);
     const clients = columns[0].type === "CLNT" && !crossClient ? "X" : "";
     if (kind === "cds") {
       const source = `${name}_DDL`;
@@ -155,7 +158,7 @@ export class System {
   }
 
   #listFields(structure, list) {
-    const { columns, associations = [] } = this.#database.tables.get(structure.getQualifiedName());
+    const { columns, associations = [] } = this.database.tables.get(structure.getQualifiedName());
     for (const column of [...columns, ...associations.map((name) => ({ name, type: "NODE" }))]) {
       const entry = list.appendInitial().get();
       const values = {
@@ -182,6 +185,7 @@ export class System {
       deflate: (hex, level) => toHex(zlib.deflateRawSync(fromHex(hex), { level })),
       inflate: (hex) => toHex(zlib.inflateRawSync(fromHex(hex))),
       digest: (algorithm, hex) => hash(algorithm, fromHex(hex)).toUpperCase(),
+      showAgedRows: () => (this.database.showsAgedRows = true),
       newClient,
       describe: descriptor,
       structure(components) {

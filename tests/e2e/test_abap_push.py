@@ -1,5 +1,6 @@
 """The real ABAP add-on, under the transpiler, pushes its pages to MinIO and to Azurite."""
 
+import hashlib
 import threading
 from urllib.parse import parse_qs, urlsplit
 
@@ -119,6 +120,16 @@ def test_only_listed_places_are_taken(sap, minio, proxy):
         with pytest.raises(AddOnError, match="push_failed.*307"):
             push(f"{here}/b/f?s=1", here)
         assert other.seen == []
+
+
+def test_rows_that_are_the_same_are_not_uploaded(sap, proxy):
+    digest = hashlib.sha256(b"spile\t1\nvalues\tID\tA\tB\n").hexdigest()[:32].upper()
+    proxy.script = lambda request: Reply(200)
+    read = [("object", "ZI_ENTITY"), ("columns", "ID"), ("limit", 9)]
+    read.append(("push", f"{proxy.url}/b/f?s=1", "plain"))
+    assert sap.ask("read", *read, ("digest", digest)).lines == []
+    assert not uploads(proxy)
+    assert sap.ask("read", *read, ("digest", digest[::-1])).all("pushed")
 
 
 def damage(request):

@@ -1,6 +1,7 @@
 """The contract of `type: abap`: each reader over each transport gives the same table."""
 
 import json
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -271,7 +272,7 @@ def test_a_killed_load_resumes(abap):
     abap.sandbox.reset_stats()
     assert abap.project.run()["ZLONG"]["inserted"] == rows
     pages = abap.calls(page)
-    assert pages and all("after=" in line or "ID >= " in line for line in pages)
+    assert pages and all(re.search(r"after=|ID >= |ID = '\d+' AND POS > ", line) for line in pages)
     abap.assert_mirrors("ZLONG")
 
 

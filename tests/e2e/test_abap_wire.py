@@ -39,6 +39,7 @@ def test_hello_tells_system_clock_and_zone(sap):
         "client": ["200"],
         "release": ["750"],
         "user": ["EXTRACT"],
+        "can": ["digest", "groups", "aged"],
         "zone": ["CET", str(offset), "3600", "7200"],
     }
 

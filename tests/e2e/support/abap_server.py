@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 import requests
-from support.abap_tables import Table, standard_tables
+
+from .abap_tables import Table, column, standard_tables
 
 SERVER = Path(__file__).resolve().parents[2] / "abap" / "server.mjs"
 HTTP_DOOR, RFC_DOOR = "/sap/bc/zspile", "/rfc/ZSPILE_CALL"
@@ -88,6 +89,25 @@ class AbapServer:
         reply = self.session.post(f"{self.url}/tables", json={"table": definition, "rows": rows})
         assert reply.ok, reply.text
         self.tables[table.name] = table
+
+    def fill_journal(self, name: str, documents: dict[tuple[str, int], int]) -> None:
+        """Makes a table with BSEG's key, fast. For each company code and first number, it gets so
+        many documents of four lines."""
+        key = [("*BUKRS", "CHAR", 4), ("*BELNR", "CHAR", 10), ("*GJAHR", "NUMC", 4)]
+        others = [("*BUZEI", "NUMC", 3), ("SGTXT", "CHAR", 50)]
+        self.put(Table(name, [column("*MANDT", "CLNT"), *(column(*c) for c in key + others)]))
+        for (company, first), count in documents.items():
+            statement = f"""
+                WITH RECURSIVE lines(n) AS (
+                    SELECT 0 UNION ALL SELECT n + 1 FROM lines LIMIT {4 * count})
+                INSERT INTO {name} SELECT '{CLIENT}', '{company}', printf('%010d', {first} + n / 4),
+                    '2024', printf('%03d', 1 + n % 4), 'Line ' || n FROM lines"""
+            self.session.post(f"{self.url}/sql", statement).raise_for_status()
+
+    def trace(self) -> list[dict[str, Any]]:
+        """The add-on's dynamic SELECTs since the last call: `select`, `plan` and `seconds`."""
+        statements: list[dict[str, Any]] = self.session.post(f"{self.url}/trace").json()
+        return statements
 
     @contextmanager
     def being(self, release: str = "750", unicode: bool = True) -> Iterator[None]:

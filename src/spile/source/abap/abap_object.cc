@@ -14,11 +14,14 @@
 namespace spile::abap {
 namespace {
 
-/// Keeps a page of a wide table about as large as one of an ordinary table.
+/// Keeps a page of a wide table about as large as one of an ordinary table. The add-on's client
+/// starts from this, and then goes by the bytes that it gets.
 constexpr int64_t kMaxCellsPerPage = 400'000;
 
 /// The very first rows in some order may hold impossible dates, which say nothing.
 constexpr int64_t kMinFirstRows = 20;
+
+constexpr std::string_view kAgingField = "_DATAAGING";
 
 /// The type that Data Factory's table connector gives a field; null where that is spile's own.
 Type DataFactoryType(const Field& field) {
@@ -78,10 +81,18 @@ class Object final : public SourceObject {
     }
     const bool able = reader_->CountsAndSorts();
     description_.interface = reader_->Name() + (settings.over_rfc ? " over RFC" : " over HTTP");
+    const bool key_ranges = able && KeysAreStoredKeys();
     description_.capabilities = {.count = true,
-                                 .key_ranges = able && KeysAreStoredKeys(),
-                                 .reads_ranges = KeysAreStoredKeys(),
-                                 .first_rows = able && !definition_.IsPooled()};
+                                 .key_ranges = key_ranges,
+.reads_ranges = KeysAreStoredKeys(),
+                                 .first_rows = able && !definition_.IsPooled(),
+                                 .digests = key_ranges && reader_->HasDigests()};
+    if (std::ranges::contains(definition_.fields, kAgingField, &Field::name)) {
+      description_.notes.push_back(Format(
+          "It has the column {}, so data aging may move its rows to history. {}", kAgingField,
+          settings.aged_rows ? "spile reads those too."
+                             : "spile does not see those, and takes them for deleted."));
+    }
   }
 
   const Description& description() const override { return description_; }
@@ -128,10 +139,18 @@ class Object final : public SourceObject {
     } else if (!query.order.empty()) {
       SPILE_TRY(ReadInOrder(scan, query, sink, context));
     } else {
-      const RowSink pass_on = [&](Batch rows, const std::optional<StoredKey>& reached) {
-        return sink({std::move(rows), reached ? KeysToText({&*reached, 1}) : ""});
+      scan.uncounted = !options.counted && !query.limit;
+      if (description_.capabilities.digests) {
+        scan.digest_rows = options.digest_rows;
+        // The digest is of the whole slice, not of what a checkpoint leaves.
+        if (resumed.empty()) scan.known_digest = options.known_digest;
+      }
+      const RowSink pass_on = [&](ScanPage page) {
+        return sink({.rows = std::move(page.rows),
+                     .checkpoint = page.reached ? KeysToText({&*page.reached, 1}) : "",
+                     .digests = std::move(page.digests)});
       };
-      SPILE_TRY(reader_->Read(scan, pass_on, context));
+      return reader_->Read(scan, pass_on, context);
     }
     return ReadEnd{};
   }
@@ -199,7 +218,9 @@ class Object final : public SourceObject {
             .up_to = ToStored(range.up_to),
             .layout = LayoutOf(query.columns),
             .page_rows = rows,
-            .first_page_rows = std::min(std::max(query.limit.value_or(rows), kMinFirstRows), rows)};
+            .first_page_rows = std::min(std::max(query.limit.value_or(rows), kMinFirstRows), rows),
+            .max_page_rows = page_size_,
+            .header = description_.parents.empty() ? "" : description_.parents.front().object};
   }
 
   /// SAP sorts only one page. Whatever is wanted beyond that is read by key and sorted here.

@@ -21,16 +21,25 @@ constexpr char kSoapPath[] = "/sap/bc/soap/rfc";
 constexpr int kMaxListed = 1000;
 constexpr size_t kMaxPattern = 60;
 
+/// Whether SAP ended the request with a short dump because it ran too long.
+bool IsTimeoutDump(const http::Response& response) {
+  return response.status == 500 &&
+         (response.body.contains("TIME_OUT") || response.body.contains("Time limit exceeded"));
+}
+
 AddonTransport HttpTransport(std::shared_ptr<http::Client> client, std::string path) {
-  return [client = std::move(client), path = std::move(path)](const std::string& request,
-                                                              const Context& context) {
-    return client
-        ->Send({.target = path,
-                .headers = {{"Content-Type", "application/octet-stream"}},
-                .body = request,
-                .shrinkable = true},
-               context)
-        .transform([](http::Response response) { return std::move(response.body); });
+  return [client = std::move(client), path = std::move(path)](
+             const std::string& request, const Context& context) -> Result<std::string> {
+    const http::Request post{.target = path,
+                             .headers = {{"Content-Type", "application/octet-stream"}},
+                             .body = request,
+                             .shrinkable = true,
+                             .is_answer = IsTimeoutDump};
+    SPILE_ASSIGN(http::Response response, client->Send(post, context));
+    if (IsTimeoutDump(response)) {
+      return Fail(ErrorKind::kTooLarge, "SAP ended the add-on's request with TIME_OUT");
+    }
+    return std::move(response.body);
   };
 }
 
@@ -70,6 +79,12 @@ class AbapSource final : public Source {
         push_(std::move(push)) {}
 
   std::string Identity() const override { return address_ + " client " + settings_.client; }
+
+  std::string SystemId() const override {
+    const std::scoped_lock lock(mutex_);
+    return info_ && !info_->id.empty() ? info_->id + "/" + settings_.client : "";
+  }
+
   int Connections() const override { return settings_.http.connections; }
 
   std::string Timezone() const override {
@@ -185,6 +200,9 @@ class AbapSource final : public Source {
 }  // namespace
 
 Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
+  if (settings.aged_rows && settings.reader != ReaderKind::kAddon) {
+    return Fail(ErrorKind::kUsage, "only the add-on can read aged rows; set `reader: addon`");
+  }
   const int retries = settings.http.retries;
   std::string address;
   std::shared_ptr<http::Client> client;
@@ -213,8 +231,9 @@ Result<std::shared_ptr<Source>> MakeSource(Settings settings) {
   }
   auto reader =
       settings.reader == ReaderKind::kAddon
-          ? MakeAddonReader(std::move(transport), std::move(pages), retries)
-          : MakeReadTableReader(std::move(caller), settings.function, settings.http.connections);
+          ? MakeAddonReader({std::move(transport), std::move(pages), retries, settings.aged_rows})
+          : MakeReadTableReader(std::move(caller), settings.function, settings.http.connections,
+                                /*asks_time=*/client == nullptr);
   return std::make_shared<AbapSource>(std::move(settings), std::move(address), std::move(client),
                                       std::move(reader), std::move(push));
 }

@@ -26,6 +26,7 @@ struct Settings {
   std::string language;
   std::string timezone;
   int page_size = 20'000;  ///< The most rows to ask for at once.
+  bool aged_rows = false;  ///< The add-on also reads rows that data aging has moved to history.
 
   /// If set, the add-on uploads its pages there. It is in an object store.
   std::optional<Store> staging;

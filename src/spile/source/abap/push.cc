@@ -2,10 +2,10 @@
 
 #include <array>
 
-#include <openssl/sha.h>
 #include <unistd.h>
 
 #include "spile/core/secret.h"
+#include "spile/source/abap/addon/digest.h"
 #include "spile/source/abap/addon/wire.h"
 
 namespace spile::abap {
@@ -19,12 +19,6 @@ constexpr Micros kUploadLifetime = 15 * kMinute;
 
 /// No run waits for a page this old, on whichever machine.
 constexpr Micros kAbandonedAfter = 2 * kHour;
-
-std::string Sha256Of(std::string_view bytes) {
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return Hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
-}
 
 /// Tells the processes that share a state folder from all others.
 std::string ProjectMark(const std::string& state_folder) {
@@ -134,6 +128,7 @@ Result<std::string> Push::Collect(const std::string& name, const std::string& re
     return Fail(passing ? ErrorKind::kMalformed : ErrorKind::kRefused, "SAP cannot push to {}: {}",
                 Place(), Abbreviate(Redact(WithoutSignature(error[1], upload.url)), 600));
   }
+  if (receipt.IsSame()) return *answer;
   const Names pushed = receipt.First("pushed", 1);
   if (pushed.empty()) return Fail(ErrorKind::kMalformed, "the add-on's reply names no upload");
   auto reply = staging_->Read(name);

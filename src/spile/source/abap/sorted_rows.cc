@@ -11,9 +11,9 @@ Result<Batch> ReadSorted(Reader& reader, const Scan& scan, const std::vector<Ord
   constexpr int64_t kMaxCells = 20'000'000;
   arrow::RecordBatchVector pages;
   int64_t cells = 0;
-  const RowSink collect = [&](Batch page, const std::optional<StoredKey>&) -> Result<bool> {
-    cells += page->num_rows() * std::ssize(scan.layout.columns);
-    pages.push_back(std::move(page));
+  const RowSink collect = [&](ScanPage page) -> Result<bool> {
+    cells += page.rows->num_rows() * std::ssize(scan.layout.columns);
+    pages.push_back(std::move(page.rows));
     if (cells <= kMaxCells) return true;
     return Fail(ErrorKind::kTooLarge,
                 "SAP cannot sort this read, and it has over {} cells; narrow it with WHERE or "

@@ -4,37 +4,25 @@
 #include <atomic>
 
 #include "spile/core/calendar.h"
-#include "spile/core/secret.h"
 #include "spile/core/surrogates.h"
+#include "spile/source/abap/addon/addon_client.h"
+#include "spile/source/abap/addon/pages.h"
+#include "spile/source/abap/addon/slice_bounds.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/table/time_zone.h"
 
 namespace spile::abap {
 namespace {
 
-constexpr int64_t kMaxRowsToBoundary = 10'000'000;
 constexpr size_t kMaxConstant = 255;
 
 /// From this release on, ABAP SQL applies a CDS entity's access control.
 constexpr int64_t kFirstGuardedRelease = 750;
 
-Error ErrorOf(const Names& error) {
-  const std::string& kind = error[0];
-  const std::string message = Abbreviate(Redact(error[1]), 600);
-  if (kind == "unknown_object" || kind == "unknown_column") return {ErrorKind::kUsage, message};
-  if (kind == "unreadable") {
-    return {
-        ErrorKind::kData,
-        message + "; mend it in SAP, or see that the add-on is the one that came with this spile"};
-  }
-  if (kind == "repeated_key")
-    return {ErrorKind::kData, message + "; raise the source's `page_size`"};
-  return {ErrorKind::kRefused, "the add-on says: " + message};
-}
-
-std::unexpected<Error> Unexpected(std::string_view what) {
-  return Fail(ErrorKind::kMalformed, "the add-on's reply {}", what);
-}
+// For a table that cannot be counted whole, in pages of `page_size`.
+constexpr int64_t kMaxCountedRangePages = 50;
+constexpr int64_t kPagesPerSlice = 10;
+constexpr int64_t kHeaderPagesPerSlice = 3;
 
 /// The fields of a line about the dictionary, whose labels may be cut within a character.
 Names DictionaryTexts(std::span<char> line, size_t least) {
@@ -43,74 +31,27 @@ Names DictionaryTexts(std::span<char> line, size_t least) {
   return texts;
 }
 
-Request RequestFor(std::string_view operation, const Scan& scan) {
-  Request request(operation);
-  request.Add("object", {scan.definition->name});
-  request.AddWhere(scan.where);
-  Names key;
-  for (const Field* field : scan.key) key.push_back(field->name);
-  Names usual = scan.definition->Key();
-  std::erase(usual, scan.definition->client_field);
-  if (key != usual) request.Add("key", key);
-  if (scan.after) request.Add("after", *scan.after);
-  if (scan.up_to) request.Add("upto", *scan.up_to);
-  return request;
-}
-
-Request PageRequest(const Scan& scan, int64_t rows) {
-  Request request = RequestFor("read", scan);
-  request.Add("columns", NamesOf(scan.layout.columns));
-  request.Add("limit", {std::to_string(rows)});
-  return request;
-}
-
-Result<Batch> Decode(Reply& reply, const Layout& layout) {
-  const auto lines = reply.Lines("values");
-  if (lines.size() != layout.columns.size()) return Unexpected("lacks columns");
-  PageBuilder page(layout, reply.count());
-  std::vector<std::string_view> fields;
-  for (size_t column = 0; column < lines.size(); ++column) {
-    Fields(lines[column], fields);
-    const std::string& name = layout.columns[column].name;
-    if (std::ssize(fields) != reply.count() + 1 || fields.front() != name) {
-      return Unexpected("lacks values of " + name);
-    }
-    SPILE_TRY(page.Set(column, std::span(fields).subspan(1)));
-  }
-  return page.Finish();
-}
-
-/// The key after which more rows follow; nothing if none do.
-Result<std::optional<StoredKey>> Continuation(Reply& reply, const Scan& scan) {
-  if (!reply.more()) return std::nullopt;
-  StoredKey last = reply.First("last");
-  if (last.empty() || last.size() != scan.key.size() || last == scan.after) {
-    return Unexpected("promises more rows, but names no key to go on from");
-  }
-  return last;
-}
-
 class AddonReader final : public Reader {
  public:
-  AddonReader(AddonTransport transport, AddonTransport pages, int retries)
-      : transport_(std::move(transport)),
-        pages_(std::move(pages)),
-        retries_(std::min(retries, 4)) {}
+  explicit AddonReader(AddonOptions options) : addon_(std::move(options)) {}
 
   std::string Name() const override { return "ABAP add-on"; }
   bool CountsAndSorts() const override { return true; }
+  bool HasDigests() const override { return addon_.Can("digest"); }
 
   ConstantTest CanSend() const override {
     return [](std::string_view constant) { return constant.size() <= kMaxConstant; };
   }
 
   Result<SystemInfo> Connect(const Context& context) override {
-    SPILE_ASSIGN(Reply reply, Ask(Request("hello"), context));
+    SPILE_ASSIGN(Reply reply, addon_.Hello(context));
     const auto said = [&](const char* tag) { return Abbreviate(Join(reply.First(tag), "")); };
+    const std::string system = said("system");
     const ParsedTime clock = ParseStamp(said("clock"));
-    if (clock.state != ParsedTime::State::kValid) return Unexpected("lacks the time");
+    if (clock.state != ParsedTime::State::kValid) return MalformedReply("lacks the time");
     release_ = ParseInteger(said("release")).value_or(kFirstGuardedRelease);
-    SystemInfo info{.summary = Format("system {}, release {}", said("system"), said("release")),
+    SystemInfo info{.summary = Format("system {}, release {}", system, said("release")),
+                    .id = system,
                     .clock = clock.micros};
     if (const Names zone = reply.First("zone", 4); !zone.empty()) {
       const auto offset = [&](int i) {
@@ -126,7 +67,7 @@ class AddonReader final : public Reader {
     Request request("search");
     request.Add("pattern", {pattern});
     request.Add("limit", {std::to_string(limit)});
-    SPILE_ASSIGN(Reply reply, Ask(request, context));
+    SPILE_ASSIGN(Reply reply, addon_.Ask(request, context));
     std::vector<Listing> listings;
     for (const auto line : reply.Lines("object")) {
       const Names fields = DictionaryTexts(line, 3);
@@ -138,9 +79,9 @@ class AddonReader final : public Reader {
   Result<Definition> Describe(const std::string& name, const Context& context) override {
     Request request("describe");
     request.Add("object", {name});
-    SPILE_ASSIGN(Reply reply, Ask(request, context));
+    SPILE_ASSIGN(Reply reply, addon_.Ask(request, context));
     const auto objects = reply.Lines("object");
-    if (objects.empty()) return Unexpected("names no object");
+    if (objects.empty()) return MalformedReply("names no object");
     const Names object = DictionaryTexts(objects.front(), 3);
     Definition definition{.name = object[0], .kind = object[1], .label = object[2]};
     if (definition.kind == "cds" && release_ < kFirstGuardedRelease &&
@@ -162,98 +103,89 @@ class AddonReader final : public Reader {
       field.reference_field = f[8];
       field.label = f[9];
     }
-    if (std::ssize(definition.fields) != reply.count()) return Unexpected("lacks columns");
+    if (std::ssize(definition.fields) != reply.count()) return MalformedReply("lacks columns");
     return definition;
   }
 
   Result<std::optional<int64_t>> Count(const Scan& scan, const Context& context) override {
-    const auto reply = Ask(RequestFor("count", scan), context);
-    if (reply) return reply->count();
-    // A table can be too large to count in one request, and still be read page by page.
-    if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;
-    return std::unexpected(reply.error());
+    if (addon_.LimitsOf(scan).countable) return addon_.Count(scan, context);
+    // Such a table is counted only where the key confines the count to few rows.
+    if (scan.key.empty()) return std::nullopt;
+    const Scan keys = WithKeyConditions(scan, scan.key);
+    const int64_t pages = scan.after || scan.up_to ? kMaxCountedRangePages : 1;
+    SPILE_ASSIGN(const Window window,
+                 addon_.FirstWindow(keys, pages * scan.max_page_rows, context));
+    if (window.last) return std::nullopt;
+    if (keys.where == scan.where) return window.rows;
+    return addon_.Count(scan, context);
   }
 
   Result<std::vector<Partition>> Split(const Scan& scan, int64_t rows, int wanted,
                                        const Context& context) override {
-    std::vector<Partition> partitions(1);
-    for (Scan rest = scan; std::ssize(partitions) < wanted; partitions.emplace_back()) {
-      SPILE_ASSIGN(rest.after, Boundary(rest, (rows + wanted - 1) / wanted, context));
-      if (!rest.after) break;
-      partitions.back().up_to = rest.after;
-    }
+    const bool uncounted = rows == 0 && !addon_.LimitsOf(scan).countable;
+    SPILE_ASSIGN(auto bounds, uncounted
+                                  ? UncountedBounds(WithKeyConditions(scan, scan.key), context)
+                                  : SliceBounds(addon_, scan, rows, wanted, context));
+    std::vector<Partition> partitions(bounds.size() + 1);
+    for (size_t i = 0; i < bounds.size(); ++i) partitions[i].up_to = std::move(bounds[i]);
     return partitions;
   }
 
   Result<std::optional<FirstRows>> First(const Scan& scan, const std::vector<Ordering>& order,
                                          const Context& context) override {
-    Request request = PageRequest(scan, scan.first_page_rows);
-    for (const auto& [column, descending] : order) {
-      request.Add("order", {column, descending ? "desc" : "asc"});
-    }
-    SPILE_ASSIGN(Reply reply, Ask(request, context));
-    SPILE_ASSIGN(Batch rows, Decode(reply, scan.layout));
-    return FirstRows{std::move(rows), !reply.more()};
+    SPILE_ASSIGN(FirstRows first, ReadFirstPage(addon_, scan, order, context));
+    return first;
   }
 
-  Status Read(const Scan& whole, const RowSink& sink, const Context& context) override {
-    Scan scan = whole;
-    for (int64_t rows = scan.first_page_rows;; rows = std::min(rows * 10, scan.page_rows)) {
-      auto reply = Ask(pages_, PageRequest(scan, rows), context);
-      constexpr int64_t kMinRows = 10;
-      if (!reply && reply.error().kind == ErrorKind::kTooLarge && rows > kMinRows) {
-        scan.page_rows = rows / 4;
-        continue;
-      }
-      if (!reply) return std::unexpected(reply.error());
-      SPILE_ASSIGN(Batch page, Decode(*reply, scan.layout));
-      SPILE_ASSIGN(scan.after, Continuation(*reply, scan));
-      SPILE_ASSIGN(const bool wanted, sink(std::move(page), scan.after));
-      if (!wanted || !scan.after) return {};
-    }
+  Result<ReadEnd> Read(const Scan& scan, const RowSink& sink, const Context& context) override {
+    return ReadPages(addon_, scan, sink, context);
   }
 
  private:
-  /// The key that stands `rows` rows into the scan; nothing if no row follows it.
-  Result<std::optional<StoredKey>> Boundary(const Scan& scan, int64_t rows,
-                                            const Context& context) const {
-    Request request = RequestFor("boundary", scan);
-    request.Add("limit", {std::to_string(std::clamp<int64_t>(rows, 1, kMaxRowsToBoundary))});
-    auto reply = Ask(request, context);
-    if (reply) return Continuation(*reply, scan);
-    if (reply.error().kind == ErrorKind::kTooLarge) return std::nullopt;
-    return std::unexpected(reply.error());
-  }
-
-  Result<Reply> Ask(const Request& request, const Context& context) const {
-    return Ask(transport_, request, context);
-  }
-
-  Result<Reply> Ask(const AddonTransport& transport, const Request& request,
-                    const Context& context) const {
-    const std::string bytes = request.Finish();
-    for (int retries = 0;; ++retries) {
-      auto reply = transport(bytes, context).and_then(Reply::Parse);
-      if (reply) {
-        const Names error = reply->First("error", 2);
-        if (!error.empty()) return std::unexpected(ErrorOf(error));
-      }
-      if (reply || reply.error().kind != ErrorKind::kMalformed || retries == retries_) return reply;
-      SPILE_TRY(context.Sleep((retries + 1) * 100 * kMillisecond));
+  Result<std::vector<StoredKey>> UncountedBounds(const Scan& scan, const Context& context) {
+    SPILE_ASSIGN(const Window first, addon_.FirstWindow(scan, scan.max_page_rows, context));
+    if (!first.last) return std::vector<StoredKey>();
+    if (!scan.header.empty() && !scan.after && !scan.up_to) {
+      auto bounds = HeaderBounds(scan, context);
+      // The header may be missing, or barred to this user.
+      const bool unusable = bounds ? bounds->empty()
+                                   : bounds.error().kind == ErrorKind::kUsage ||
+                                         bounds.error().kind == ErrorKind::kRefused;
+      if (!unusable) return bounds;
     }
+    return BoundsByKeys(addon_, scan, kPagesPerSlice * scan.max_page_rows, INT64_MAX, context);
   }
 
-  AddonTransport transport_;
-  AddonTransport pages_;
-  int retries_;
+  /// Divides the header table, which is smaller and has an index. Empty if that cannot be done.
+  Result<std::vector<StoredKey>> HeaderBounds(const Scan& items, const Context& context) {
+    SPILE_ASSIGN(const Definition header, Describe(items.header, context));
+    Scan scan{.definition = &header, .where = items.where, .max_page_rows = items.max_page_rows};
+    for (const Field& field : header.fields) {
+      if (field.key && field.name != header.client_field) scan.key.push_back(&field);
+    }
+    const auto alike = [](const Field* a, const Field* b) {
+      return a->name == b->name && a->type == b->type && a->length == b->length;
+    };
+    if (std::ranges::mismatch(scan.key, items.key, alike).in1 != scan.key.end()) {
+      return std::vector<StoredKey>();
+    }
+    scan = WithKeyConditions(scan, scan.key);
+    SPILE_ASSIGN(const auto count, Count(scan, context));
+    const int64_t step = kHeaderPagesPerSlice * scan.max_page_rows;
+    SPILE_ASSIGN(auto bounds, count ? SliceBounds(addon_, scan, *count, *count / step + 1, context)
+                                    : BoundsByKeys(addon_, scan, step, INT64_MAX, context));
+    for (StoredKey& bound : bounds) bound = PadKey(std::move(bound), items.key);
+    return bounds;
+  }
+
+  AddonClient addon_;
   std::atomic<int64_t> release_ = kFirstGuardedRelease;
 };
 
 }  // namespace
 
-std::shared_ptr<Reader> MakeAddonReader(AddonTransport transport, AddonTransport pages,
-                                        int retries) {
-  return std::make_shared<AddonReader>(std::move(transport), std::move(pages), retries);
+std::shared_ptr<Reader> MakeAddonReader(AddonOptions options) {
+  return std::make_shared<AddonReader>(std::move(options));
 }
 
 }  // namespace spile::abap

@@ -12,9 +12,14 @@ namespace spile::abap {
 using AddonTransport =
     std::function<Result<std::string>(const std::string& request, const Context& context)>;
 
-/// Reads through spile's add-on. Pages of rows come through `pages`, and all else through
-/// `transport`. A damaged reply is asked for again up to `retries` times.
-std::shared_ptr<Reader> MakeAddonReader(AddonTransport transport, AddonTransport pages,
-                                        int retries);
+struct AddonOptions {
+  AddonTransport transport;
+  AddonTransport pages;    ///< Carries the requests for pages of rows.
+  int retries = 0;         ///< How often a damaged reply is asked for again.
+  bool aged_rows = false;  ///< Includes the rows that data aging has moved to history.
+};
+
+/// Reads through spile's add-on.
+std::shared_ptr<Reader> MakeAddonReader(AddonOptions options);
 
 }  // namespace spile::abap

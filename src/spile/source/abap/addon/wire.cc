@@ -12,7 +12,6 @@ namespace {
 
 using Op = Condition::Op;
 
-constexpr char kVersion[] = "1";
 constexpr int64_t kMaxBytes = int64_t{1} << 30;
 constexpr int64_t kBestDeflateRatio = 1032;
 
@@ -40,7 +39,9 @@ std::string_view Unescape(char* begin, const char* end) {
 
 }  // namespace
 
-Request::Request(std::string_view operation) { Add("spile", {kVersion, std::string(operation)}); }
+Request::Request(std::string_view operation) {
+  Add("spile", {kWireVersion, std::string(operation)});
+}
 
 void Request::Add(std::string_view tag, std::span<const std::string> fields) {
   text_ += tag;
@@ -83,11 +84,11 @@ Result<Reply> Reply::Parse(std::string_view bytes) {
   if (header_end == std::string_view::npos || header.size() < 3 || header[0] != "spile") {
     return Fail(ErrorKind::kMalformed, "the reply is not from the add-on");
   }
-  if (header[1] != kVersion) {
+  if (header[1] != kWireVersion) {
     return Fail(ErrorKind::kRefused,
                 "the add-on speaks version {} and spile version {}; install the add-on that came "
                 "with this spile",
-                Abbreviate(header[1]), kVersion);
+                Abbreviate(header[1]), kWireVersion);
   }
   const auto damaged = [] {
     return Fail(ErrorKind::kMalformed, "the add-on's reply is damaged or cut short");

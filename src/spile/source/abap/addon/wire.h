@@ -14,6 +14,8 @@ namespace spile::abap {
 
 // The framing of docs/abap-wire-format.md.
 
+inline constexpr char kWireVersion[] = "1";
+
 class Request {
  public:
   explicit Request(std::string_view operation);
@@ -44,6 +46,12 @@ class Reply {
 
   int64_t count() const { return count_; }
   bool more() const { return more_; }
+
+  /// Whether it is the trailer alone, which answers a read whose rows have the known digest.
+  bool IsSame() const { return lines_.size() == 1 && count_ == 0 && !more_; }
+
+  /// In bytes, inflated.
+  int64_t size() const { return std::to_address(lines_.back().end()) + 1 - text_.get(); }
 
   /// What follows the tag in each line that has it. `Fields` takes it apart.
   std::vector<std::span<char>> Lines(std::string_view tag);

@@ -1,24 +1,10 @@
 #include "spile/source/abap/read_table/code_page.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace spile::abap {
 namespace {
-
-constexpr char kInfoFunction[] = "RFC_SYSTEM_INFO";
-constexpr char kInfoStructure[] = "RFCSI_EXPORT";
-
-/// Empty if the function refuses.
-Result<std::string> AskForCodePage(Caller& caller, const Context& context) {
-  const Call call{
-      .function = kInfoFunction,
-      .outputs = {{kInfoStructure, {"RFCCHARTYP"}, Call::Output::Kind::kExportedStructure}}};
-  auto answer = caller.Invoke(call, context);
-  if (!answer && answer.error().kind == ErrorKind::kRefused) return "";
-  if (!answer) return std::unexpected(answer.error());
-  const std::vector<std::string_view>& cells = answer->tables[kInfoStructure];
-  return cells.empty() ? "" : Abbreviate(cells.front());
-}
 
 /// Nothing for the rare code pages whose characters have more sizes, or depend on a shift state.
 std::optional<WidthRule> RuleOfCodePage(std::string_view number) {
@@ -32,29 +18,18 @@ std::optional<WidthRule> RuleOfCodePage(std::string_view number) {
 
 }  // namespace
 
-Result<WidthRule> CodePage::WidthRuleFor(std::span<const std::string_view> lines,
-                                         const Context& context) {
+Result<WidthRule> CodePage::WidthRuleFor(std::span<const std::string_view> lines) const {
   if (std::ranges::all_of(lines, IsAscii)) return WidthRule::kUtf16;
-  const std::scoped_lock lock(mutex_);
-  if (!number_) {
-    SPILE_ASSIGN(number_, AskForCodePage(*caller_, context));
-  }
-  if (number_->empty() && !may_be_unicode_) {
+  if (number_.empty() && !may_be_unicode_) {
     return Fail(ErrorKind::kData,
                 "the system is not Unicode, and without its code page the columns of a line cannot "
-                "be told apart; let the user call {}, or use `reader: addon`",
-                kInfoFunction);
+                "be told apart; let the user call RFC_SYSTEM_INFO, or use `reader: addon`");
   }
-  if (const auto rule = RuleOfCodePage(*number_)) return *rule;
+  if (const auto rule = RuleOfCodePage(number_)) return *rule;
   return Fail(
       ErrorKind::kData,
       "the columns of a line in code page {} cannot be told apart; `reader: addon` can read it",
-      *number_);
-}
-
-std::string CodePage::Number() {
-  const std::scoped_lock lock(mutex_);
-  return number_.value_or("");
+      number_);
 }
 
 }  // namespace spile::abap

@@ -31,6 +31,7 @@ struct Range {
   std::optional<StoredKey> after;
   std::optional<StoredKey> up_to;
   bool overfull = false;  ///< Likely to hold more than a page.
+  size_t depth = 0;  ///< How many leading values of `after` a page or more of earlier rows share.
 
   Batch rows;                ///< Once it is read.
   std::vector<Range> parts;  ///< Once it is split.
@@ -56,7 +57,7 @@ class RangeReader {
     SPILE_ASSIGN(const auto keys, groups_.Keys(where, wanted, context));
     if (keys.empty()) {
       SPILE_ASSIGN(Batch none, FromArrow(arrow::RecordBatch::MakeEmpty(scan_.layout.schema)));
-      SPILE_TRY(sink(std::move(none), std::nullopt));
+      SPILE_TRY(sink({std::move(none)}));
     }
     if (std::ssize(keys) < wanted) return !keys.empty();
     std::vector<Condition> choices;
@@ -70,7 +71,7 @@ class RangeReader {
     }
     SPILE_ASSIGN(const auto rows,
                  groups_.Read(AllOf({where, AnyOf(std::move(choices))}), page_rows_, context));
-    return rows ? sink(*rows, std::nullopt) : true;
+    return rows ? sink({*rows}) : true;
   }
 
   /// Finds where pages end by reading keys alone, as the read would otherwise do on its way.
@@ -118,7 +119,7 @@ class RangeReader {
       for (; !ranges.empty() && ranges.front().rows; ranges.pop_front()) {
         const Range& range = ranges.front();
         SPILE_ASSIGN(const bool wanted,
-                     sink(range.rows, ranges.size() > 1 ? range.up_to : std::nullopt));
+                     sink({range.rows, ranges.size() > 1 ? range.up_to : std::nullopt}));
         if (!wanted) return {};
       }
     }
@@ -128,6 +129,18 @@ class RangeReader {
  private:
   Condition Where(const Range& range) const {
     return AllOf({scan_.where, InRange(scan_.key, range.after, range.up_to)});
+  }
+
+  /// All keys of the range, or at least `limit` of them.
+  Result<std::vector<StoredKey>> SampleKeys(const Range& range, int64_t limit,
+                                            const Context& context) const {
+    std::vector<StoredKey> sample;
+    for (const Condition& step : Staircase(scan_.key, range.after, range.up_to, range.depth)) {
+      SPILE_ASSIGN(auto keys, groups_.Keys(AllOf({scan_.where, step}), limit, context));
+      std::ranges::move(keys, std::back_inserter(sample));
+      if (std::ssize(sample) >= limit) break;
+    }
+    return sample;
   }
 
   /// Reads or splits a range. If that times out, pages get smaller for the next attempt.
@@ -142,15 +155,14 @@ class RangeReader {
   }
 
   Status Try(Range& range, int64_t page_rows, const Context& context) const {
-    const Condition where = Where(range);
     if (!range.overfull) {
-      SPILE_ASSIGN(const auto rows, groups_.Read(where, page_rows, context));
+      SPILE_ASSIGN(const auto rows, groups_.Read(Where(range), page_rows, context));
       range.rows = rows.value_or(nullptr);
       if (rows) return {};
     }
     if (scan_.key.empty()) return Fail(ErrorKind::kData, "it has no column to page by");
     const int64_t most = page_rows * kPagesOfKeys;
-    SPILE_ASSIGN(auto sample, groups_.Keys(where, most + 1, context));
+    SPILE_ASSIGN(auto sample, SampleKeys(range, most + 1, context));
     const int64_t seen = std::ssize(sample);
     if (std::exchange(range.overfull, false) && seen <= page_rows) return {};
     // A tenth of each page is left for new rows.
@@ -168,7 +180,8 @@ class RangeReader {
     }
     // Keys that come in order are the first ones. Otherwise the rest may lie before them, too.
     range.parts.front().overfull = seen > most && !ascends;
-    range.parts.push_back({after, range.up_to, seen > most});
+    range.parts.push_back(
+        {after, range.up_to, seen > most, SharedColumns(range.parts.back().after, after)});
     return {};
   }
 

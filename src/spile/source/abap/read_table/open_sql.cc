@@ -84,6 +84,13 @@ Condition CompareKey(std::span<const Field* const> key, std::span<const std::str
                        CompareKey(key.subspan(1), values.subspan(1), strict, loose, last)})});
 }
 
+Condition HasPrefix(std::span<const Field* const> key, const StoredKey& values, size_t columns) {
+  std::vector<Condition> equalities;
+  equalities.reserve(columns);
+  for (size_t i = 0; i < columns; ++i) equalities.push_back({Op::kEqual, key[i]->name, values[i]});
+  return AllOf(std::move(equalities));
+}
+
 }  // namespace
 
 bool FitsOptions(std::string_view constant) {
@@ -105,13 +112,39 @@ Names ToOptions(const Condition& condition, const Definition& definition) {
   return lines;
 }
 
+size_t SharedColumns(const std::optional<StoredKey>& left, const std::optional<StoredKey>& right) {
+  if (!left || !right) return 0;
+  return std::mismatch(left->begin(), left->end() - 1, right->begin()).first - left->begin();
+}
+
 Condition InRange(std::span<const Field* const> key, const std::optional<StoredKey>& after,
                   const std::optional<StoredKey>& up_to) {
-  std::vector<Condition> bounds;
-  if (after)
-    bounds.push_back(CompareKey(key, *after, Op::kGreater, Op::kGreaterEqual, Op::kGreater));
-  if (up_to) bounds.push_back(CompareKey(key, *up_to, Op::kLess, Op::kLessEqual, Op::kLessEqual));
-  return AllOf(std::move(bounds));
+  const size_t shared = SharedColumns(after, up_to);
+  const auto rest = [&](const StoredKey& bound) { return std::span(bound).subspan(shared); };
+  std::vector<Condition> parts;
+  if (after) {
+    parts.push_back(HasPrefix(key, *after, shared));
+    parts.push_back(CompareKey(key.subspan(shared), rest(*after), Op::kGreater, Op::kGreaterEqual,
+                               Op::kGreater));
+  }
+  if (up_to)
+    parts.push_back(
+        CompareKey(key.subspan(shared), rest(*up_to), Op::kLess, Op::kLessEqual, Op::kLessEqual));
+  return AllOf(std::move(parts));
+}
+
+std::vector<Condition> Staircase(std::span<const Field* const> key,
+                                 const std::optional<StoredKey>& after,
+                                 const std::optional<StoredKey>& up_to, size_t depth) {
+  const Condition range = InRange(key, after, up_to);
+  const size_t shared = SharedColumns(after, up_to);
+  if (!after || depth <= shared) return {range};
+  std::vector<Condition> steps;
+  for (size_t i = depth + 1; i-- > shared;) {
+    const Op op = i == depth ? Op::kGreaterEqual : Op::kGreater;
+    steps.push_back(AllOf({HasPrefix(key, *after, i), {op, key[i]->name, (*after)[i]}, range}));
+  }
+  return steps;
 }
 
 }  // namespace spile::abap

@@ -17,4 +17,13 @@ Names ToOptions(const Condition& condition, const Definition& definition);
 Condition InRange(std::span<const Field* const> key, const std::optional<StoredKey>& after,
                   const std::optional<StoredKey>& up_to);
 
+/// Divides `InRange` into conditions that follow each other in key order. The first fixes `depth`
+/// columns to those of `after`, so that an index need not pass over the earlier rows with them.
+std::vector<Condition> Staircase(std::span<const Field* const> key,
+                                 const std::optional<StoredKey>& after,
+                                 const std::optional<StoredKey>& up_to, size_t depth);
+
+/// How many leading values two keys share, short of the last. `InRange` tests those for equality.
+size_t SharedColumns(const std::optional<StoredKey>& left, const std::optional<StoredKey>& right);
+
 }  // namespace spile::abap

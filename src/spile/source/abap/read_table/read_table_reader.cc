@@ -7,6 +7,7 @@
 #include "spile/source/abap/read_table/key_ranges.h"
 #include "spile/source/abap/read_table/open_sql.h"
 #include "spile/source/abap/read_table/search.h"
+#include "spile/source/abap/read_table/system_info.h"
 #include "spile/source/abap/table/time_zone.h"
 
 namespace spile::abap {
@@ -16,8 +17,12 @@ constexpr size_t kMaxName = 30;
 
 class ReadTableReader final : public Reader {
  public:
-  ReadTableReader(std::shared_ptr<Caller> caller, const std::string& function, int connections)
-      : caller_(std::move(caller)), function_(caller_, function), connections_(connections) {}
+  ReadTableReader(std::shared_ptr<Caller> caller, const std::string& function, int connections,
+                  bool asks_time)
+      : caller_(std::move(caller)),
+        function_(caller_, function),
+        connections_(connections),
+        asks_time_(asks_time) {}
 
   std::string Name() const override { return function_.name(); }
   bool CountsAndSorts() const override { return false; }
@@ -28,8 +33,16 @@ class ReadTableReader final : public Reader {
     const auto rows = function_.Select({&zones, {zones.fields.data()}, {}, 1}, context);
     SystemInfo info{.summary = function_.name() + " answers"};
     if (rows && rows->size() > 0) info.zone = IanaZone(rows->columns[0][0], std::nullopt);
-    if (rows || rows.error().kind == ErrorKind::kUsage) return info;  // The table may be barred.
-    return std::unexpected(rows.error());
+    // The table may be barred.
+    if (!rows && rows.error().kind != ErrorKind::kUsage) return std::unexpected(rows.error());
+    SPILE_ASSIGN(RfcSystemInfo system, AskSystemInfo(*caller_, context));
+    info.id = std::move(system.id);
+    function_.code_page().SetNumber(std::move(system.code_page));
+    if (asks_time_ && system.utc_offset) {
+      SPILE_ASSIGN(const auto time, AskSystemTime(*caller_, context));
+      if (time) info.clock = *time - *system.utc_offset;
+    }
+    return info;
   }
 
   Result<std::vector<Listing>> Search(const std::string& pattern, int limit,
@@ -100,19 +113,21 @@ class ReadTableReader final : public Reader {
     return SplitByKeyRanges(function_, scan, rows, wanted, connections_, context);
   }
 
-  Status Read(const Scan& scan, const RowSink& sink, const Context& context) override {
+  Result<ReadEnd> Read(const Scan& scan, const RowSink& sink, const Context& context) override {
     // Reads share the connections, since each of their threads holds a page in memory.
     const auto threads = [&]() -> size_t { return (connections_ - 1) / reads_ + 1; };
     ++reads_;
-    Status read = ReadByKeyRanges(function_, scan, threads, sink, context);
+    const Status read = ReadByKeyRanges(function_, scan, threads, sink, context);
     --reads_;
-    return read;
+    SPILE_TRY(read);
+    return ReadEnd{};
   }
 
  private:
   const std::shared_ptr<Caller> caller_;
   TableFunction function_;
   const int connections_;
+  const bool asks_time_;
   std::atomic<bool> counts_ = true;
   std::atomic<int> reads_ = 0;
 };
@@ -120,8 +135,9 @@ class ReadTableReader final : public Reader {
 }  // namespace
 
 std::shared_ptr<Reader> MakeReadTableReader(std::shared_ptr<Caller> caller,
-                                            const std::string& function, int connections) {
-  return std::make_shared<ReadTableReader>(std::move(caller), function, connections);
+                                            const std::string& function, int connections,
+                                            bool asks_time) {
+  return std::make_shared<ReadTableReader>(std::move(caller), function, connections, asks_time);
 }
 
 }  // namespace spile::abap

@@ -84,8 +84,7 @@ TableFunction::TableFunction(std::shared_ptr<Caller> caller, const std::string& 
     : caller_(std::move(caller)),
       name_(name.empty() ? kUsualFunction : name),
       chosen_(!name.empty()),
-      wide_(name.ends_with("READ_TABLE2")),
-      code_page_(caller_) {}
+      wide_(name.ends_with("READ_TABLE2")) {}
 
 int TableFunction::Width() const {
   // SAP pads every line to 2,048, 8,192 or 30,000 characters, so the widest would be mostly blanks.
@@ -155,12 +154,12 @@ Result<Rows> TableFunction::Select(const Selection& selection, const Context& co
   const bool has_et_data = answer.tables.contains(kEtData);
   if (!HasData(answer) && (has_et_data || !ever_filled_data_)) {
     SPILE_ASSIGN(const bool fills, FillsData(selection, context));
-    if (fills) return Cut(std::move(answer), selection.fields, context);
+    if (fills) return Cut(std::move(answer), selection.fields);
     auto rows = SelectDelimited(selection, context);
     if (rows && rows->size() > 0) only_et_data_ = true;
     if (rows || has_et_data || rows.error().kind != ErrorKind::kRefused) return rows;
   }
-  return Cut(std::move(answer), selection.fields, context);
+  return Cut(std::move(answer), selection.fields);
 }
 
 Result<bool> TableFunction::FillsData(const Selection& selection, const Context& context) {
@@ -175,7 +174,7 @@ Result<bool> TableFunction::FillsData(const Selection& selection, const Context&
   return true;
 }
 
-Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields, const Context& context) {
+Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields) const {
   SPILE_ASSIGN(const auto slots, SlotsOf(answer, fields));
   const auto* const lines = DataOf(answer);
   if (lines == nullptr) {
@@ -183,9 +182,9 @@ Result<Rows> TableFunction::Cut(Answer answer, const FieldList& fields, const Co
                 "{} returns neither DATA nor, with a name that ends in READ_TABLE2, OUT_TABLE",
                 name_);
   }
-  SPILE_ASSIGN(const WidthRule rule, code_page_.WidthRuleFor(*lines, context));
+  SPILE_ASSIGN(const WidthRule rule, code_page_.WidthRuleFor(*lines));
   auto rows = CutLines(*lines, fields, slots, rule);
-  if (!rows) return WithContext("in code page " + code_page_.Number(), rows.error());
+  if (!rows) return WithContext("in code page " + code_page_.number(), rows.error());
   rows->lines = std::move(answer.storage);
   return rows;
 }

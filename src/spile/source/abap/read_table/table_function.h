@@ -46,7 +46,7 @@ class TableFunction {
  private:
   Call CallFor(const Selection& selection, std::string_view delimiter) const;
   Result<Answer> Invoke(Call call, const std::string& table, const Context& context);
-  Result<Rows> Cut(Answer answer, const FieldList& fields, const Context& context);
+  Result<Rows> Cut(Answer answer, const FieldList& fields) const;
   Result<Rows> SelectDelimited(const Selection& selection, const Context& context);
 
   /// Whether DATA is known to carry this table's rows. Asks for any one of them, if need be.

@@ -26,6 +26,14 @@ struct Scan {
   Layout layout;
   int64_t page_rows = 0;
   int64_t first_page_rows = 0;  ///< No more than `page_rows`.
+  int64_t max_page_rows = 0;    ///< How far pages may grow beyond `page_rows` if rows are small.
+
+  /// The table of the rows' headers, if one is known. Its key begins this one's.
+  std::string header;
+
+  bool uncounted = false;   ///< The engine has no count to check the read against.
+  int64_t digest_rows = 0;  ///< This and the next are as in `ReadOptions`.
+  std::optional<RowDigest> known_digest;
 };
 
 /// The part of a scan that follows the partition before it.
@@ -34,8 +42,14 @@ struct Partition {
   std::vector<StoredKey> page_bounds;  ///< Where its pages are likely to end, if that was learnt.
 };
 
-/// Takes a page and the key after which the rest of the scan lies. Answers whether it wants more.
-using RowSink = std::function<Result<bool>(Batch rows, const std::optional<StoredKey>& reached)>;
+struct ScanPage {
+  Batch rows;
+  std::optional<StoredKey> reached;  ///< The rest of the scan lies after this key.
+  std::vector<RowDigest> digests;
+};
+
+/// Takes pages in order, and answers whether it wants more.
+using RowSink = std::function<Result<bool>(ScanPage)>;
 
 struct FirstRows {
   Batch rows;
@@ -45,6 +59,7 @@ struct FirstRows {
 /// What an SAP system says of itself.
 struct SystemInfo {
   std::string summary;
+  std::string id;    ///< Such as "PRD"; empty if unknown.
   std::string zone;  ///< IANA's name; empty if unknown.
   std::optional<Micros> clock;
 };
@@ -59,6 +74,9 @@ class Reader {
 
   /// Whether it can count any scan and sort it. If not, those methods may yield nothing.
   virtual bool CountsAndSorts() const = 0;
+
+  /// Whether reads honour a scan's `digest_rows` and `known_digest`. Known after `Connect`.
+  virtual bool HasDigests() const { return false; }
 
   /// Tells the constants that it can put in a condition.
   using ConstantTest = bool (*)(std::string_view);
@@ -79,6 +97,7 @@ class Reader {
   virtual Result<std::optional<int64_t>> Count(const Scan& scan, const Context& context) = 0;
 
   /// Cuts a scan of about `rows` rows into at most `wanted` partitions, and at least one.
+  /// If `rows` is 0 because the scan is too large to count, the reader chooses how many.
   virtual Result<std::vector<Partition>> Split(const Scan& scan, int64_t rows, int wanted,
                                                const Context& context) = 0;
 
@@ -90,7 +109,7 @@ class Reader {
   }
 
   /// Yields every row that is in the scan throughout, in at least one page.
-  virtual Status Read(const Scan& scan, const RowSink& sink, const Context& context) = 0;
+  virtual Result<ReadEnd> Read(const Scan& scan, const RowSink& sink, const Context& context) = 0;
 };
 
 }  // namespace spile::abap

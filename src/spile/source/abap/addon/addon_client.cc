@@ -1,0 +1,167 @@
+#include "spile/source/abap/addon/addon_client.h"
+
+#include <algorithm>
+
+#include "spile/core/secret.h"
+
+namespace spile::abap {
+namespace {
+
+constexpr int64_t kMaxRowsToBoundary = 10'000'000;
+constexpr int64_t kMinNarrowedRows = 10;
+constexpr int kMaxRetries = 4;
+
+Error ErrorOf(const Names& error) {
+  const std::string& kind = error[0];
+  const std::string message = Abbreviate(Redact(error[1]), 600);
+  if (kind == "unknown_object" || kind == "unknown_column") return {ErrorKind::kUsage, message};
+  if (kind == "unreadable") {
+    return {
+        ErrorKind::kData,
+        message + "; mend it in SAP, or see that the add-on is the one that came with this spile"};
+  }
+  if (kind == "repeated_key")
+    return {ErrorKind::kData, message + "; raise the source's `page_size`"};
+  return {ErrorKind::kRefused, "the add-on says: " + message};
+}
+
+/// The size of window to try after one of `rows` rows timed out.
+int64_t NarrowerWindow(std::optional<int64_t> rows, int64_t factor) {
+  return rows ? std::clamp(*rows / factor, kMinNarrowedRows, kWindowRows) : kWindowRows;
+}
+
+}  // namespace
+
+Result<Reply> AddonClient::Hello(const Context& context) {
+  SPILE_ASSIGN(Reply reply, Ask(Request("hello"), context));
+  const std::scoped_lock lock(mutex_);
+  abilities_ = reply.First("can");
+  if (options_.aged_rows && !Contains(abilities_, "aged")) {
+    return Fail(ErrorKind::kUsage,
+                "the add-on in this system cannot read aged rows; install the one that came with "
+                "this spile");
+  }
+  return reply;
+}
+
+bool AddonClient::Can(std::string_view ability) const {
+  const std::scoped_lock lock(mutex_);
+  return Contains(abilities_, ability);
+}
+
+Request AddonClient::RequestFor(std::string_view operation, const Scan& scan) const {
+  Request request(operation);
+  request.Add("object", {scan.definition->name});
+  if (options_.aged_rows) request.Add("aged", {"1"});
+  request.AddWhere(scan.where);
+  Names key;
+  for (const Field* field : scan.key) key.push_back(field->name);
+  Names usual = scan.definition->Key();
+  std::erase(usual, scan.definition->client_field);
+  if (key != usual) request.Add("key", key);
+  if (scan.after) request.Add("after", *scan.after);
+  if (scan.up_to) request.Add("upto", *scan.up_to);
+  return request;
+}
+
+Result<Reply> AddonClient::Ask(const Request& request, const Context& context) const {
+  return Ask(options_.transport, request, context);
+}
+
+Result<Reply> AddonClient::AskForPage(const Request& request, const Context& context) const {
+  return Ask(options_.pages, request, context);
+}
+
+Result<Reply> AddonClient::Ask(const AddonTransport& transport, const Request& request,
+                               const Context& context) const {
+  const std::string bytes = request.Finish();
+  const int allowed = std::min(options_.retries, kMaxRetries);
+  for (int retries = 0;; ++retries) {
+    auto reply = transport(bytes, context).and_then(Reply::Parse);
+    if (reply) {
+      const Names error = reply->First("error", 2);
+      if (!error.empty()) return std::unexpected(ErrorOf(error));
+    }
+    if (reply || reply.error().kind != ErrorKind::kMalformed || retries == allowed) return reply;
+    SPILE_TRY(context.Sleep((retries + 1) * 100 * kMillisecond));
+  }
+}
+
+Result<std::optional<int64_t>> AddonClient::Count(const Scan& scan, const Context& context) {
+  const TableLimits limits = LimitsOf(scan);
+  const auto reply = Ask(RequestFor("count", scan), context);
+  if (reply) return reply->count();
+  if (reply.error().kind != ErrorKind::kTooLarge) return std::unexpected(reply.error());
+  Narrow(scan, {.window_rows = NarrowerWindow(limits.window_rows, 10), .countable = false});
+  return std::nullopt;
+}
+
+Result<Window> AddonClient::FirstWindow(const Scan& scan, int64_t most, const Context& context) {
+  while (true) {
+    const int64_t rows = std::min(most, LimitsOf(scan).window_rows.value_or(kMaxRowsToBoundary));
+    Request request = RequestFor("boundary", scan);
+    request.Add("limit", {std::to_string(rows)});
+    auto reply = Ask(request, context);
+    if (reply) {
+      SPILE_ASSIGN(auto last, Continuation(*reply, scan));
+      return Window{reply->count(), std::move(last)};
+    }
+    if (reply.error().kind != ErrorKind::kTooLarge || rows <= kMinNarrowedRows) {
+      return std::unexpected(reply.error());
+    }
+    Narrow(scan, {.window_rows = NarrowerWindow(rows, 10)});
+  }
+}
+
+TableLimits AddonClient::LimitsOf(const Scan& scan) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = limits_.find(scan.definition->name);
+  if (found != limits_.end()) return found->second;
+  // The database cannot look into a cluster, so SAP counts its rows by reading them.
+  return {.countable = scan.definition->kind != "cluster"};
+}
+
+bool AddonClient::NarrowPages(const Scan& scan, int64_t rows) {
+  if (rows <= kMinNarrowedRows) return false;
+  // Fewer rows save memory, but only a nearer bound shortens a scan.
+  Narrow(scan, {rows / 4, NarrowerWindow(LimitsOf(scan).window_rows, 4)});
+  return true;
+}
+
+void AddonClient::Narrow(const Scan& scan, const TableLimits& to) {
+  const TableLimits initial = LimitsOf(scan);
+  const auto lower = [](std::optional<int64_t>& limit, std::optional<int64_t> other) {
+    if (!limit || (other && other < limit)) limit = other;
+  };
+  const std::scoped_lock lock(mutex_);
+  TableLimits& limits = limits_.try_emplace(scan.definition->name, initial).first->second;
+  lower(limits.page_rows, to.page_rows);
+  lower(limits.window_rows, to.window_rows);
+  limits.countable = limits.countable && to.countable;
+}
+
+Scan WithKeyConditions(Scan scan, std::span<const Field* const> key) {
+  Names names;
+  for (const Field* field : key) names.push_back(field->name);
+  std::vector<Condition> conjuncts = Conjuncts(scan.where);
+  const auto beyond_key = [&](const Condition& conjunct) {
+    return !Except(ColumnsOf(conjunct), names).empty();
+  };
+  if (std::erase_if(conjuncts, beyond_key) > 0) scan.where = AllOf(std::move(conjuncts));
+  return scan;
+}
+
+Result<std::optional<StoredKey>> Continuation(Reply& reply, const Scan& scan) {
+  if (!reply.more()) return std::nullopt;
+  StoredKey last = reply.First("last");
+  if (last.empty() || last.size() != scan.key.size() || last == scan.after) {
+    return MalformedReply("promises more rows, but names no key to go on from");
+  }
+  return last;
+}
+
+std::unexpected<Error> MalformedReply(std::string_view what) {
+  return Fail(ErrorKind::kMalformed, "the add-on's reply {}", what);
+}
+
+}  // namespace spile::abap
