@@ -42,7 +42,7 @@ BSIS:
 # A reset takes rows away again, and a backdated clearing adds old ones. Counts find both.
 BSAD: &cleared_items {created: CPUDT, changed: AUGDT, undated: true, archiving: FI_DOCUMNT}
 BSAK: *cleared_items
-BSAS: *cleared_items
+BSAS: {changed: AUGDT, undated: true, archiving: FI_DOCUMNT}
 ACDOCA:
   created: TIMESTAMP
   changed: LAST_CHANGE_DATETIME
@@ -137,8 +137,8 @@ MAKT: &material {change_documents: MATERIAL, key: [MATNR]}
 MARM: *material
 MVKE: *material
 # No stock quantity or value is dated.
-MARC: &stock {created: ERSDA, change_documents: MATERIAL, key: [MATNR], undated: true}
-MARD: *stock
+MARC: &stock {change_documents: MATERIAL, key: [MATNR], undated: true}
+MARD: {created: ERSDA, change_documents: MATERIAL, key: [MATNR], undated: true}
 MBEW: *stock
 MCHB: {created: ERSDA, changed: LAEDA, undated: true}
 AUFK: {created: ERDAT, changed: {date: AEDAT, time: AEZEIT}}
