@@ -3,16 +3,16 @@ description: Customers with their orders, deliveries and invoices
 # The SAP tables that the model reads, as a new job would copy them.
 job: deliveries
 copy:
-  KNA1: {}
-  KNVV: {}
-  LIKP: {watermark: [ERDAT, AEDAT]}
-  LIPS: {watermark: {parent: LIKP, join: [VBELN]}}
-  VBAK: {watermark: [ERDAT, AEDAT]}
-  VBAP: {watermark: {parent: VBAK, join: [VBELN]}}
-  VBRK: {watermark: [ERDAT, AEDAT]}
-  ADR6: {}
-  T077X: {}
-  TCURX: {}
+  KNA1: {mode: incremental}
+  KNVV: {mode: incremental}
+  LIKP: {mode: incremental}
+  LIPS: {mode: incremental}
+  VBAK: {mode: incremental}
+  VBAP: {mode: incremental}
+  VBRK: {mode: incremental}
+  ADR6: {mode: incremental}
+  T077X: {mode: incremental}
+  TCURX: {mode: incremental}
 
 # Identifiers stay text, since SAP allows letters in them. A relationship between two SAP tables is
 # not enforced: they are read at different moments, and archived at different ages.

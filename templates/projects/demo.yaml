@@ -35,16 +35,20 @@ jobs:
   deliveries:
     source: ecc
     tables:
-      KNA1: {}
-      KNVV: {}
-      LIKP: {watermark: [ERDAT, AEDAT]}
-      LIPS: {watermark: {parent: LIKP, join: [VBELN]}}
-      VBAK: {watermark: [ERDAT, AEDAT]}
-      VBAP: {watermark: {parent: VBAK, join: [VBELN]}}
-      VBRK: {watermark: [ERDAT, AEDAT]}
-      ADR6: {}
-      T077X: {}
-      TCURX: {}
+      KNA1: {mode: incremental}
+      KNVV: {mode: incremental}
+      LIKP: {mode: incremental}
+      LIPS: {mode: incremental}
+      VBAK: {mode: incremental}
+      VBAP: {mode: incremental}
+      VBRK: {mode: incremental}
+      ADR6: {mode: incremental}
+      T077X: {mode: incremental}
+      TCURX: {mode: incremental}
+  finance:
+    source: ecc
+    tables:
+      BSEG: {mode: incremental}
   spend:
     source: buying
     tables:

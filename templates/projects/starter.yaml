@@ -2,6 +2,7 @@
 #
 #   spile check               tests the connection
 #   spile list s4 SALES       finds services, and `spile describe s4 SERVICE.Set` shows columns
+#   spile add s4 SERVICE.Set  adds a table to this file
 #   spile run                 copies
 #   spile sql "SELECT count(*) FROM sales.A_SalesOrder"
 #   spile schema              prints a JSON Schema of this file, for your editor
@@ -24,9 +25,9 @@ jobs:
     source: s4
     defaults: {service: API_SALES_ORDER_SRV}   # for all of this job's tables
     tables:
-      # With a watermark, later runs read only what changed. Without, each replaces the table.
-      A_SalesOrder: {watermark: LastChangeDateTime}
+      # `incremental` reads only what changed, and spile chooses how. `full` replaces the table.
+      A_SalesOrder: {mode: incremental}
       A_SalesOrderItem:
-        watermark: {parent: A_SalesOrder, join: [SalesOrder]}
+        mode: incremental
         # columns: [SalesOrder, SalesOrderItem, Material, NetAmount]
         # where: ProductionPlant = '1010'

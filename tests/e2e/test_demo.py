@@ -7,9 +7,23 @@ import polars
 import pytest
 
 
+def assert_shows_a_clearing(project, output):
+    scene = output.partition("pays an invoice")[2].partition("A template")[0]
+    before, header, run, after = scene.split("$ spile ")[1:]
+    invoice = dict(re.findall(r"(BUKRS|BELNR|GJAHR) = '(\w+)'", before))
+    lines = polars.read_delta(str(project.folder / "spile-demo/lake/finance/BSEG"))
+    [line] = lines.filter(**invoice, KOART="D").to_dicts()
+    assert line["AUGBL"] not in before
+    assert line["AUGBL"] in after
+    assert invoice["BELNR"] in header and str(line["AUGCP"]) not in header
+    assert re.search(r"^finance\.BSEG +ok +incremental ", run, re.M)
+
+
 def test_the_demo_copies_picks_up_changes_and_can_be_repeated(project):
     for _ in range(2):
-        output = project.spile("demo").stdout
+        done = project.spile("demo")
+        output = done.stdout
+        assert "cannot follow" not in done.stderr
         assert re.search(r"^EUR +\d+ +\d+\.\d{3}$", output, re.M)
         assert re.search(r"^sales\.orders +ok +incremental +\d+ +5 +\d+ +2 ", output, re.M)
         assert re.search(r"^EMEA +\d+ +\d+\.\d\d$", output, re.M)
@@ -18,6 +32,8 @@ def test_the_demo_copies_picks_up_changes_and_can_be_repeated(project):
         stored, net = re.search(r"^JPY +(\d+\.\d\d) +(\d+)\.00000$", output, re.M).groups()
         assert stored.replace(".", "") == net
         assert len(polars.read_delta(str(project.folder / "spile-demo/lake/sales/orders"))) == 2003
+        assert "deliveries.KNA1: values agree" in output
+        assert_shows_a_clearing(project, output)
         answer = output.partition("Which customers")[2]
         best = [float(eur) for eur in re.findall(r" \d+ +(\d+\.\d\d)$", answer, re.M)]
         assert len(best) == 5

@@ -1,5 +1,6 @@
 #include "spile/app/demo/starter.h"
 #include "spile/cli/handlers.h"
+#include "spile/settings/files.h"
 
 namespace spile::cli {
 namespace {
@@ -41,6 +42,47 @@ Status Show(const Call& demo, const std::string& command, const std::string& sel
   return Fail(ErrorKind::kData, "the demo stops, because that step failed");
 }
 
+/// Changes orders. That also changes their customers, which SAP would note in change documents.
+Status ChangeOrders(const app::Sandbox& sandbox, const std::string& state, const Context& context) {
+  SPILE_ASSIGN(
+      const std::string reply,
+      sandbox.Control("change", R"({"insert": 5, "update": 20, "delete": 2})", state, context));
+  const Json changed = Json::parse(reply);
+  for (const Json& customer : changed.at("customers")) {
+    const Json document = {{"class", "DEBI"}, {"id", customer}};
+    SPILE_TRY(sandbox.Control("change-document", document.dump(), state, context));
+  }
+  return {};
+}
+
+/// Pays an invoice in SAP, and shows that the clearing arrives though its document is not dated.
+Status ShowClearing(const Call& call, const app::Sandbox& sandbox, const std::string& state,
+                    const Context& context) {
+  SPILE_ASSIGN(
+      const std::string reply,
+      sandbox.Control("finance/clear", R"({"count": 1, "where": "KOART = 'D' AND SHKZG = 'S'"})",
+                      state, context));
+  const Json item = Json::parse(reply).at("BSEG").at("updated").at(0);
+  Names conditions;
+  for (const char* column : {"BUKRS", "BELNR", "GJAHR"}) {
+    conditions.push_back(Format("{} = {}", column, Quote(item.at(column).get<std::string>())));
+  }
+  const std::string invoice = Join(conditions, " AND ");
+  const std::string dates = "SELECT BELNR, CPUDT, AEDAT, UPDDT FROM BKPF\n    WHERE " + invoice;
+  const std::string clearing = Format(
+      "SELECT BELNR, WRBTR, AUGBL AS cleared_by, AUGDT AS cleared_on FROM finance.BSEG\n"
+      "    WHERE {} AND KOART = 'D'",
+      invoice);
+
+  Print("\nIn SAP, a customer now pays an invoice. The copy still has it as open.\n");
+  SPILE_TRY(Show(call, "sql", clearing));
+  Print("\nSAP has moved none of the invoice's dates, so no watermark sees that.\n");
+  SPILE_TRY(Show(call, "lookup ecc", dates));
+  Print("\nspile knows to check BSEG's open items, so the next run brings the clearing.\n");
+  SPILE_TRY(Show(call, "run finance"));
+  return Show(call, "sql", clearing);
+}
+
 void PrintNextSteps(const app::Sandbox& sandbox) {
   Print(Format(R"(
 The fictional system has stopped. The copy is a set of Delta tables in {0}/lake. Try:
@@ -54,10 +96,11 @@ For your own system, run `spile init` in an empty folder.
 To open the demo's console, start the fictional system again, and serve the project:
 
   {1} --port {2} &
-  spile verify sales deliveries --repair --project {0}    # the system has lost the changes
+  curl {3}/sandbox/finance --json '{{}}'
+  spile run --full --allow-mass-delete --project {0}    # the system has lost the changes
   spile serve --project {0}
 )",
-               kDemoFolder, sandbox.program, Split(sandbox.url, ':').back()));
+               kDemoFolder, sandbox.program, Split(sandbox.url, ':').back(), sandbox.url));
 }
 
 }  // namespace
@@ -84,27 +127,29 @@ Result<int> DemoCommand(const Call& call) {
   SPILE_ASSIGN(const auto sandbox, app::Sandbox::Start());
   SPILE_TRY(app::WriteDemoProject(kDemoFolder, sandbox.url));
   PrintLine(Format("A fictional SAP system is running at {}.", sandbox.url));
-  PrintLine(Format("{}/spile.yaml says to copy its orders, delivery tables and Ariba requests.",
+  PrintLine(Format("{}/spile.yaml says to copy its orders, deliveries, ledger and Ariba requests.",
                    kDemoFolder));
   SPILE_ASSIGN(const auto project, project::Project::Load(kDemoFolder, ""));
   const std::string state = project.SharedStateFolder();
   // This lifts Ariba's rate limits, so that the demo does not wait for them.
   SPILE_TRY(sandbox.Control("faults", R"({"ariba_second_ms": 0})", state, {call.stop}));
+  SPILE_TRY(sandbox.Control("finance", "{}", state, {call.stop}));
 
   // In full, because tables left by an earlier demo came from another system.
-
-  SPILE_TRY(Show(call, "run --full"));
+  const bool again = settings::Exists(Format("{}/lake", kDemoFolder));
+  SPILE_TRY(Show(call, again ? "run --full --allow-mass-delete" : "run --full"));
   SPILE_TRY(Show(call, "sql", kTotals));
   SPILE_TRY(Show(call, "sql", kDeliveries));
   SPILE_TRY(Show(call, "sql", kSpend));
 
-  SPILE_TRY(
-      sandbox.Control("change", R"({"insert": 5, "update": 20, "delete": 2})", state, {call.stop}));
+  SPILE_TRY(ChangeOrders(sandbox, state, {call.stop}));
   Print(
       "\nIn SAP, 5 orders are now added, 20 changed and 2 deleted. The next run picks that up.\n");
   SPILE_TRY(Show(call, "run"));
   SPILE_TRY(Show(call, "sql", kVanished));
   SPILE_TRY(Show(call, "verify sales deliveries --rows"));
+
+  SPILE_TRY(ShowClearing(call, sandbox, state, {call.stop}));
 
   Print("\nA template turns SAP's tables into business tables.\n");
   SPILE_TRY(Show(call, Format("model init {}", app::kDemoTemplate)));

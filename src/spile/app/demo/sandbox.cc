@@ -20,8 +20,9 @@ Result<Sandbox> Sandbox::Start() {
   return Fail(ErrorKind::kUnavailable, "{} ended before it was ready", program);
 }
 
-Status Sandbox::Control(std::string_view action, std::string body, const std::string& state_folder,
-                        const Context& context) const {
+Result<std::string> Sandbox::Control(std::string_view action, std::string body,
+                                     const std::string& state_folder,
+                                     const Context& context) const {
   SPILE_ASSIGN(
       const auto client,
       http::Client::Make({.name = "demo", .url = url, .retries = 0, .state_folder = state_folder},
@@ -29,8 +30,8 @@ Status Sandbox::Control(std::string_view action, std::string body, const std::st
   const http::Request request{.target = Format("/sandbox/{}", action),
                               .headers = {{"Content-Type", "application/json"}},
                               .body = std::move(body)};
-  SPILE_TRY(client->Send(request, context));
-  return {};
+  SPILE_ASSIGN(http::Response reply, client->Send(request, context));
+  return std::move(reply.body);
 }
 
 }  // namespace spile::app
