@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 ORDER_SET = "API_SALES_ORDER_SRV.A_SalesOrder"
-COMMANDS = "demo init check list describe lookup run verify sql status history position maintain"
+COMMANDS = (
+    "demo init check list describe add lookup run verify sql status history position maintain"
+)
 
 
 @pytest.fixture

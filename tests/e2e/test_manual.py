@@ -17,6 +17,7 @@ import openpyxl
 import polars
 import pytest
 from support import factory, postgres
+from support.abap_pairings import fields
 from support.abap_server import AbapServer
 from support.front import Authority, Front, Reply, openssl
 from support.manual import PAGES
@@ -172,6 +173,9 @@ def test_commands(reader, sandbox):
     report = json.loads(reader.shell("spile run --json"))
     assert shape(report) == shape(json.loads(reader.block('{"tables"').text))
 
+    [added] = reader.run("spile add")
+    assert "Added sales.A_Customer to spile.yaml" in added
+
     [verified] = reader.run("spile verify")
     assert all(str(total) in verified for total in totals(sandbox).values())
 
@@ -197,6 +201,20 @@ def test_keeping_current(reader, sandbox):
     newest = json.loads(reader.shell(f'spile sql --json "{reader.block("QUALIFY").text}"'))
     assert sum(row["_loaded_at"] is not None for row in newest) == 3
     assert len(newest) == len(sandbox.rows("A_SalesOrder"))
+
+
+@follows("recipes")
+def test_recipes(reader, project, sandbox):
+    company = sandbox.found_company()
+    reader.write({"sources": DELIVERIES["sources"]})
+    added, _ = reader.run("spile add")
+    assert reader.block("Added finance.BSEG").text.strip() in added
+    company.clear(2)
+    assert project.run(env=reader.env)["finance.BSEG"]["updated"] == 2
+
+    reader.write(reader.load("recipes:", over={"sources": DELIVERIES["sources"]}))
+    sandbox.define_table("ZCLAIM_ITEM", fields("CLAIM CHAR 10 key", "ITEM NUMC 3 key"), 1)
+    assert "its parent in ZCLAIM" in reader.shell("spile describe ecc ZCLAIM_ITEM")
 
 
 @follows("connections")

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 
 import pytest
+import yaml
 from support.models import problems
 from support.project import Project
 from support.sandbox import Sandbox
@@ -67,6 +68,13 @@ def assert_holds(project, table, expected):
 
 def test_the_template_has_no_problem(built):
     assert problems(built, code=0) == []
+
+
+def test_its_tables_have_the_settings_that_spile_advises(built):
+    jobs = yaml.safe_load((built.folder / "spile.d/deliveries.yaml").read_text())["jobs"]
+    for name, settings in jobs["deliveries"]["tables"].items():
+        described = json.loads(built.spile("describe", "ecc", name, "--json").stdout)
+        assert settings == described["advice"]["settings"], name
 
 
 def test_there_is_one_shipment_for_each_delivery(built, system):

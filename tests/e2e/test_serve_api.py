@@ -30,6 +30,7 @@ def test_a_source_is_tested_searched_and_previewed(server, sandbox):
     assert ORDERS in [entry["name"] for entry in found]
     described = server.post("sources/s4/describe", object=ORDERS)
     assert described["key"] == ["SalesOrder"]
+    assert described["advice"]["settings"] == {"mode": "incremental"}
     assert "LastChangeDateTime" in [watermark["value"] for watermark in described["watermarks"]]
 
     truth = sandbox.rows("A_SalesOrder", "SalesOrder", "TotalNetAmount")

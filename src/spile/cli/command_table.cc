@@ -150,7 +150,7 @@ Command ProgramCommand() {
 std::vector<Command> Commands() {
   std::vector<Command> commands;
   for (const auto& group :
-       {StartingCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
+       {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
         ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.append_range(group);
   }

@@ -1,25 +1,13 @@
+#include <utility>
+
 #include <arrow/record_batch.h>
 
 #include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
-#include "spile/read/lookup.h"
 
 namespace spile::cli {
 namespace {
-
-Result<app::Parameters> ParametersOf(const Call& call) {
-  app::Parameters parameters;
-  for (const std::string& pair : call.All("--param")) {
-    const size_t equals = pair.find('=');
-    if (equals == std::string::npos || equals == 0 ||
-        !parameters.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
-      return Fail(ErrorKind::kUsage, "--param takes NAME=VALUE, once for each name, not '{}'",
-                  Abbreviate(pair));
-    }
-  }
-  return parameters;
-}
 
 /// Prints the rows that `produce` yields, and stops it once nobody reads them.
 Result<int> PrintBatches(const Call& call,
@@ -55,21 +43,43 @@ void PrintColumns(const Description& object, const RowStyle& style) {
   PrintRows({{"column"}, {"type"}, {"source_type"}, {"remarks"}, {"label"}}, rows, style);
 }
 
-void PrintDescription(const Description& object) {
-  const Names watermarks = UsableWatermarks(object);
+void PrintWatermarks(const app::Advice& advice, bool creation_only, std::string heading) {
+  for (const app::WatermarkOffer& offer : advice.watermarks) {
+    if (offer.creation_only != creation_only) continue;
+    if (!heading.empty()) PrintLine(std::exchange(heading, ""));
+    PrintLine("  " + offer.written);
+  }
+}
+
+void PrintDescription(const Description& object, const app::Advice& advice) {
   PrintLine(Format("{}{}{} ({})", object.name, object.label.empty() ? "" : ": ", object.label,
                    object.interface));
   PrintLine("Key: " + (object.key.empty() ? "none" : Join(object.key, ", ")));
   PrintLine("");
   PrintColumns(object, {});
   PrintLine("");
-  PrintLine(watermarks.empty() ? "No column can serve as a watermark." : "Usable watermarks:");
-  for (const std::string& watermark : watermarks) PrintLine("  " + watermark);
+  PrintLine(Format("Recommended: `mode: {}`", advice.mode));
+  for (const std::string& sentence : advice.how) PrintLine("  " + sentence);
+  PrintWatermarks(advice, /*creation_only=*/false, "Usable watermarks:");
+  PrintWatermarks(advice, /*creation_only=*/true, "Watermarks that show new rows, but no changes:");
   if (object.capabilities.changes) PrintLine("It offers `mode: changes`.");
   for (const std::string& note : object.notes) PrintLine("Note: " + note);
 }
 
 }  // namespace
+
+Result<app::Parameters> ParametersOf(const Call& call) {
+  app::Parameters parameters;
+  for (const std::string& pair : call.All("--param")) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos || equals == 0 ||
+        !parameters.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second) {
+      return Fail(ErrorKind::kUsage, "--param takes NAME=VALUE, once for each name, not '{}'",
+                  Abbreviate(pair));
+    }
+  }
+  return parameters;
+}
 
 Result<int> ListCommand(const Call& call) {
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
@@ -93,10 +103,13 @@ Result<int> DescribeCommand(const Call& call) {
                                {.name = call.One("OBJECT"), .parameters = parameters},
                                {call.stop, &display.Begin("")}));
   const Description& description = object->description();
+  SPILE_ASSIGN(const app::Advice advice,
+               app::Advise(workspace.project(), call.One("SOURCE"), description));
   if (call.json()) {
-    PrintJson(app::DescriptionJson(description, UsableWatermarks(description)));
+    const auto written = [](const std::string& watermark) { return Json(watermark); };
+    PrintJson(app::DescriptionJson(description, advice, written));
   } else if (call.for_people()) {
-    PrintDescription(description);
+    PrintDescription(description, advice);
   } else {
     PrintColumns(description, call.style);
   }

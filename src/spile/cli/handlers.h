@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -48,6 +49,7 @@ std::vector<Command> ClusterCommands();
 std::vector<Command> ImportCommands();
 std::vector<Command> ModelCommands();
 std::vector<Command> ServeCommands();
+std::vector<Command> AddCommands();
 std::vector<Command> SetupCommands();
 
 /// In the order of the help.
@@ -59,6 +61,9 @@ Handler RunCommand, MaintainCommand, VerifyCommand;
 Handler StatusCommand, HistoryCommand, PositionCommand;
 
 RunOptions RunOptionsOf(const Call& call);
+
+/// What `--param` gives.
+Result<std::map<std::string, std::string>> ParametersOf(const Call& call);
 
 /// Prints how each table's run went, and returns the exit code.
 int ReportRun(const Call& call, const app::Outcomes<SyncReport>& outcomes);

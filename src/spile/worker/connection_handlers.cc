@@ -66,8 +66,9 @@ Json ParentJson(const ParentLink& parent) {
 Result<Json> DescribeSourceObject(const RequestContext& request) {
   SPILE_ASSIGN(const auto object, OpenObject(request));
   const Description& description = object->description();
-  Json json =
-      app::DescriptionJson(description, JsonArray(UsableWatermarks(description), WatermarkJson));
+  SPILE_ASSIGN(const app::Advice advice,
+               app::Advise(request.workspace.project(), request.name, description));
+  Json json = app::DescriptionJson(description, advice, WatermarkJson);
   json["metered"] = description.capabilities.costs_quota;
   json["parents"] = JsonArray(description.parents, ParentJson);
   return json;

@@ -45,7 +45,18 @@ Json VerificationJson(const Verification& found, const Names& by) {
           {"repaired_version", found.repaired_version}};
 }
 
-Json DescriptionJson(const Description& object, const Json& watermarks) {
+Json AdviceJson(const Advice& advice) {
+  return {{"settings", Json{{"mode", advice.mode}}}, {"how", advice.how}};
+}
+
+Json DescriptionJson(const Description& object, const Advice& advice,
+                     Json (*watermark_json)(const std::string&)) {
+  Json watermarks = Json::array();
+  Json creation_only = Json::array();
+  for (const WatermarkOffer& offer : advice.watermarks) {
+    watermarks.push_back(watermark_json(offer.written));
+    if (offer.creation_only) creation_only.push_back(watermarks.back());
+  }
   const Json columns = JsonArray(object.columns, [](const Column& column) {
     return Json{{"name", column.name},
                 {"type", TypeName(*column.type)},
@@ -59,7 +70,9 @@ Json DescriptionJson(const Description& object, const Json& watermarks) {
           {"interface", object.interface},
           {"key", object.key},
           {"columns", columns},
+          {"advice", AdviceJson(advice)},
           {"watermarks", watermarks},
+          {"creation_only", creation_only},
           {"changes", object.capabilities.changes},
           {"notes", object.notes}};
 }

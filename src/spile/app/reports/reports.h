@@ -1,5 +1,6 @@
 #pragma once
 
+#include "spile/app/explore/advice.h"
 #include "spile/app/explore/explore.h"
 #include "spile/app/run/history.h"
 #include "spile/reconcile/verify.h"
@@ -24,6 +25,10 @@ const char* NameOf(Difference::Kind kind);
 /// `by` names the columns that group the totals.
 Json VerificationJson(const Verification& found, const Names& by);
 
-Json DescriptionJson(const Description& object, const Json& watermarks);
+Json AdviceJson(const Advice& advice);
+
+/// `watermark_json` converts a watermark as it is written in the project file.
+Json DescriptionJson(const Description& object, const Advice& advice,
+                     Json (*watermark_json)(const std::string&));
 
 }  // namespace spile::app

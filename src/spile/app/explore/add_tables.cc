@@ -1,0 +1,265 @@
+#include "spile/app/explore/add_tables.h"
+
+#include <algorithm>
+#include <set>
+
+#include "spile/project/names.h"
+#include "spile/project/table_inserter.h"
+#include "spile/project/yaml_writer.h"
+#include "spile/strategy/chooser.h"
+
+namespace spile::app {
+namespace {
+
+using project::Node;
+using project::Project;
+using project::Texts;
+using project::Yaml;
+
+/// The job that gets the tables.
+struct TargetJob {
+  std::string key;
+  std::string file;
+  const Node* node = nullptr;  ///< Null for a new job.
+  std::string destination;     ///< Of a new job. May be empty.
+
+  std::string name() const { return project::SanitizeName(key); }
+};
+
+std::string TextAt(const Node* map, std::string_view key) {
+  const Node* value = map != nullptr ? map->Find(key) : nullptr;
+  return value != nullptr ? value->text : "";
+}
+
+/// The console stops editing a file of its own once anything else has changed it.
+bool IsConsoles(const std::string& text) { return text.starts_with("# Written by the console"); }
+
+bool TakesTables(const Node& job, const Texts& texts) {
+  const auto text = texts.find(job.file);
+  return text != texts.end() && !IsConsoles(text->second) &&
+         project::InsertTables(text->second, job.key, "any table: {}");
+}
+
+Result<TargetJob> NewJob(const Project& project, const AddRequest& request, const Texts& texts) {
+  std::set<std::string> taken;
+  for (const std::string_view section : {"jobs", "models"}) {
+    for (const std::string& key : project.Section(section).Keys()) {
+      taken.insert(Lower(project::SanitizeName(key)));
+    }
+  }
+  TargetJob job{.key = request.job, .destination = request.destination};
+  if (job.key.empty()) job.key = project::TakeName(project::TidyName(request.source, "sap"), taken);
+  if (job.key != job.name()) {
+    return Fail(ErrorKind::kUsage, "'{}' cannot name a job; use letters, digits and _",
+                Abbreviate(job.key));
+  }
+  job.file = "spile.d/" + job.key + ".yaml";
+  if (texts.contains(job.file)) {
+    return Fail(ErrorKind::kUsage, "{} already exists; name another job with --job", job.file);
+  }
+  const Names destinations = project.Destinations();
+  if (!job.destination.empty() || destinations.size() == 1) return job;
+  for (const TableName& table : project.Tables()) {
+    if (project.SourceOf(table) != request.source) continue;
+    SPILE_ASSIGN(job.destination, project.DestinationOf(table));
+    return job;
+  }
+  return Fail(ErrorKind::kUsage, "choose one of {} with --destination", Join(destinations, ", "));
+}
+
+Result<TargetJob> ChooseJob(const Project& project, const AddRequest& request, const Texts& texts) {
+  std::vector<TargetJob> fitting;
+  Names names;
+  for (const Node& node : project.Section("jobs").children) {
+    const TargetJob job{node.key, node.file, &node};
+    const bool fits = request.job.empty()
+                          ? TextAt(&node, "source") == request.source && TakesTables(node, texts)
+                          : EqualsIgnoringCase(job.name(), project::SanitizeName(request.job));
+    if (!fits) continue;
+    fitting.push_back(job);
+    names.push_back(job.name());
+  }
+  if (fitting.empty()) return NewJob(project, request, texts);
+  if (fitting.size() == 1) return fitting.front();
+  return Fail(ErrorKind::kUsage, "several jobs read {}; choose one of {}, or a new one, with --job",
+              request.source, Join(names, ", "));
+}
+
+std::string QualifiedName(const std::string& service, const std::string& object) {
+  return service.empty() || object.contains('.') ? object : service + "." + object;
+}
+
+/// A table that copies `object` already: in the job if one was named, or else in any.
+std::optional<TableName> FindCopy(const Project& project, const AddRequest& request,
+                                  const TargetJob& job, const std::string& object) {
+  for (const TableName& table : project.Tables()) {
+    if (project.SourceOf(table) != request.source) continue;
+    if (!request.job.empty() && table.job != job.name()) continue;
+    const ObjectSettings held = project.Table(table).value_or(TableSettings()).object;
+    if (EqualsIgnoringCase(QualifiedName(held.service, held.name), object) &&
+        held.parameters == request.parameters) {
+      return table;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Writes tables into a job, in memory.
+class JobDraft {
+ public:
+  JobDraft(const Project& project, const AddRequest& request, TargetJob job, Texts texts)
+      : project_(project), request_(request), job_(std::move(job)), texts_(std::move(texts)) {}
+
+  std::string DefaultService() const {
+    return TextAt(job_.node != nullptr ? job_.node->Find("defaults") : nullptr, "service");
+  }
+
+  /// The text of the job's file with these tables.
+  Result<std::string> Render(const std::vector<AddedTable>& tables) const {
+    Yaml entries = Yaml::Map();
+    for (const AddedTable& table : tables) entries.Set(table.name.table, EntryOf(table)).Inline();
+    if (job_.node == nullptr) {
+      Yaml root = Yaml::Map();
+      Yaml& job = root.Set("jobs", Yaml::Map()).Set(job_.key, Yaml::Map());
+      job.Set("source", request_.source);
+      if (!job_.destination.empty()) job.Set("destination", job_.destination);
+      job.Set("tables", std::move(entries));
+      return root.Render();
+    }
+    const std::string& text = texts_.at(job_.file);
+    if (IsConsoles(text)) {
+      return Fail(ErrorKind::kUsage,
+                  "the console wrote {}; add the tables there, or name a new job with --job",
+                  job_.file);
+    }
+    if (auto longer = project::InsertTables(text, job_.key, entries.Render())) return *longer;
+    return Fail(ErrorKind::kUsage,
+                "cannot add to the job at {} and keep its layout; give each of its tables a line, "
+                "with no braces or anchor around them, or name a new job with --job",
+                job_.node->Place());
+  }
+
+  /// The project as it would be with these tables.
+  Result<Project> Load(const std::vector<AddedTable>& tables) const {
+    Texts texts = texts_;
+    SPILE_ASSIGN(texts[job_.file], Render(tables));
+    return Project::Load(project_.folder(), project_.profile(), texts);
+  }
+
+  Status Save(const std::vector<AddedTable>& tables) const {
+    SPILE_ASSIGN(const std::string text, Render(tables));
+    if (project::ReadTexts(project_.folder(), project_.profile()) != texts_) {
+      return Fail(ErrorKind::kConflict, "the project's files changed meanwhile; try again");
+    }
+    if (job_.node != nullptr)
+      return project::RewriteFile(project_.folder() + "/" + job_.file, text);
+    SPILE_TRY(project::CreateProjectFile(project_.folder(), job_.file, text));
+    return {};
+  }
+
+ private:
+  Yaml EntryOf(const AddedTable& table) const {
+    Yaml entry = Yaml::Map();
+    std::string object = table.object;
+    if (const std::string usual = DefaultService(); !usual.empty()) {
+      const size_t dot = object.rfind('.');
+      if (object.substr(0, dot) != usual) entry.Set("service", object.substr(0, dot));
+      object.erase(0, dot + 1);
+    }
+    if (object != table.name.table) entry.Set("object", object);
+    if (!request_.parameters.empty()) {
+      Yaml& parameters = entry.Set("parameters", Yaml::Map());
+      for (const auto& [name, value] : request_.parameters) parameters.Set(name, value);
+    }
+    if (!table.advice.mode.empty()) entry.Set("mode", table.advice.mode);
+    if (!request_.from.empty()) entry.Set("from", request_.from);
+    return entry;
+  }
+
+  const Project& project_;
+  const AddRequest& request_;
+  TargetJob job_;
+  Texts texts_;
+};
+
+Status CheckEnds(const Project& project, const AddRequest& request, const TableName& table) {
+  SPILE_ASSIGN(const std::string source, project.SourceOf(table));
+  SPILE_ASSIGN(const std::string destination, project.DestinationOf(table));
+  if (source == request.source &&
+      (request.destination.empty() || destination == request.destination))
+    return {};
+  return Fail(ErrorKind::kUsage, "the job {} copies from {} to {}; name another with --job",
+              table.job, source, destination);
+}
+
+/// Opens the table's object as its job's defaults have it, and advises on it. `workspace` has the
+/// table without a mode.
+Status AdviseTable(Workspace& workspace, const JobDraft& draft, const std::string& source,
+                   AddedTable& table, const Context& context) {
+  SPILE_ASSIGN(TableJob job, workspace.LocalJob(table.name));
+  SPILE_ASSIGN(job.source, workspace.OpenSource(source));
+  SPILE_ASSIGN(const auto object, job.source->Open(job.settings.object, context));
+  const Description& description = object->description();
+  const bool merges = job.destination->Merges() || job.settings.write == Write::kAppend;
+  SPILE_ASSIGN(table.advice, Advise(workspace.project(), source, description, merges));
+  if (description.capabilities.costs_quota && description.capabilities.changes &&
+      !job.settings.object.from) {
+    return Fail(ErrorKind::kUsage, "it gives rows only by date; name the first day with --from");
+  }
+
+  // What a run would refuse or could not follow shows now.
+  SPILE_ASSIGN(const Project advised, draft.Load({table}));
+  SPILE_ASSIGN(job.settings, advised.Table(table.name));
+  SPILE_ASSIGN(const Projection projection,
+               OpenProjection(job.settings, *job.source, context, object));
+  if (&ChooseStrategy(job.settings) != &kWatermarkSync) return {};
+  SPILE_TRY(kWatermarkSync.make(job, projection, context));
+  if (!job.settings.watermarks.empty()) {
+    table.advice.how = {"Changes are found by the watermark in the job's defaults."};
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Additions> AddTables(const Project& project, const AddRequest& request,
+                            const Context& context) {
+  SPILE_TRY(project.Source(request.source, project::Pass::kCheck));
+  SPILE_ASSIGN(Texts texts, project::ReadTexts(project.folder(), project.profile()));
+  SPILE_ASSIGN(const TargetJob job, ChooseJob(project, request, texts));
+  const JobDraft draft(project, request, job, std::move(texts));
+
+  std::set<std::string> taken;
+  for (const TableName& table : project.Tables()) {
+    if (table.job != job.name()) continue;
+    taken.insert({Lower(table.table), Lower(table.Deleted().table)});
+  }
+  Additions additions;
+  std::set<std::string> seen;
+  for (const std::string& given : request.objects) {
+    const std::string object = QualifiedName(draft.DefaultService(), given);
+    if (!seen.insert(Lower(object)).second) continue;
+    if (const auto copy = FindCopy(project, request, job, object)) {
+      additions.skipped.push_back(*copy);
+      continue;
+    }
+    const std::string name = project::TidyName(object.substr(object.rfind('.') + 1), "table");
+    additions.added.push_back({{job.name(), project::TakeName(name, taken)}, object});
+  }
+  if (additions.added.empty()) return additions;
+
+  SPILE_ASSIGN(Project bare, draft.Load(additions.added));
+  SPILE_TRY(CheckEnds(bare, request, additions.added.front().name));
+  Workspace workspace(std::move(bare));
+  for (AddedTable& table : additions.added) {
+    if (const Status advised = AdviseTable(workspace, draft, request.source, table, context);
+        !advised) {
+      return WithContext("nothing was added: " + Abbreviate(table.object), advised.error());
+    }
+  }
+  SPILE_TRY(draft.Save(additions.added));
+  additions.file = job.file;
+  return additions;
+}
+
+}  // namespace spile::app
