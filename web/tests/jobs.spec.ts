@@ -27,9 +27,9 @@ test("a job is edited and removed", async ({ page, server, sandbox }) => {
   await field(page, "KNA1").getByRole("radio", { name: "Incremental" }).check();
   await expect(field(field(page, "KNA1"), "Watermark")).toHaveValue("");
   await field(field(page, "KNA1"), "Watermark").selectOption("ERDAT");
-  await expect(field(page, "KNA1")).toContainText("miss changes");
+  await expect(field(page, "KNA1")).toContainText("new rows, but no changes");
   await field(page, "KNA1").getByRole("radio", { name: "Full" }).check();
-  await field(page, "LIPS").getByRole("radio", { name: "Incremental" }).check();
+  await field(field(page, "LIPS"), "Watermark").selectOption("Header LIKP (VBELN)");
   await press(page, "Next");
   await expect(field(page, "Time zone")).toHaveValue("Asia/Tokyo");
   await press(page, "Next");
@@ -41,7 +41,7 @@ test("a job is edited and removed", async ({ page, server, sandbox }) => {
     schedule: "30 2 29 2 * Asia/Tokyo",
     tables: {
       KNA1,
-      LIKP: { watermark: ["AEDAT", "ERDAT"] },
+      LIKP: { mode: "incremental" },
       LIPS: { watermark: { parent: "LIKP", join: ["VBELN"] } },
     },
   });

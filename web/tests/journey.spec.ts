@@ -104,8 +104,8 @@ test("from an empty project to two runs, a mapping and a query", async ({
     await expect(page.getByRole("radio", { name: /^lake/ })).toBeChecked();
     await press(page, "Next");
     const orders = page.getByRole("region", { name: "A_SalesOrder" });
-    await orders.getByRole("radio", { name: "Incremental" }).check();
-    await field(page, "items").getByRole("radio", { name: "Incremental" }).check();
+    await expect(orders.getByRole("radio", { name: "Incremental" })).toBeChecked();
+    await expect(orders).toContainText("Changes are found by LastChangeDateTime.");
     await press(page, "Next");
     await page.getByRole("radio", { name: "Cron" }).check();
     await field(page, "Expression").fill("0 12 29 2 *");
@@ -127,13 +127,13 @@ test("from an empty project to two runs, a mapping and a query", async ({
       tables: {
         A_SalesOrder: {
           object: "API_SALES_ORDER_SRV.A_SalesOrder",
-          watermark: "LastChangeDateTime",
+          mode: "incremental",
         },
         items: {
           object: "API_SALES_ORDER_SRV.A_SalesOrderItem",
           columns: ["SalesOrder", "SalesOrderItem", "NetAmount"],
           where: "SalesOrder <> '0000000001'",
-          watermark: { parent: "A_SalesOrder", join: ["SalesOrder"] },
+          mode: "incremental",
         },
       },
     });

@@ -27,21 +27,48 @@ async function saveAs(page: Page, name: string) {
 test("each item table follows its own header", async ({ page, server, sandbox }) => {
   await server.add("sources/ecc", sandbox.source("abap"));
   await open(page, server, "new");
-  const names = ["VBAK", "VBAP", "LIKP", "LIPS", "VBRK", "VBRP"];
+  const headers = { VBAP: "VBAK", LIPS: "LIKP", VBRP: "VBRK" };
+  const names = Object.entries(headers).flat();
   await addObjects(page, ...names);
-  await makeIncremental(page, ...names);
+  await press(page, "Load");
+  for (const [item, header] of Object.entries(headers)) {
+    await expect(field(page, item)).toContainText(`its parent in ${header} shows a change`);
+  }
   await expect(field(page, "VBRP")).not.toContainText("VBAK");
   await saveAs(page, "erp");
-  const own = { watermark: ["AEDAT", "ERDAT"] };
-  const following = (parent: string) => ({ watermark: { parent, join: ["VBELN"] } });
-  expect((await server.definition("jobs/erp")).tables).toEqual({
-    VBAK: own,
-    VBAP: following("VBAK"),
-    LIKP: own,
-    LIPS: following("LIKP"),
-    VBRK: own,
-    VBRP: following("VBRK"),
+  expect((await server.definition("jobs/erp")).tables).toEqual(
+    Object.fromEntries(names.map((name) => [name, { mode: "incremental" }])),
+  );
+});
+
+test("a table with no date is compared, which shows", async ({ page, server, sandbox }) => {
+  const fields = [
+    { name: "ID", type: "CHAR", length: 4, key: true },
+    { name: "TEXT", type: "CHAR", length: 9 },
+  ];
+  const rows = ["A", "B", "C"].map((ID) => ({ ID, TEXT: "old" }));
+  await sandbox.control("table", { name: "ZPLAIN", fields, rows });
+  await server.add("sources/ecc", sandbox.source("abap"));
+  await open(page, server, "new");
+  await addObjects(page, "ZPLAIN");
+  await press(page, "Load");
+  await expect(field(page, "ZPLAIN")).toContainText("found only by comparing");
+  await expect(field(page, "Watermark").locator("option:checked")).toHaveText("Let spile choose");
+  await saveAs(page, "erp");
+  await server.run("erp");
+
+  await sandbox.control("rows/update", {
+    table: "ZPLAIN",
+    where: "ID = 'B'",
+    set: { TEXT: "new" },
   });
+  const { id } = await server.api("runs", { job: "erp" });
+  await page.goto(`${server.origin}/#/runs/${id}`);
+  await expect(field(page, "erp.ZPLAIN")).toContainText(/1 updated 0 deleted 3 compared \d missed/);
+  await follow(page, "Overview");
+  await expect(page.getByRole("columnheader", { name: "All rows compared" })).toBeVisible();
+  const row = page.getByRole("row", { name: "ZPLAIN Fresh 3" });
+  await expect(row.getByRole("cell").nth(3).locator("time")).toBeVisible();
 });
 
 test("no header or date is proposed for its name alone", async ({ page, server, sandbox }) => {
@@ -61,7 +88,7 @@ test("no header or date is proposed for its name alone", async ({ page, server, 
     const watermark = field(field(page, name), "Watermark");
     await expect(watermark).toHaveValue("");
     await watermark.selectOption(mark);
-    await expect(field(page, name)).toContainText(/miss changes|changes will be missed/);
+    await expect(field(page, name)).toContainText(/but no changes|changes arrive late/);
   }
 });
 
@@ -73,6 +100,9 @@ test("C4C's items follow their parent", async ({ page, server, sandbox }) => {
   const names = ["CorporateAccountCollection", "SalesOrderCollection", "SalesOrderItemCollection"];
   await addObjects(page, ...names);
   await makeIncremental(page, ...names);
+  await field(field(page, "SalesOrderItemCollection"), "Watermark").selectOption(
+    "Header SalesOrderCollection (ParentObjectID = ObjectID)",
+  );
   await saveAs(page, "crm");
   expect((await server.definition("jobs/crm")).tables.SalesOrderItemCollection).toEqual({
     watermark: { parent: "SalesOrderCollection", join: { ParentObjectID: "ObjectID" } },

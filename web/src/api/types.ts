@@ -20,6 +20,8 @@ export interface Counts {
   updated: number;
   deleted: number;
   rescued: number;
+  compared: number;
+  missed: number;
 }
 
 /** What spile can do about a table's error. */
@@ -54,6 +56,9 @@ export interface TableState {
   running: boolean;
   rows: number | null;
   as_of: string | null;
+  compared_at: string | null;
+  comparable: boolean;
+  missed: number;
   unfinished_rows: number;
   cut_at: number | null;
   last_run: PastRun | null;
@@ -148,7 +153,9 @@ export interface Description {
   key: string[];
   notes: string[];
   columns: (Column & { source_type: string; label: string; filterable: boolean })[];
-  watermarks: { label: string; value: Mark | Mark[] }[];
+  advice: { settings: { mode: string }; how: string[] };
+  watermarks: { label: string; value: Mark }[];
+  creation_only: { label: string; value: Mark }[];
   parents: { object: string; join: Join }[];
   changes: boolean;
   metered: boolean;

@@ -16,7 +16,7 @@ export function JobHeading({ job }: { job: JobState }) {
   const verb = job.kind === "model" ? "Build" : "Run";
   return (
     <tr className="job-heading">
-      <th colSpan={7} scope="rowgroup">
+      <th colSpan={8} scope="rowgroup">
         <div className="row">
           <a href={href(job.kind === "model" ? "mapping" : "jobs", job.name)}>
             <strong>{job.name}</strong>

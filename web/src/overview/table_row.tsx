@@ -15,6 +15,7 @@ export function TableHead() {
         <th>State</th>
         <th className="end">Rows</th>
         <th className="wide-only spaced">Data as of</th>
+        <th className="wide-only">All rows compared</th>
         <th className="wide-only">Last run</th>
         <th className="wide-only">Next run</th>
         <th className="wide-only">
@@ -44,6 +45,16 @@ function remarksOn(table: TableState): string[] {
   return remarks;
 }
 
+function Compared({ table: { compared_at, comparable, missed } }: { table: TableState }) {
+  return (
+    <>
+      <When moment={compared_at} />
+      {!comparable && <div className="small muted">Only by a reload</div>}
+      {missed > 0 && <div className="small muted">Found {plural(missed, "missed change")}</div>}
+    </>
+  );
+}
+
 export function TableRow({ table }: { table: TableState }) {
   const remarks = remarksOn(table);
   const remedy = table.remedy ?? (table.awaiting_backfill.length > 0 ? "backfill" : null);
@@ -59,6 +70,9 @@ export function TableRow({ table }: { table: TableState }) {
         <td className="end">{table.rows === null ? "–" : formatCount(table.rows)}</td>
         <td className="wide-only spaced">
           <When moment={table.as_of} />
+        </td>
+        <td className="wide-only">
+          <Compared table={table} />
         </td>
         <td className="wide-only muted">{table.last_run ? describeRun(table.last_run) : "–"}</td>
         <td className="wide-only">
@@ -77,7 +91,7 @@ export function TableRow({ table }: { table: TableState }) {
       </tr>
       {remarks.length > 0 && (
         <tr>
-          <td colSpan={7} className={`remarks toned ${table.state === "failed" ? "bad" : "warn"}`}>
+          <td colSpan={8} className={`remarks toned ${table.state === "failed" ? "bad" : "warn"}`}>
             <div className="row">
               <span className="grow">{remarks.map(capitalise).join("\n")}</span>
               {!table.running && (

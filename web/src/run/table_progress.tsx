@@ -32,10 +32,12 @@ function Progress({
 }
 
 function Report({ report }: { report: NonNullable<RunTable["report"]> }) {
+  const comparison =
+    report.compared > 0 || report.missed > 0 ? (["compared", "missed"] as const) : [];
   return (
     <p className="report">
       <span>{capitalise(report.how)}</span>{" "}
-      {(["read", "inserted", "updated", "deleted"] as const).map((count) => (
+      {(["read", "inserted", "updated", "deleted", ...comparison] as const).map((count) => (
         <span key={count} className="muted">
           <strong>{formatCount(report[count])}</strong> {count}{" "}
         </span>

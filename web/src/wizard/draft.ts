@@ -30,6 +30,8 @@ export interface JobDefinition {
 export interface DraftTable extends Row {
   name: string;
   keys: TableKeys & { object: string };
+  /** It is new, and the Load step has yet to give it the settings that the server advises. */
+  awaitsAdvice?: boolean;
 }
 
 export interface Draft extends Omit<JobDefinition, "tables"> {
@@ -64,7 +66,12 @@ export function definitionOf({ name: _, tables, ...job }: Draft): JobDefinition 
 
 export function newTable(object: string, others: DraftTable[], kept: string[]): DraftTable {
   const taken = [...others.map((table) => table.name), ...kept];
-  return { id: newId(), name: freeName(lastPart(object), taken), keys: { object } };
+  return {
+    id: newId(),
+    name: freeName(lastPart(object), taken),
+    keys: { object },
+    awaitsAdvice: true,
+  };
 }
 
 export function tableNameFault(table: DraftTable, tables: DraftTable[]): string | undefined {

@@ -8,11 +8,12 @@ interface Props {
   fault?: string;
   mark?: Mark;
   offered: Mark[];
-  optional?: boolean;
+  /** The label of choosing none. */
+  none: string;
   onChange: (mark?: Mark) => void;
 }
 
-export function MarkSelect({ label, hint, fault, mark, offered, optional, onChange }: Props) {
+export function MarkSelect({ label, hint, fault, mark, offered, none, onChange }: Props) {
   const byLabel = new Map([...offered, ...(mark ? [mark] : [])].map((one) => [labelOf(one), one]));
   return (
     <SelectField
@@ -20,7 +21,7 @@ export function MarkSelect({ label, hint, fault, mark, offered, optional, onChan
       hint={hint}
       fault={fault}
       value={mark ? labelOf(mark) : ""}
-      options={[...(optional ? [["", "Nothing else"] as const] : []), ...byLabel.keys()]}
+      options={[["", none], ...byLabel.keys()]}
       onChange={(picked) => onChange(byLabel.get(picked))}
     />
   );

@@ -1,12 +1,11 @@
 import type { Mark } from "../api/types";
-import { lastPart } from "../lib/names";
 import { type Choice, Choices } from "../ui/choices";
 import { SelectField, TextField } from "../ui/field";
 import { NamePicker } from "../ui/name_picker";
 import { Notice } from "../ui/notice";
 import { marksOf, modeOf, type TableKeys } from "./draft";
 import { MarkSelect } from "./mark_select";
-import { type DescribedTable, proposedWatermark, usableMarks, watermarkFault } from "./watermarks";
+import { type DescribedTable, usableMarks, watermarkFault } from "./watermarks";
 
 interface Props {
   described: DescribedTable;
@@ -27,16 +26,19 @@ function WatermarkFields({ described, all, change }: Props) {
     <>
       <MarkSelect
         label="Watermark"
-        hint="A row is read again when this is newer"
+        hint={first && "A row is read again when this is newer"}
+        none="Let spile choose"
         fault={watermarkFault(described, all)}
         mark={first}
         offered={usableMarks(described, all)}
-        onChange={(mark) => set(mark, second)}
+        onChange={(mark) =>
+          mark ? set(mark, second) : change({ mode: "incremental", watermark: undefined })
+        }
       />
       {first && (
         <MarkSelect
           label="Or when this is newer"
-          optional
+          none="Nothing else"
           mark={second}
           offered={usableMarks(described, all)}
           onChange={(mark) => set(first, mark)}
@@ -91,42 +93,28 @@ function WriteFields(props: Props) {
   );
 }
 
-function whyNotIncremental({ description }: DescribedTable): string {
-  const header = description?.parents[0]?.object;
-  return header
-    ? `Needs its header ${lastPart(header)} to be incremental`
-    : "No column can be a watermark";
-}
-
 export function TableLoad(props: Props) {
-  const { described, all, canMerge, change } = props;
+  const { described, canMerge, change } = props;
   const { table, description } = described;
   const mode = modeOf(table.keys);
   const { key = description?.key ?? [], write } = table.keys;
   const mergesByKey = canMerge && key.length > 0 && write !== "append";
   const byWatermark = !description?.metered;
-  const canIncrement =
-    mode === "incremental" || !byWatermark || usableMarks(described, all).length > 0;
+  const advice = description?.advice;
+  const followsAdvice = mode === advice?.settings.mode && !table.keys.watermark;
 
   const modes: Choice<string>[] = [
     { value: "full", title: "Full", detail: "Replaces the table on each run" },
-    {
-      value: "incremental",
-      title: "Incremental",
-      detail: canIncrement ? "Reads only what is new or changed" : whyNotIncremental(described),
-      disabled: !canIncrement,
-    },
+    { value: "incremental", title: "Incremental", detail: "Reads only what is new or changed" },
   ];
   if ((description?.changes && byWatermark) || mode === "changes") {
     modes.push({ value: "changes", title: "Changes", detail: "For a service with delta links" });
   }
 
   function setMode(picked: string) {
-    const watermark =
-      picked === "incremental" && byWatermark ? proposedWatermark(described, all) : undefined;
     change({
-      mode: picked === "full" || watermark ? undefined : picked,
-      watermark,
+      mode: picked === "full" ? undefined : picked,
+      watermark: undefined,
       write: picked === "full" || canMerge ? undefined : "append",
       deletes: canMerge ? table.keys.deletes : undefined,
       overlap: undefined,
@@ -141,6 +129,7 @@ export function TableLoad(props: Props) {
         <Notice tone="warn">The source could not describe it. The Objects step says why.</Notice>
       )}
       <Choices label={`Load of ${table.name}`} value={mode} choices={modes} onChange={setMode} />
+      {followsAdvice && <p className="small muted">{advice?.how.join(" ")}</p>}
       <div className="fields">
         {mode === "incremental" && byWatermark && <WatermarkFields {...props} />}
         {description?.metered && (

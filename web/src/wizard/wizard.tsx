@@ -31,12 +31,6 @@ function objectsFault({ tables }: Draft): string | undefined {
   return tables.map((table) => tableNameFault(table, tables)).find(Boolean);
 }
 
-function loadFault({ tables }: Draft, source?: Entry): string | undefined {
-  if (source?.definition.type === "ariba") return undefined;
-  const unmarked = tables.find(({ keys }) => keys.mode === "incremental" && !keys.watermark);
-  return unmarked && `Pick a watermark for ${unmarked.name}.`;
-}
-
 /** Makes a job, or with `entry` changes one. */
 export function Wizard({ entry }: { entry?: Entry<JobDefinition> }) {
   const [original] = useState(() => draftOf(entry));
@@ -88,7 +82,6 @@ export function Wizard({ entry }: { entry?: Entry<JobDefinition> }) {
       name: "Load",
       title: "How is each table kept current?",
       body: <LoadStep {...props} destinationType={destinations.picked?.definition.type} />,
-      blocker: loadFault(draft, source),
     },
     { name: "Schedule", title: "When should it run?", body: <ScheduleStep {...props} /> },
     { name: "Review", title: "Review and save", body: <ReviewStep {...props} entry={entry} /> },
