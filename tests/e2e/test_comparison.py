@@ -86,7 +86,9 @@ def test_a_miss_makes_the_next_comparison_come_sooner(project, sandbox):
 
 def test_the_daily_budget_holds_and_status_tells_the_true_age(project, sandbox):
     load(project, sandbox, large_rows=800)
-    sandbox.change(silent=[row["SalesOrder"] for row in sandbox.rows("A_SalesOrder", "SalesOrder")[::1999]])
+    sandbox.change(
+        silent=[row["SalesOrder"] for row in sandbox.rows("A_SalesOrder", "SalesOrder")[::1999]]
+    )
     sandbox.advance(days=2)
     done = project.spile("run", "--json")
     report = json.loads(done.stdout)["tables"][0]

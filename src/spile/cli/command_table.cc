@@ -150,8 +150,8 @@ Command ProgramCommand() {
 std::vector<Command> Commands() {
   std::vector<Command> commands;
   for (const auto& group :
-       {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(), KeepingCommands(),
-        ServeCommands(), ClusterCommands(), SetupCommands()}) {
+       {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(),
+        KeepingCommands(), ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.append_range(group);
   }
   for (Command& command : commands) {

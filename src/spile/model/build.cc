@@ -270,6 +270,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   // A new filter may well mean fewer rows.
   const bool redefined = !last || last->definition != record.definition;
   Load load{.schema = query.schema(),
+            .max_delete = {.rows = 100},
             .allow_mass_delete = options.allow_mass_delete || redefined,
             .position = record.ToJson()};
   for (const std::string& key : table.key) load.key.push_back(Named(table.columns, key)->name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
 #include "spile/core/cell.h"

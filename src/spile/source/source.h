@@ -42,13 +42,13 @@ struct ObjectSettings {
 
 struct Capabilities {
   bool count = false;
-  bool key_ranges = false;  ///< Reads and counts honour `Query::range`.
+  bool key_ranges = false;    ///< Reads and counts honour `Query::range`.
   bool reads_ranges = false;  ///< Reads honour it, even if counts cannot.
-  bool first_rows = false;  ///< The first few rows in some order cost little.
-  bool changes = false;     ///< It may track changes. If not, reading them fails with `kUsage`.
-  bool change_log = false;  ///< Its changes can also be read as a log: see `Changes::as_log`.
-  bool window = false;      ///< Raw options fix which rows are read, so no condition can be added.
-  bool mixed_or = true;     ///< An OR may span different columns.
+  bool first_rows = false;    ///< The first few rows in some order cost little.
+  bool changes = false;       ///< It may track changes. If not, reading them fails with `kUsage`.
+  bool change_log = false;    ///< Its changes can also be read as a log: see `Changes::as_log`.
+  bool window = false;   ///< Raw options fix which rows are read, so no condition can be added.
+  bool mixed_or = true;  ///< An OR may span different columns.
 
   bool digests = false;  ///< Reads honour `ReadOptions::digest_rows` and `known_digest`.
 

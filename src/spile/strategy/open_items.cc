@@ -155,7 +155,7 @@ Result<std::vector<Condition>> ChangedOpenItems(const TableJob& job, const OpenI
   const bool versions = table.schema()->GetFieldByName(kLoadedAtColumn) != nullptr;
   if (versions) columns.emplace_back(kLoadedAtColumn);
 
-  SPILE_ASSIGN(const auto database, OpenDuckDb(job));
+  SPILE_ASSIGN(const auto database, OpenDuckDb(job, table.rows(), std::ssize(columns)));
   SPILE_ASSIGN(std::string copy, table.Relation({.columns = columns}, *database, context));
   if (versions) {
     copy = Format(

@@ -122,8 +122,8 @@ class WatermarkSync final : public SyncStrategy {
     if (!large && CostsMoreThanReload(request.conditions, table))
       request.conditions = {Condition()};
 
-    const bool blind = recipe_.undated || !items_read || watermarks.AnyDropped() ||
-                       !ClaimsChanges(watermarks);
+    const bool blind =
+        recipe_.undated || !items_read || watermarks.AnyDropped() || !ClaimsChanges(watermarks);
     if (recipe_.always_compare || (setback && !large) ||
         (blind && table.rows() < kSmallTableRows)) {
       request.urgency = Urgency::kAll;

@@ -4,8 +4,8 @@
 #include <arrow/record_batch.h>
 
 #include "spile/read/completeness.h"
-#include "spile/source/key_lookup.h"
 #include "spile/source/errors.h"
+#include "spile/source/key_lookup.h"
 #include "spile/strategy/watermarks.h"
 
 // Which rows a table's watermarks show as changed.

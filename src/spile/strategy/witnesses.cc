@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
 #include "spile/core/cell.h"
-#include "spile/source/key_lookup.h"
 #include "spile/source/errors.h"
+#include "spile/source/key_lookup.h"
 
 namespace spile {
 namespace {

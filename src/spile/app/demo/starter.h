@@ -23,9 +23,10 @@ struct Sandbox {
   /// Starts the program that lies beside this one, and waits until it is ready.
   static Result<Sandbox> Start();
 
-  /// Posts `body` to `/sandbox/ACTION` of its control API, and returns the reply. Leases go into `state_folder`.
-  Result<std::string> Control(std::string_view action, std::string body, const std::string& state_folder,
-                 const Context& context) const;
+  /// Posts `body` to `/sandbox/ACTION` of its control API, and returns the reply. Leases go into
+  /// `state_folder`.
+  Result<std::string> Control(std::string_view action, std::string body,
+                              const std::string& state_folder, const Context& context) const;
 
   std::string program;
   std::string url;

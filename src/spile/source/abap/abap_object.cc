@@ -84,7 +84,7 @@ class Object final : public SourceObject {
     const bool key_ranges = able && KeysAreStoredKeys();
     description_.capabilities = {.count = true,
                                  .key_ranges = key_ranges,
-.reads_ranges = KeysAreStoredKeys(),
+                                 .reads_ranges = KeysAreStoredKeys(),
                                  .first_rows = able && !definition_.IsPooled(),
                                  .digests = key_ranges && reader_->HasDigests()};
     if (std::ranges::contains(definition_.fields, kAgingField, &Field::name)) {

@@ -70,6 +70,10 @@ struct Settings {
     keys.Integer("page_size", page_size, 1, 1'000'000)
         .Console(kTuning)
         .Help("The most rows in a page. A wide table gets fewer, and `read_table` at most 5,000.");
+    keys.Boolean("aged_rows", aged_rows)
+        .Help(
+            "Lets the add-on also read the rows that data aging has moved to history. SAP may then "
+            "load old partitions into memory.");
     keys.Boolean("push", push).Help("Lets the add-on upload its pages to `staging`.");
     keys.Add("staging")
         .Of([] { return settings::MapTypes{{"store", StoreKeys()}}; })

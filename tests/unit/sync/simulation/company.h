@@ -97,6 +97,28 @@ class Company {
     for (const int64_t number : hidden) Commit(number, Edit(number));
   }
 
+  /// Changes, adds or removes one row, and neither stamps nor logs that.
+  void ChangeSilently(fake::Dataset& data) {
+    const int64_t number = dice_.Between(1, last_order_);
+    const Row row =
+        &data == &items ? fake::Item(number, dice_.Pick({5, 10, 20})) : fake::Order(number);
+    const Key key = fake::KeyOf(row, data.description.key);
+    const bool erases = data.rows.contains(key) && dice_.Percent(15);
+    story_.Tell("  silently {} {}", erases ? "delete" : "write",
+                DescribeKey(data.description.key, key));
+    if (erases) data.rows.erase(key);
+    if (!erases) EditValues(data.rows.try_emplace(key, row).first->second);
+  }
+
+  void Backup() { backup_ = {orders.rows, items.rows, last_order_, counter_}; }
+
+  /// Goes back to the backup. Numbers are then drawn a second time.
+  void Restore() {
+    story_.Tell("restore the backup");
+    open_.clear();
+    std::tie(orders.rows, items.rows, last_order_, counter_) = backup_;
+  }
+
  private:
   struct Transaction {
     Micros stamped = 0;
@@ -156,6 +178,7 @@ class Company {
   int64_t last_order_;
   int64_t counter_;
   std::map<int64_t, Transaction> open_;  ///< Stamped but not committed. Each locks its order.
+  std::tuple<std::map<Key, Row>, std::map<Key, Row>, int64_t, int64_t> backup_;
   std::vector<int64_t> journal_;
   std::set<int64_t> late_;
 };

@@ -45,11 +45,14 @@ struct Differences {
 };
 
 inline bool IsMassDelete(int64_t lost, int64_t of) {
-  return lost > 0 && (lost == of || (lost > 100 && lost * 10 > of));
+  return lost > 0 && (lost == of || (lost > 20 && lost * 10 > of));
 }
 
 class Model {
  public:
+  using Id = std::pair<int64_t, std::string>;  ///< An order's number, and perhaps an item's.
+  using State = std::map<Id, Row>;
+
   explicit Model(const Scenario& scenario) : scenario_(scenario) {}
 
   const Contents& contents() const { return contents_; }
@@ -59,6 +62,34 @@ class Model {
     contents_ = {};
     names_.clear();
     stored_.clear();
+  }
+
+  /// The source's rows that belong in the table.
+  State Wanted() const {
+    State wanted;
+    for (const auto& [key, row] : scenario_.data().rows) {
+      if (scenario_.Matches(row)) wanted[IdOf(row)] = Plain(row);
+    }
+    return wanted;
+  }
+
+  /// Requires that each key stands in the table's `rows` as it does in one of the `states`.
+  void RequireAmong(const Rows& rows, std::span<const State> states, std::string_view claim) const {
+    const Names copied = scenario_.Copied();
+    const Versions stored = ByKey(rows);
+    std::set<Id> ids;
+    for (const auto& [id, versions] : stored) ids.insert(id);
+    for (const auto& [id, row] : states.back()) ids.insert(id);
+    for (const Id& id : ids) {
+      const Rows& held = Find(stored, id);
+      const auto agrees = [&](const State& state) {
+        if (!state.contains(id)) return held.empty() || scenario_.table.KeepsHistory();
+        return !held.empty() && Agree(held.back(), state.at(id), copied);
+      };
+      Require(std::ranges::any_of(states, agrees) && (scenario_.appends() || held.size() <= 1),
+              "order {} {} belies {}\n table:  {}\n source: {}", id.first, id.second, claim,
+              Show(held), states.back().contains(id) ? Show({states.back().at(id)}) : "none");
+    }
   }
 
   Differences Compare() const {
@@ -111,8 +142,7 @@ class Model {
   }
 
  private:
-  using Id = std::pair<int64_t, std::string>;  ///< An order's number, and perhaps an item's.
-  using Versions = std::map<Id, Rows>;         ///< Oldest first, by the source's column names.
+  using Versions = std::map<Id, Rows>;  ///< Oldest first, by the source's column names.
 
   /// One key before and after the commit.
   struct Case {
@@ -165,14 +195,6 @@ class Model {
   /// Whether `whole` has every value of `part`.
   static bool Holds(const Row& whole, const Row& part) {
     return std::ranges::includes(whole, part);
-  }
-
-  std::map<Id, Row> Wanted() const {
-    std::map<Id, Row> wanted;
-    for (const auto& [key, row] : scenario_.data().rows) {
-      if (scenario_.Matches(row)) wanted[IdOf(row)] = Plain(row);
-    }
-    return wanted;
   }
 
   /// Every state that each row of the source has ever had.

@@ -27,7 +27,7 @@ class Scenario {
 
   TableSettings table;
 
-  const fake::Dataset& data() const { return data_; }
+  fake::Dataset& data() const { return data_; }
   bool costs_quota() const { return offers_ == Offer::kCursor; }
   bool reloads() const { return table.mode == Mode::kFull; }
   bool follows_feed() const { return table.mode == Mode::kChanges; }
@@ -84,7 +84,8 @@ class Scenario {
                            .key_ranges = dice_.Percent(80),
                            .first_rows = dice_.Percent(80),
                            .changes = offers_ == Offer::kFeed,
-                           .mixed_or = dice_.Percent(80)};
+                           .mixed_or = dice_.Percent(80),
+                           .digests = dice_.Percent(40)};
     const int64_t page_size = std::ssize(data_.rows) / dice_.Pick({1, 3, 6}) + 2;
     const bool checkpoints = dice_.Percent(80) || costs_quota();
     const bool by_key = dice_.Percent(80) || costs_quota();
@@ -98,13 +99,15 @@ class Scenario {
         column.filterable = filters || (column.name != "Amount" && column.name != "Note");
       }
     }
+    if (!can.key_ranges || !by_key) data_.description.capabilities.digests = false;
     if (costs_quota()) data_.UseCursor("ChangedAt");
     story_.Tell(
         "{} {}: zone '{}', clock {}, count {}, ranges {}, first rows {}, pages of {} by {}, "
-        "checkpoints {}, filters {}, quota {}",
+        "checkpoints {}, filters {}, quota {}, digests {}",
         data_.rows.size(), data_.description.name, company.source.timezone,
         company.source.tells_time, can.count, can.key_ranges, can.first_rows, page_size,
-        by_key ? "key" : "offset", checkpoints, filters, costs_quota());
+        by_key ? "key" : "offset", checkpoints, filters, costs_quota(),
+        data_.description.capabilities.digests);
   }
 
   void DrawStrategy() {
@@ -117,6 +120,7 @@ class Scenario {
       table.mode = Mode::kChanges;
       return;
     }
+    if (dice_.Percent(15)) return;  // The recipe that spile derives must do.
     watermark_ =
         dice_.Pick({"ChangedAt", "ChangedOn+ChangedTime", "ChangedOn", "ChangeStamp", "Counter"});
     const Names columns = Split(watermark_, '+');
@@ -189,8 +193,8 @@ class Scenario {
                 : follows_feed() ? "changes"
                                  : "incremental",
                 watermark_, appends() ? "append" : deletes, where_, Join(table.columns, ","),
-                Join(table.object.key.value_or(Names()), ","), FormatDuration(table.sweep_every),
-                Join(more, ", "));
+                Join(table.object.key.value_or(Names()), ","),
+                FormatDuration(table.sweep_every.value()), Join(more, ", "));
   }
 
   Dice& dice_;

@@ -26,13 +26,16 @@ class Trouble {
   /// No trouble.
   Trouble() = default;
 
-  Trouble(Dice& dice, Story& story, Company& company, std::function<void()> rival)
+  Trouble(
+      Dice& dice, Story& story, Company& company, std::function<void()> rival,
+      std::function<void()> on_change = [] {})
       : kind_(dice.Pick({Kind::kNone, Kind::kSourceFault, Kind::kSourceFault, Kind::kStopAtSource,
                          Kind::kStopAtStorage, Kind::kStorageFault, Kind::kStorageLost,
                          Kind::kReplyLost, Kind::kRace})),
         story_(&story),
         company_(&company),
-        rival_(std::move(rival)) {
+        rival_(std::move(rival)),
+        on_change_(std::move(on_change)) {
     const bool at_commit = kind_ == Kind::kReplyLost || kind_ == Kind::kRace;
     const bool at_source = kind_ == Kind::kSourceFault || kind_ == Kind::kStopAtSource;
     calls_left_ = dice.Between(1, at_commit ? 2 : at_source ? 12 : 35);
@@ -49,6 +52,7 @@ class Trouble {
     if (churn_at_ > 0 && ++source_calls_ >= churn_at_ && source_calls_ < churn_at_ + 3) {
       company_->Change();
       company_->Change();
+      on_change_();
     }
     if (Strikes(Kind::kStopAtSource, "an interruption at the source")) stop_.request_stop();
     if (!Strikes(Kind::kSourceFault, "a fault of the source")) return {};
@@ -79,6 +83,7 @@ class Trouble {
   Story* story_ = nullptr;
   Company* company_ = nullptr;
   std::function<void()> rival_;
+  std::function<void()> on_change_;
   std::atomic<int64_t> calls_left_ = 0;
   std::atomic<bool> struck_ = false;
   bool stays_down_ = false;

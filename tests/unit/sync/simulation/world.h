@@ -11,6 +11,7 @@
 #include "storage/scratch.h"
 #include "sync/simulation/model.h"
 #include "sync/simulation/trouble.h"
+#include "sync/simulation/upheaval.h"
 
 namespace spile::simulation {
 
@@ -39,10 +40,17 @@ class World {
     if (dice_.Percent(30)) RunInTrouble();
     RunUntilGreen();
     for (int step = 0; step < 2; ++step) Step();
-    if (model_.Compare().Agrees(!FindsDeletes() || scenario_.table.KeepsHistory())) return;
-    // Whatever was excused so far must arrive once all is quiet.
-    company_.Wait(kHour);
-    RunUntilGreen();
+    if (!model_.Compare().Agrees(!FindsDeletes() || scenario_.table.KeepsHistory())) {
+      // Whatever was excused so far must arrive once all is quiet.
+      company_.Wait(kHour);
+      RunUntilGreen();
+    }
+    if (scenario_.reloads() || scenario_.costs_quota()) return;
+    Upheaval(dice_, story_, company_, scenario_, model_,
+             {[&](const RunOptions& options, Trouble& trouble) { return Sync(options, trouble); },
+              [&] { return Must(ShowPosition(Job(), Quiet())); },
+              [&] { return Read(scenario_.table.name, nullptr); }})
+        .Play();
   }
 
  private:
@@ -172,7 +180,7 @@ class World {
     return Run(options, trouble);
   }
 
-  Result<SyncReport> Run(const RunOptions& options, Trouble& trouble) {
+  Result<SyncReport> Sync(const RunOptions& options, Trouble& trouble) {
     story_.Tell("run{}{}", options.full ? " --full" : "",
                 options.allow_mass_delete ? " --allow-mass-delete" : "");
     // Two runs never begin in the same instant. That time is what tells their positions apart.
@@ -181,14 +189,20 @@ class World {
     job.destination = delta::MakeDestination(std::make_shared<FaultyStorage>(
         lake_, [&](std::string_view operation) { return trouble.AtStorage(operation); }));
     company_.source.before_call = [&](const fake::Call&) { return trouble.AtSource(); };
-    const size_t start = company_.Mark();
     Context context = Quiet();
     context.stop = trouble.stop();
     auto report = SyncTable(job, Backfilling(options), context);
     company_.source.before_call = nullptr;
-    story_.Tell("  {}", report ? Format("{}: read {}, +{} ~{} -{}", report->how, report->read,
-                                        report->inserted, report->updated, report->deleted)
+    story_.Tell("  {}", report ? Format("{}: read {}, +{} ~{} -{}, compared {}", report->how,
+                                        report->read, report->inserted, report->updated,
+                                        report->deleted, report->compared)
                                : Outcome(report));
+    return report;
+  }
+
+  Result<SyncReport> Run(const RunOptions& options, Trouble& trouble) {
+    const size_t start = company_.Mark();
+    auto report = Sync(options, trouble);
     churned_ = churned_ || company_.Mark() > start;
     if (!report || report->how == "full") first_bookmark_at_ = company_.source.clock.Now();
     Judge(PromiseOf(options, report.has_value(), start), report.has_value());
