@@ -53,6 +53,10 @@ models:
         joins: {join: {table: csv, using: K}}
         columns: {column: {value: K}}
         relationships: {table: {columns: K}}
+recipes:
+  ZITEM:
+    created: {date: D, time: T}
+    open_items: {where: A = '', item: [K], document: [K], columns: [A], lists: [{table: ZOPEN}]}
 serve: {query_limits: {time: 1m}}
 budget: {threads: 2}
 """
@@ -76,6 +80,10 @@ PLACES = {
     "join": "models.model.tables.table.joins.join",
     "column": "models.model.tables.table.columns.column",
     "relationship": "models.model.tables.table.relationships.table",
+    "recipe": "recipes.ZITEM",
+    "date_and_time": "recipes.ZITEM.created",
+    "open_items": "recipes.ZITEM.open_items",
+    "item_list": "recipes.ZITEM.open_items.lists.0",
     "budget": "budget",
     "serve": "serve",
     "sql_limits": "serve.query_limits",
