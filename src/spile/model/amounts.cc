@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/catalog/true_amount.h"
 #include "spile/model/dependencies.h"

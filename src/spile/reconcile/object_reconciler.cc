@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "spile/reconcile/table_keys.h"
 
@@ -11,8 +12,9 @@ std::map<Names, std::vector<Key>> ObjectsOf(const ReadPlan& plan) {
   std::map<Names, std::vector<Key>> objects;
   for (const PlannedQuery& query : plan.queries) {
     const Condition& condition = query.condition;
+    const bool several = condition.op == Condition::Op::kOr;
     for (const Condition& choice :
-         condition.op == Condition::Op::kOr ? condition.operands : std::vector{condition}) {
+         several ? std::span(condition.operands) : std::span(&condition, 1)) {
       const std::vector<Condition> tests = Conjuncts(choice);
       const auto is_equality = [](const Condition& test) {
         return test.op == Condition::Op::kEqual;
