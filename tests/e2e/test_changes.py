@@ -203,7 +203,9 @@ def test_a_token_from_the_user_is_used_first(project, service):
     project.spile("position", "set", "sales.S", "D5")
     project.run()
     project.run()
-    assert [r.query["!deltatoken"] for r in service.data_requests()] == ["'D5'", "'D3'"]
+    # The other requests compare the table, and must not begin a subscription.
+    tracked = [r for r in service.data_requests() if "track" in r.headers.get("Prefer", "")]
+    assert [r.query["!deltatoken"] for r in tracked] == ["'D5'", "'D3'"]
 
 
 def test_an_ignored_filter_is_applied_by_us(project, service):

@@ -38,6 +38,7 @@ def start_slow_run(project, sandbox):
 
 def test_run_reports_what_it_did(orders, sandbox):
     counts = {"read": 2000, "inserted": 2000, "updated": 0, "deleted": 0, "rescued": 0}
+    counts |= {"compared": 0, "missed": 0}
     entry = {"table": "sales.orders", "status": "ok", "how": "full", "version": 0, "error": None}
     assert as_json(orders, "run") == {"tables": [entry | counts]}
     assert (orders.folder / ".spile/.gitignore").read_text() == "*\n"

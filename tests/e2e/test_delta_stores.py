@@ -109,8 +109,13 @@ def test_a_query_fetches_only_its_files_and_columns_and_only_once(project, bucke
 
 def test_a_merge_fetches_only_the_file_with_its_key(project, bucket, proxy, files):
     changed = {"K": 2 * ROWS + 1, "Text": "new", "N": 2}
+    columns = {"K": "Int32", "Text": "String", "N": "Int32"}
     with Source(project) as source:
-        entry = source.merge({"K": "Int32", "Text": "String", "N": "Int32"}, [changed], "N")
+        source.merge(columns, [], "N")  # The first run compares all of an adopted table.
+        shutil.rmtree(cache(project), ignore_errors=True)
+        proxy.take_fetches()
+        source.offer(columns, [changed], watermark="N", deletes="keep")
+        entry = project.run()["S"]
     assert entry["updated"] == 1
     assert set(proxy.take_fetches()) == {files[2]}
     table = bucket.read_delta(TABLE)

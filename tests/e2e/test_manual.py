@@ -192,7 +192,7 @@ def test_keeping_current(reader, sandbox):
     reader.shell("spile run")
     sandbox.change(update=1)
     tables = json.loads(reader.shell("spile run --json"))["tables"]
-    assert [table["how"] for table in tables] == ["full", "incremental", "changes"]
+    assert [table["how"] for table in tables] == ["full", "incremental", "incremental", "changes"]
 
     appended = {"jobs": {"sales": {"tables": {"orders": {"write": "append"}}}}}
     reader.write(merged(project, appended))

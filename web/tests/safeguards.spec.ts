@@ -64,7 +64,9 @@ test("a table with no date is compared, which shows", async ({ page, server, san
   });
   const { id } = await server.api("runs", { job: "erp" });
   await page.goto(`${server.origin}/#/runs/${id}`);
-  await expect(field(page, "erp.ZPLAIN")).toContainText(/1 updated 0 deleted 3 compared \d missed/);
+  await expect(page.getByRole("listitem", { name: "erp.ZPLAIN" })).toContainText(
+    /1 updated 0 deleted 3 compared \d missed/,
+  );
   await follow(page, "Overview");
   await expect(page.getByRole("columnheader", { name: "All rows compared" })).toBeVisible();
   const row = page.getByRole("row", { name: "ZPLAIN Fresh 3" });
@@ -148,7 +150,9 @@ test("a removed job's name is not offered", async ({ page, server, sandbox }) =>
   expect(server.savedYaml()).not.toContain("ecc_copy");
   await press(page, "Take them over");
   await expect(page).toHaveURL(/jobs\/ecc_copy$/);
-  expect((await server.definition("jobs/ecc_copy")).tables).toEqual({ TCURX: { deletes: "keep" } });
+  expect((await server.definition("jobs/ecc_copy")).tables).toEqual({
+    TCURX: { mode: "incremental", deletes: "keep" },
+  });
 });
 
 test("what is typed but not picked counts", async ({ page, server, sandbox }) => {

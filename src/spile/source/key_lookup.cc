@@ -48,8 +48,10 @@ Status ReadWithRetries(SourceObject& object, const Query& query, const PageSink&
     if (!more || key.empty() || (std::ssize(keys) >= at_least && (end.gapless || pass > 0)))
       return {};
   }
-  return Fail(ErrorKind::kData, "the source has {} rows for a lookup, but {} reads gave only {}",
-              FormatCount(at_least), kPasses, FormatCount(std::ssize(keys)));
+  return Fail(ErrorKind::kData,
+              "the source has {} rows for a lookup, but {} reads gave only {}; it shuffles its "
+              "pages, or the key ({}) is not unique",
+              FormatCount(at_least), kPasses, FormatCount(std::ssize(keys)), Join(key, ", "));
 }
 
 }  // namespace

@@ -101,9 +101,13 @@ Result<std::optional<Setback>> Witnesses::Check(const std::vector<Witness>& old,
       ReadByValues(*projection.object, projection.Narrowed(Columns()).QueryFor(), projection.key(),
                    keys, note, context);
   if (!looked_up && Declined(looked_up.error())) return std::nullopt;
+  const std::string& object = projection.description().name;
+  // Reading from the oldest of them is safe either way, and shows what is wrong with the rows.
+  if (!looked_up && looked_up.error().kind == ErrorKind::kData)
+    return Setback{Format("the newest rows of {} cannot be found", object), false,
+                   old.back().value};
   SPILE_TRY(looked_up);
 
-  const std::string& object = projection.description().name;
   std::string survivor;
   for (const auto& [key, value] : old) {
     const auto found = present.find(key);
