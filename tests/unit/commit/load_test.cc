@@ -120,7 +120,11 @@ TEST_F(Loading, GuardsAgainstMassDeletes) {
   Load load = Make(kReplace, {Numbered(0, 101, "|a")});
   load.allow_mass_delete = true;
   EXPECT_EQ(Do(load), "+101 ~0 -889");
-  EXPECT_EQ(Do(Make(kReplace, {{"1|a"}})), "+1 ~0 -100");
+  EXPECT_TRUE(Fails(Try(Make(kReplace, {Numbered(0, 80, "|a")})), ErrorKind::kMassDelete, "21 of"));
+  EXPECT_EQ(Do(Make(kReplace, {Numbered(0, 81, "|a")})), "+81 ~0 -20");
+  load = Make(kReplace, {{"1|a"}});
+  load.allow_mass_delete = true;
+  EXPECT_EQ(Do(load), "+1 ~0 -80");
   EXPECT_TRUE(Fails(Try(Make(kReplace, {})), ErrorKind::kMassDelete, "run again"));
   EXPECT_TRUE(Fails(Try(Make(kMerge, {{"1|~|true"}})), ErrorKind::kMassDelete, "lose all"));
 }

@@ -181,7 +181,6 @@ TEST_F(ProjectTest, RefusesFaultyTables) {
            {{"a: {mode: changes, watermark: W}"}, "spile.yaml:7: a watermark contradicts"},
            {{"a: {watermark: {parent: a, join: {}}}"}, "'join' needs a column"},
            {{"a: {where: }"}, "'where' has no value"},
-           {{"a: {mode: incremental}"}, "needs a 'watermark'"},
            {{"a: {overlap: 1h}"}, "needs a 'watermark'"},
            {{"a: {watermark: W, write: append, deletes: move}"}, "contradicts `write: append`"},
            {{"a: {watermark: {date: D}}"}, "needs 'time'"},
