@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from deltalake import DeltaTable
 from support.abap_pairings import Abap
+from support.destinations.duckdb_file import DuckDbFile
 from support.sandbox import Sandbox
 from support.truth import assert_mirrors, items, orders
 
@@ -178,6 +179,24 @@ class TestDigests:
         report, sent = self.compare(abap)
         assert report["missed"] == 1
         assert sent < report["compared"] / 2
+
+    def test_a_range_that_a_run_has_written_to_is_not_sent_again(self, abap):
+        key = self.first(abap)[0]
+        abap.sandbox.update_rows("VBAP", key, ARKTX="tab\there \\")
+        abap.project.spile("verify", "--rows", "--repair", code=None)
+        report, sent = self.compare(abap)
+        assert report["compared"] > 2000 and sent < 100
+
+    def test_an_update_in_a_database_is_found(self, request, abap):
+        database = DuckDbFile(request)
+        database.folder.mkdir()
+        abap.project.write({"destinations": {"lake": database.settings()}}, "spile.d/lake.yaml")
+        abap.project.run()
+        database.execute("UPDATE sales.VBAP SET NETWR = NETWR + 0.01 WHERE VBELN = '0000000001'")
+        abap.sandbox.advance(days=1)
+        assert abap.project.run()["VBAP"]["updated"] > 0
+        total = sum(row["NETWR"] for row in abap.sandbox.rows("VBAP", "NETWR"))
+        assert database.execute("SELECT sum(NETWR) FROM sales.VBAP") == [(total,)]
 
     def test_a_change_and_its_silent_reversal_do_not_hide(self, abap):
         key, text = self.first(abap)

@@ -19,7 +19,8 @@ int64_t RowsPerRange(const TableSettings& settings, const Capabilities& source,
   constexpr int64_t kMaxDigests = 4000;
   constexpr int64_t kMaxRanges = 200;
   constexpr int64_t kMinRows = 1000;
-  const int64_t rows = std::max(kMinRows, table_rows / (source.digests ? kMaxDigests : kMaxRanges));
+  const int64_t rows = source.digests ? std::max(2 * kMinRows, table_rows / kMaxDigests)
+                                      : std::max(kMinRows, table_rows / kMaxRanges);
   const int64_t within_budget =
       std::max<int64_t>({settings.large_rows / 4, table_rows / kMaxDigests, 1});
   return std::min(rows, within_budget);

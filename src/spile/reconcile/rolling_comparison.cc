@@ -5,6 +5,7 @@
 #include "spile/commit/rows.h"
 #include "spile/core/credentials.h"
 #include "spile/reconcile/comparison.h"
+#include "spile/reconcile/expected_digests.h"
 #include "spile/reconcile/key_ranges.h"
 #include "spile/reconcile/range_schedule.h"
 #include "spile/reconcile/table_keys.h"
@@ -32,7 +33,8 @@ class RangeComparison {
 
   Status Run(const std::optional<Condition>& dated) {
     if (!RangeFinder::Make(projection_, coverage_.ranges)) coverage_.Collapse(table_.table.rows());
-    if (table_.table.edited()) coverage_.ForgetDigests();
+    // Only a table of files shows whether another program has written to it.
+    if (table_.table.edited() || !table_.job.destination->HoldsFiles()) coverage_.ForgetDigests();
     SPILE_TRY(TouchRanges(table_, table_.staged.parts, coverage_));
     SPILE_TRY(TouchRanges(table_, corrections_.parts(), coverage_));
     if (!Schedule().AnyDue(rows_each_)) return {};
@@ -70,7 +72,9 @@ class RangeComparison {
     }
     if (Schedule().OverBudget()) SPILE_TRY(MarkOpenRanges());
     chosen_ = Schedule().Choose();
-    return {};
+    if (!source.digests) return {};
+    return ExpectDigests(table_, corrections_, *keys_, chosen_, 2 * rows_each_, coverage_,
+                         context_);
   }
 
   bool NeedsResize() const {
@@ -244,7 +248,10 @@ class RangeComparison {
                                        ranges.size() + coverage_.ranges.size() - index));
         continue;
       }
-      if (outcome != nullptr && outcome->unchanged) range.compared_at = now;
+      if (outcome != nullptr && outcome->unchanged) {
+        range.compared_at = now;
+        range.active = false;
+      }
       if (outcome != nullptr && !outcome->unchanged) range.digest.clear();
       ranges.push_back(std::move(range));
     }
@@ -304,8 +311,12 @@ class RollingRanges final : public Reconciler {
 bool ComparesWhole(const StagedTable& table, const Coverage& coverage) {
   Coverage known = coverage;
   if (known.ranges.empty()) known.Collapse(table.table.rows());
-  return std::ranges::all_of(known.ranges, &std::string::empty, &ComparedRange::digest) &&
-         RangeSchedule(table.job.settings, known, table.table.rows()).AllDue() &&
+  // A range without a digest gets one from the table's rows.
+  const bool by_digests =
+      !std::ranges::all_of(known.ranges, &std::string::empty, &ComparedRange::digest) ||
+      (table.projection.capabilities().digests && known.ranges.size() > 1 &&
+       known.urgency == Urgency::kScheduled);
+  return !by_digests && RangeSchedule(table.job.settings, known, table.table.rows()).AllDue() &&
          (!table.IsLarge() || known.urgency == Urgency::kAllNow);
 }
 

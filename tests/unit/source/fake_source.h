@@ -17,6 +17,7 @@
 
 #include "source/fake_data.h"
 #include "spile/core/column_builder.h"
+#include "spile/source/digesting.h"
 #include "spile/source/source.h"
 
 namespace spile::fake {
@@ -128,12 +129,23 @@ inline Result<Batch> ToBatch(std::span<const Column> columns, std::span<const Ro
 }
 
 /// A dataset as it was described when it was opened.
-class FakeObject final : public SourceObject {
+class FakeObject final : public SourceObject, public Digesting {
  public:
   FakeObject(FakeSource& source, Dataset& data, Description description)
       : source_(source), data_(data), description_(std::move(description)) {}
 
   const Description& description() const override { return description_; }
+
+  std::optional<RowDigest> DigestOf(const Batch& batch) const override {
+    const Names columns = Except(batch->schema()->field_names(), {kRescuedColumn});
+    std::vector<Row> rows(batch->num_rows());
+    for (const std::string& name : columns) {
+      for (int64_t row = 0; row < batch->num_rows(); ++row) {
+        if (const auto text = CellText(*batch->GetColumnByName(name), row)) rows[row][name] = *text;
+      }
+    }
+    return DigestOf(rows, columns);
+  }
 
   bool CanPushDown(const Condition& condition) const override {
     return std::ranges::all_of(ColumnsOf(condition), [&](const std::string& name) {

@@ -6,10 +6,13 @@
 #include <arrow/type.h>
 
 #include "spile/core/arrow_result.h"
+#include "spile/source/abap/addon/digest.h"
 #include "spile/source/abap/key_text.h"
 #include "spile/source/abap/known_tables.h"
 #include "spile/source/abap/sorted_rows.h"
 #include "spile/source/abap/table/predicate.h"
+#include "spile/source/abap/table/stored_values.h"
+#include "spile/source/digesting.h"
 
 namespace spile::abap {
 namespace {
@@ -61,7 +64,7 @@ Result<Description> Describe(const Definition& definition, const ObjectSettings&
   return description;
 }
 
-class Object final : public SourceObject {
+class Object final : public SourceObject, public Digesting {
  public:
   Object(std::shared_ptr<Reader> reader, Definition definition, Description description,
          const Settings& settings)
@@ -153,6 +156,13 @@ class Object final : public SourceObject {
       return reader_->Read(scan, pass_on, context);
     }
     return ReadEnd{};
+  }
+
+  std::optional<RowDigest> DigestOf(const Batch& rows) const override {
+    const Names columns = Except(rows->schema()->field_names(), {kRescuedColumn});
+    return StoredValuesOf(*rows, LayoutOf(columns)).transform([&](const auto& values) {
+      return DigestOfValues(columns, values);
+    });
   }
 
   Status EndChanges(const Context& /*context*/) override { return {}; }

@@ -50,4 +50,12 @@ std::vector<RowDigest> DigestsOf(Reply& page, int64_t block_rows) {
   return digests;
 }
 
+RowDigest DigestOfValues(const Names& names, const std::vector<Names>& values) {
+  std::string text = Format("spile\t{}\n", kWireVersion);
+  for (size_t column = 0; column < names.size(); ++column) {
+    AppendLine(text, "values\t" + names[column], values[column]);
+  }
+  return {std::ssize(values.front()), Sha256Of(text).substr(0, kDigestDigits)};
+}
+
 }  // namespace spile::abap

@@ -17,4 +17,7 @@ std::string Sha256Of(std::string_view bytes);
 /// would compute for a page of that block alone. Call it before `Fields` rewrites the lines.
 std::vector<RowDigest> DigestsOf(Reply& page, int64_t block_rows);
 
+/// The digest of a page with these stored values in the columns called `names`.
+RowDigest DigestOfValues(const Names& names, const std::vector<Names>& values);
+
 }  // namespace spile::abap

@@ -43,13 +43,20 @@ Request::Request(std::string_view operation) {
   Add("spile", {kWireVersion, std::string(operation)});
 }
 
-void Request::Add(std::string_view tag, std::span<const std::string> fields) {
-  text_ += tag;
+void AppendLine(std::string& text, std::string_view tag, std::span<const std::string> fields) {
+  text += tag;
   for (const std::string& field : fields) {
-    text_ += '\t';
-    text_ += ReplaceAll(ReplaceAll(ReplaceAll(field, "\\", "\\\\"), "\t", "\\t"), "\n", "\\n");
+    text += '\t';
+    for (const char c : field) {
+      if (c == '\\' || c == '\t' || c == '\n') text += '\\';
+      text += c == '\t' ? 't' : c == '\n' ? 'n' : c;
+    }
   }
-  text_ += '\n';
+  text += '\n';
+}
+
+void Request::Add(std::string_view tag, std::span<const std::string> fields) {
+  AppendLine(text_, tag, fields);
 }
 
 std::string Request::Extended(std::string_view finished, std::string_view tag,

@@ -16,6 +16,9 @@ namespace spile::abap {
 
 inline constexpr char kWireVersion[] = "1";
 
+/// Appends a line, with the escapes that its fields need.
+void AppendLine(std::string& text, std::string_view tag, std::span<const std::string> fields);
+
 class Request {
  public:
   explicit Request(std::string_view operation);
