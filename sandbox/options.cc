@@ -16,7 +16,11 @@ std::expected<Options, int> ParseOptions(int argc, char** argv) {
   app.add_option("--bench-rows", options.bench_rows, "Rows of ZBENCH_SRV; each takes 1.4 KB")
       ->check(CLI::Range(0, 10'000'000));
   app.add_option("--bench-step", options.bench_step, "The distance between its keys")
-      ->check(CLI::Range(1, 200));
+      ->check(CLI::PositiveNumber);
+  app.callback([&] {
+    if (static_cast<int64_t>(options.bench_rows) * options.bench_step <= 2'000'000'000) return;
+    throw CLI::ValidationError("--bench-step", "the last key would be too large");
+  });
   app.add_option("--ariba-records", options.ariba_records, "Ariba records to start with")
       ->check(CLI::Range(0, 10'000'000));
   app.add_flag("--exit-with-stdin", options.exit_with_stdin, "End when standard input closes");

@@ -4,6 +4,7 @@ import itertools
 import shutil
 
 import pytest
+from support.aging import age
 from support.build import BUILD
 from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
@@ -14,8 +15,10 @@ COLUMNS = ["SalesOrder", "TotalNetAmount"]
 LOADS = {
     "full": orders(columns=COLUMNS),
     "merge": orders(columns=COLUMNS, watermark="LastChangeDateTime"),
+    "vectors": orders(columns=COLUMNS, watermark="LastChangeDateTime"),
     "changes": {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes", "columns": COLUMNS},
 }
+VECTORS = {"destinations": {"lake": {"type": "delta", "path": "lake", "deletion_vectors": True}}}
 
 
 def amounts(rows):
@@ -29,6 +32,8 @@ def amounts(rows):
 def test_every_storage_step(project, tmp_path, load, fault):
     with Sandbox(orders=40) as sandbox:
         project.configure(sandbox.url, {"orders": LOADS[load]})
+        if load == "vectors":
+            project.write(VECTORS, "spile.d/lake.yaml")
         project.run()
         old = amounts(project.read("orders"))
         gone = sandbox.change(insert=2, update=3, delete=2)["deleted"]
@@ -52,6 +57,39 @@ def test_every_storage_step(project, tmp_path, load, fault):
                 assert sorted(saved) == sorted(gone), step
         assert step > 15
         assert seen == {False, True}
+        assert any(trial.path("orders").glob("deletion_vector_*")) == (load == "vectors")
+
+
+@pytest.mark.parametrize("fault", ["kill", "fail"])
+def test_every_storage_step_of_automatic_maintenance(project, tmp_path, fault):
+    with Sandbox(orders=40) as sandbox:
+        project.configure(sandbox.url, {"orders": LOADS["vectors"]})
+        project.write(VECTORS, "spile.d/lake.yaml")
+        for order in range(1, 12):
+            sandbox.change(update=[order])
+            project.run()
+        rows = amounts(sandbox.rows("A_SalesOrder"))
+        age(project.folder, days=40)
+        told = 0
+        # The later steps are removals, which are all alike.
+        for step in itertools.chain(range(1, 50), itertools.count(50, 7)):
+            trial = Project(shutil.copytree(project.folder, tmp_path / str(step)))
+            env = {"LD_PRELOAD": PRELOAD, "STORAGE_FAULT": fault, "STORAGE_FAULT_AT": str(step)}
+            broken = trial.spile("run", code=None, env=env)
+            if "storage fault" not in broken.stderr:
+                break
+            if "maintenance failed" in broken.stderr:
+                told += 1
+                assert broken.returncode == 0, broken.stderr
+            assert amounts(trial.read("orders")) == rows, step
+
+            age(trial.folder, days=40)
+            assert trial.run()["orders"]["how"] == "incremental", step
+            assert amounts(trial.read("orders")) == rows, step
+            assert not (trial.path("orders") / f"_delta_log/{9:020}.json").exists(), step
+            assert len(list(trial.path("orders").glob("deletion_vector_*"))) <= 1, step
+        assert step > 50
+        assert (told > 5) == (fault == "fail")
 
 
 @pytest.mark.parametrize("killed", range(3), ids=["plan", "work", "commit"])

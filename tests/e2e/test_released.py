@@ -16,6 +16,7 @@ import pyarrow
 import pytest
 import requests
 from support import released
+from support.aging import age
 from support.destinations.duckdb_file import DuckDbFile
 from support.destinations.files import CsvFolder, ParquetFolder
 from support.destinations.local_delta import LocalDelta
@@ -191,6 +192,22 @@ def assert_other_objects_are_right(saved):
     records = sandbox.ariba_records("RequestFactSystemView", *columns, "TimeUpdated")
     recent = [record for record in records if record["TimeUpdated"] >= "2024-10-01"]
     assert bag(read("spend.requests"), columns) == bag(recent, columns)
+
+
+def test_old_versions_stay_until_the_user_first_maintains_a_table(saved):
+    def change_and_age():
+        saved.sandbox.change(update=UPDATED)
+        saved.project.run("sales.orders", env=saved.env)
+        age(saved.project.folder, days=40)
+
+    stored = set(saved.project.path("orders").glob("*.parquet"))
+    change_and_age()
+    change_and_age()
+    assert all(file.exists() for file in stored)
+    assert "`spile maintain`" in saved.ask("status", "sales.orders")[0]["advice"]
+    saved.project.spile("maintain", "sales.orders", env=saved.env)
+    assert not any(file.exists() for file in stored)
+    assert saved.ask("status", "sales.orders")[0]["advice"] is None
 
 
 def test_a_key_that_the_release_stored_may_be_rotated_and_a_filter_may_not(saved):

@@ -44,7 +44,8 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
                     status.running ? "true" : "false",
                     state.deletes_checked_at.transform(ToTheSecond), Digits(state.unfinished_rows),
                     Listed(state.awaiting_backfill, ", "), Listed(Problems(status), "; "),
-                    state.compared_at.transform(ToTheSecond), Digits(state.missed)});
+                    state.compared_at.transform(ToTheSecond), Digits(state.missed),
+                    Listed(state.advice, "; ")});
   }
   PrintRows({{"table"},
              {"version", kNumber},
@@ -57,7 +58,8 @@ void PrintStatusRows(const std::vector<app::TableStatus>& statuses, const RowSty
              {"awaiting_backfill"},
              {"problem"},
              {"compared_at"},
-             {"missed", kNumber}},
+             {"missed", kNumber},
+             {"advice"}},
             rows, style);
 }
 
@@ -105,7 +107,7 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
          status.as_of.transform(Ago), status.running ? app::kRunning : LastStatus(status),
          state.deletes_checked_at.transform(Ago).value_or(status.seeks_deletes ? "never" : "-"),
          state.compared_at.transform(Ago)});
-    for (const Names& list : {Problems(status), Remarks(state)}) {
+    for (const Names& list : {Problems(status), Remarks(state), state.advice}) {
       for (const std::string& remark : list) remarks.push_back(name + ": " + remark);
     }
   }

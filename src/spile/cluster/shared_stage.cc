@@ -6,11 +6,11 @@
 #include "spile/core/arrow_result.h"
 #include "spile/core/parallel.h"
 #include "spile/table/position.h"
+#include "spile/table/state_folder.h"
 
 namespace spile::cluster {
 namespace {
 
-constexpr char kRecordsFolder[] = "_spile_work";
 constexpr char kAssignmentFile[] = "deal";
 constexpr char kBlocked[] = "logon rejected";
 
@@ -20,8 +20,17 @@ std::string WinnerName(LoadId load, const std::string& slice) {
 }
 std::string ClaimFile(LoadId load) { return Format("claim-{}", load); }
 
+Status Recompress(Storage& from, Storage& to, Part& part) {
+  SPILE_ASSIGN(const Schema schema, PartSchema(from, part));
+  SPILE_ASSIGN(const auto writer, PartWriter::Make(to.Below(""), schema));
+  SPILE_TRY(ReadPart(from, part, {}, [&](const Batch& batch) { return writer->Write(batch); }));
+  SPILE_ASSIGN(part, writer->Finish());
+  return {};
+}
+
 Status CopyPart(Storage& from, Storage& to, Part& part) {
   constexpr int64_t kPiece = 8 << 20;
+  if (from.compression != to.compression) return Recompress(from, to, part);
   SPILE_ASSIGN(const auto original, from.Open(part.path));
   part.path = Format("part-{}{}", RandomUuid(), part.path.substr(part.path.find('.')));
   SPILE_ASSIGN(const auto copy, to.Create(part.path));
@@ -41,7 +50,7 @@ LoadId IdOf(const ReadPlan& plan) {
 }
 
 SharedStage::SharedStage(const std::shared_ptr<Storage>& staging)
-    : records_(staging->Below(kRecordsFolder)), stage_(records_, staging) {}
+    : records_(staging->Below(kSharedLoadFolder)), stage_(records_, staging) {}
 
 Result<ReadPlan> SharedStage::Plan(LoadId load) const {
   SPILE_ASSIGN(const auto plan, SavedPlan(stage_));

@@ -12,6 +12,8 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr char kEngine[] = "spile";
+
 const Json* Member(const Json& object, const char* name) {
   const auto found = object.find(name);
   return found == object.end() || found->is_null() ? nullptr : &*found;
@@ -175,7 +177,9 @@ Status ReadAction(const Json& record, Actions& actions) try {
   if (const Json* info = Member(record, "commitInfo")) {
     actions.info = {.operation = TextOf(Member(*info, "operation")).value_or(""),
                     .parameters = MapOf(*info, "operationParameters"),
-                    .id = TextOf(Member(*info, "txnId")).value_or("")};
+                    .id = TextOf(Member(*info, "txnId")).value_or(""),
+                    .metrics = MapOf(*info, "operationMetrics"),
+                    .ours = TextOf(Member(*info, "engineInfo")) == kEngine};
   }
   return {};
 } catch (const std::exception& error) {
@@ -188,7 +192,8 @@ void ForEachAction(const Actions& actions, const std::function<void(const Json&)
     emit("commitInfo", {{"timestamp", info->time},
                         {"operation", info->operation},
                         {"operationParameters", info->parameters},
-                        {"engineInfo", "spile"},
+                        {"operationMetrics", info->metrics},
+                        {"engineInfo", kEngine},
                         {"txnId", info->id}});
   }
   if (actions.protocol) emit("protocol", JsonOf(*actions.protocol));

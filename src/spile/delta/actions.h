@@ -88,6 +88,8 @@ struct CommitInfo {
   TextMap parameters;
   int64_t time = 0;
   std::string id;
+  TextMap metrics;
+  bool ours = true;  ///< Whether spile wrote the commit.
 };
 
 /// One commit, or one checkpoint.

@@ -1,6 +1,7 @@
 #include "spile/delta/change.h"
 
 #include <algorithm>
+#include <map>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
@@ -34,6 +35,13 @@ Result<DataFiles> AdoptOrCopy(const std::vector<Part>& parts, const Names& key, 
   SPILE_ASSIGN(const std::string rows, ScanParts(target.storage(), parts, *target.schema()));
   return target.WriteRelation(rows, key, database, context);
 }
+
+/// A stored file that holds changed keys.
+struct Hit {
+  int64_t number = 0;  ///< By which `Matches` knows the file.
+  int64_t rows = 0;
+};
+using Hits = std::map<std::string, Hit>;
 
 /// The changed rows, each with the place of the stored row that has its key, if there is one.
 class Matches {
@@ -73,24 +81,47 @@ class Matches {
         context_);
   }
 
-  /// The number by which `EditsOf` knows each file that was hit, by its identity.
-  Result<std::map<std::string, int64_t>> Files() {
-    SPILE_ASSIGN(const auto rows, database_.Rows(Format("SELECT DISTINCT _spile_file FROM {} WHERE "
-                                                        "_spile_file IS NOT NULL",
-                                                        table_.name()),
-                                                 context_));
-    std::map<std::string, int64_t> numbers;
+  /// The files that were hit, by their identities.
+  Result<Hits> Files() {
+    SPILE_ASSIGN(const auto rows,
+                 database_.Rows(Format("SELECT _spile_file, count(*) FROM {} WHERE "
+                                       "_spile_file IS NOT NULL GROUP BY ALL",
+                                       table_.name()),
+                                context_));
+    Hits hits;
     for (const sql::Row& row : rows) {
       const int64_t number = *ParseInteger(*row.front());
-      numbers[candidates_[number].Identity()] = number;
+      hits[candidates_[number].Identity()] = {number, *ParseInteger(*row.back())};
     }
-    return numbers;
+    return hits;
+  }
+
+  /// Deletes the rows that were hit by a deletion vector, in each file that keeps most of its rows.
+  /// Those files leave `hits`, and the rows' new values become inserts.
+  Result<Actions> WriteVectors(Hits& hits) {
+    Actions actions;
+    DeletionVectorFile vectors;
+    for (const DataFile& file : candidates_) {
+      const auto found = hits.find(file.Identity());
+      if (found == hits.end()) continue;
+      const auto [number, count] = found->second;
+      if (file.rows - count < count + (file.deletions ? file.deletions->rows : 0)) continue;
+      SPILE_ASSIGN(const auto rows, RowsHit(number));
+      SPILE_ASSIGN(actions.adds.emplace_back(), vectors.Delete(target_.storage(), file, rows));
+      actions.removes.push_back(Removal(file));
+      with_vector_.push_back(std::to_string(number));
+      hits.erase(found);
+    }
+    if (!actions.adds.empty()) SPILE_TRY(target_.WriteVectors(vectors));
+    return actions;
   }
 
   Result<DataFiles> WriteInserts(const Names& key) {
+    const std::string moves =
+        with_vector_.empty() ? "" : Format(" OR _spile_file IN ({})", Join(with_vector_, ", "));
     return target_.WriteRelation(
-        Format("(FROM {} WHERE _spile_upsert AND NOT _spile_stays)", rows_), key, database_,
-        context_);
+        Format("(FROM {} WHERE _spile_upsert AND (NOT _spile_stays{}))", rows_, moves), key,
+        database_, context_);
   }
 
   Result<Edits> EditsOf(int64_t file, int64_t begin, int64_t end) {
@@ -118,12 +149,27 @@ class Matches {
   }
 
  private:
+  Result<std::vector<int64_t>> RowsHit(int64_t file) {
+    std::vector<int64_t> rows;
+    const auto collect = [&](const Batch& batch) -> Status {
+      const auto column = batch->column(0);
+      for (int64_t i = 0; i < column->length(); ++i)
+        rows.push_back(static_cast<int64_t>(CellNumber(*column, i)));
+      return {};
+    };
+    SPILE_TRY(database_.Query(
+        Format("SELECT _spile_row FROM {} WHERE _spile_file = {}", table_.name(), file), collect,
+        context_));
+    return rows;
+  }
+
   NewFiles& target_;
   sql::Database& database_;
   const Context& context_;
   sql::TemporaryTable table_;
   std::string rows_;  ///< That table, with the changes' values.
   DataFiles candidates_;
+  Names with_vector_;  ///< The numbers of the files that got one.
   std::mutex mutex_;
 };
 
@@ -152,7 +198,8 @@ Result<Actions> Append(const Snapshot& table, const std::vector<Part>& parts, co
 }
 
 Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, const Names& key,
-                      NewFiles& target, sql::Database& database, const Context& context) {
+                      bool deletion_vectors, NewFiles& target, sql::Database& database,
+                      const Context& context) {
   if (parts.empty()) return Append(table, parts, key, target, database, context);
   Snapshot stored = table;
   if (!table.exists() || !table.columns.schema->Equals(*target.schema())) {
@@ -160,18 +207,20 @@ Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, con
   }
   Matches matches(target, database, context);
   SPILE_TRY(matches.Find(stored, parts, key));
-  SPILE_ASSIGN(const auto matched, matches.Files());
+  SPILE_ASSIGN(Hits matched, matches.Files());
+  const bool widens = Widens(table, target);
+  SPILE_ASSIGN(Actions actions,
+               deletion_vectors && !widens ? matches.WriteVectors(matched) : Actions());
   SPILE_ASSIGN(const DataFiles inserts, matches.WriteInserts(key));
 
   // New rows join a neighbour that must be rewritten anyway, which keeps files few and large.
   DataFiles files = table.files;
   files.append_range(inserts);
   const auto is_new = [&](size_t index) { return index >= table.files.size(); };
-  std::vector<bool> chosen(files.size(), Widens(table, target));
+  std::vector<bool> chosen(files.size(), widens);
   for (size_t i = 0; i < files.size(); ++i) {
     if (is_new(i) || matched.contains(files[i].Identity())) chosen[i] = true;
   }
-  Actions actions;
   std::vector<Group> groups;
   for (Group& group : GroupNeighbours(files, chosen, *FieldsNamed(*target.schema(), key))) {
     const bool done = std::ranges::all_of(group, is_new);
@@ -183,7 +232,7 @@ Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, con
   }
   const auto edits = [&](size_t index, int64_t begin, int64_t end) {
     const auto found = matched.find(files[index].Identity());
-    return found == matched.end() ? Edits() : matches.EditsOf(found->second, begin, end);
+    return found == matched.end() ? Edits() : matches.EditsOf(found->second.number, begin, end);
   };
   SPILE_ASSIGN(const DataFiles rewritten, Rewrite(files, groups, edits, target, context));
   actions.adds.insert_range(actions.adds.begin(), rewritten);

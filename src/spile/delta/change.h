@@ -16,8 +16,10 @@ Result<Actions> Replace(const Snapshot& table, const std::vector<Part>& parts, c
 Result<Actions> Append(const Snapshot& table, const std::vector<Part>& parts, const Names& key,
                        NewFiles& target, sql::Database& database, const Context& context);
 
-/// Each key occurs once among `parts`. Rewrites just the files that hold one of the keys.
+/// Each key occurs once among `parts`. Rewrites just the files that hold one of the keys. With
+/// `deletion_vectors`, a file that keeps most of its rows gets a vector instead.
 Result<Actions> Merge(const Snapshot& table, const std::vector<Part>& parts, const Names& key,
-                      NewFiles& target, sql::Database& database, const Context& context);
+                      bool deletion_vectors, NewFiles& target, sql::Database& database,
+                      const Context& context);
 
 }  // namespace spile::delta

@@ -18,6 +18,9 @@ inline constexpr char kApplication[] = "spile";
 /// The table property that names the key's columns.
 inline constexpr char kKeyProperty[] = "spile.key";
 
+/// The operation of a commit that changes only table properties.
+inline constexpr char kSetProperties[] = "SET TBLPROPERTIES";
+
 std::string LogPath(int64_t version, std::string_view suffix = "json");
 
 /// What a table's log holds.

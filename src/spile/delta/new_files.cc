@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/util/uri.h>
 
+#include "spile/core/arrow_result.h"
 #include "spile/core/cell.h"
 #include "spile/delta/statistics.h"
 #include "spile/sql/parquet_scan.h"
@@ -96,10 +98,24 @@ Result<DataFiles> NewFiles::WriteRelation(const std::string& relation, const Nam
   return files;
 }
 
-void NewFiles::Keep(const DataFiles& files) {
+Status NewFiles::WriteVectors(const DeletionVectorFile& vectors) {
+  SPILE_ASSIGN(const auto file, storage_->Create(vectors.path()));
+  SPILE_TRY(FromArrow(file->Write(vectors.content())));
+  SPILE_TRY(FromArrow(file->Close()));
+  const std::scoped_lock lock(mutex_);
+  written_.push_back({vectors.path()});
+  return {};
+}
+
+Result<int64_t> NewFiles::KeepCommitted(Result<int64_t> version, const Actions& actions) {
+  if (!version) {
+    if (version.error().kind == ErrorKind::kOutcomeUnknown) KeepAll();
+    return version;
+  }
   std::set<std::string> paths;
-  for (const DataFile& file : files) paths.insert(file.Path());
+  for (const DataFile& file : actions.adds) AddPaths(file, paths);
   std::erase_if(written_, [&](const Part& part) { return paths.contains(part.path); });
+  return version;
 }
 
 Result<DataFile> NewFiles::Describe(const std::string& path, PartFooter footer) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "spile/delta/actions.h"
+#include "spile/delta/deletion_vector.h"
 #include "spile/delta/schema.h"
 #include "spile/sql/database.h"
 #include "spile/stage/part_footer.h"
@@ -43,8 +44,11 @@ class NewFiles {
   Result<DataFiles> WriteRelation(const std::string& relation, const Names& key,
                                   sql::Database& database, const Context& context);
 
-  /// Keeps files that a commit holds. Call these once the writing is over.
-  void Keep(const DataFiles& files);
+  Status WriteVectors(const DeletionVectorFile& vectors);
+
+  /// Keeps the files that a commit of `actions` holds, or may hold, given its outcome `version`.
+  /// Call these once the writing is over.
+  Result<int64_t> KeepCommitted(Result<int64_t> version, const Actions& actions);
   void KeepAll() { written_.clear(); }
 
  private:

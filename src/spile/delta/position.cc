@@ -71,14 +71,6 @@ std::string PositionFilePath(int64_t number) {
   return Format("{}/{}.json", kPositionFolder, number);
 }
 
-/// The position file of spile's last commit among `txns`; empty if that commit has none.
-std::string PointedTo(const std::vector<Txn>& txns) {
-  const Txn* last = FindTxn(txns, kApplication);
-  const Txn* pointer = FindTxn(txns, kPositionApplication);
-  const bool together = last != nullptr && pointer != nullptr && last->time == pointer->time;
-  return together ? PositionFilePath(pointer->version) : "";
-}
-
 std::string Parameter(const CommitInfo& info, const std::string& name) {
   const auto found = info.parameters.find(name);
   return found == info.parameters.end() ? "" : found->second.value_or("");
@@ -102,6 +94,7 @@ struct LogWalk {
   bool overwritten = false;
   bool restored = false;
   bool edited = false;
+  bool foreign = false;  ///< Whether it passed another program's commit.
 };
 
 Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
@@ -118,11 +111,15 @@ Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
       walk.position_file = PointedTo(commit->txns);
       break;
     }
-    const CommitInfo info = commit->info.value_or(CommitInfo());
+    const CommitInfo info = commit->info.value_or(CommitInfo{.ours = false});
+    const bool maintains =
+        info.ours && (info.operation == "OPTIMIZE" || info.operation == kSetProperties);
+    --walk.version;
+    if (maintains) continue;
+    walk.foreign = true;
     walk.overwritten = walk.overwritten || ReplacesAllRows(info);
     walk.edited =
         walk.edited || (info.operation != "OPTIMIZE" && !info.operation.starts_with("VACUUM"));
-    --walk.version;
     if (info.operation != "RESTORE") continue;
     walk.restored = true;
     // Skip the commits that the restore undid. If it names only a time, they are unknown.
@@ -159,6 +156,13 @@ bool HasTraceOfSpile(const Snapshot& table) {
 
 }  // namespace
 
+std::string PointedTo(const std::vector<Txn>& txns) {
+  const Txn* last = FindTxn(txns, kApplication);
+  const Txn* pointer = FindTxn(txns, kPositionApplication);
+  const bool together = last != nullptr && pointer != nullptr && last->time == pointer->time;
+  return together ? PositionFilePath(pointer->version) : "";
+}
+
 Result<StoredPosition> ReadPosition(const Snapshot& table) {
   if (!HasTraceOfSpile(table)) return StoredPosition();
   SPILE_ASSIGN(const LogWalk walk, FollowLog(*table.storage, table.log.latest));
@@ -166,8 +170,9 @@ Result<StoredPosition> ReadPosition(const Snapshot& table) {
   const bool cleaned = walk.end == LogWalk::End::kCleanedLog;
   // A copy of a table has its properties, but not its commits.
   StoredPosition position{.path = cleaned ? PointedTo(table.txns) : walk.position_file,
+                          .version = walk.end == LogWalk::End::kOurs ? walk.version : -1,
                           .ours = walk.end != LogWalk::End::kCreation || !walk.restored,
-                          .latest = !cleaned && walk.version == table.log.latest,
+                          .latest = !cleaned && !walk.foreign,
                           .overwritten = walk.overwritten,
                           .edited = walk.edited};
   if (position.path.empty()) {
@@ -198,7 +203,7 @@ Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
   actions.txns.push_back({kApplication, table.log.latest + 1, time});
   const Metadata& metadata = actions.metadata ? *actions.metadata : table.metadata;
   if (!position || metadata.Property(kPositionProperty)) {
-    return CommitChange(table, actions, context);
+    return CommitChange(table, std::move(actions), context);
   }
 
   // Drawn at random, so that racing writers never share a file.
@@ -208,7 +213,7 @@ Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
   SPILE_TRY(
       table.storage->Put(path, PositionFile{*position, SummaryAfter(table, actions)}.ToJson()));
   actions.txns.push_back({kPositionApplication, number, time});
-  auto version = CommitChange(table, actions, context);
+  auto version = CommitChange(table, std::move(actions), context);
   if (!version && version.error().kind != ErrorKind::kOutcomeUnknown) {
     std::ignore = table.storage->Remove(path);
   }

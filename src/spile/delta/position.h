@@ -18,8 +18,9 @@ inline constexpr char kPositionFolder[] = "_spile/positions";
 struct StoredPosition {
   std::optional<std::string> text;  ///< Empty if its file is lost.
   std::string path;                 ///< Of its file, if it has one.
+  int64_t version = -1;             ///< Of its commit, if the log has that.
   bool ours = false;                ///< Whether spile has committed to the table.
-  bool latest = false;              ///< Whether nothing was committed after it.
+  bool latest = false;              ///< Whether only spile's maintenance was committed after it.
   bool overwritten = false;         ///< Whether another program may have replaced the rows since.
   bool edited = false;              ///< Whether it may have changed any of them.
   std::string warning;              ///< What the log cannot tell, for the user.
@@ -38,6 +39,9 @@ Result<int64_t> CommitWithPosition(const Snapshot& table, Actions actions,
 
 /// Replaces the position file `path` of the table's latest version.
 Status RenewPosition(const Snapshot& table, const std::string& path, const std::string& position);
+
+/// The position file of spile's last commit among `txns`; empty if that commit has none.
+std::string PointedTo(const std::vector<Txn>& txns);
 
 /// The position files that versions from `first` to `last` point to.
 Result<std::set<std::string>> PositionFilesOf(const Snapshot& table, int64_t first, int64_t last,

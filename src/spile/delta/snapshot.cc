@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/core/calendar.h"
 #include "spile/delta/statistics.h"
 #include "spile/delta/upkeep.h"
 
@@ -66,14 +67,6 @@ struct Replay {
     }
   }
 };
-
-Result<Actions> ReadState(Storage& storage, const Names& checkpoint) {
-  Actions state;
-  for (const std::string& path : checkpoint) SPILE_TRY(ReadCheckpoint(storage, path, state));
-  if (state.protocol && state.metadata) return state;
-  return Fail(ErrorKind::kMalformed, "{} lacks the table's protocol or metadata",
-              storage.Locate(checkpoint.front()));
-}
 
 /// Begins at the latest checkpoint that can be read, or at none if the commits suffice.
 Result<Replay> BeginReplay(Storage& storage, const LogListing& log) {
@@ -150,7 +143,8 @@ Status Checkpoint(const std::shared_ptr<Storage>& storage, const Context& contex
   if (table.metadata.Property("delta.checkpoint.writeStatsAsStruct") == "true") return {};
   SPILE_TRY(CheckWritable(table));
   SPILE_ASSIGN(const auto retention, DeclaredRetention(table.metadata));
-  const int64_t oldest = (Now() - retention.value_or(kDefaultRetention)) / kMillisecond;
+  const int64_t oldest =
+      (context.clock->Now() - retention.value_or(kDefaultRetention)) / kMillisecond;
   std::erase_if(table.tombstones, [&](const DataFile& file) { return file.time < oldest; });
   for (DataFile& file : table.files) file.data_change = false;
   for (DataFile& file : table.tombstones) file.data_change = false;
@@ -177,11 +171,11 @@ bool IsOutsideTable(const DataFile& file) {
          (file.deletions && file.deletions->storage_type == "p");
 }
 
-}  // namespace
-
-Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& context) {
-  Snapshot table{std::move(storage)};
-  SPILE_ASSIGN(table.log, ListLog(*table.storage));
+/// The table at the latest version of `log`.
+Result<Snapshot> LoadListed(std::shared_ptr<Storage> storage, LogListing log,
+                            const Context& context) {
+  Snapshot table{
+      .storage = std::move(storage), .log = std::move(log), .loaded_at = context.clock->Now()};
   if (table.log.v2_checkpoint) return Unreadable(table, "v2Checkpoint");
   if (!table.exists()) return table;
   SPILE_ASSIGN(Replay replay, ReplayLog(*table.storage, table.log, context));
@@ -200,12 +194,56 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
   return table;
 }
 
+/// Once the log is cleaned of the version after `base`, a writer could create it a second time, and
+/// no reader would see that commit. A cleanup takes only versions from before some midnight.
+Status CheckNotOutlived(const Snapshot& base, const Context& context) {
+  if (DayOf(base.loaded_at) == DayOf(context.clock->Now())) return {};
+  SPILE_ASSIGN(const LogListing log, ListLog(*base.storage));
+  if (log.latest <= base.log.latest || log.commit_times.contains(base.log.latest + 1)) return {};
+  return Fail(ErrorKind::kConflict,
+              "other writers changed {} first; nothing was committed, so run again",
+              base.storage->Locate(""));
+}
+
+}  // namespace
+
+Result<Actions> ReadState(Storage& storage, const Names& checkpoint) {
+  Actions state;
+  for (const std::string& path : checkpoint) SPILE_TRY(ReadCheckpoint(storage, path, state));
+  if (state.protocol && state.metadata) return state;
+  return Fail(ErrorKind::kMalformed, "{} lacks the table's protocol or metadata",
+              storage.Locate(checkpoint.front()));
+}
+
+Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& context) {
+  SPILE_ASSIGN(LogListing log, ListLog(*storage));
+  return LoadListed(std::move(storage), std::move(log), context);
+}
+
+Result<Snapshot> LoadVersion(const Snapshot& table, int64_t version, const Context& context) {
+  LogListing log = table.log;
+  log.latest = version;
+  log.checkpoints.erase(log.checkpoints.upper_bound(version), log.checkpoints.end());
+  log.commit_times.erase(log.commit_times.upper_bound(version), log.commit_times.end());
+  const int64_t checkpoint = log.checkpoints.empty() ? -1 : log.checkpoints.rbegin()->first;
+  const auto commits =
+      std::distance(log.commit_times.upper_bound(checkpoint), log.commit_times.end());
+  if (version < 0 || commits != version - checkpoint) {
+    return Fail(ErrorKind::kNotFound, "the log of {} does not have version {}",
+                table.storage->Locate(""), version);
+  }
+  return LoadListed(table.storage, std::move(log), context);
+}
+
 bool CheckpointIsDue(const Snapshot& table, int64_t version) {
   return table.log.checkpoints.upper_bound(table.checkpoint) != table.log.checkpoints.end() ||
          version - std::max<int64_t>(table.checkpoint, 0) >= kCheckpointEvery;
 }
 
-Result<int64_t> CommitChange(const Snapshot& base, const Actions& actions, const Context& context) {
+Result<int64_t> CommitChange(const Snapshot& base, Actions actions, const Context& context) {
+  SPILE_TRY(CheckNotOutlived(base, context));
+  const int64_t now = context.clock->Now() / kMillisecond;
+  for (DataFile& file : actions.removes) file.time = now;
   SPILE_ASSIGN(const int64_t version,
                WriteCommit(*base.storage, base.log.latest, actions, context));
   if (CheckpointIsDue(base, version)) {
@@ -222,19 +260,21 @@ CommitInfo NewCommitInfo(std::string operation, TextMap parameters) {
 }
 
 DataFile Removal(DataFile file) {
-  file.time = Now() / kMillisecond;
   file.data_change = true;
   return file;
 }
 
 Result<std::optional<Micros>> DeclaredRetention(const Metadata& metadata) {
+  return DurationProperty(metadata, "delta.deletedFileRetentionDuration");
+}
+
+Result<std::optional<Micros>> DurationProperty(const Metadata& metadata, const std::string& name) {
   static const std::map<std::string, Micros> units = {
       {"microsecond", 1},  {"millisecond", kMillisecond},
       {"second", kSecond}, {"minute", kMinute},
       {"hour", kHour},     {"day", kDay},
       {"week", 7 * kDay}};
   constexpr int64_t kMax = 1000 * 365 * kDay;
-  const std::string name = "delta.deletedFileRetentionDuration";
   const auto text = metadata.Property(name);
   if (!text) return std::nullopt;
   Names words = Split(Lower(*text), ' ');

@@ -12,9 +12,4 @@ Result<bool> IsIntact(Storage& storage, const DataFile& file);
 /// The table's files that are not whole. In an object store, this takes one listing.
 Result<std::vector<DataFile>> LostFiles(const Snapshot& table, const Context& context);
 
-/// The data files, deletion vectors and positions that no version has needed for `retention`. The
-/// table's own retention wins if it is longer. Other programs' files are never listed.
-Result<std::vector<FileInfo>> UnusedFiles(const Snapshot& table, Micros retention,
-                                          const Context& context);
-
 }  // namespace spile::delta

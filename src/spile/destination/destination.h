@@ -50,7 +50,12 @@ struct Scan {
 struct MaintainOptions {
   Micros retention = 7 * kDay;  ///< Unused files younger than this stay.
   Names spare;                  ///< Paths in `Staging()` that unfinished loads need.
+  std::vector<int64_t> pinned;  ///< Versions that stay readable, however old.
   bool dry_run = false;
+
+  /// A run asks for it, not the user. It then rewrites only what is worth the cost, and removes
+  /// nothing from a table whose user has not agreed to that.
+  bool automatic = false;
 };
 
 struct Maintenance {
@@ -115,6 +120,9 @@ class Table {
 
   /// Compacts small files, and removes those that no retained version needs.
   virtual Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) = 0;
+
+  /// What the user could do to make the table cheaper to keep.
+  virtual Result<Names> Advice(const Context& /*context*/) const { return Names(); }
 };
 
 /// A place that holds tables. It knows nothing of SAP, and may be shared among threads.
@@ -130,6 +138,9 @@ class Destination {
 
   /// Whether its tables are files, without which `Table::CheckIntact` has nothing to find.
   virtual bool HoldsFiles() const { return false; }
+
+  /// Whether runs should maintain its tables now and then.
+  virtual bool WantsUpkeep() const { return false; }
 
   /// Tests, step by step, that tables can be written, and leaves nothing behind. The error names
   /// the step that failed, with the fix.

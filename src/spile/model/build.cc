@@ -52,7 +52,7 @@ std::string DefinitionFingerprint(const TableSpec& table) {
 
 Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
   constexpr int64_t kPieceBytes = 4 << 20;
-  Part part{Format("part-{}.snappy.parquet", RandomUuid()), rows};
+  Part part{NewPartPath(staging), rows};
   SPILE_ASSIGN(const auto from, FromArrow(arrow::io::ReadableFile::Open(file)));
   SPILE_ASSIGN(const auto to, staging.Create(part.path));
   for (int64_t size = 1; size > 0; part.bytes += size) {
@@ -69,10 +69,10 @@ Result<Part> Upload(const std::string& file, int64_t rows, Storage& staging) {
 Status WriteAndUpload(Session& session, const std::string& select, Storage& staging,
                       std::vector<Part>& parts, const Context& context) {
   const std::string copy = Format(
-      "COPY ({}\n) TO {} (FORMAT parquet, PER_THREAD_OUTPUT, ROW_GROUP_SIZE {}, "
+      "COPY ({}\n) TO {} (FORMAT parquet, COMPRESSION {}, PER_THREAD_OUTPUT, ROW_GROUP_SIZE {}, "
       "ROW_GROUPS_PER_FILE {}, WRITE_BLOOM_FILTER false, KV_METADATA {{'{}': '{}'}}, RETURN_STATS)",
-      select, Quote(session.scratch_folder()), kRowsPerGroup, kRowsPerPart / kRowsPerGroup,
-      kSparkVersionKey, kSparkVersion);
+      select, Quote(session.scratch_folder()), staging.compression, kRowsPerGroup,
+      kRowsPerPart / kRowsPerGroup, kSparkVersionKey, kSparkVersion);
   SPILE_ASSIGN(const auto files, session.database().Rows(copy, context));
   constexpr size_t kUploadsAtOnce = 4;
   std::mutex mutex;

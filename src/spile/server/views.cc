@@ -53,6 +53,7 @@ Json TableJson(const scheduler::Overview::Job& job, const scheduler::Overview::T
               {"missed", status.state.missed},
               {"unfinished_rows", status.state.unfinished_rows},
               {"cut_at", status.state.cut_at},
+              {"advice", status.state.advice},
               {"last_run", status.last_run.transform(PastRunJson)},
               {"next_run", NextJson(job)},
               {"awaiting_backfill", status.state.awaiting_backfill},

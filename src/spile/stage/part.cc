@@ -75,10 +75,15 @@ Status CheckColumnNames(const arrow::Schema& schema) {
   return {};
 }
 
+std::string NewPartPath(const Storage& storage) {
+  return Format("part-{}.{}.parquet", RandomUuid(), storage.compression);
+}
+
 bool IsPartPath(std::string_view path) {
-  constexpr size_t kLength = 56;  // With a UUID.
+  constexpr size_t kStemLength = 41;  // With a UUID.
   const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name.size() == kLength && name.starts_with("part-") && name.ends_with(".snappy.parquet");
+  const std::string_view ending = name.substr(std::min(kStemLength, name.size()));
+  return name.starts_with("part-") && (ending == ".snappy.parquet" || ending == ".zstd.parquet");
 }
 
 void DiscardParts(Storage& storage, const std::vector<Part>& parts) {

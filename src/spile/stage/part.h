@@ -71,6 +71,9 @@ class PartSeries {
 /// two names differ only in letter case.
 Status CheckColumnNames(const arrow::Schema& schema);
 
+/// The name of a new part in `storage`. It tells the codec.
+std::string NewPartPath(const Storage& storage);
+
 /// Whether `path` is named as spile names parts.
 bool IsPartPath(std::string_view path);
 

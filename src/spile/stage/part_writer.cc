@@ -53,11 +53,12 @@ bool RepeatsOften(const std::vector<Batch>& sample, int index) {
   return std::ssize(distinct) * 4 <= seen;
 }
 
-std::shared_ptr<parquet::WriterProperties> PropertiesFor(const std::vector<Batch>& sample) {
+std::shared_ptr<parquet::WriterProperties> PropertiesFor(const std::vector<Batch>& sample,
+                                                         bool zstd) {
   // Every column keeps several buffers of a page's size, so a wide table gets smaller pages.
   const int64_t narrowing = sample.empty() ? 1 : 1 + sample.front()->num_columns() / kOrdinaryWidth;
   parquet::WriterProperties::Builder properties;
-  properties.compression(parquet::Compression::SNAPPY)
+  properties.compression(zstd ? parquet::Compression::ZSTD : parquet::Compression::SNAPPY)
       ->enable_store_decimal_as_integer()
       ->max_row_group_length(kRowsPerGroup)
       ->write_batch_size(8192)
@@ -126,7 +127,8 @@ class ParquetWriter final : public PartWriter {
       SPILE_ASSIGN(
           writer_,
           FromArrow(parquet::arrow::FileWriter::Open(
-              *schema_, arrow::default_memory_pool(), file_, PropertiesFor(pending_),
+              *schema_, arrow::default_memory_pool(), file_,
+              PropertiesFor(pending_, part_.path.contains(".zstd.")),
               parquet::ArrowWriterProperties::Builder().set_use_threads(parallel_)->build())));
     }
     for (const Batch& batch : std::exchange(pending_, {})) {
@@ -164,7 +166,7 @@ class ParquetWriter final : public PartWriter {
 
 Result<std::unique_ptr<PartWriter>> PartWriter::Make(const std::shared_ptr<Storage>& storage,
                                                      Schema schema, bool parallel) {
-  std::string path = Format("part-{}.snappy.parquet", RandomUuid());
+  std::string path = NewPartPath(*storage);
   SPILE_ASSIGN(auto file, storage->Create(path));
   return std::make_unique<ParquetWriter>(std::move(path), std::move(file), std::move(schema),
                                          parallel);

@@ -123,7 +123,9 @@ class Local final : public Storage {
   }
 
   std::shared_ptr<Storage> Below(std::string_view folder) const override {
-    return LocalStorage(Locate(folder));
+    auto below = LocalStorage(Locate(folder));
+    below->compression = compression;
+    return below;
   }
 
   std::string Locate(std::string_view path) const override {

@@ -24,7 +24,9 @@ class BucketFolder final : public RemoteStorage {
       : remote_(std::move(remote)), prefix_(std::move(prefix)) {}
 
   std::shared_ptr<Storage> Below(std::string_view folder) const override {
-    return std::make_shared<BucketFolder>(remote_, Prefix(folder));
+    auto below = std::make_shared<BucketFolder>(*this);
+    below->prefix_ = Prefix(folder);
+    return below;
   }
 
   std::string Locate(std::string_view path) const override { return remote_->Locate(Key(path)); }

@@ -62,6 +62,9 @@ class Storage {
 
   /// Succeeds also if there is no such file.
   virtual Status Remove(std::string_view path) = 0;
+
+  /// The codec of the parts that are written here: "snappy" or "zstd". `Below` passes it on.
+  std::string compression = "snappy";
 };
 
 /// The files below the absolute path `root`, which need not exist yet.

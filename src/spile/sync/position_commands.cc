@@ -2,6 +2,7 @@
 
 #include "spile/strategy/chooser.h"
 #include "spile/sync/saved_load.h"
+#include "spile/sync/upkeep.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 
@@ -52,6 +53,7 @@ Result<TableState> ShowPosition(const TableJob& job, const Context& context) {
                    .cut_at = position.cut_at};
   for (const auto& [name, bookmark] : position.bookmarks) state.bookmarks[name] = bookmark.value;
   AddCoverage(job.settings, position.coverage, context.clock->Now(), state);
+  state.advice = UpkeepAdvice(job, *table, context);
   const Stage stage = LoadStage(job, *table);
   SPILE_ASSIGN(const auto plan, SavedPlan(stage));
   if (!plan || plan->base != table->position() || plan->mass_delete) return state;
@@ -101,30 +103,6 @@ Status ResetPosition(const TableJob& job, const Context& context) {
   if (!subscribed) return {};
   SPILE_ASSIGN(const auto object, job.source->Open(job.settings.object, context));
   return object->EndChanges(context);
-}
-
-Result<Maintenance> MaintainTable(const TableJob& job, MaintainOptions options,
-                                  const Context& context) {
-  SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  Maintenance total;
-  std::vector<TableName> names = {job.settings.name, job.settings.name.Deleted()};
-  for (size_t i = 0; i < names.size(); ++i) {
-    SPILE_ASSIGN(const auto table, job.destination->Open(names[i], context));
-    if (!table->version()) continue;
-    if (const auto position = Position::FromJson(table->position()); position && *position) {
-      for (const auto& [child, columns] : (*position)->children) {
-        names.push_back({job.settings.name.job, child});
-      }
-    }
-    SPILE_ASSIGN(const auto unfinished, LoadStage(job, *table).AllParts());
-    for (const Part& part : unfinished) options.spare.push_back(part.path);
-    SPILE_ASSIGN(const Maintenance done, table->Maintain(options, context));
-    total.files_compacted += done.files_compacted;
-    total.files_written += done.files_written;
-    total.files_removed += done.files_removed;
-    total.bytes_freed += done.bytes_freed;
-  }
-  return total;
 }
 
 }  // namespace spile

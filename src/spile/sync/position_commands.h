@@ -26,6 +26,7 @@ struct TableState {
   bool costs_quota = false;
   bool behind = false;            ///< Its load has more steps to go.
   std::optional<int64_t> cut_at;  ///< The `max_rows` that ended its last read.
+  Names advice;                   ///< On the table's upkeep.
 };
 
 /// Does not use the job's source, which may be null.
@@ -37,10 +38,5 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
 
 /// Forgets the position, so that the next run reads everything, and ends any subscription.
 Status ResetPosition(const TableJob& job, const Context& context);
-
-/// Compacts and vacuums a table with its `_deleted` one and its children, sparing unfinished loads.
-/// Does not use the job's source.
-Result<Maintenance> MaintainTable(const TableJob& job, MaintainOptions options,
-                                  const Context& context);
 
 }  // namespace spile

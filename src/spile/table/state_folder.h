@@ -17,6 +17,9 @@ Result<FileLock> LockTable(const TableJob& job, std::string_view activity = "run
 /// The table's unfinished load, whose parts lie where the table can adopt them.
 Stage LoadStage(const TableJob& job, const Table& table);
 
+/// In a table's staging, holds the records of a load that several machines read.
+inline constexpr char kSharedLoadFolder[] = "_spile_work";
+
 /// A stage for rows that are read only to be compared, such as a sweep's keys.
 Stage ScratchStage(const TableJob& job, std::string_view purpose);
 

@@ -30,7 +30,7 @@ class Scratch {
 
 /// Asks `fault` before each operation, and fails if that does. After a `kOutcomeUnknown` from it,
 /// `PutIfAbsent` still creates the file, as when only the reply is lost.
-class FaultyStorage final : public Storage {
+class FaultyStorage : public Storage {
  public:
   using Fault = std::function<Status(std::string_view operation)>;
 

@@ -64,6 +64,7 @@ export interface TableState {
   last_run: PastRun | null;
   next_run: string | null;
   awaiting_backfill: string[];
+  advice: string[];
   problems: string[];
   remedy: Remedy | null;
 }

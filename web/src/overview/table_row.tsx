@@ -42,7 +42,7 @@ function remarksOn(table: TableState): string[] {
     remarks.push(`The next run resumes after ${plural(unfinished_rows, "row")}.`);
   }
   if (cut_at) remarks.push(`No whole copy: max_rows ended the read at ${plural(cut_at, "row")}.`);
-  return remarks;
+  return [...remarks, ...table.advice];
 }
 
 function Compared({ table: { compared_at, comparable, missed } }: { table: TableState }) {

@@ -8,6 +8,7 @@
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/model_reader.h"
+#include "spile/sync/upkeep.h"
 #include "spile/table/state_folder.h"
 
 namespace spile::app {
@@ -220,6 +221,9 @@ void BuildModels(Workspace& workspace, const Selection& selection, const RunOpti
     if (const Status kept = entry.Finish(report); !kept) {
       context.progress->Note(kept.error().message);
     }
+    if (const auto job = ModelJob(workspace, step.table); job && report) {
+      MaintainIfDue(*job, report->version, context);
+    }
     return report;
   };
   ForEachStep<SyncReport>(sessions, selection, observer, stop, outcomes, build);
@@ -243,10 +247,11 @@ Result<TableJob> ModelJob(Workspace& workspace, const TableName& table) {
 
 Result<TableState> ModelState(Workspace& workspace, const TableName& table,
                               const Context& context) {
-  SPILE_ASSIGN(const auto destination, workspace.DestinationOf(table));
-  SPILE_ASSIGN(const auto stored, destination->Open(table, context));
+  SPILE_ASSIGN(const TableJob job, ModelJob(workspace, table));
+  SPILE_ASSIGN(const auto stored, job.destination->Open(table, context));
   SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(stored->position()));
   TableState state{.version = stored->version(), .rows = stored->rows()};
+  state.advice = UpkeepAdvice(job, *stored, context);
   if (!record) return state;
   state.read_at = record->built_at;
   for (const auto& [name, version] : record->inputs) {

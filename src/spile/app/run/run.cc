@@ -9,7 +9,7 @@
 #include "spile/app/run/table_loop.h"
 #include "spile/http/url.h"
 #include "spile/strategy/chooser.h"
-#include "spile/sync/position_commands.h"
+#include "spile/sync/upkeep.h"
 
 namespace spile::app {
 namespace {
@@ -91,6 +91,7 @@ Result<Outcomes<SyncReport>> Run(Workspace& workspace, const Names& selectors,
     if (const Status kept = entry.Finish(report); !kept) {
       context.progress->Note(kept.error().message);
     }
+    if (report) MaintainIfDue(job, report->version, context);
     return report;
   };
   auto outcomes = ForEachTable<SyncReport>(jobs, observer, stop, sync);

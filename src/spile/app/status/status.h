@@ -12,7 +12,7 @@ namespace spile {
 
 SPILE_JSON_FIELDS(TableState, version, rows, bookmarks, read_at, deletes_checked_at, compared_at,
                   comparable, comparison_overdue, missed, awaiting_backfill, unfinished_rows,
-                  costs_quota, behind, cut_at)
+                  costs_quota, behind, cut_at, advice)
 
 }  // namespace spile
 

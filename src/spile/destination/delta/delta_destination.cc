@@ -16,7 +16,8 @@ bool IsPlainName(const std::string& name) {
 
 class DeltaDestination final : public Destination {
  public:
-  explicit DeltaDestination(std::shared_ptr<Storage> storage) : storage_(std::move(storage)) {}
+  DeltaDestination(std::shared_ptr<Storage> storage, LakeOptions options)
+      : storage_(std::move(storage)), options_(options) {}
 
   std::string Identity() const override {
     const RemoteStorage* remote = RemoteStorage::Of(*storage_);
@@ -25,13 +26,14 @@ class DeltaDestination final : public Destination {
 
   bool Merges() const override { return true; }
   bool HoldsFiles() const override { return true; }
+  bool WantsUpkeep() const override { return options_.maintain; }
 
   Status Check(const CheckSink& passed, const Context& /*context*/) override {
     return CheckStorage(*storage_, passed);
   }
 
   Result<std::unique_ptr<Table>> Open(const TableName& name, const Context& context) override {
-    return OpenTable(storage_->Below(name.job + "/" + name.table), context);
+    return OpenTable(storage_->Below(name.job + "/" + name.table), context, options_);
   }
 
   Result<std::vector<TableName>> List(const Context& context) override {
@@ -56,6 +58,7 @@ class DeltaDestination final : public Destination {
   }
 
   std::shared_ptr<Storage> storage_;
+  LakeOptions options_;
 };
 
 bool HoldsRows(const FileInfo& file) {
@@ -72,13 +75,35 @@ bool HoldsRows(const FileInfo& file) {
 
 }  // namespace
 
-Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
-  SPILE_ASSIGN(auto storage, OpenStorage(settings.store));
-  return MakeDestination(std::move(storage));
+void AddMaintainKey(settings::KeyList& keys, bool& maintain) {
+  keys.Boolean("maintain", maintain)
+      .Console(settings::Access::kTuning)
+      .Help("Whether runs compact tables and remove old versions by themselves.");
 }
 
-std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage) {
-  return std::make_shared<DeltaDestination>(std::move(storage));
+settings::KeyList Settings::Keys() {
+  settings::KeyList keys = StoreKeys();
+  keys.Choice("compression", compression, {"snappy", "zstd"})
+      .Console(settings::Access::kTuning)
+      .Help("Of new data files.");
+  keys.Boolean("deletion_vectors", options.deletion_vectors)
+      .Console(settings::Access::kTuning)
+      .Help(
+          "Whether a merge marks changed rows as deleted instead of rewriting their files. Some "
+          "readers refuse such a table.");
+  AddMaintainKey(keys, options.maintain);
+  return keys;
+}
+
+Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
+  SPILE_ASSIGN(auto storage, OpenStorage(settings.store));
+  storage->compression = settings.compression;
+  return MakeDestination(std::move(storage), settings.options);
+}
+
+std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage,
+                                             LakeOptions options) {
+  return std::make_shared<DeltaDestination>(std::move(storage), options);
 }
 
 Result<Names> DataFilesIn(Storage& folder) {

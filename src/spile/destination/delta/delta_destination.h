@@ -11,10 +11,21 @@
 
 namespace spile::delta {
 
+/// How a lake's tables are kept.
+struct LakeOptions {
+  bool maintain = true;
+  bool deletion_vectors = false;
+};
+
+/// Declares the key `maintain`.
+void AddMaintainKey(settings::KeyList& keys, bool& maintain);
+
 struct Settings {
   Store store;  ///< A table lies at `JOB/TABLE` in it.
+  LakeOptions options;
+  std::string compression = "snappy";
 
-  static settings::KeyList Keys() { return StoreKeys(); }
+  settings::KeyList Keys();
   void Finish(const settings::MapReader& map, const ProjectSite& site) {
     store = site.ReadOwnStore(map);
   }
@@ -23,10 +34,12 @@ struct Settings {
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings);
 
 /// A lake whose root is `storage`.
-std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage);
+std::shared_ptr<Destination> MakeDestination(std::shared_ptr<Storage> storage,
+                                             LakeOptions options = {});
 
 /// The table whose folder is `storage`.
-Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context);
+Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context,
+                                         LakeOptions options = {});
 
 /// The files in `folder` that a reader of it would take for a table's rows.
 Result<Names> DataFilesIn(Storage& folder);

@@ -5,14 +5,14 @@
 
 #include "spile/core/remedy.h"
 #include "spile/delta/change.h"
+#include "spile/delta/deletion_vector.h"
 #include "spile/delta/position.h"
-#include "spile/delta/rewrite.h"
 #include "spile/delta/scan.h"
 #include "spile/delta/snapshot.h"
-#include "spile/delta/statistics.h"
 #include "spile/delta/upkeep.h"
 #include "spile/destination/common.h"
 #include "spile/destination/delta/delta_destination.h"
+#include "spile/destination/delta/maintenance.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
@@ -30,7 +30,10 @@ Status CheckSchema(const Snapshot& table, const Commit& commit) {
 
 Result<Metadata> MetadataAfter(const Snapshot& table, const Commit& commit) {
   Metadata metadata = table.metadata;
-  if (!table.exists()) metadata = {.id = RandomUuid(), .created = Now() / kMillisecond};
+  if (!table.exists()) {
+    metadata = {.id = RandomUuid(), .created = Now() / kMillisecond};
+    AllowAutomaticVacuum(metadata);
+  }
   if (!table.exists() || !table.columns.schema->Equals(*commit.schema)) {
     SPILE_ASSIGN(metadata.schema, FormatColumns(*commit.schema, metadata.schema));
   }
@@ -45,8 +48,12 @@ Result<Metadata> MetadataAfter(const Snapshot& table, const Commit& commit) {
   return metadata;
 }
 
-CommitInfo InfoOf(const Commit& commit) {
-  if (commit.kind == Commit::Kind::kMerge) return NewCommitInfo("MERGE");
+CommitInfo InfoOf(const Commit& commit, const Actions& actions) {
+  if (commit.kind == Commit::Kind::kMerge) {
+    CommitInfo info = NewCommitInfo("MERGE");
+    info.metrics = MergeMetrics(actions, RowsOf(commit.parts));
+    return info;
+  }
   const bool replace = commit.kind == Commit::Kind::kReplace;
   return NewCommitInfo("WRITE", {{"mode", replace ? "Overwrite" : "Append"}});
 }
@@ -57,50 +64,22 @@ std::set<std::string> PathsOf(const DataFiles& files) {
   return paths;
 }
 
-/// Keeps the files that a commit with the outcome `version` holds, or may hold.
-Result<int64_t> KeepCommitted(Result<int64_t> version, const Actions& actions, NewFiles& written) {
-  if (version) written.Keep(actions.adds);
-  if (!version && version.error().kind == ErrorKind::kOutcomeUnknown) written.KeepAll();
-  return version;
-}
-
-/// Compacts small files, and rewrites those whose statistics would hide rows from some readers.
-Status Compact(const Snapshot& table, bool dry_run, Maintenance& report, const Context& context) {
-  const auto has_bad_bounds = [&](const DataFile& file) {
-    return IsPartPath(file.Path()) && LacksBounds(file.statistics, *table.columns.schema);
-  };
-  std::vector<bool> chosen;
-  chosen.reserve(table.files.size());
-  for (const DataFile& file : table.files) {
-    chosen.push_back(file.rows < kRowsPerPart / 2 || has_bad_bounds(file));
-  }
-  const Names key = Split(table.metadata.Property(kKeyProperty).value_or(""), ',');
-  auto groups = GroupNeighbours(table.files, chosen, *FieldsNamed(*table.columns.schema, key));
-  std::erase_if(groups, [&](const Group& group) {
-    return group.size() < 2 && !has_bad_bounds(table.files[group.front()]);
-  });
-  Actions actions;
-  for (const Group& group : groups) {
-    for (const size_t index : group) actions.removes.push_back(Removal(table.files[index]));
-  }
-  report.files_compacted = std::ssize(actions.removes);
-  report.files_written = std::ssize(groups);
-  if (dry_run || groups.empty()) return {};
-
-  context.progress->Step("compacting");
-  NewFiles target(table.storage, table.columns, table.metadata.partition_columns);
-  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
-  report.files_written = std::ssize(actions.adds);
-  for (DataFile& file : actions.adds) file.data_change = false;
-  for (DataFile& file : actions.removes) file.data_change = false;
-  actions.info = NewCommitInfo("OPTIMIZE");
-  SPILE_TRY(KeepCommitted(CommitChange(table, actions, context), actions, target));
-  return {};
+/// Gives the table the feature with its first deletion vector, since the feature alone makes some
+/// readers refuse a table.
+void EnableDeletionVectors(const Snapshot& table, Actions& actions, Metadata& metadata) {
+  if (std::ranges::none_of(actions.adds,
+                           [](const DataFile& file) { return file.deletions.has_value(); }))
+    return;
+  if (!metadata.Property(kDeletionVectorsProperty))
+    metadata.properties[kDeletionVectorsProperty] = "true";
+  if (!Contains(table.protocol.writer_features, "deletionVectors"))
+    actions.protocol = WithDeletionVectors(table.protocol);
 }
 
 std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
-  return Format("the data file {}{} missing or damaged, with {} rows",
-                storage.Locate(lost.front().Path()),
+  const auto vector = DeletionVectorPath(lost.front());
+  return Format("the data file {}{}{} missing or damaged, with {} rows",
+                storage.Locate(lost.front().Path()), vector ? Format(" (or its {})", *vector) : "",
                 lost.size() > 1 ? Format(" and {} more are", lost.size() - 1) : " is",
                 FormatCount(RowsOf(lost)));
 }
@@ -108,10 +87,11 @@ std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
 class DeltaTable final : public Table {
  public:
   /// `foreign_files` are other programs' files in a folder that has no log.
-  DeltaTable(Snapshot table, StoredPosition position, Names foreign_files)
+  DeltaTable(Snapshot table, StoredPosition position, Names foreign_files, LakeOptions options)
       : table_(std::move(table)),
         position_(std::move(position)),
-        foreign_files_(std::move(foreign_files)) {}
+        foreign_files_(std::move(foreign_files)),
+        options_(options) {}
 
   std::optional<int64_t> version() const override {
     return table_.exists() ? std::optional(table_.log.latest) : std::nullopt;
@@ -189,7 +169,7 @@ class DeltaTable final : public Table {
     SPILE_TRY(CheckWritable());
     SPILE_TRY(CheckSchema(table_, commit));
     SPILE_TRY(CheckUnused(commit.parts));
-    SPILE_ASSIGN(const Metadata metadata, MetadataAfter(table_, commit));
+    SPILE_ASSIGN(Metadata metadata, MetadataAfter(table_, commit));
     if (commit.idle && commit.position && metadata == table_.metadata && CanRenewPosition()) {
       SPILE_TRY(RenewPosition(table_, position_.path, *commit.position));
       DiscardParts(*table_.storage, commit.parts);
@@ -197,18 +177,15 @@ class DeltaTable final : public Table {
     }
     SPILE_ASSIGN(Columns columns, ParseColumns(metadata.schema, false));
     NewFiles target(table_.storage, std::move(columns), metadata.partition_columns);
-    const auto change = commit.kind == Commit::Kind::kReplace  ? Replace
-                        : commit.kind == Commit::Kind::kAppend ? Append
-                                                               : Merge;
-    SPILE_ASSIGN(Actions actions,
-                 change(table_, commit.parts, commit.key, target, database, context));
+    SPILE_ASSIGN(Actions actions, WriteFiles(commit, target, database, context));
     std::ranges::transform(lost_, std::back_inserter(actions.removes), Removal);
-    actions.info = InfoOf(commit);
+    actions.info = InfoOf(commit, actions);
     if (!table_.exists()) actions.protocol = Protocol();
+    EnableDeletionVectors(table_, actions, metadata);
     if (metadata != table_.metadata) actions.metadata = metadata;
     SPILE_ASSIGN(const int64_t version,
-                 KeepCommitted(CommitWithPosition(table_, actions, commit.position, context),
-                               actions, target));
+                 target.KeepCommitted(CommitWithPosition(table_, actions, commit.position, context),
+                                      actions));
 
     const std::set<std::string> added = PathsOf(actions.adds);
     std::vector<Part> spent = commit.parts;
@@ -218,19 +195,29 @@ class DeltaTable final : public Table {
   }
 
   Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) override {
-    Maintenance report;
-    if (!table_.exists()) return report;
+    if (!table_.exists()) return Maintenance();
     SPILE_TRY(CheckWritable());
     SPILE_TRY(CheckIntact(context));  // An unused file may be all that is left of some rows.
-    SPILE_TRY(Compact(table_, options.dry_run, report, context));
-    context.progress->Step("vacuuming");
-    SPILE_ASSIGN(const Snapshot latest, LoadSnapshot(table_.storage, context));
-    SPILE_TRY(delta::CheckWritable(latest));
-    SPILE_ASSIGN(const auto unused, UnusedFiles(latest, options.retention, context));
-    return RemoveFiles(*table_.storage, unused, options, report, context);
+    return MaintainLake(table_, options_, options, context);
+  }
+
+  Result<Names> Advice(const Context& context) const override {
+    return position_.ours ? AdviceOn(table_, options_, context) : Names();
   }
 
  private:
+  Result<Actions> WriteFiles(const Commit& commit, NewFiles& target, sql::Database& database,
+                             const Context& context) const {
+    if (commit.kind != Commit::Kind::kMerge) {
+      const auto change = commit.kind == Commit::Kind::kReplace ? Replace : Append;
+      return change(table_, commit.parts, commit.key, target, database, context);
+    }
+    // The table's owner may have forbidden them.
+    const std::string allowed = table_.metadata.Property(kDeletionVectorsProperty).value_or("true");
+    const bool vectors = options_.deletion_vectors && EqualsIgnoringCase(allowed, "true");
+    return Merge(table_, commit.parts, commit.key, vectors, target, database, context);
+  }
+
   /// A position file describes one set of rows, so it cannot be renewed after another's commit.
   bool CanRenewPosition() const {
     return position_.latest && !position_.path.empty() && !position_.overwritten &&
@@ -257,18 +244,20 @@ class DeltaTable final : public Table {
   Snapshot table_;
   StoredPosition position_;
   Names foreign_files_;
+  LakeOptions options_;
   DataFiles lost_;  ///< Left out of `table_`, but still in the log.
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context) {
+Result<std::unique_ptr<Table>> OpenTable(std::shared_ptr<Storage> storage, const Context& context,
+                                         LakeOptions options) {
   SPILE_ASSIGN(Snapshot table, LoadSnapshot(std::move(storage), context));
   SPILE_ASSIGN(StoredPosition position, ReadPosition(table));
   SPILE_ASSIGN(Names foreign_files, table.exists() ? Names() : DataFilesIn(*table.storage));
   std::erase_if(foreign_files, IsPartPath);  // An unfinished first load's.
   return std::make_unique<DeltaTable>(std::move(table), std::move(position),
-                                      std::move(foreign_files));
+                                      std::move(foreign_files), options);
 }
 
 }  // namespace spile::delta

@@ -7,14 +7,15 @@ namespace {
 
 class FilesDestination final : public Destination {
  public:
-  FilesDestination(std::shared_ptr<Storage> root, FileFormat format)
+  FilesDestination(std::shared_ptr<Storage> root, FileFormat format, bool maintain)
       : root_(std::move(root)),
         format_(std::move(format)),
-        hidden_(delta::MakeDestination(root_->Below(kHiddenFolder))) {}
+        hidden_(delta::MakeDestination(root_->Below(kHiddenFolder), {.maintain = maintain})) {}
 
   std::string Identity() const override { return "files:" + hidden_->Identity(); }
   bool Merges() const override { return false; }
   bool HoldsFiles() const override { return true; }
+  bool WantsUpkeep() const override { return hidden_->WantsUpkeep(); }
 
   Status Check(const CheckSink& passed, const Context& /*context*/) override {
     return CheckStorage(*root_, passed);
@@ -46,7 +47,7 @@ class FilesDestination final : public Destination {
 
 Result<std::shared_ptr<Destination>> MakeDestination(const Settings& settings) {
   SPILE_ASSIGN(auto root, OpenStorage(settings.store));
-  return std::make_shared<FilesDestination>(std::move(root), settings.format);
+  return std::make_shared<FilesDestination>(std::move(root), settings.format, settings.maintain);
 }
 
 }  // namespace spile::files

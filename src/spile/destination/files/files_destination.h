@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "spile/destination/delta/delta_destination.h"
 #include "spile/destination/destination.h"
 #include "spile/destination/files/format.h"
 #include "spile/destination/project_site.h"
@@ -12,10 +13,12 @@ struct Settings {
   /// A table's files lie in `JOB/TABLE` in it, and its records in `_spile/JOB/TABLE`.
   Store store;
   FileFormat format;
+  bool maintain = true;
 
   settings::KeyList Keys() {
     settings::KeyList keys = StoreKeys();
     keys.Append(std::visit([](auto& any) { return any.Keys(); }, format));
+    delta::AddMaintainKey(keys, maintain);
     return keys;
   }
 

@@ -89,6 +89,7 @@ class FilesTable final : public Table {
   std::optional<std::string> position() const override { return manifest_.position; }
   bool overwritten() const override { return hidden_->overwritten(); }
   std::shared_ptr<Storage> Staging() const override { return hidden_->Staging(); }
+  Result<Names> Advice(const Context& context) const override { return hidden_->Advice(context); }
 
   Status CheckWritable() const override {
     if (foreign_files_.empty()) return hidden_->CheckWritable();

@@ -15,3 +15,10 @@ class LocalDelta(Kind):
 
     def fetch(self, job, table):
         return polars.read_delta(str(self.folder / job / table)).to_dicts()
+
+
+class DeltaWithVectors(LocalDelta):
+    name = "delta-vectors"
+
+    def settings(self):
+        return super().settings() | {"deletion_vectors": True, "compression": "zstd"}

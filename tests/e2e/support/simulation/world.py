@@ -4,14 +4,15 @@ import json
 import re
 from decimal import Decimal
 
+from support.aging import age
 from support.destinations.duckdb_file import DuckDbFile
 from support.destinations.files import ParquetFolder
-from support.destinations.local_delta import LocalDelta
+from support.destinations.local_delta import DeltaWithVectors, LocalDelta
 from support.destinations.postgres_database import PostgresDatabase
 from support.simulation.model import Copy
 from support.simulation.scenario import Scenario
 
-_KINDS = [LocalDelta] * 4 + [DuckDbFile, PostgresDatabase, ParquetFolder]
+_KINDS = [LocalDelta, DeltaWithVectors] * 2 + [DuckDbFile, PostgresDatabase, ParquetFolder]
 _ASKS_FOR_NEW_TABLE = re.compile("new table|another name")
 
 
@@ -106,10 +107,14 @@ class World:
             "jobs": self.scenario.jobs(),
         }
         self.project.write(project)
+        # So each run that may maintain its tables does, and finds all of their old files expired.
+        for folder in self.project.folder / ".spile/upkeep", self.destination.folder:
+            age(folder, days=40)
         start = self._orders()
         done = self.project.spile("run", "--json", "--allow-mass-delete", *options, code=None)
         print(options, self.destination.name, self.shape, project["jobs"], done.stderr, sep="\n")
         assert done.returncode in (0, 1), done.stderr
+        assert "maintenance failed" not in done.stderr
         end = self._orders()
         reports = {entry["table"]: entry for entry in json.loads(done.stdout)["tables"]}
         errors = {}

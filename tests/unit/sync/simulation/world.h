@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "spile/reconcile/verify.h"
 #include "spile/sync/position_commands.h"
 #include "spile/sync/run.h"
+#include "spile/sync/upkeep.h"
 #include "storage/scratch.h"
 #include "sync/simulation/model.h"
 #include "sync/simulation/trouble.h"
@@ -24,6 +26,7 @@ class World {
   /// Seeds may share `folder`. They then share a DuckDB too, which saves most of their time.
   World(uint64_t seed, const std::string& folder, Story& story)
       : dice_(seed),
+        lake_dice_(~seed),
         story_(story),
         company_(dice_, story, DrawSize(dice_)),
         scenario_(dice_, story, company_),
@@ -180,14 +183,41 @@ class World {
     return Run(options, trouble);
   }
 
+  /// Automatic maintenance at a time when all old files have expired. The storage may be lost in
+  /// it.
+  void MaintainMonthsLater() {
+    const TableName& name = scenario_.table.name;
+    const auto table = Open(name);
+    if (!table->version()) return;
+    const std::pair rows(Read(name, nullptr), Read(name.Deleted(), nullptr));
+    const Context later{.clock = &upkeep_clock_};
+    MaintainIfDue(Job(), *table->version(), later);  // A table's first turn only starts the count.
+    upkeep_clock_.Set(std::max(Now(), upkeep_clock_.Now()) + 100 * kDay);
+    const bool sound = lake_dice_.Percent(60);
+    std::atomic<int64_t> calls_left = lake_dice_.Between(1, 70);
+    story_.Tell("maintenance{}",
+                sound ? "" : Format(", which loses the storage at call {}", calls_left.load()));
+    const TableJob job = Job([&](std::string_view operation) -> Status {
+      if (sound || --calls_left > 0) return {};
+      return Fail(ErrorKind::kStorage, "{} failed", operation);
+    });
+    MaintainIfDue(job, *table->version(), later);
+    const Names advice = UpkeepAdvice(job, *table, later);
+    Require(!sound || advice.empty(), "{}", Join(advice, "; "));
+    Require(rows == std::pair(Read(name, nullptr), Read(name.Deleted(), nullptr)) &&
+                Open(name)->position() == table->position() && !Open(name)->edited(),
+            "maintenance changed the table");
+  }
+
   Result<SyncReport> Sync(const RunOptions& options, Trouble& trouble) {
     story_.Tell("run{}{}", options.full ? " --full" : "",
                 options.allow_mass_delete ? " --allow-mass-delete" : "");
     // Two runs never begin in the same instant. That time is what tells their positions apart.
     company_.machine_clock.Advance(kMillisecond);
-    TableJob job = Job();
-    job.destination = delta::MakeDestination(std::make_shared<FaultyStorage>(
-        lake_, [&](std::string_view operation) { return trouble.AtStorage(operation); }));
+    if (lake_dice_.Percent(25)) MaintainMonthsLater();
+    if (lake_dice_.Percent(10)) lake_options_.deletion_vectors = !lake_options_.deletion_vectors;
+    const TableJob job =
+        Job([&](std::string_view operation) { return trouble.AtStorage(operation); });
     company_.source.before_call = [&](const fake::Call&) { return trouble.AtSource(); };
     Context context = Quiet();
     context.stop = trouble.stop();
@@ -275,10 +305,11 @@ class World {
     return rows;
   }
 
-  TableJob Job() {
+  TableJob Job(const FaultyStorage::Fault& fault = nullptr) {
+    const auto lake = fault ? std::make_shared<FaultyStorage>(lake_, fault) : lake_;
     return {scenario_.table,
             {std::shared_ptr<void>(), &company_.source},
-            delta::MakeDestination(lake_),
+            delta::MakeDestination(lake, lake_options_),
             folder_ + "/state"};
   }
 
@@ -296,12 +327,15 @@ class World {
   }
 
   Dice dice_;
+  Dice lake_dice_;  ///< For how the lake is kept, which must make no difference to the story.
   Story& story_;
   Company company_;
   Scenario scenario_;
   Model model_;
   const std::string folder_;
   const std::shared_ptr<Storage> lake_;
+  delta::LakeOptions lake_options_{.deletion_vectors = lake_dice_.Percent(50)};
+  fake::FakeClock upkeep_clock_;
 
   std::optional<int64_t> version_;  ///< The table's, when it was last looked at.
   std::optional<size_t>
