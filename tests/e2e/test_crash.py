@@ -6,6 +6,8 @@ import shutil
 import pytest
 from support.aging import age
 from support.build import BUILD
+from support.marker import files_below, leaks
+from support.masks import KEY, masked
 from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
 from support.truth import assert_mirrors, orders
@@ -120,6 +122,41 @@ def test_every_storage_step_of_a_divided_run(project, tmp_path, monkeypatch, kil
                 project.spile(*command)
             assert (amounts(project.read("orders")), project.version("orders")) == (new, 1), step
         assert step > 5
+
+
+@pytest.mark.parametrize("write", ["merge", "append"])
+def test_every_storage_step_of_a_change_of_masks(project, tmp_path, write):
+    column, mask = "PurchaseOrderByCustomer", {"PurchaseOrderByCustomer": "hash"}
+    table = orders(columns=["SalesOrder", column], watermark="LastChangeDateTime", write=write)
+
+    def values(trial):
+        """Those of every row that the table has ever had."""
+        names = ["orders"] if write == "append" else ["orders", "orders_deleted"]
+        return {(row["SalesOrder"], row[column]) for name in names for row in trial.read(name)}
+
+    with Sandbox(orders=20) as sandbox:
+        project.configure(sandbox.url, {"orders": table})
+        project.run()
+        rows = sandbox.rows("A_SalesOrder", "SalesOrder", column)
+        sandbox.change(delete=2)
+        project.run()
+        sandbox.change(delete=2)
+        clear, hidden = ({tuple(row.values()) for row in of} for of in (rows, masked(rows, mask)))
+        telling = [value for _, value in clear if len(value or "") > 6]
+        assert leaks(files_below(project.folder), *telling)
+        project.configure(sandbox.url, {"orders": table | {"mask": mask}}, mask_key=KEY)
+        for step in itertools.count(1):
+            trial = Project(shutil.copytree(project.folder, tmp_path / str(step)))
+            env = {"LD_PRELOAD": PRELOAD, "STORAGE_FAULT": "kill", "STORAGE_FAULT_AT": str(step)}
+            if trial.spile("run", "--full", code=None, env=env).returncode != -9:
+                break
+            assert values(trial) <= clear | hidden, step
+            # A run is green only once the old values are gone, with or without the flag.
+            if trial.spile("run", code=None).returncode != 0:
+                trial.run("--full")
+            assert values(trial) == hidden, step
+            assert leaks(files_below(trial.folder), *telling) == {}, step
+        assert step > 30
 
 
 def test_of_two_racing_runs_one_commits(project, sandbox, tmp_path):

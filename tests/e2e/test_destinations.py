@@ -13,6 +13,8 @@ from support import ariba_server
 from support.build import BUILD
 from support.destinations import kinds
 from support.feed import METHODS, PLAIN, Feed, configure, counts, output, plain
+from support.marker import files_below, leaks, word
+from support.masks import KEY, hashed, masked
 from support.project import Project
 from support.sandbox import Sandbox
 from support.truth import orders
@@ -224,6 +226,41 @@ def test_an_append_keeps_each_version_once(feed, method):
     assert counts(feed.load(PLAIN, plain((2, 2, "B"), (3, 2, "c")), method)) == (2, 0, 0)
     assert counts(feed.project.run("--full")["S"]) == (0, 0, 0)
     assert feed.stored() == plain((1, 1, "a"), (2, 1, "b"), (2, 2, "B"), (3, 2, "c"))
+
+
+@on(*METHODS)
+def test_masks_hold_from_the_first_load(feed, method, tmp_path):
+    feed.source = {"mask_key": KEY}
+    mask = {"V": "hash", "W": "blank"}
+    first, second = (
+        [{"K": key, "N": n, "V": word(key * n), "W": word(n)} for key in keys]
+        for n, keys in ((1, (1, 2, 3)), (2, (2, 3, 4)))
+    )
+    feed.load(PLAIN | {"W": TEXT}, first, method, mask=mask)
+    feed.load(PLAIN | {"W": TEXT}, second, method, mask=mask)
+    expected = sorted(first + second, key=lambda row: row["K"]) if method == "append" else second
+    assert feed.stored() == masked(expected, mask)
+    feed.project.spile("verify", "--rows")
+    assert leaks(files_below(tmp_path)) == {}
+
+
+@on(*METHODS)
+def test_a_new_mask_takes_a_reload_that_removes_the_old_values(feed, method, tmp_path):
+    feed.source = {"mask_key": KEY}
+    feed.load(PLAIN, plain(*((key, 1, word(key)) for key in (1, 2, 3))), method)
+    feed.load(PLAIN, plain((2, 1, word(2)), (3, 2, word(4))), method)
+    rows = plain((3, 2, word(4)))
+    refusal = feed.load(PLAIN, rows, method, code=1, mask={"V": "hash"})["error"]
+    assert "its column V is now masked" in refusal and "--full" in refusal
+
+    feed.project.run("--full")
+    gone = plain((1, 1, hashed(word(1))), (2, 1, hashed(word(2))))
+    kept = gone + plain((3, 1, hashed(word(3)))) if method == "append" else []
+    assert feed.stored() == kept + plain((3, 2, hashed(word(4))))
+    if method != "append":
+        assert feed.stored("_deleted") == gone
+    assert leaks(files_below(tmp_path)) == {}
+    assert (feed.project.run()["S"]["how"] == "full") == (method == "replace")
 
 
 def amounts(rows):

@@ -217,6 +217,22 @@ def test_recipes(reader, project, sandbox):
     assert "its parent in ZCLAIM" in reader.shell("spile describe ecc ZCLAIM_ITEM")
 
 
+@follows("personal-data")
+def test_personal_data(reader, project, sandbox):
+    reader.env["MASK_KEY"] = "a long random text"
+    sandbox.define_table(
+        "KNA1",
+        fields("KUNNR CHAR 10 key", "NAME1 CHAR 35", "STCD1 CHAR 16", "TELF1 CHAR 16"),
+        [{"KUNNR": "1", "NAME1": "Acme Ltd", "STCD1": "7", "TELF1": "8"}],
+    )
+    reader.copy(reader.load("mask_key"))
+    [printed] = reader.run("openssl dgst")
+    assert [row["NAME1"] for row in project.read("master.KNA1")] == printed.split()[-1:]
+    reader.env["MASK_KEY"] = "another long text"
+    reader.shell("spile run", code=1)
+    reader.run("--full")
+
+
 @follows("connections")
 def test_connections(reader, sandbox):
     example = merged(SALES, reader.load("saml2"))

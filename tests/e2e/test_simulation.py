@@ -62,6 +62,8 @@ def test_every_run_leaves_a_right_table(request, project, seed):
     rng = random.Random(seed)
     with Sandbox(orders=rng.randint(60, 160), seed=seed + 1) as sandbox:
         world = World(rng, request, project, sandbox)
+        if seed % 4 == 1:
+            world.scenario.mask_texts()
         for step in range(4):
             if step > 0:
                 world.change_rows()

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include <arrow/record_batch.h>
@@ -5,6 +6,7 @@
 #include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
+#include "spile/mask/personal.h"
 
 namespace spile::cli {
 namespace {
@@ -37,6 +39,7 @@ void PrintColumns(const Description& object, const RowStyle& style) {
     if (!column.filterable) remarks.emplace_back("not filterable");
     if (!column.sortable) remarks.emplace_back("not sortable");
     if (column.wall_clock) remarks.emplace_back("no time zone");
+    if (LooksPersonal(column)) remarks.emplace_back("looks personal");
     rows.push_back({column.name, TypeName(*column.type), column.source_type, Join(remarks, ", "),
                     column.label});
   }
@@ -63,6 +66,9 @@ void PrintDescription(const Description& object, const app::Advice& advice) {
   PrintWatermarks(advice, /*creation_only=*/false, "Usable watermarks:");
   PrintWatermarks(advice, /*creation_only=*/true, "Watermarks that show new rows, but no changes:");
   if (object.capabilities.changes) PrintLine("It offers `mode: changes`.");
+  if (std::ranges::any_of(object.columns, LooksPersonal)) {
+    PrintLine("Some columns look personal; `mask` keeps their values out of the lake.");
+  }
   for (const std::string& note : object.notes) PrintLine("Note: " + note);
 }
 

@@ -9,6 +9,7 @@
 #include "spile/core/parallel.h"
 #include "spile/core/remedy.h"
 #include "spile/strategy/chooser.h"
+#include "spile/sync/mask_change.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/state_folder.h"
 
@@ -126,7 +127,7 @@ Result<SharedStage> OpenSharedStage(Destination& host, const TableName& table,
 Result<SharedLoad> PlanShared(const TableJob& job, const RunOptions& options, Destination& host,
                               const std::string& assignment_id, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const PreparedRun run, Prepare(job, options, context));
+  SPILE_ASSIGN(const PreparedRun run, PrepareLoad(job, options, context));
   SPILE_ASSIGN(const std::string why_alone, WhyAlone(run, context));
   if (!why_alone.empty()) return SharedLoad{.why_alone = why_alone};
   SPILE_ASSIGN(const SharedStage shared, OpenSharedStage(host, job.settings.name, context));
@@ -187,7 +188,7 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
 Result<SyncReport> CommitShared(const TableJob& job, const RunOptions& options, Destination& host,
                                 LoadId load, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const PreparedRun run, Prepare(job, options, context));
+  SPILE_ASSIGN(const PreparedRun run, PrepareLoad(job, options, context));
   if (run.position.read_at == load) {
     context.progress->Note("this plan has been committed already");
     return SyncReport{.how = run.How(), .version = run.table->version().value_or(0)};

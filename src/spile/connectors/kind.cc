@@ -22,6 +22,19 @@ settings::MapTypes TypesOf(const std::vector<AnyKind>& kinds, std::string usual)
   return types;
 }
 
+/// Every kind of source has this key. `project/mask_reader.cc` reads it when rows are to be hashed.
+settings::MapTypes WithMaskKey(settings::MapTypes types) {
+  Secret unused;
+  settings::KeyList keys;
+  keys.Text("mask_key", unused)
+      .Console(settings::Access::kSecret, "Mask key")
+      .Folded()
+      .Help("The key under which its tables' `mask` hashes: a long random text.");
+  keys = std::move(keys).Unbound();
+  for (settings::MapType& type : types) type.keys.Append(keys);
+  return types;
+}
+
 template <typename AnyKind>
 const AnyKind* ReadKind(const settings::MapReader& map, const std::vector<AnyKind>& kinds,
                         const settings::MapTypes& types) {
@@ -37,7 +50,7 @@ const AnyKind* ReadKind(const settings::MapReader& map, const std::vector<AnyKin
 }  // namespace
 
 const settings::MapTypes& SourceTypes() {
-  static const settings::MapTypes types = TypesOf(SourceKinds(), "");
+  static const settings::MapTypes types = WithMaskKey(TypesOf(SourceKinds(), ""));
   return types;
 }
 

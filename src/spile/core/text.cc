@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 
+#include "spile/core/excerpts.h"
 #include "spile/core/secret.h"
 #include "spile/core/surrogates.h"
 
@@ -110,9 +111,13 @@ std::string Abbreviate(std::string_view text, size_t limit) {
   for (const char c : EscapeSurrogates(redacted.substr(0, limit + 8))) {
     const auto byte = static_cast<unsigned char>(c);
     const bool continues_character = (byte & 0xC0) == 0x80 && excerpt.size() < limit + 3;
-    if (excerpt.size() >= limit && !continues_character) return excerpt + "...";
+    if (excerpt.size() >= limit && !continues_character) {
+      excerpt += "...";
+      break;
+    }
     excerpt += byte < ' ' || byte == 0x7F ? ' ' : c;
   }
+  Excerpts::Add(excerpt);
   return excerpt;
 }
 

@@ -123,6 +123,14 @@ class Table {
 
   /// What the user could do to make the table cheaper to keep.
   virtual Result<Names> Advice(const Context& /*context*/) const { return Names(); }
+
+  /// Forgets the table's past for good, whatever its age: old versions with their files, bounds and
+  /// positions, hidden rows, all staged parts, and cached copies. The latest rows and position
+  /// stay, perhaps as a new version, so open the table again afterwards. It may follow a `Write`,
+  /// be stopped at any moment, and be repeated. The caller keeps other runs away.
+  ///
+  /// Returns what may still hold old values and is beyond reach, each as a phrase for the user.
+  virtual Result<Names> Purge(const Context& context) = 0;
 };
 
 /// A place that holds tables. It knows nothing of SAP, and may be shared among threads.

@@ -19,6 +19,7 @@
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
+#include "spile/model/mask_change.h"
 #include "spile/sql/parquet_scan.h"
 #include "spile/stage/part.h"
 #include "spile/stage/part_footer.h"
@@ -190,12 +191,16 @@ std::string BuildRecord::ToJson() const {
   for (const auto& [name, version] : inputs) {
     versions[name]["fingerprint"] = version.fingerprint;
     if (version.number) versions[name]["version"] = *version.number;
+    if (!version.masks.empty()) versions[name]["masks"] = version.masks;
   }
-  return Dump({{"model_format", kRecordFormat},
-               {"definition", definition},
-               {"inputs", versions},
-               {"built_at", FormatTimestamp(built_at)},
-               {"varies", varies}});
+  Record json = {{"model_format", kRecordFormat},
+                 {"definition", definition},
+                 {"inputs", versions},
+                 {"built_at", FormatTimestamp(built_at)},
+                 {"varies", varies}};
+  if (!masks.empty()) json["masks"] = masks;
+  if (purge_due) json["purge_due"] = true;
+  return Dump(json);
 }
 
 Result<std::optional<BuildRecord>> BuildRecord::FromJson(
@@ -207,9 +212,12 @@ Result<std::optional<BuildRecord>> BuildRecord::FromJson(
   }
   BuildRecord record{.definition = json.at("definition"),
                      .built_at = ParseTimestamp(json.at("built_at").get<std::string>()).micros,
-                     .varies = json.at("varies")};
+                     .varies = json.at("varies"),
+                     .masks = json.value("masks", ""),
+                     .purge_due = json.value("purge_due", false)};
   for (const auto& [name, input] : json.at("inputs").items()) {
     record.inputs[name].fingerprint = input.at("fingerprint");
+    record.inputs[name].masks = input.value("masks", "");
     if (input.contains("version")) record.inputs[name].number = input["version"].get<int64_t>();
   }
   return record;
@@ -224,6 +232,7 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
   if (!stored.version()) return "it has never been built";
   if (!last || stored.overwritten()) return "something else wrote its rows";
   if (last->definition != now.definition) return "its definition has changed";
+  if (last->purge_due) return "it may still hold values from before a change of masks";
   Names changed;
   for (const auto& [name, version] : now.inputs) {
     const auto old = last->inputs.find(name);
@@ -267,6 +276,7 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   SPILE_ASSIGN(Query query, CompileChecked(session, table, diagnostics, context));
   SPILE_ASSIGN(BuildRecord record, RecordOf(session, table, context));
   record.varies = query.varies();
+  if (last) FollowMasks(*last, record);
   // A new filter may well mean fewer rows.
   const bool redefined = !last || last->definition != record.definition;
   Load load{.schema = query.schema(),
@@ -280,6 +290,9 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
     context.progress->Step("committing");
     return Apply(load, destination, name, *target, session.database(), context);
   });
+  if (applied && record.purge_due) {
+    return PurgeBuilt(name, destination, *applied, session.database(), context);
+  }
   if (applied) return Built{.applied = *applied};
   if (applied.error().kind != ErrorKind::kOutcomeUnknown)
     DiscardParts(*target->Staging(), load.parts);

@@ -18,6 +18,9 @@ struct BuildRecord {
   Micros built_at = 0;
   bool varies = false;  ///< It depends on the clock, so it is never up to date.
 
+  std::string masks;       ///< Is drawn anew whenever the masks of an input have changed.
+  bool purge_due = false;  ///< Older versions may hold values from before that.
+
   std::string ToJson() const;
 
   /// Nothing if `position` is not a build record. Fails if it has a later format.

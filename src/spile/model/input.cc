@@ -4,11 +4,19 @@
 #include <filesystem>
 
 #include <arrow/record_batch.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/sql/parquet_scan.h"
 
 namespace spile::model {
 namespace {
+
+/// Both a copy's position and a model's build record have this entry.
+std::string MasksIn(const std::string& position) {
+  if (!position.contains(R"("masks")")) return "";
+  const auto json = nlohmann::json::parse(position, nullptr, /*allow_exceptions=*/false);
+  return json.contains("masks") && !json["masks"].empty() ? Fingerprint(json["masks"].dump()) : "";
+}
 
 class StoredTable final : public Input {
  public:
@@ -16,8 +24,10 @@ class StoredTable final : public Input {
       : table_(std::move(table)), origin_(origin) {}
 
   InputVersion version() const override {
-    return {table_->version(), Fingerprint(Format("{} {} {}", origin_, table_->rows(),
-                                                  table_->position().value_or("")))};
+    return {
+        table_->version(),
+        Fingerprint(Format("{} {} {}", origin_, table_->rows(), table_->position().value_or(""))),
+        MasksIn(table_->position().value_or(""))};
   }
 
   Result<Schema> Columns(sql::Database& /*database*/, const Context& /*context*/) override {

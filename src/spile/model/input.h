@@ -56,6 +56,7 @@ class CsvInput {
 struct InputVersion {
   std::optional<int64_t> number;  ///< A table's. Plain files have none.
   std::string fingerprint;        ///< Tells apart even two tables with the same number.
+  std::string masks;              ///< Changes whenever the masks behind its values do.
 
   bool operator==(const InputVersion&) const = default;
 };

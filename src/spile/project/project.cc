@@ -128,9 +128,9 @@ Result<const TableEntry*> Project::Entry(const TableName& name) const {
   return Fail(ErrorKind::kUsage, "{}", NothingSelected(name.ToString(), Tables()));
 }
 
-Result<TableSettings> Project::Table(const TableName& name) const {
+Result<TableSettings> Project::Table(const TableName& name, Pass pass) const {
   SPILE_ASSIGN(const TableEntry* entry, Entry(name));
-  return ReadTable(*this, *entry, tables_, Pass::kUse);
+  return ReadTable(*this, *entry, tables_, pass);
 }
 
 Result<std::shared_ptr<const Recipes>> Project::RecipesOf(const std::string& source) const {

@@ -67,7 +67,7 @@ class Project {
   /// selector.
   Result<std::vector<TableName>> Select(const Names& selectors) const;
 
-  Result<TableSettings> Table(const TableName& name) const;
+  Result<TableSettings> Table(const TableName& name, Pass pass = Pass::kUse) const;
 
   /// The project's own recipes and, for a source of ABAP tables, spile's.
   Result<std::shared_ptr<const Recipes>> RecipesOf(const std::string& source) const;

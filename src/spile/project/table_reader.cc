@@ -3,6 +3,7 @@
 #include <cctype>
 #include <map>
 
+#include "spile/project/mask_reader.h"
 #include "spile/project/project.h"
 #include "spile/strategy/chooser.h"
 #include "spile/strategy/mode_rules.h"
@@ -136,6 +137,7 @@ class TableReader {
     if (traits != nullptr && traits->check_table != nullptr) traits->check_table(map, table.object);
     ApplyModeRules(map, traits, [&](const Node& node) { return ReadWatermarks(node); }, table);
     table.Finish(map);
+    FinishMasks(project_, source, map, table.mask);
     for (const Watermark& watermark : table.watermarks) {
       if (!watermark.change_class.empty() && traits != nullptr && !traits->abap_tables) {
         map.Forbid("watermark", "can name change documents only for a source of `type: abap`");

@@ -131,6 +131,9 @@ class Verifier {
   }
 
   Status CheckRepairable() const {
+    if (position_.former_masks) {
+      return Fail(ErrorKind::kData, Remedy::kRun, "a change of its masks is unfinished; finish it");
+    }
     if (position_.cut_at || job_.settings.max_rows) {
       return Fail(ErrorKind::kUsage, Remedy::kRun,
                   "a repair does not heed `max_rows`; reload this table");

@@ -68,7 +68,7 @@ FileCache::~FileCache() {
   if (!lease_ && added_ == 0) return;
   const PathLock lock(folder_);
   lease_.reset();
-  Trim();
+  Trim(emptied_ ? 0 : limit_);
 }
 
 Result<std::unique_ptr<FileCache::TempFile>> FileCache::Begin() {
@@ -96,7 +96,7 @@ Result<std::string> FileCache::Keep(TempFile& file, int64_t bytes, const std::st
   }
   SPILE_TRY(Touch(path, pin));
   added_ += status.st_blocks * kBlockBytes;
-  if (added_ > limit_ / 16) Trim();
+  if (added_ > limit_ / 16) Trim(limit_);
   return path;
 }
 
@@ -108,6 +108,17 @@ std::optional<std::string> FileCache::Find(const std::string& name, bool pin) {
 }
 
 void FileCache::Forget(const std::string& name) { unlink(Format("{}/{}", folder_, name).c_str()); }
+
+void FileCache::Empty(const std::set<std::string>& tails) {
+  const PathLock lock(folder_);
+  emptied_ = true;
+  std::error_code error;
+  for (std::filesystem::directory_iterator file(folder_, error);
+       !error && file != std::default_sentinel; file.increment(error)) {
+    if (tails.contains(TailOf(file->path().filename()))) unlink(file->path().c_str());
+  }
+  Trim(0);
+}
 
 Result<std::unique_ptr<FileCache::TempFile>> FileCache::MakeTempFile(std::string_view suffix) {
   std::string path = Format("{}/.{}{}", folder_, RandomUuid(), suffix);
@@ -127,7 +138,7 @@ Status FileCache::Touch(const std::string& path, bool pin) {
   return {};
 }
 
-void FileCache::Trim() {
+void FileCache::Trim(int64_t limit) {
   struct Entry {
     std::string path;
     int64_t bytes;
@@ -157,7 +168,7 @@ void FileCache::Trim() {
   if (error) return;  // A lease may have been missed.
   std::ranges::sort(entries, {}, &Entry::used);
   for (const Entry& entry : entries) {
-    if (total <= limit_) break;
+    if (total <= limit) break;
     if (entry.pinned < oldest_lease && unlink(entry.path.c_str()) == 0) total -= entry.bytes;
   }
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -51,14 +52,22 @@ class FileCache {
 
   void Forget(const std::string& name);
 
+  /// What the names of all copies of one file share: the part after the first dash.
+  static std::string TailOf(const std::string& name) { return name.substr(name.find('-') + 1); }
+
+  /// Evicts the files with these `tails`, and all that are not pinned. Those that this object has
+  /// pinned follow when it is destroyed.
+  void Empty(const std::set<std::string>& tails);
+
  private:
   // These need the folder's lock.
   Result<std::unique_ptr<TempFile>> MakeTempFile(std::string_view suffix);
   Status Touch(const std::string& path, bool pin);
-  void Trim();
+  void Trim(int64_t limit);
 
   std::string folder_;
   int64_t limit_;
+  bool emptied_ = false;
   std::unique_ptr<TempFile> lease_;
   std::atomic<int64_t> added_ = 0;  ///< Bytes since the last trim.
 };

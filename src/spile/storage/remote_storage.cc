@@ -1,6 +1,7 @@
 #include "spile/storage/remote_storage.h"
 
 #include <algorithm>
+#include <set>
 
 #include <arrow/io/file.h>
 #include <sys/mman.h>
@@ -143,6 +144,13 @@ class BucketFolder final : public RemoteStorage {
     Status status =
         remote_->Send("remove", key, [&](Bucket& bucket) { return bucket.Delete(key); });
     return !status && status.error().kind == ErrorKind::kNotFound ? Status() : status;
+  }
+
+  void EmptyCache(const Names& paths) override {
+    std::set<std::string> tails;
+    for (const std::string& path : paths)
+      tails.insert(FileCache::TailOf(remote_->CacheName({path})));
+    remote_->cache().Empty(tails);
   }
 
   Result<SignedUpload> SignUpload(std::string_view path, Micros lifetime) override {

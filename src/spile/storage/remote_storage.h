@@ -44,6 +44,9 @@ class RemoteStorage : public Storage {
       std::string_view path, std::string_view choice,
       const std::function<Result<std::vector<ByteRange>>()>& choose) = 0;
 
+  /// Removes the local copies of `paths` at once, and all others as soon as they are not in use.
+  virtual void EmptyCache(const std::vector<std::string>& paths) = 0;
+
   virtual Result<SignedUpload> SignUpload(std::string_view path, Micros lifetime) = 0;
 };
 

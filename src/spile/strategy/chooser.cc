@@ -1,5 +1,6 @@
 #include "spile/strategy/chooser.h"
 
+#include "spile/mask/masked_object.h"
 #include "spile/strategy/open_items.h"
 
 namespace spile {
@@ -69,7 +70,11 @@ bool WritesLog(const TableSettings& settings, const Projection& projection) {
 Result<Projection> OpenProjection(const TableSettings& settings, Source& source,
                                   const Context& context,
                                   const std::shared_ptr<SourceObject>& open) {
-  SPILE_ASSIGN(const auto object, open ? open : source.Open(settings.object, context));
+  SPILE_ASSIGN(auto object, open ? open : source.Open(settings.object, context));
+  SPILE_ASSIGN(object, MaskObject(object, settings.mask, settings.object));
+  SPILE_TRY(RefuseMasked(*object, ColumnsOf(settings.where),
+                         "`where` would store its values with the position; filter by other "
+                         "columns"));
   SPILE_ASSIGN(Projection projection,
                Project(settings, object, ChooseStrategy(settings).subscribes, context));
   SPILE_TRY(CheckMode(settings, projection));

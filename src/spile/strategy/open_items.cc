@@ -6,6 +6,7 @@
 
 #include "spile/commit/rows.h"
 #include "spile/core/calendar.h"
+#include "spile/mask/masked_object.h"
 #include "spile/read/staged_read.h"
 #include "spile/source/key_lookup.h"
 #include "spile/sql/parse.h"
@@ -32,8 +33,14 @@ Result<Projection> OpenList(const TableJob& job, const OpenItems& items, const I
     SPILE_ASSIGN(settings.where, sql::ParseCondition(list.where));
   }
   SPILE_ASSIGN(Projection listed, OpenProjection(settings, *job.source, context));
+  // The list is staged, and holds the same values. What the table blanks cannot be compared.
+  settings.mask = BorrowMasks(job.settings.mask, listed.description());
+  SPILE_ASSIGN(listed, OpenProjection(settings, *job.source, context, listed.object));
   Names wanted = items.item;
   wanted.append_range(items.columns);
+  for (const auto& [name, mask] : job.settings.mask.columns) {
+    if (mask == Mask::kBlank) wanted = Except(wanted, {name});
+  }
   const Names shared = CopiedAmong(CopiedAmong(wanted, table), listed);
   for (const std::string& name : shared) {
     const Type& type = FindColumn(table.description().columns, name).value()->type;
@@ -146,6 +153,7 @@ Result<std::vector<Condition>> ChangedOpenItems(const TableJob& job, const OpenI
   SPILE_ASSIGN(const Condition open, OpenItemsCondition(items, projection.description()));
   Names needed = ColumnsOf(open);
   AddMissing(needed, items.item);
+  SPILE_TRY(RefuseMasked(*projection.object, needed, "open items are told by its clear values"));
   if (const Names lacking = Except(needed, projection.columns); !lacking.empty()) {
     return Fail(ErrorKind::kUsage, "`columns` lacks {}", Join(lacking, ", "));
   }

@@ -6,6 +6,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "spile/mask/masked_object.h"
 #include "spile/source/key_lookup.h"
 #include "spile/strategy/chooser.h"
 
@@ -81,6 +82,10 @@ Result<ParentJoin> ParentJoin::Open(const Watermark& watermark, const Projection
   join.settings.where = {};
   join.settings.object.query.clear();
   SPILE_ASSIGN(join.parent, OpenProjection(join.settings, source, context));
+  constexpr char kWhy[] =
+      "a join would store its clear values; leave the parent out of `watermark`";
+  SPILE_TRY(RefuseMasked(*child.object, watermark.join, kWhy));
+  SPILE_TRY(RefuseMasked(*join.parent.object, watermark.parent_join, kWhy));
   auto& types = join.settings.object.types;
   bool retyped = false;
   for (size_t i = 0; i < watermark.join.size(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "spile/mask/masked_object.h"
 #include "spile/source/errors.h"
 #include "spile/strategy/advice.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 Result<WatermarkColumn> OpenColumn(const Watermark& setting, const SourceObject& object) {
   const std::vector<Column>& columns = object.description().columns;
+  SPILE_TRY(RefuseMasked(object, {setting.column, setting.time},
+                         "the position would hold its clear values; choose another watermark"));
   SPILE_ASSIGN(const Column* column, FindColumn(columns, setting.column));
   const Column* time = nullptr;
   if (!setting.time.empty()) {
@@ -76,6 +79,10 @@ Status Watermarks::Add(const TableJob& job, const Watermark& watermark, bool adv
     SPILE_TRY(parent.AddAll(job, parent.join_->settings, context));
     parents_.push_back(std::move(parent));
   } else if (!watermark.change_class.empty()) {
+    SPILE_TRY(
+        RefuseMasked(*projection_.object,
+                     watermark.change_key.empty() ? projection_.key() : watermark.change_key,
+                     "change documents name its clear values; leave them out of `watermark`"));
     const auto logs = job.change_logs ? job.change_logs : std::make_shared<ChangeLogs>();
     const auto log = logs->Open(*job.source, watermark.change_class, timing_.now, context);
     if (!log) return WithContext("CDHDR", log.error());

@@ -1,5 +1,6 @@
 #include "spile/sync/position_commands.h"
 
+#include "spile/mask/masked_object.h"
 #include "spile/strategy/chooser.h"
 #include "spile/sync/saved_load.h"
 #include "spile/sync/upkeep.h"
@@ -82,6 +83,7 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
   if (table->edited() || !WhySourceChanged(position.source, source).empty()) position.coverage = {};
   position.coverage.source_clock.reset();
   position.source = source;
+  if (!table->version()) position.masks = MasksOf(*projection.object);
   // An adopted table keeps its schema, so that the next run sees which columns need filling.
   const Schema schema = table->schema() ? table->schema() : projection.StoredSchema();
   SPILE_ASSIGN(const auto strategy, kind.make(job, projection, context));

@@ -2,6 +2,7 @@
 
 #include "spile/core/credentials.h"
 #include "spile/strategy/chooser.h"
+#include "spile/sync/mask_change.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
@@ -49,6 +50,8 @@ Result<const WriteMode*> ChooseWriteMode(const PreparedRun& run, const Drift& dr
     }
   }
   if (settings.write == Write::kAppend) return write_modes::kAppendVersions;
+  // Keys under other masks do not match, so no stored row can be told to have vanished.
+  if (drift.remasks_key && !drift.remasks_in_place) return write_modes::kReplace;
   if (run.projection.key().empty() && !drift.before.appends) return write_modes::kReplace;
   const bool merges = NeedsMerge(settings) && !rebuilds && !run.projection.key().empty();
   return merges ? write_modes::kMerge : write_modes::kRebuild;
@@ -73,6 +76,8 @@ Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, cons
   SPILE_ASSIGN(const Drift drift,
                FindDrift(job, run.projection, *run.table, run.position, context));
   SPILE_TRY(CheckLogStaysApart(run, drift));
+  SPILE_TRY(RecordMasks(run));
+  run.remasks_in_place = drift.remasks_in_place;
   SPILE_ASSIGN(const bool rebuilds, DecideShape(drift, run));
   SPILE_ASSIGN(run.write_mode, ChooseWriteMode(run, drift, rebuilds));
 

@@ -22,7 +22,8 @@ struct PreparedRun {
   /// bookmarks.
   Position position;
 
-  bool moved = false;  ///< The same system has another address than it had.
+  bool moved = false;             ///< The same system has another address than it had.
+  bool remasks_in_place = false;  ///< As in `Drift`. Such a run cannot load: see `PrepareLoad`.
   Extent extent;
   std::optional<Changes> changes;
   StoredRows stored;

@@ -1,5 +1,6 @@
 #include "spile/sync/run.h"
 
+#include "spile/sync/mask_change.h"
 #include "spile/sync/saved_load.h"
 #include "spile/sync/steps.h"
 #include "spile/table/state_folder.h"
@@ -25,7 +26,7 @@ Result<SyncReport> SyncTable(const TableJob& job, RunOptions options, const Cont
   SyncReport total;
   bool reconciled = false;
   for (std::shared_ptr<SourceObject> object;;) {
-    SPILE_ASSIGN(const PreparedRun run, Prepare(job, options, context, object));
+    SPILE_ASSIGN(const PreparedRun run, PrepareLoad(job, options, context, object));
     object = run.projection.object;
     SPILE_ASSIGN(const BegunLoad begun, ResumeOrPlan(run, context));
     SPILE_ASSIGN(const SyncReport step, FinishLoad(run, begun.plan, reconciled, context));
@@ -47,6 +48,10 @@ Result<SyncReport> FinishLoad(const PreparedRun& run, const ReadPlan& plan, bool
   std::ignore = report ? stage.Forget() : SettleFailedLoad(run, report.error(), was_read);
   if (!report && report.error().kind == ErrorKind::kTryLater && run.costs_quota()) {
     report.error().message += ". All that was fetched is kept for the next run";
+  }
+  if (report && run.position.former_masks) {
+    SPILE_ASSIGN(const auto version, RemoveFormerValues(run.job, context));
+    report->version = version.value_or(report->version);
   }
   return report;
 }

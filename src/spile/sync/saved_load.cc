@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/credentials.h"
+#include "spile/mask/masked_object.h"
 #include "spile/reconcile/range_schedule.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/drift.h"
@@ -26,6 +27,9 @@ std::string SourceDefinition(const TableJob& job, const Projection& projection) 
                  Join(source.key, ","),
                  Join(projection.columns, ","),
                  projection.TableSchema()->ToString()};
+  for (const auto& [column, mask] : MasksOf(*projection.object)) {
+    lines.insert(lines.begin() + 1, Format("{} masked by {}", column, mask));
+  }
   // These change values, even where the schema does not show it.
   const StoredSettings settings = SettingsOf(job, projection);
   for (const auto& [column, type] : settings.types) lines.push_back(column + " as " + type);

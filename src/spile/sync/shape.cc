@@ -72,6 +72,8 @@ Status CheckDrift(const Drift& drift, PreparedRun& run) {
                 "copy to a new table",
                 Join(drift.conflicts, "; "));
   }
+  // Even a table that every run reloads must not lose its past, or its masks, unasked.
+  if (drift.remasks && !run.options.full) return drift.Refuse();
   const bool mirror = !history && !drift.before.KeepsHistory();
   if (!run.options.full && !(mirror && run.extent.whole)) return drift.Refuse();
   run.schema_changes.push_back("is rebuilt: " + Join(drift.changes, "; "));
@@ -106,6 +108,7 @@ Status AcceptLoss(const Drift& drift, const std::string& loss, PreparedRun& run)
 
 /// Returns whether the table takes a new shape, in which stored values are lost.
 Result<bool> CompareColumns(const Drift& drift, const Names& added_to_children, PreparedRun& run) {
+  if (drift.remasks_in_place) return false;  // They are compared once they have the new masks.
   const Renaming& renaming = drift.renaming;
   auto change = ChangeSchema(renaming.schema, WithRetired(renaming, run));
   if (!change) return AcceptLoss(drift, change.error().message, run).transform([] { return true; });

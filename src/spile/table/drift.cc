@@ -5,6 +5,7 @@
 
 #include "spile/commit/duplicates.h"
 #include "spile/core/remedy.h"
+#include "spile/table/remask.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 
@@ -141,6 +142,7 @@ Result<Drift> FindDrift(const TableJob& job, const Projection& projection, const
   }
   CompareNames(now, *incoming, drift);
   CompareTypes(now, *incoming, drift);
+  CompareMasks(job, projection, position, drift);
   drift.changes.push_back(DescribeChange("`language`", drift.before.language, now.language));
   if (!position.source.object.empty()) CompareSources(job, projection, position, drift);
   std::erase(drift.changes, "");

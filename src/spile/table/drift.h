@@ -16,6 +16,10 @@ struct Drift {
   /// Why they could not even after a reload, if the table keeps rows that the source has lost.
   Names conflicts;
 
+  bool remasks = false;           ///< Its masks or their key are among the changes,
+  bool remasks_key = false;       ///< even on a column of the key.
+  bool remasks_in_place = false;  ///< Its stored rows are to stay, and so must take the new masks.
+
   /// The error that lists the `changes`, and asks for a reload.
   std::unexpected<Error> Refuse() const;
 };

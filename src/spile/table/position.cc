@@ -84,6 +84,8 @@ std::string Position::ToJson() const {
   if (!source.system_id.empty()) json["system_id"] = Conceal(source.system_id);
   if (coverage.clock || !coverage.ranges.empty()) json["coverage"] = CoverageToJson(coverage);
   if (cut_at) json["cut_at"] = *cut_at;
+  if (!masks.empty()) json["masks"] = masks;
+  if (former_masks) json["former_masks"] = *former_masks;
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
@@ -123,6 +125,8 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
     if (json.contains("settings")) position.settings = json["settings"].get<StoredSettings>();
     if (json.contains("coverage")) position.coverage = CoverageFromJson(json["coverage"]);
     if (json.contains("cut_at")) position.cut_at = json["cut_at"].get<int64_t>();
+    if (json.contains("masks")) json["masks"].get_to(position.masks);
+    if (json.contains("former_masks")) json["former_masks"].get_to(position.former_masks.emplace());
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
     for (const auto& [name, amount] : amounts.items()) {

@@ -9,6 +9,7 @@
 #include "spile/core/error.h"
 #include "spile/core/stored_amount.h"
 #include "spile/core/text.h"
+#include "spile/mask/mask.h"
 #include "spile/table/coverage.h"
 
 namespace spile {
@@ -71,6 +72,9 @@ struct Position {
   bool behind = false;  ///< A load that commits step by step has more steps to go.
   std::map<std::string, Names> children;  ///< The columns of each child table, by its name.
   StoredAmounts amounts;                  ///< For models, which ask no source.
+
+  StoredMasks masks;
+  std::optional<StoredMasks> former_masks;  ///< While values from before a change may remain.
 
   /// The `max_rows` that ended the last read, so that the table is no whole copy.
   std::optional<int64_t> cut_at;

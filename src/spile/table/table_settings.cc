@@ -47,6 +47,21 @@ std::map<std::string, Type> TableSettings::ReadTypes(const settings::Node& node,
   return types;
 }
 
+std::map<std::string, Mask> TableSettings::ReadMasks(const settings::Node& node,
+                                                     settings::Reader& reader) {
+  const Names choices(std::from_range, kMaskNames);
+  std::map<std::string, Mask> masks;
+  for (const settings::Node& column : reader.Entries(&node)) {
+    if (column.kind == settings::Node::Kind::kNull) {
+      reader.Reject(column, Format("'{}' needs `hash` or `blank`", Abbreviate(column.key)));
+    }
+    // One that is not yet known counts as a mask all the same.
+    const auto index = reader.ChoiceIndex(&column, choices);
+    masks[column.key] = index ? static_cast<Mask>(*index) : Mask::kBlank;
+  }
+  return masks;
+}
+
 void TableSettings::Finish(const settings::MapReader& table) const {
   if (table.IsKnown("deletes") && write == Write::kAppend &&
       (table.IsOwn("deletes") || !table.IsOwn("write"))) {

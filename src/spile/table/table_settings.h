@@ -10,6 +10,7 @@
 #include "spile/core/clock.h"
 #include "spile/core/condition.h"
 #include "spile/core/table_name.h"
+#include "spile/mask/mask.h"
 #include "spile/settings/map_reader.h"
 #include "spile/source/source.h"
 
@@ -88,6 +89,7 @@ struct TableSettings {
   Names columns;    ///< Empty for all.
   Condition where;  ///< Not yet bound.
   std::map<std::string, std::string> rename;
+  MaskSettings mask;
 
   bool source_cursor = false;  ///< From `SourceTraits::own_cursor`.
 
@@ -140,6 +142,12 @@ struct TableSettings {
             "By column: `string`, `boolean`, `tinyint`, `smallint`, `integer`, `bigint`, "
             "`'decimal(18,6)'`, `float`, `double`, `date`, `timestamp` or `binary`.");
     keys.Pairs("rename", rename).Help("New names, by column.");
+    keys.Custom("mask", mask.columns, ReadMasks)
+        .Many(kNamed)
+        .MayBeEmpty()
+        .Help(
+            "By column: `hash` stores a hash under the source's `mask_key`, and `blank` stores "
+            "null. See [personal data](personal-data.md).");
     keys.Integer("max_rows", max_rows, 1, kMaxRows)
         .Help("Copies at most so many rows, for a trial. Only in `mode: full`.");
     keys.Integer("large_rows", large_rows, 0, kMaxRows)
@@ -161,6 +169,8 @@ struct TableSettings {
   void Finish(const settings::MapReader& table) const;
 
   static Names ReadColumns(const settings::Node& node, settings::Reader& reader);
+  static std::map<std::string, Mask> ReadMasks(const settings::Node& node,
+                                               settings::Reader& reader);
   static Condition ReadWhere(const settings::Node& node, settings::Reader& reader);
   static std::map<std::string, Type> ReadTypes(const settings::Node& node,
                                                settings::Reader& reader);

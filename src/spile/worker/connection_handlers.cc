@@ -1,4 +1,5 @@
 #include "spile/app/explore/explore.h"
+#include "spile/app/explore/masked_lookup.h"
 #include "spile/app/reports/reports.h"
 #include "spile/read/lookup.h"
 #include "spile/sql/parse.h"
@@ -29,7 +30,7 @@ Result<Json> SearchSource(const RequestContext& request) {
   return Json{{"objects", found}, {"truncated", truncated}};
 }
 
-Result<std::shared_ptr<SourceObject>> OpenObject(const RequestContext& request) {
+Result<ObjectSettings> ObjectOf(const RequestContext& request) {
   ObjectSettings settings;
   SPILE_ASSIGN(settings.name, request.body.Text("object"));
   if (const Node* parameters = request.body.Find("parameters")) {
@@ -38,7 +39,24 @@ Result<std::shared_ptr<SourceObject>> OpenObject(const RequestContext& request) 
     }
     for (const Node& entry : parameters->children) settings.parameters[entry.key] = entry.text;
   }
-  return app::OpenObject(request.workspace, request.name, settings, request.context);
+  return settings;
+}
+
+Result<std::shared_ptr<SourceObject>> OpenToShow(const RequestContext& request,
+                                                 const Condition& where) {
+  SPILE_ASSIGN(const ObjectSettings settings, ObjectOf(request));
+  MaskSettings masks;
+  if (const Node* given = request.body.Find("mask")) {
+    if (given->kind != Node::Kind::kMap) return Fail(ErrorKind::kUsage, "'mask' must be an object");
+    for (const Node& entry : given->children) {
+      if (entry.text != "hash" && entry.text != "blank") {
+        return Fail(ErrorKind::kUsage, "a mask is hash or blank, not '{}'", Abbreviate(entry.text));
+      }
+      masks.columns[entry.key] = entry.text == "hash" ? Mask::kHash : Mask::kBlank;
+    }
+  }
+  return app::OpenToShow(request.workspace, request.name, settings, where, std::move(masks),
+                         request.context);
 }
 
 Result<Condition> WhereOf(const RequestContext& request) {
@@ -64,7 +82,9 @@ Json ParentJson(const ParentLink& parent) {
 }
 
 Result<Json> DescribeSourceObject(const RequestContext& request) {
-  SPILE_ASSIGN(const auto object, OpenObject(request));
+  SPILE_ASSIGN(const ObjectSettings settings, ObjectOf(request));
+  SPILE_ASSIGN(const auto object,
+               app::OpenObject(request.workspace, request.name, settings, request.context));
   const Description& description = object->description();
   SPILE_ASSIGN(const app::Advice advice,
                app::Advise(request.workspace.project(), request.name, description));
@@ -79,7 +99,7 @@ Result<Json> PreviewSourceObject(const RequestContext& request) {
   SPILE_ASSIGN(lookup.columns, request.body.List("columns"));
   SPILE_ASSIGN(lookup.where, WhereOf(request));
   SPILE_ASSIGN(const int64_t limit, request.body.Count("limit", 50, 1000));
-  SPILE_ASSIGN(const auto object, OpenObject(request));
+  SPILE_ASSIGN(const auto object, OpenToShow(request, lookup.where));
   lookup.limit = limit + 1;
   return TakeRows(limit, [&](const BatchSink& sink) {
     return LookUpRows(*object, lookup, sink, request.context);
@@ -88,7 +108,7 @@ Result<Json> PreviewSourceObject(const RequestContext& request) {
 
 Result<Json> CountSourceObject(const RequestContext& request) {
   SPILE_ASSIGN(const Condition where, WhereOf(request));
-  SPILE_ASSIGN(const auto object, OpenObject(request));
+  SPILE_ASSIGN(const auto object, OpenToShow(request, where));
   SPILE_ASSIGN(const int64_t count, LookUpCount(*object, where, request.context));
   return Json{{"count", count}};
 }
@@ -104,7 +124,7 @@ std::vector<Handler> ConnectionHandlers() {
       {"POST sources/*/search", {"pattern"}, kRemote, SearchSource},
       {"POST sources/*/describe", {"object", "parameters"}, kRemote, DescribeSourceObject},
       {"POST sources/*/preview",
-       {"object", "parameters", "columns", "where", "limit"},
+       {"object", "parameters", "columns", "where", "limit", "mask"},
        kRemote,
        PreviewSourceObject},
       {"POST sources/*/count", {"object", "parameters", "where"}, kRemote, CountSourceObject},

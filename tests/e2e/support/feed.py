@@ -81,6 +81,7 @@ class Feed:
         self.project, self.service, self.destination = project, service, destination
         self.table = table
         self.columns = {}
+        self.source = {}  # More settings of the source.
 
     def offer(self, columns, rows, method="replace", **settings):
         """`columns` maps names to Arrow types. K is the key, and `rows` are in its order."""
@@ -96,7 +97,7 @@ class Feed:
         tiny = {name: "tinyint" for name in columns if columns[name] == pyarrow.int8()}
         table = {"object": "S"} | METHODS[method] | ({"types": tiny} if tiny else {}) | settings
         source = {"type": "odata", "url": self.service.url, "user": "u", "password": "s3cret"}
-        configure(self.project, source, self.destination, {self.table: table})
+        configure(self.project, source | self.source, self.destination, {self.table: table})
 
     def load(self, columns, rows, method="replace", *options, code=0, **settings):
         """Offers the rows and runs. Returns the table's report."""

@@ -75,7 +75,7 @@ def _forms(value):
 
 def _decoded(name, content):
     """Compressed formats as text."""
-    if name.endswith(".parquet"):
+    if name.endswith(".parquet") and content[4:].endswith(b"PAR1"):  # A kill may cut one short.
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
         return content + repr((file.read().to_pylist(), file.metadata.metadata)).encode()
     return content

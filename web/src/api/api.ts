@@ -43,7 +43,7 @@ export const api = {
     post<T.Description>(at("sources", source, "describe"), object),
   preview: (
     source: string,
-    request: T.SourceObject & { columns?: string[]; where?: string },
+    request: T.SourceObject & { columns?: string[]; where?: string; mask?: T.Masks },
     signal: Signal,
   ) => post<T.Rows>(at("sources", source, "preview"), request, signal),
   count: (source: string, request: T.SourceObject & { where?: string }) =>

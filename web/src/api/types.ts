@@ -148,12 +148,20 @@ export type Mark = string | Record<string, unknown>;
 /** Columns that both tables call alike, or for each of the child's the parent's. */
 export type Join = string[] | Record<string, string>;
 
+/** `hash` or `blank`, by column. */
+export type Masks = Record<string, string>;
+
 export interface Description {
   name: string;
   label: string;
   key: string[];
   notes: string[];
-  columns: (Column & { source_type: string; label: string; filterable: boolean })[];
+  columns: (Column & {
+    source_type: string;
+    label: string;
+    filterable: boolean;
+    personal: boolean;
+  })[];
   advice: { settings: { mode: string }; how: string[] };
   watermarks: { label: string; value: Mark }[];
   creation_only: { label: string; value: Mark }[];

@@ -6,6 +6,7 @@ import { Tabs } from "../ui/tabs";
 import { ColumnList } from "./column_list";
 import { useDescription } from "./descriptions";
 import type { DraftTable, StepProps, TableKeys } from "./draft";
+import { MaskList } from "./mask_list";
 import { Parameters } from "./parameters";
 import { Sample } from "./sample";
 
@@ -38,6 +39,11 @@ function TableShape({ source, table, change }: Props) {
                 onWhere={(where) => change({ where })}
               />
             </div>
+            <MaskList
+              description={described}
+              masks={table.keys.mask}
+              onChange={(mask) => change({ mask })}
+            />
           </>
         )}
       </Loaded>

@@ -1,4 +1,4 @@
-import type { Entry, Mark, SourceObject } from "../api/types";
+import type { Entry, Mark, Masks, SourceObject } from "../api/types";
 import { freeName, isTaken, lastPart, nameList } from "../lib/names";
 import { newId, type Row } from "../lib/rows";
 
@@ -9,6 +9,7 @@ export interface TableKeys {
   parameters?: Record<string, string>;
   columns?: string[];
   where?: string;
+  mask?: Masks;
   mode?: string;
   watermark?: Mark | Mark[];
   key?: string[];

@@ -1,6 +1,6 @@
 import { useState } from "react";
 import { api } from "../api/api";
-import type { Description, Rows, SourceObject } from "../api/types";
+import type { Description, Masks, Rows, SourceObject } from "../api/types";
 import { plural } from "../lib/format";
 import { useAction } from "../lib/use_action";
 import { useQuery } from "../lib/use_query";
@@ -11,7 +11,7 @@ import { Failure, Loaded } from "../ui/loaded";
 import { Notice } from "../ui/notice";
 import { type DraftTable, objectOf } from "./draft";
 
-type Request = SourceObject & { where?: string; columns?: string[] };
+type Request = SourceObject & { where?: string; columns?: string[]; mask?: Masks };
 
 /** Leaves out columns that were unticked since the rows were read. */
 function narrowed(rows: Rows, names?: string[]): Rows {
@@ -44,7 +44,7 @@ interface Props {
 
 /** The filter, with the rows that it lets through and their number. */
 export function Sample({ source, table, description, onWhere }: Props) {
-  const { where } = table.keys;
+  const { where, mask } = table.keys;
   const columns = table.keys.columns && [...new Set([...description.key, ...table.keys.columns])];
   const request = { ...objectOf(table), where };
   const [previewed, setPreviewed] = useState<Request | undefined>(
@@ -82,7 +82,7 @@ export function Sample({ source, table, description, onWhere }: Props) {
       <Failure error={count.error} />
       {counted && <Notice tone="good">{plural(counted.count, "row")} in the source</Notice>}
       {previewed ? (
-        <Preview source={source} request={previewed} columns={columns} />
+        <Preview source={source} request={{ ...previewed, mask }} columns={columns} />
       ) : (
         <Notice tone="plain">A preview spends some of this source's daily quota.</Notice>
       )}

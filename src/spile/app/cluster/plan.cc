@@ -110,7 +110,8 @@ Status CheckWorkersHaveSecrets(const PlanFile& plan) {
     SPILE_ASSIGN(const std::string source, project.SourceOf(table.name));
     SPILE_TRY(project.Source(source));
     SPILE_TRY(project.Destination(table.staging));
-    SPILE_TRY(project.Table(table.name));
+    SPILE_ASSIGN(const TableSettings settings, project.Table(table.name));
+    SPILE_TRY(settings.mask.CheckKey());
   }
   return {};
 }

@@ -5,6 +5,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
 
+#include "spile/app/explore/masked_lookup.h"
 #include "spile/catalog/catalog.h"
 #include "spile/core/column_builder.h"
 #include "spile/project/model_reader.h"
@@ -17,7 +18,9 @@ namespace {
 Status CheckSettings(Workspace& workspace, const std::string& source) {
   const project::Project& project = workspace.project();
   for (const TableName& table : project.Tables()) {
-    if (project.SourceOf(table).value_or("") == source) SPILE_TRY(workspace.Job(table));
+    if (project.SourceOf(table).value_or("") != source) continue;
+    SPILE_ASSIGN(const TableJob job, workspace.Job(table));
+    SPILE_TRY(job.settings.mask.CheckKey());
   }
   return {};
 }
@@ -124,7 +127,8 @@ Status LookUp(Workspace& workspace, const LookupRequest& request, const BatchSin
               const Context& context) {
   SPILE_ASSIGN(const sql::Select select, sql::ParseSelect(request.select));
   const ObjectSettings settings{.name = select.object, .parameters = request.parameters};
-  SPILE_ASSIGN(const auto object, OpenObject(workspace, request.source, settings, context));
+  SPILE_ASSIGN(const auto object,
+               OpenToShow(workspace, request.source, settings, select.where, {}, context));
   if (select.count) return YieldCount(*object, select, sink, context);
 
   Lookup lookup{.columns = select.columns, .where = select.where, .limit = select.limit};

@@ -1,5 +1,7 @@
 #include "spile/app/reports/reports.h"
 
+#include "spile/mask/personal.h"
+
 namespace spile::app {
 namespace {
 
@@ -63,7 +65,8 @@ Json DescriptionJson(const Description& object, const Advice& advice,
                 {"source_type", column.source_type},
                 {"label", column.label},
                 {"filterable", column.filterable},
-                {"sortable", column.sortable}};
+                {"sortable", column.sortable},
+                {"personal", LooksPersonal(column)}};
   });
   return {{"name", object.name},
           {"label", object.label},

@@ -186,6 +186,10 @@ class SnowflakeEngine final : public database::Engine {
     return session;
   }
 
+  Result<Names> Purge(const database::Address& /*table*/, const Context& /*context*/) override {
+    return Names{"Snowflake's Time Travel, Fail-safe and clones"};
+  }
+
  private:
   std::string identity_;
   sql::Driver driver_;

@@ -93,6 +93,15 @@ class DatabaseTable final : public Table {
     return RemoveFiles(*staging_, expired, options, {}, context);
   }
 
+  Result<Names> Purge(const Context& context) override {
+    SPILE_ASSIGN(const auto staged, staging_->List(""));
+    SPILE_TRY(RemoveFiles(*staging_, staged, {}, {}, context));
+    SPILE_ASSIGN(const Snapshot latest,
+                 TakeSnapshot(snapshot_.engine, snapshot_.name, snapshot_.address, context));
+    SPILE_TRY(latest.CheckOwnership());
+    return latest.exists() ? latest.engine->Purge(latest.address, context) : Names();
+  }
+
  private:
   Snapshot snapshot_;
   Record record_;  ///< Blank unless the table exists.

@@ -57,6 +57,10 @@ class Engine {
   virtual std::string Identity() const = 0;
   virtual const Dialect& dialect() const = 0;
   virtual Result<std::unique_ptr<Session>> Connect(Access access, const Context& context) = 0;
+
+  /// Removes what the product has kept of the former rows and records of `table`. Returns what is
+  /// beyond reach, as `Table::Purge` does.
+  virtual Result<Names> Purge(const Address& table, const Context& context) = 0;
 };
 
 /// The number that a query returns.

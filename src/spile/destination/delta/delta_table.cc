@@ -7,6 +7,7 @@
 #include "spile/delta/change.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/position.h"
+#include "spile/delta/purge.h"
 #include "spile/delta/scan.h"
 #include "spile/delta/snapshot.h"
 #include "spile/delta/upkeep.h"
@@ -203,6 +204,16 @@ class DeltaTable final : public Table {
 
   Result<Names> Advice(const Context& context) const override {
     return position_.ours ? AdviceOn(table_, options_, context) : Names();
+  }
+
+  Result<Names> Purge(const Context& context) override {
+    SPILE_ASSIGN(const auto latest, OpenTable(table_.storage, context));
+    SPILE_TRY(latest->CheckWritable());
+    SPILE_TRY(latest->CheckIntact(context));  // An old file may be all that is left of some rows.
+    SPILE_TRY(delta::Purge(table_.storage, context));
+    if (RemoteStorage::Of(*table_.storage) == nullptr) return Names{"backups of its folder"};
+    return Names{"the store's versions, soft-deleted files, unfinished uploads and backups",
+                 "the caches of other machines"};
   }
 
  private:

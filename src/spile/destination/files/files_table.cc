@@ -177,6 +177,17 @@ class FilesTable final : public Table {
     return RemoveFiles(*root_, expired, options, report, context);
   }
 
+  Result<Names> Purge(const Context& context) override {
+    SPILE_TRY(FinishDelivery());
+    SPILE_ASSIGN(Names beyond_reach, hidden_->Purge(context));
+    SPILE_ASSIGN(auto files, Staging()->List(""));
+    std::erase_if(files, [](const FileInfo& file) {
+      return !file.path.starts_with("_waiting/") && !file.path.starts_with("_before_version_");
+    });
+    SPILE_TRY(RemoveFiles(*Staging(), files, {}, {}, context));
+    return beyond_reach;
+  }
+
  private:
   Result<bool> LacksFiles() const {
     SPILE_ASSIGN(const auto files, DeliveredFiles());

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/destination/database/database_destination.h"
+#include "spile/destination/database/metadata_table.h"
 #include "spile/destination/postgres/binary_copy.h"
 #include "spile/destination/postgres/connection.h"
 
@@ -129,6 +130,17 @@ class PostgresEngine final : public database::Engine {
     SPILE_ASSIGN(Connection connection, Connection::Open(settings_, context));
     SPILE_TRY(connection.Run(kSessionSettings, context));
     return std::make_unique<PostgresSession>(std::move(connection));
+  }
+
+  /// Dead rows stay in a table's files until it is rewritten, and samples in its statistics.
+  Result<Names> Purge(const database::Address& table, const Context& context) override {
+    SPILE_ASSIGN(const auto session, Connect(database::Access::kWrite, context));
+    for (const std::string& name : Names{table.table, database::kMetadataTable}) {
+      SPILE_TRY(session->Execute(
+          "VACUUM (FULL, ANALYZE) " + dialect_.TableSql({table.schema, name}), context));
+    }
+    return Names{"PostgreSQL's write-ahead log, catalog pages, replicas and backups",
+                 "rows that a transaction which was open could still see"};
   }
 
  private:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from support.masks import KEY, masked
 from support.sandbox import V4
 from support.truth import items, orders
 
@@ -152,6 +153,10 @@ class Table:
     def replaces(self):
         return not (self.object.is_feed or self.settings["watermark"])
 
+    def truth(self, sandbox):
+        """The source's rows, as the table may hold them."""
+        return masked(sandbox.rows(self.object.truth), self.settings.get("mask", {}))
+
     def matches(self, row):
         where = self.settings["where"]
         return where is None or self.object.conditions[where](row)
@@ -206,6 +211,11 @@ class Scenario:
         self.tables = [Table(*pair) for pair in zip(names, objects, strict=False)]
         for table in self.tables:
             table.settings = {setting: table.object.draw(rng, setting) for setting in SETTINGS}
+
+    def mask_texts(self):
+        self.source["mask_key"] = KEY
+        for table in self.tables:
+            table.settings["mask"] = dict(zip(table.object.texts, ("hash", "blank"), strict=True))
 
     def edit(self):
         table, setting = self.rng.choice(self.tables), self.rng.choice(SETTINGS)

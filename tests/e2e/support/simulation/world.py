@@ -129,7 +129,7 @@ class World:
             settled = _unchanged(first, end, churn or churned)
             # A load that goes on after a pause is as of then, unless it can catch up.
             current = settled if error or table.replaces else _unchanged(start, end, churn)
-            copy.judge(table, self.sandbox.rows(table.object.truth), current, settled)
+            copy.judge(table, table.truth(self.sandbox), current, settled)
         assert (done.returncode == 0) == (not errors)
         return errors
 

@@ -11,6 +11,7 @@
 #include "spile/sync/run.h"
 #include "spile/sync/upkeep.h"
 #include "storage/scratch.h"
+#include "sync/simulation/masks.h"
 #include "sync/simulation/model.h"
 #include "sync/simulation/trouble.h"
 #include "sync/simulation/upheaval.h"
@@ -31,6 +32,7 @@ class World {
         company_(dice_, story, DrawSize(dice_)),
         scenario_(dice_, story, company_),
         model_(scenario_),
+        masks_(seed, story, scenario_),
         folder_(folder),
         lake_(LocalStorage(Format("{}/lake{}", folder, seed))) {
     scenario_.table.name = {Format("seed{}", seed), "t"};
@@ -301,13 +303,14 @@ class World {
     Must(database->Query("FROM " + Must(table->Relation({}, *database, {})), collect, {}));
     Require(table->rows() == std::ssize(rows), "the log counts {} rows, the files {}",
             table->rows(), rows.size());
+    masks_.Unmask(rows);
     std::ranges::sort(rows);
     return rows;
   }
 
   TableJob Job(const FaultyStorage::Fault& fault = nullptr) {
     const auto lake = fault ? std::make_shared<FaultyStorage>(lake_, fault) : lake_;
-    return {scenario_.table,
+    return {masks_.AddTo(scenario_.table),
             {std::shared_ptr<void>(), &company_.source},
             delta::MakeDestination(lake, lake_options_),
             folder_ + "/state"};
@@ -332,6 +335,7 @@ class World {
   Company company_;
   Scenario scenario_;
   Model model_;
+  mutable Masks masks_;
   const std::string folder_;
   const std::shared_ptr<Storage> lake_;
   delta::LakeOptions lake_options_{.deletion_vectors = lake_dice_.Percent(50)};

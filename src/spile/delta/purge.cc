@@ -1,0 +1,94 @@
+#include "spile/delta/purge.h"
+
+#include <algorithm>
+#include <set>
+
+#include "spile/delta/position.h"
+#include "spile/delta/rewrite.h"
+#include "spile/delta/snapshot.h"
+#include "spile/storage/remote_storage.h"
+
+namespace spile::delta {
+namespace {
+
+/// Whether a file in a table's folder is of a kind that holds values: rows, bounds or positions.
+bool MayHoldValues(const std::string& path) {
+  if (path == Format("{}/_last_checkpoint", kLogFolder)) return false;
+  const auto lies_in = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
+  const auto ends_in = [&](const std::string& ending) { return path.ends_with(ending); };
+  return std::ranges::any_of(Names{kLogFolder, kPositionFolder, "_spile_work"}, lies_in) ||
+         std::ranges::any_of(Names{".parquet", ".bin", ".crc", ".tmp"}, ends_in);
+}
+
+/// Commits a version that needs no older one: it has the position, and no file of it hides rows.
+Status CommitFreshVersion(Snapshot table, const Context& context) {
+  SPILE_ASSIGN(const StoredPosition position, ReadPosition(table));
+  Actions actions{.info = NewCommitInfo("OPTIMIZE", {{"purge", "true"}})};
+  std::vector<Group> groups;
+  for (size_t i = 0; i < table.files.size(); ++i) {
+    if (!table.files[i].deletions) continue;
+    groups.push_back({i});
+    actions.removes.push_back(Removal(table.files[i]));
+  }
+  NewFiles target(table.storage, table.columns, table.metadata.partition_columns);
+  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
+  for (DataFile& file : actions.adds) file.data_change = false;
+  for (DataFile& file : actions.removes) file.data_change = false;
+  target.KeepAll();  // If the commit fails, the next purge removes them.
+
+  // The usual checkpoint would have tombstones, whose paths may hold partition values.
+  table.checkpoint = table.log.latest;
+  table.log.checkpoints.clear();
+  // Committing the position again would vouch for rows that another program has changed.
+  const bool trusted = !position.edited && !position.overwritten && position.text != "";
+  SPILE_TRY(trusted ? CommitWithPosition(table, actions, position.text, context)
+                    : CommitChange(table, actions, context));
+  return {};
+}
+
+Status CheckpointWithoutTombstones(Snapshot table) {
+  for (DataFile& file : table.files) file.data_change = false;
+  return WriteCheckpoint(*table.storage, table.log.latest,
+                         {.protocol = std::move(table.protocol),
+                          .metadata = std::move(table.metadata),
+                          .txns = std::move(table.txns),
+                          .domains = std::move(table.domains),
+                          .adds = std::move(table.files)});
+}
+
+/// Makes the table's past dispensable, and returns the older files that it still needs.
+Result<std::set<std::string>> CutOffPast(const Snapshot& old, const Context& context) {
+  SPILE_TRY(CommitFreshVersion(old, context));
+  SPILE_ASSIGN(const Snapshot table, LoadSnapshot(old.storage, context));
+  SPILE_TRY(CheckpointWithoutTombstones(table));
+  SPILE_ASSIGN(auto needed, PositionFilesOf(table, 0, -1, context));
+  for (const DataFile& file : table.files) needed.insert(file.Path());
+  return needed;
+}
+
+}  // namespace
+
+Status Purge(const std::shared_ptr<Storage>& storage, const Context& context) {
+  // The listing comes first, so that it has no file of a writer that follows the new version.
+  SPILE_ASSIGN(const std::vector<FileInfo> files, storage->List(""));
+  SPILE_ASSIGN(const Snapshot table, LoadSnapshot(storage, context));
+  std::set<std::string> needed;
+  if (table.exists()) {
+    SPILE_ASSIGN(needed, CutOffPast(table, context));
+  }
+  Names unneeded;
+  for (const FileInfo& file : files) {
+    if (MayHoldValues(file.path) && !needed.contains(file.path)) unneeded.push_back(file.path);
+  }
+  if (RemoteStorage* remote = RemoteStorage::Of(*storage)) remote->EmptyCache(unneeded);
+  // The log goes first, from its start, so that every version that remains can be read.
+  std::ranges::stable_partition(
+      unneeded, [](const std::string& path) { return path.starts_with(kLogFolder); });
+  for (const std::string& path : unneeded) {
+    SPILE_TRY(context.Check());
+    SPILE_TRY(storage->Remove(path));
+  }
+  return {};
+}
+
+}  // namespace spile::delta
