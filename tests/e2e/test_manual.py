@@ -321,6 +321,31 @@ def test_delta(reader):
     assert all("sales.A_SalesOrder" in output for output in reader.run("spile maintain"))
 
 
+@follows("tags")
+def test_tags(reader, project, sandbox):
+    reader.write(SALES)
+    reader.run("spile tag")
+    closed = totals(sandbox)
+    report = (project.folder / "close-2025-12.txt").read_text()
+    assert all(str(total) in report for total in closed.values())
+    sandbox.change(insert=3)
+    reader.shell("spile run")
+    [answer] = reader.run("--as-of")
+    assert {currency: Decimal(total) for currency, total in rows(answer)} == closed
+
+
+@follows("erasure")
+def test_erasure(reader, project, sandbox):
+    reader.write(SALES)
+    reader.shell("spile add s4 API_BUSINESS_PARTNER.A_Customer && spile run")
+    name = next(c["CustomerName"] for c in sandbox.rows("A_Customer") if "'" not in c["CustomerName"])
+    reader.swaps = {"Erika Mustermann": name}
+    shown, done = reader.run("spile erase")
+    assert "Customer=" in shown and "cannot reach" in done
+    reader.shell("spile run && spile verify --rows")
+    assert name not in {row["CustomerName"] for row in project.read("A_Customer")}
+
+
 def in_bucket(store, bucket):
     """The keys that lead an example's store to a bucket on loopback."""
     local = {

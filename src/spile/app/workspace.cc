@@ -3,6 +3,7 @@
 #include "spile/app/guarded_destination.h"
 #include "spile/strategy/change_documents.h"
 #include "spile/strategy/chooser.h"
+#include "spile/app/as_of.h"
 
 namespace spile::app {
 namespace {
@@ -20,6 +21,12 @@ Status CheckWriteMethod(const TableJob& job) {
 TableName ParseTableName(const std::string& name) {
   const size_t dot = name.find('.');
   return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
+Workspace Workspace::At(AsOf as_of) const {
+  Workspace past(project_);
+  past.as_of_ = std::move(as_of);
+  return past;
 }
 
 Result<std::shared_ptr<Source>> Workspace::MakeSource(const std::string& name, Retest retest,
@@ -55,6 +62,7 @@ Result<std::shared_ptr<Destination>> Workspace::OpenDestination(const std::strin
   auto& destination = destinations_[name];
   if (destination == nullptr) {
     SPILE_ASSIGN(destination, OpenDestinationToRetest(name, Retest::kNever));
+    if (as_of_) destination = ViewAsOf(destination, *as_of_);
   }
   return destination;
 }

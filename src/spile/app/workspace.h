@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "spile/project/project.h"
+#include <optional>
+#include "spile/destination/versioned_table.h"
 
 namespace spile::app {
 
@@ -34,6 +36,9 @@ class Workspace {
   /// Whether it works for `spile serve`, as the history then says of its runs.
   bool served() const { return served_; }
   void MarkServed() { served_ = true; }
+
+  /// The same project, whose tables open as they were.
+  Workspace At(AsOf as_of) const;
 
   /// The source is made with `share` of its limits, unless it is open already.
   Result<std::shared_ptr<Source>> OpenSource(const std::string& name, LimitShare share = {});
@@ -65,6 +70,7 @@ class Workspace {
 
   project::Project project_;
   bool served_ = false;
+  std::optional<AsOf> as_of_;
   std::map<std::string, std::shared_ptr<Source>> sources_;
   std::map<std::string, std::shared_ptr<ChangeLogs>> change_logs_;  ///< By source.
   std::map<std::string, std::shared_ptr<Destination>> destinations_;

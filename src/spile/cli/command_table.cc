@@ -74,6 +74,7 @@ std::vector<Command> CopyingCommands() {
         {"--where", kOptional, "Compare only the rows that match", "CONDITION"},
         {"--sum", kRepeated, "Give exact totals on both sides", "COLUMNS"},
         {"--by", kRepeated, "Group the totals", "COLUMNS"},
+        {"--report", kOptional, "Write totals, versions and times for an auditor", "FILE"},
         {"--spend-quota", kFlag, "Allow reading rows from a source that rations them"},
         kMassDelete,
         kJson},
@@ -82,8 +83,10 @@ std::vector<Command> CopyingCommands() {
        VerifyCommand},
       {"sql",
        "Query the copied tables",
-       {{"SELECT", kRequired, "One query in DuckDB's SQL; tables are JOB.TABLE"}, kFormat},
+       {{"SELECT", kRequired, "One query in DuckDB's SQL; tables are JOB.TABLE"},
+        {"--as-of", kOptional, "Read the tables as they were tagged, or at a time", "TAG|TIME"}, kFormat},
        {R"(spile sql "SELECT count(*) FROM sales.A_SalesOrder")",
+        R"(spile sql "SELECT count(*) FROM sales.A_SalesOrder" --as-of close-2025-12)",
         R"(spile sql "FROM sales.A_SalesOrder_deleted" --format csv > deleted.csv)"},
        SqlCommand},
   };
@@ -100,8 +103,9 @@ std::vector<Command> KeepingCommands() {
        {"spile status", "spile status sales --check --max-age 26h"},
        StatusCommand},
       {"history",
-       "Show past runs, latest first",
-       {kTables, {"--limit", kOptional, "How many; 50 by default", "N"}, kFormat},
+       "Show past runs and other work on tables, latest first",
+       {kTables, {"--limit", kOptional, "How many; 50 by default", "N"},
+        {"--runs", kFlag, "Show only runs"}, kFormat},
        {"spile history", "spile history sales.A_SalesOrder --limit 1000 --format csv"},
        HistoryCommand},
       {"position",
@@ -151,7 +155,7 @@ std::vector<Command> Commands() {
   std::vector<Command> commands;
   for (const auto& group :
        {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(),
-        KeepingCommands(), ServeCommands(), ClusterCommands(), SetupCommands()}) {
+        KeepingCommands(), TagCommands(), EraseCommands(), ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.append_range(group);
   }
   for (Command& command : commands) {

@@ -7,6 +7,7 @@
 #include "spile/project/document.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/project.h"
+#include "spile/app/tags/tags.h"
 
 namespace spile::cli {
 namespace {
@@ -90,6 +91,7 @@ bool IsPath(const Parameter& parameter) {
 Names NamesInProject(const std::string& parameter, const Arguments& arguments,
                      const project::Project& project) {
   if (parameter == "SOURCE" || parameter == "--source") return project.Sources();
+  if (parameter == "TAG" || parameter == "--as-of") return app::TagsInHistory(project.StateFolder());
   if (parameter == "--job") return project.Section("jobs").Keys();
   Names names = project.Destinations();
   if (parameter == "--destination") return names;
@@ -101,7 +103,8 @@ Names NamesInProject(const std::string& parameter, const Arguments& arguments,
   if (!Contains(Names{"TABLE", "TABLES", "MODELS"}, parameter)) return names;
   std::vector<TableName> tables;
   if (!arguments.command.starts_with("model")) tables = project.Tables();
-  if (!arguments.command.starts_with("position") && arguments.command != "verify") {
+  if (!arguments.command.starts_with("position") && arguments.command != "verify" &&
+      arguments.command != "erase") {
     std::ranges::copy(project::ModelTables(project), std::back_inserter(tables));
   }
   for (const TableName& table : tables) {

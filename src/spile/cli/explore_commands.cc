@@ -7,6 +7,7 @@
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/mask/personal.h"
+#include "spile/app/as_of.h"
 
 namespace spile::cli {
 namespace {
@@ -134,6 +135,10 @@ Result<int> LookupCommand(const Call& call) {
 
 Result<int> SqlCommand(const Call& call) {
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
+  if (call.Has("--as-of")) {
+    SPILE_ASSIGN(const AsOf as_of, app::ParseAsOf(call.One("--as-of")));
+    workspace = workspace.At(as_of);
+  }
   return PrintBatches(call, [&](const BatchSink& sink, const Context& context) {
     return app::QueryLake(workspace, call.One("SELECT"), sink, context);
   });

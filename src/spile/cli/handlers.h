@@ -51,6 +51,8 @@ std::vector<Command> ModelCommands();
 std::vector<Command> ServeCommands();
 std::vector<Command> AddCommands();
 std::vector<Command> SetupCommands();
+std::vector<Command> TagCommands();
+std::vector<Command> EraseCommands();
 
 /// In the order of the help.
 std::vector<Command> Commands();

@@ -124,12 +124,14 @@ void PrintStatusForPeople(const std::vector<app::TableStatus>& statuses) {
 }
 
 Cells HistoryRow(const app::PastRun& run) {
-  Cells row = {ToTheSecond(run.started), run.table, run.status};
-  for (const Json& value : Json(run.report)) {
+  Cells row = {ToTheSecond(run.started), run.table, run.action, run.status};
+  const Json report = run.report;
+  for (const auto& [name, value] : report.items()) {
     const std::string text = value.is_string() ? value.get<std::string>() : app::Dump(value);
-    row.push_back(run.status == app::kOk ? text : Cell());
+    row.push_back(run.status == app::kOk && (!run.IsEvent() || name == "version") ? text : Cell());
   }
   row.push_back(run.duration.transform([](Micros d) { return FormatScaled(d / kMillisecond, 3); }));
+  row.push_back(run.detail.empty() ? Cell() : run.detail);
   row.push_back(run.error ? WithCommand(*run.error, run.remedy, run.table) : Cell());
   return row;
 }
@@ -177,10 +179,10 @@ Result<int> HistoryCommand(const Call& call) {
   const auto limit = ParseInteger(call.One("--limit", "50"));
   if (!limit || *limit < 1) return Fail(ErrorKind::kUsage, "--limit takes a number from 1 up");
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
-  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, call.All("TABLES"), *limit));
-  std::vector<Heading> headings = {{"started"}, {"table"}, {"status"}};
+  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, call.All("TABLES"), *limit, /*with_events=*/!call.Has("--runs")));
+  std::vector<Heading> headings = {{"started"}, {"table"}, {"action"}, {"status"}};
   headings.append_range(HeadingsOf(SyncReport()));
-  headings.insert(headings.end(), {{"seconds", kNumber}, {"error"}});
+  headings.insert(headings.end(), {{"seconds", kNumber}, {"detail"}, {"error"}});
   app::RowWriter writer(std::move(headings), call.style, Print);
   for (const app::PastRun& run : runs) writer.Write(HistoryRow(run));
   writer.Finish();

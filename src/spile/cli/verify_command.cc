@@ -2,6 +2,10 @@
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/sql/parse.h"
+#include <array>
+#include <filesystem>
+#include "spile/app/reports/audit_report.h"
+#include "spile/app/run/verifications.h"
 
 namespace spile::cli {
 namespace {
@@ -68,15 +72,37 @@ void PrintTotals(const Verification& found, const Names& by) {
 
 void PrintVerification(const TableName& table, const Verification& found,
                        const VerifyOptions& options) {
-  const char* compared = options.rows ? "values" : options.sum.empty() ? "counts" : "totals";
+  const char* compared = app::WhatIsCompared(options);
   PrintLine(Format("{}: {} {} at version {}; {} rows in the source, {} in the copy",
                    table.ToString(), compared, found.agrees ? "agree" : "DIFFER", found.version,
                    FormatCount(found.source_rows), FormatCount(found.copy_rows)));
   if (!options.where.MatchesAll()) PrintLine("  where " + ToSql(options.where));
+  if (found.erased > 0) {
+    PrintLine(Format("  erased, and left out of the source's figures: {}", FormatCount(found.erased)));
+  }
   PrintDifferences(found);
   if (found.repaired_version)
     PrintLine(Format("  repaired in version {}", *found.repaired_version));
   if (!found.totals.empty()) PrintTotals(found, options.by);
+}
+
+/// Replaces the file atomically.
+Status WriteReport(const std::filesystem::path& file, const Json& report) {
+  const bool json = Lower(file.extension().string()) == ".json";
+  return LocalStorage(file.parent_path())
+      ->Put(file.filename().string(), json ? app::Dump(report) + "\n" : app::AuditReportText(report));
+}
+
+/// Is checked before the comparison, which may take hours.
+Result<std::filesystem::path> ReportFile(const std::string& given) {
+  std::error_code error;
+  std::filesystem::path file = std::filesystem::absolute(given, error);
+  if (!error && std::filesystem::is_directory(file.parent_path(), error) &&
+      !std::filesystem::is_directory(file, error)) {
+    return file;
+  }
+  return Fail(ErrorKind::kUsage, "--report takes a file in a folder that exists, not '{}'",
+              Abbreviate(given));
 }
 
 int VerificationCode(const Verification& found) {
@@ -87,6 +113,8 @@ int VerificationCode(const Verification& found) {
 
 Result<int> VerifyCommand(const Call& call) {
   SPILE_ASSIGN(const VerifyOptions options, OptionsOf(call));
+  SPILE_ASSIGN(const auto report_file,
+               call.Has("--report") ? ReportFile(call.One("--report")) : std::filesystem::path());
   SPILE_ASSIGN(app::Workspace workspace, call.OpenWorkspace());
   SPILE_ASSIGN(const auto outcomes,
                app::Verify(workspace, call.All("TABLES"), options, *ShowBars(), call.stop));
@@ -95,8 +123,14 @@ Result<int> VerifyCommand(const Call& call) {
       if (found) PrintVerification(table, *found, options);
     }
   };
-  return Report(call, outcomes, std::bind_back(app::VerificationJson, options.by), print,
-                VerificationCode);
+  const int code = Report(call, outcomes, std::bind_back(app::VerificationJson, options.by), print,
+                          VerificationCode);
+  if (report_file.empty()) return code;
+  const Status written = WriteReport(
+      report_file, app::AuditReport(workspace, outcomes, options, "spile " SPILE_VERSION));
+  if (written) return code;
+  Say("error: " + written.error().message);
+  return CombineExitCodes(std::array{code, kExitFailed});
 }
 
 }  // namespace spile::cli

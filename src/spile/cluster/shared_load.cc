@@ -12,9 +12,12 @@
 #include "spile/sync/mask_change.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile::cluster {
 namespace {
+
+constexpr char kErasedKeysFile[] = "erased.json";
 
 /// Names the state folder, whose lock on a table lets one process at a time commit.
 Result<std::string> Committer(const TableJob& job) {
@@ -50,8 +53,21 @@ Result<ReadPlan> BeginShared(const PreparedRun& run, const SharedStage& shared,
   }
   SPILE_TRY(shared.Abandon());
   SPILE_ASSIGN(ReadPlan plan, PlanLoad(run, context));
+  if (const auto& erased = run.projection.erased) {
+    SPILE_TRY(shared.records().Put(kErasedKeysFile, erased->ToJson(/*with_hashes=*/true)));
+  }
   SPILE_TRY(shared.stage().SavePlan(plan.ToJson()));
   return plan;
+}
+
+/// A worker has no destination, so the planner leaves it the erased keys. Null if there are none.
+Result<std::shared_ptr<const ErasedKeys>> ErasedKeysOf(const SharedStage& shared,
+                                                       const ReadPlan& plan) {
+  SPILE_ASSIGN(const auto outcome, Position::FromJson(plan.outcome));
+  if (outcome->erasures == 0) return nullptr;
+  SPILE_ASSIGN(auto erased, shared.records().Read(kErasedKeysFile).and_then(ErasedKeys::FromJson));
+  if (erased) return std::make_shared<ErasedKeys>(*std::move(erased));
+  return Fail(ErrorKind::kMalformed, "the plan's list of erased rows is damaged; plan again");
 }
 
 Result<std::vector<Manifest>> Winners(const SharedStage& shared, LoadId load,
@@ -158,6 +174,7 @@ Result<WorkReport> WorkOnShared(const TableJob& job, const SharedStage& shared, 
   }
   SPILE_ASSIGN(Projection projection, OpenProjection(job.settings, *job.source, context, open));
   SPILE_ASSIGN(projection, AsPlanned(job, std::move(projection), plan));
+  SPILE_ASSIGN(projection.erased, ErasedKeysOf(shared, plan));
   const std::vector<SliceTask> tasks = SliceTasks(projection, plan);
   SPILE_ASSIGN(const Names manifests, shared.stage().Slices());
 

@@ -177,6 +177,7 @@ Status ReadAction(const Json& record, Actions& actions) try {
   if (const Json* info = Member(record, "commitInfo")) {
     actions.info = {.operation = TextOf(Member(*info, "operation")).value_or(""),
                     .parameters = MapOf(*info, "operationParameters"),
+                    .time = TextOf(Member(*info, "timestamp")).and_then(ParseInteger).value_or(0),
                     .id = TextOf(Member(*info, "txnId")).value_or(""),
                     .metrics = MapOf(*info, "operationMetrics"),
                     .ours = TextOf(Member(*info, "engineInfo")) == kEngine};

@@ -30,14 +30,15 @@ std::unexpected<Error> NotNullBroken(const std::string& column) {
 
 }  // namespace
 
-NewFiles::NewFiles(std::shared_ptr<Storage> storage, Columns columns, Names partition_columns)
+NewFiles::NewFiles(std::shared_ptr<Storage> storage, Columns columns, const Metadata& metadata)
     : storage_(std::move(storage)),
       columns_(std::move(columns)),
-      partition_columns_(std::move(partition_columns)) {
+      partition_columns_(metadata.partition_columns) {
   arrow::FieldVector fields = columns_.schema->fields();
   std::erase_if(fields,
                 [&](const auto& field) { return Contains(partition_columns_, field->name()); });
   file_schema_ = arrow::schema(std::move(fields));
+  with_statistics_ = ColumnsWithStatistics(*file_schema_, metadata);
 }
 
 NewFiles::~NewFiles() { DiscardParts(*storage_, written_); }
@@ -129,7 +130,7 @@ Result<DataFile> NewFiles::Describe(const std::string& path, PartFooter footer) 
   return DataFile{.uri = UriOf(path),
                   .bytes = info.bytes,
                   .time = info.modified / kMillisecond,
-                  .statistics = FormatStatistics(footer, *file_schema_),
+                  .statistics = FormatStatistics(footer, *with_statistics_),
                   .rows = footer.rows};
 }
 

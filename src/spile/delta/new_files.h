@@ -20,8 +20,8 @@ using DataFiles = std::vector<DataFile>;
 /// Writes the data files of one commit. Its destructor removes those not kept. Thread-safe.
 class NewFiles {
  public:
-  /// `columns` and `partition_columns` are the table's after the commit.
-  NewFiles(std::shared_ptr<Storage> storage, Columns columns, Names partition_columns);
+  /// `columns` and `metadata` are the table's after the commit.
+  NewFiles(std::shared_ptr<Storage> storage, Columns columns, const Metadata& metadata);
   NewFiles(const NewFiles&) = delete;
   NewFiles& operator=(const NewFiles&) = delete;
   ~NewFiles();
@@ -61,6 +61,7 @@ class NewFiles {
   Columns columns_;
   Names partition_columns_;
   Schema file_schema_;
+  Schema with_statistics_;
   std::mutex mutex_;
   std::vector<Part> written_;
 };

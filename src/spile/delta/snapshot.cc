@@ -171,14 +171,7 @@ bool IsOutsideTable(const DataFile& file) {
          (file.deletions && file.deletions->storage_type == "p");
 }
 
-/// The table at the latest version of `log`.
-Result<Snapshot> LoadListed(std::shared_ptr<Storage> storage, LogListing log,
-                            const Context& context) {
-  Snapshot table{
-      .storage = std::move(storage), .log = std::move(log), .loaded_at = context.clock->Now()};
-  if (table.log.v2_checkpoint) return Unreadable(table, "v2Checkpoint");
-  if (!table.exists()) return table;
-  SPILE_ASSIGN(Replay replay, ReplayLog(*table.storage, table.log, context));
+Result<Snapshot> WithReplayed(Snapshot table, Replay replay) {
   table.checkpoint = replay.checkpoint;
   table.protocol = *std::move(replay.protocol);
   table.metadata = *std::move(replay.metadata);
@@ -192,6 +185,17 @@ Result<Snapshot> LoadListed(std::shared_ptr<Storage> storage, LogListing log,
   table.columns = *std::move(columns);
   for (DataFile& file : table.files) SPILE_TRY(CountRows(*table.storage, file));
   return table;
+}
+
+/// The table at the latest version of `log`.
+Result<Snapshot> LoadListed(std::shared_ptr<Storage> storage, LogListing log,
+                            const Context& context) {
+  Snapshot table{
+      .storage = std::move(storage), .log = std::move(log), .loaded_at = context.clock->Now()};
+  if (table.log.v2_checkpoint) return Unreadable(table, "v2Checkpoint");
+  if (!table.exists()) return table;
+  SPILE_ASSIGN(Replay replay, ReplayLog(*table.storage, table.log, context));
+  return WithReplayed(std::move(table), std::move(replay));
 }
 
 /// Once the log is cleaned of the version after `base`, a writer could create it a second time, and
@@ -218,6 +222,12 @@ Result<Actions> ReadState(Storage& storage, const Names& checkpoint) {
 Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& context) {
   SPILE_ASSIGN(LogListing log, ListLog(*storage));
   return LoadListed(std::move(storage), std::move(log), context);
+}
+
+Result<Snapshot> SnapshotOf(std::shared_ptr<Storage> storage, int64_t version, Actions state) {
+  Replay replay;
+  replay.Apply(std::move(state));
+  return WithReplayed({.storage = std::move(storage), .log = {.latest = version}}, std::move(replay));
 }
 
 Result<Snapshot> LoadVersion(const Snapshot& table, int64_t version, const Context& context) {

@@ -37,6 +37,9 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
 /// The table as it was at an earlier `version`. Fails with `kNotFound` if the log no longer has it.
 Result<Snapshot> LoadVersion(const Snapshot& table, int64_t version, const Context& context);
 
+/// The table that `state` describes, which must have a protocol and metadata.
+Result<Snapshot> SnapshotOf(std::shared_ptr<Storage> storage, int64_t version, Actions state);
+
 /// The actions of a checkpoint, from all of its files.
 Result<Actions> ReadState(Storage& storage, const Names& checkpoint);
 

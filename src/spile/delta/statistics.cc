@@ -117,6 +117,18 @@ std::optional<int64_t> CountOf(const Json& value) {
 
 }  // namespace
 
+Schema ColumnsWithStatistics(const arrow::Schema& columns, const Metadata& metadata) {
+  arrow::FieldVector fields = columns.fields();
+  if (const auto listed = metadata.Property("delta.dataSkippingStatsColumns")) {
+    Names names;
+    for (const std::string& name : Split(*listed, ',')) {
+      names.push_back(Lower(ReplaceAll(Trim(name), "`", "")));
+    }
+    std::erase_if(fields, [&](const auto& field) { return !Contains(names, Lower(field->name())); });
+  }
+  return arrow::schema(std::move(fields));
+}
+
 std::string FormatStatistics(const PartFooter& footer, const arrow::Schema& schema) {
   Names minima;
   Names maxima;

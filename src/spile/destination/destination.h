@@ -33,6 +33,10 @@ struct Commit {
   /// A run found rows and schema as they should be, so `position` is as true of the present
   /// version as the stored one. It may be kept without a new version.
   bool idle = false;
+
+  /// A merge that only deletes, and removes every row that has one of its values of `key`. That is
+  /// any columns, and the table keeps the key that it has.
+  bool erases = false;
 };
 
 /// What a reader needs of a table, so that a remote one need not be fetched whole. More rows and

@@ -46,7 +46,7 @@ class SliceReader {
     SPILE_TRY(RememberStaged());
     progress_ = manifest_.progress;
     progress_.shortfalls = shortfalls;
-    if (restarts) progress_.dropped = 0;
+    if (restarts) progress_.dropped = progress_.erased = 0;
     // Rows of several passes are not the rows of any one digest.
     if (restarts && task_.digest_rows > 0) progress_.blocks.emplace();
     if (shortfalls > 0) progress_.blocks.reset();
@@ -137,6 +137,7 @@ class SliceReader {
     if (const int at = rows->schema()->GetFieldIndex(kDeleteColumn); at >= 0) {
       SPILE_ASSIGN(rows, MarkDeletes(rows, at, belong));
     }
+    if (projection_.erased) DropErased(*rows, keep, belong);
     for (size_t row = 0; row < keep.size(); ++row) {
       if (keep[row] && !belong[row]) ++progress_.dropped;
       keep[row] = keep[row] && belong[row] && room_ > 0;
@@ -145,6 +146,16 @@ class SliceReader {
     SPILE_ASSIGN(rows, KeepRows(projection_.Shape(*rows), keep));
     progress_.rescued += CountRescued(*rows);
     return rows;
+  }
+
+  /// An erased row is not even staged as a delete.
+  void DropErased(const arrow::RecordBatch& rows, const std::vector<bool>& fresh,
+                  std::vector<bool>& belong) {
+    const std::vector<bool> erased = projection_.Erased(rows);
+    for (size_t row = 0; row < erased.size(); ++row) {
+      if (erased[row] && fresh[row] && belong[row]) ++progress_.erased;
+      if (erased[row]) belong[row] = false;
+    }
   }
 
   /// Among changes, a row that no longer belongs is a delete. A first load has nothing to delete.

@@ -83,7 +83,8 @@ class StagedRead {
         staged.rows += manifest.Rows();
         staged.rescued += manifest.progress.rescued;
         staged.position = manifest.progress.position;
-        dropped += manifest.progress.dropped;
+        staged.erased += manifest.progress.erased;
+        dropped += manifest.progress.dropped - manifest.progress.erased;
       }
     }
     staged.cut = staged.rows == plan_.max_rows;

@@ -26,6 +26,7 @@ struct Staged {
   bool unique = true;                   ///< False if a key may stand twice.
   std::optional<std::string> position;  ///< Of a feed.
   std::vector<QueryOutcome> queries;
+  int64_t erased = 0;  ///< Rows that the source sent, and that an erasure keeps out.
 };
 
 /// Reads the slices of a saved plan that are not done, in parallel, and checks each query

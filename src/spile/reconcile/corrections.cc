@@ -33,7 +33,10 @@ Result<int64_t> Corrections::Refetch(const std::vector<Key>& keys, const Context
   const auto wanted = std::ssize(absent);
   SPILE_TRY(Stage([&](const BatchSink& sink) {
     const PageSink take = [&](const Page& page) -> Result<bool> {
-      SPILE_ASSIGN(const Batch rows, KeepRows(page.rows, projection_.Belong(*page.rows)));
+      SPILE_ASSIGN(Batch rows, KeepRows(page.rows, projection_.Belong(*page.rows)));
+      std::vector<bool> kept = projection_.Erased(*rows);
+      kept.flip();
+      SPILE_ASSIGN(rows, KeepRows(rows, kept));
       const KeyColumns found(*rows, projection_.key());
       for (int64_t row = 0; row < rows->num_rows(); ++row) absent.erase(found.At(row));
       SPILE_TRY(sink(projection_.Shape(*rows)));

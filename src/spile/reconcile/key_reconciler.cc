@@ -4,6 +4,7 @@
 #include "spile/reconcile/table_keys.h"
 #include "spile/strategy/strategy.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -13,8 +14,16 @@ constexpr int64_t kMaxRefetched = 50'000;
 
 enum class CountResult { kNoCount, kSettled, kUnsettled };
 
-/// Compares the number of keys, and bisects their ranges if it differs.
-Result<CountResult> CompareCounts(const StagedTable& table, Corrections& corrections,
+/// Takes the erased keys out of `keys`, and returns how many they were.
+int64_t RemoveErased(const Projection& projection, std::vector<Key>& keys) {
+  return static_cast<int64_t>(std::erase_if(keys, [&](const Key& key) {
+    return projection.erased && projection.erased->Holds(projection.key(), key);
+  }));
+}
+
+/// Compares the number of keys, and bisects their ranges if it differs. The source is expected to
+/// have so many `erased` rows besides.
+Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corrections& corrections,
                                   const Context& context) {
   using enum CountResult;
   const Projection narrow = table.projection.Narrowed();
@@ -23,20 +32,22 @@ Result<CountResult> CompareCounts(const StagedTable& table, Corrections& correct
   SPILE_ASSIGN(const auto theirs, object.Count(narrow.QueryFor(), context));
   if (!theirs) return kNoCount;
   const bool idle = table.staged.parts.empty() && corrections.parts().empty();
-  if (idle && theirs == table.table.rows()) return kSettled;
+  if (idle && theirs == table.table.rows() + erased) return kSettled;
   SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
   SPILE_ASSIGN(const int64_t ours, keys->Count());
-  if (theirs == ours) return kSettled;
+  if (theirs == ours + erased) return kSettled;
   if (!narrow.capabilities().key_ranges) return kUnsettled;
-  SPILE_ASSIGN(const auto diff,
+  SPILE_ASSIGN(auto diff,
                BisectRanges(narrow, "FROM " + keys->all(), *theirs, table.job.source->Connections(),
                             table.database, context));
-  if (!diff || std::ssize(diff->extra) + std::ssize(diff->missing) > table.MaxLookups())
+  // An erased row that was not found may have hidden a delete in the count of their range.
+  if (!diff || RemoveErased(narrow, diff->missing) != erased) return kUnsettled;
+  if (std::ssize(diff->extra) + std::ssize(diff->missing) > table.MaxLookups())
     return kUnsettled;
   SPILE_ASSIGN(const int64_t alive, corrections.Refetch(diff->extra, context));
   if (alive > 0) return kUnsettled;  // So the ranges mean something else to the source.
   SPILE_ASSIGN(const int64_t found, corrections.Refetch(diff->missing, context));
-  if (ours - std::ssize(diff->extra) + found == *theirs) return kSettled;
+  if (ours - std::ssize(diff->extra) + found + erased == *theirs) return kSettled;
   // What remains of the difference is only excused by a source that is still changing.
   SPILE_ASSIGN(const auto now, object.Count(narrow.QueryFor(), context));
   return now != theirs ? kSettled : kUnsettled;
@@ -83,7 +94,7 @@ class KeySearch final : public Reconciler {
                    const Context& context) const override {
     context.progress->Step("looking for deletes");
     const Micros now = context.clock->Now();
-    SPILE_ASSIGN(const CountResult counts, CompareCounts(table, corrections, context));
+    SPILE_ASSIGN(const CountResult counts, CompareCounts(table, next.erased_in_source, corrections, context));
     if (counts == CountResult::kSettled) {
       next.deletes_checked_at = now;
       return {};
@@ -121,6 +132,7 @@ Status SweepKeys(const StagedTable& table, Corrections& corrections, Position& n
     return CorrectFromSweep(table, keys, stage, corrections, context);
   });
   SPILE_TRY(stage.Discard());
+  if (swept) next.erased_in_source = swept->erased;
   next.swept_at = next.deletes_checked_at = next.read_at;
   return corrected;
 }

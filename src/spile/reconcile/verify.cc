@@ -19,6 +19,7 @@
 #include "spile/table/recipe.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erasure_record.h"
 
 namespace spile {
 namespace {
@@ -41,11 +42,15 @@ class Verifier {
 
   /// A `damaged` table is repaired even if its rows agree.
   Result<Verification> Run(bool damaged) {
+    const Micros started = context_.clock->Now();
     damaged_ = damaged;
     SPILE_TRY(CheckSettings());
     SPILE_ASSIGN(children_, StoredChildren::Open(job_, projection_, table_, context_));
     SPILE_TRY(Prepare());
     SPILE_ASSIGN(Verification result, CountOrCompare());
+    result.started = started;
+    result.ended = context_.clock->Now();
+    result.source = IdentityOf(job_, projection_).Describe();
     if (!every_value_ && !children_.SeemIntact(context_)) result.agrees = false;
     return result;
   }
@@ -64,11 +69,13 @@ class Verifier {
     SPILE_ASSIGN(result.copy_rows, database_.Integer("SELECT count(*) FROM " + copy_, context_));
     if (!every_value_ && sum_.empty() && !keeps_history_ &&
         read_.object->CanPushDownExactly(read_.where)) {
-      SPILE_ASSIGN(const auto count, read_.object->Count(read_.QueryFor(), context_));
+      SPILE_ASSIGN(auto count, read_.object->Count(read_.QueryFor(), context_));
+      if (count) result.erased = ErasedAmong(*count - result.copy_rows);
+      if (count) *count -= result.erased;
       // Under a condition, a count that differs may only mean that the source ignores it.
       // Counting may also have shown that it does not run the condition.
       if (count && read_.object->CanPushDownExactly(read_.where) &&
-          (*count == result.copy_rows || read_.where.MatchesAll() || costs_quota_)) {
+          (costs_quota_ || CountTells(*count == result.copy_rows))) {
         result.source_rows = *count;
         result.agrees = *count == result.copy_rows;
         return result;
@@ -81,6 +88,19 @@ class Verifier {
     if (compared || !costs_quota_) SPILE_TRY(stage.Discard());
     SPILE_TRY(compared);
     return result;
+  }
+
+  /// How many of the source's rows are taken to be erased, if it has so many more than the copy.
+  int64_t ErasedAmong(int64_t surplus) const {
+    // The source may have deleted some since, which only spending quota could show.
+    const int64_t known = position_.erased_in_source;
+    return costs_quota_ ? std::clamp<int64_t>(surplus, 0, known) : known;
+  }
+
+  /// Whether counts that are `equal`, or are not, spare a read of the keys.
+  bool CountTells(bool equal) const {
+    if (read_.erased) return equal && options_.where.MatchesAll();
+    return equal || read_.where.MatchesAll();
   }
 
   Result<Verification> RefuseToSpend() const {
@@ -216,6 +236,7 @@ class Verifier {
       SPILE_ASSIGN(comparison.source, PartsRelation(*stage.parts(), staged.parts));
     }
     result.source_rows = staged.rows;
+    result.erased = staged.erased;
     if (read_.capabilities().serial_slices && !result.key.empty()) {
       SPILE_ASSIGN(const Names paths, LocalCopies(*stage.parts(), staged.parts));
       comparison.source = Format("(FROM {0} WHERE {1} IN (SELECT max({1}) FROM {0} GROUP BY {2}))",
@@ -259,6 +280,7 @@ class Verifier {
       SPILE_TRY(corrections.Refetch(keys, context_));
     }
     position_.coverage.ForgetDigests();
+    if (options_.where.MatchesAll()) position_.erased_in_source = staged.erased;
     const Load load{
         .mode = appends_ ? write_modes::kAppendVersions : write_modes::kMerge,
         .schema = projection_.TableSchema(),
@@ -311,7 +333,7 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
     return Fail(ErrorKind::kNotFound, Remedy::kRun, "it has not been copied yet; copy it first");
   }
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
-  const Position position = stored.value_or(Position{});
+  Position position = stored.value_or(Position{});
   if (position.cut_at && !options.repair) {
     context.progress->Note(
         Format("`max_rows` ended its read at {} rows, so the rest count as missing; --where "
@@ -319,6 +341,7 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
                FormatCount(*position.cut_at)));
   }
   SPILE_ASSIGN(Projection projection, OpenProjection(job.settings, *job.source, context));
+  SPILE_TRY(LeaveOutErased(job, /*reload=*/false, position, projection, context));
   const int64_t columns = std::ssize(projection.columns);
   SPILE_ASSIGN(const FileLock memory,
                ReserveMemory(job.state_folder, MemoryFor(2 * table->rows(), columns), context));

@@ -48,6 +48,10 @@ struct Verification {
   std::vector<Total> totals;
   bool agrees = false;
   std::optional<int64_t> repaired_version;
+  int64_t erased = 0;  ///< Rows of the source that an erasure keeps out. No other figure has them.
+  Micros started = 0;
+  Micros ended = 0;
+  std::string source;  ///< The object and its system, for people.
 };
 
 /// Compares a table with its source. Writes only when repairing, and touches no subscription.

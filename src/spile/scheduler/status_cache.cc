@@ -63,7 +63,8 @@ std::map<std::string, Micros> StatusCache::ReadTail() {
              [&](app::PastRun run) {
                changed_[run.table] = Ticks();
                Count(runs, std::move(run));
-             });
+             },
+             [&](const app::PastRun& event) { changed_[event.table] = Ticks(); });
   const std::scoped_lock lock(mutex_);
   recent_ = std::move(runs);
   return changed_;

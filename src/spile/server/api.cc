@@ -163,7 +163,8 @@ Result<Json> Api::History(const Call& call) {
   query.try_emplace("limit", "50");
   SPILE_ASSIGN(const int64_t limit, worker::ParseCount("limit", query["limit"], 1000));
   const app::Workspace workspace(scheduler_.project().snapshot()->project);
-  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, Split(query["table"], ','), limit));
+  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, Split(query["table"], ','), limit,
+                                              /*with_events=*/query["events"] == "true"));
   return Json{{"runs", JsonArray(runs, PastRunJson)}};
 }
 

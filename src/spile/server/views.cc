@@ -130,7 +130,9 @@ Json PastRunJson(const app::PastRun& run) {
                {"seconds", run.duration.transform(app::SecondsJson)},
                {"error", run.error},
                {"remedy", run.remedy},
-               {"full", run.full}};
+               {"full", run.full},
+               {"action", run.action},
+               {"detail", app::NullIfEmpty(run.detail)}};
   json.update(app::ReportJson(run.report));
   return json;
 }

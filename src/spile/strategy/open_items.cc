@@ -12,6 +12,7 @@
 #include "spile/sql/parse.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -70,6 +71,10 @@ Result<Projection> OpenList(const TableJob& job, const OpenItems& items, const I
   listed.where = AllOf(std::move(tests));
   listed.columns = Except(shared, {list.cleared_on});
   listed.renames = table.renames;
+  // Otherwise an erased item would be found missing in each run.
+  if (table.erased && Except(table.erased->Columns(), listed.columns).empty()) {
+    listed.erased = table.erased;
+  }
   return listed;
 }
 

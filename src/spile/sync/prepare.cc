@@ -6,6 +6,7 @@
 #include "spile/table/lost_files.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erasure_record.h"
 
 namespace spile {
 namespace {
@@ -69,6 +70,7 @@ Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, cons
   run.position = stored.value_or(Position{});
 
   SPILE_ASSIGN(run.projection, OpenProjection(job.settings, *job.source, context, open));
+  SPILE_TRY(LeaveOutErased(job, options.full, run.position, run.projection, context));
   if (run.costs_quota()) SPILE_TRY(KeepToUnfinishedLoad(run));
   SPILE_ASSIGN(run.strategy, run.kind.make(job, run.projection, context));
   SPILE_ASSIGN(run.extent, run.strategy->Choose(*run.table, run.position, run.options));

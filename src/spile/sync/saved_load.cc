@@ -11,6 +11,7 @@
 #include "spile/table/drift.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -111,6 +112,7 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
                run.strategy->Plan(run.extent, *run.table, run.position, rewind, context));
   next.coverage.urgency = std::max(next.coverage.urgency, request.urgency);
   if (!request.bookmarks.empty()) next.bookmarks = request.bookmarks;
+  if (projection.erased) projection.erased->RemoveFrom(next, projection.key());
   ReadPlan plan{.definition = ConcealLines(DefinitionOf(run)),
                 .outcome = next.ToJson(),
                 .base = run.table->position(),

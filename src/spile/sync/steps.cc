@@ -13,6 +13,7 @@
 #include "spile/table/lost_files.h"
 #include "spile/table/recipe.h"
 #include "spile/table/state_folder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -84,6 +85,10 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
   if (run.extent.whole && !staged.cut) {
     next.coverage.ranges = RangesRead(staged.queries.front(), {}, *next.read_at);
   }
+  // Serial slices may repeat a row, and end before the last.
+  if (run.extent.whole && !run.projection.capabilities().serial_slices) {
+    next.erased_in_source = staged.erased;
+  }
   if (staged.cut) {
     next.cut_at = plan.max_rows;
     next.deletes_checked_at = next.swept_at = std::nullopt;
@@ -106,6 +111,7 @@ Status Reconcile(const PreparedRun& run, LoadState& state, bool reconciled,
   for (const auto& reconciler : ChooseReconcilers(run, table, state.next, reconciled)) {
     SPILE_TRY(reconciler->Reconcile(table, *state.corrections, state.next, context));
   }
+  if (run.projection.erased) run.projection.erased->RemoveFrom(state.next, run.projection.key());
   return {};
 }
 

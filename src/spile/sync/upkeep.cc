@@ -7,6 +7,7 @@
 #include "spile/core/secret.h"
 #include "spile/table/position.h"
 #include "spile/table/state_folder.h"
+#include "spile/destination/versioned_table.h"
 
 namespace spile {
 namespace {
@@ -60,6 +61,9 @@ Result<MaintainOptions> WithAllToKeep(MaintainOptions options, const TableJob& j
   for (const Stage& stage : {LoadStage(job, table), shared}) {
     SPILE_ASSIGN(const auto unfinished, stage.AllParts());
     for (const Part& part : unfinished) options.spare.push_back(part.path);
+  }
+  if (const VersionedTable* versioned = VersionedTable::Of(table)) {
+    SPILE_TRY(versioned->SpareTags(options));
   }
   return options;
 }

@@ -60,16 +60,18 @@ void AddChildren(const TableName& owner, const Member& list, const std::string& 
   children.push_back(std::move(child));
 }
 
+/// What a child's position names as its object.
+std::string ListOf(const TableName& parent) { return "a list of " + parent.ToString(); }
+
 /// `parents` are the staged rows that count, deletes included.
 Status CommitChild(const TableJob& job, const ChildTable& child, const Load& parent_load,
                    const std::string& parents, bool replaces, sql::Database& database,
                    const Context& context) {
   SPILE_ASSIGN(const auto table, job.destination->Open(child.name, context));
-  const std::string owner = "a list of " + job.settings.name.ToString();
   const bool nameless = table->position() == "";
   if (parent_load.whole) SPILE_TRY(table->Salvage(context));
-  SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
-  if (table->version() && !nameless && (!stored || !Conceals(stored->source.object, owner))) {
+  SPILE_TRY(Position::FromJson(table->position()));
+  if (table->version() && !nameless && !IsChildOf(*table, job.settings.name)) {
     return Fail(ErrorKind::kUsage,
                 "another table has that name; give the list another with `rename`");
   }
@@ -86,7 +88,7 @@ Status CommitChild(const TableJob& job, const ChildTable& child, const Load& par
         sql::SameValues("s", "l", parent_load.key), sql::SameValues("s", "l", child.key));
   }
   SPILE_ASSIGN(const auto parents_position, Position::FromJson(parent_load.position));
-  const Position position{.source = {.object = owner}, .read_at = parents_position->read_at};
+  const Position position{.source = {.object = ListOf(job.settings.name)}, .read_at = parents_position->read_at};
   // The parent's own guard has passed, and an element that goes is a change of its parent.
   Load load{.mode = replaces ? write_modes::kReplace : write_modes::kMerge,
             .schema = child.schema,
@@ -135,6 +137,11 @@ Result<std::vector<ChildTable>> ChildTablesOf(const TableSettings& settings,
     taken.push_back(Lower(child.name.table));
   }
   return children;
+}
+
+bool IsChildOf(const Table& table, const TableName& parent) {
+  const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
+  return position && Conceals(position->source.object, ListOf(parent));
 }
 
 Status CommitChildren(const TableJob& job, const Projection& projection, const Load& load,

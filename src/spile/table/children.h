@@ -20,6 +20,9 @@ struct ChildTable {
 Result<std::vector<ChildTable>> ChildTablesOf(const TableSettings& settings,
                                               const Projection& projection);
 
+/// Whether `table` was written as a child table of `parent`, now or in the past.
+bool IsChildOf(const Table& table, const TableName& parent);
+
 /// Does to the children what `load` is about to do to `parent`. Doing it again changes nothing, so
 /// a crash before the parent's commit is mended by the next run.
 Status CommitChildren(const TableJob& job, const Projection& projection, const Load& load,

@@ -12,11 +12,6 @@
 namespace spile {
 namespace {
 
-std::string NameOfMapping(TypeMapping mapping) {
-  if (mapping == TypeMapping::kDataFactory) return "data-factory";
-  return mapping == TypeMapping::kDataFusion ? "data-fusion" : "exact";
-}
-
 Result<bool> HoldsVersions(const TableJob& job, const Table& table, const Position& position,
                            const Context& context) {
   const Names& key = position.source.key;
@@ -103,6 +98,11 @@ void CompareSources(const TableJob& job, const Projection& projection, const Pos
 }
 
 }  // namespace
+
+std::string NameOfMapping(TypeMapping mapping) {
+  if (mapping == TypeMapping::kDataFactory) return "data-factory";
+  return mapping == TypeMapping::kDataFusion ? "data-fusion" : "exact";
+}
 
 std::unexpected<Error> Drift::Refuse() const {
   return Fail(ErrorKind::kData, Remedy::kReload, "{}; undo that, or reload it",

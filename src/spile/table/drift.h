@@ -24,6 +24,9 @@ struct Drift {
   std::unexpected<Error> Refuse() const;
 };
 
+/// As `StoredSettings` spells it.
+std::string NameOfMapping(TypeMapping mapping);
+
 /// Leaves out the joins, and columns that the table does not copy.
 StoredSettings SettingsOf(const TableJob& job, const Projection& projection);
 

@@ -6,6 +6,7 @@
 #include "spile/core/credentials.h"
 #include "spile/core/remedy.h"
 #include "spile/stage/key_json.h"
+#include "spile/core/secret.h"
 
 namespace spile {
 namespace {
@@ -65,6 +66,11 @@ Coverage CoverageFromJson(const Json& json) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSettings, sources, types, type_mapping, language, appends,
                                    keeps_deleted, joins)
 
+std::string SourceIdentity::Describe() const {
+  return Redact(Format("{} of {}{}{}", object, system, system_id.empty() ? "" : " (" + system_id + ")",
+                       filter.empty() ? "" : ", where " + filter));
+}
+
 std::string Position::ToJson() const {
   Json json = {{"version", kVersion},
                {"system", Conceal(source.system)},
@@ -86,6 +92,7 @@ std::string Position::ToJson() const {
   if (cut_at) json["cut_at"] = *cut_at;
   if (!masks.empty()) json["masks"] = masks;
   if (former_masks) json["former_masks"] = *former_masks;
+  if (erasures > 0) json["erased"] = {{"erasures", erasures}, {"in_source", erased_in_source}};
   if (behind) json["behind"] = true;
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
@@ -127,6 +134,10 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
     if (json.contains("cut_at")) position.cut_at = json["cut_at"].get<int64_t>();
     if (json.contains("masks")) json["masks"].get_to(position.masks);
     if (json.contains("former_masks")) json["former_masks"].get_to(position.former_masks.emplace());
+    if (json.contains("erased")) {
+      json["erased"].at("erasures").get_to(position.erasures);
+      json["erased"].at("in_source").get_to(position.erased_in_source);
+    }
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
     for (const auto& [name, amount] : amounts.items()) {

@@ -44,6 +44,9 @@ struct SourceIdentity {
   std::string filter;
   Names key;
   std::string system_id;  ///< `Source::SystemId`.
+
+  /// For people, and without secrets.
+  std::string Describe() const;
 };
 
 /// The settings that decide what a table's stored rows mean.
@@ -81,6 +84,9 @@ struct Position {
 
   /// Nothing until a run has stored them: in an adopted table, and in format 1.
   std::optional<StoredSettings> settings;
+
+  int64_t erasures = 0;  ///< How many there were. Unless none, their record must be read.
+  int64_t erased_in_source = 0;  ///< How many erased rows the source had when it was last counted.
 
   std::string ToJson() const;
 

@@ -8,6 +8,7 @@
 #include <arrow/type.h>
 
 #include "spile/core/column_builder.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -130,7 +131,12 @@ Query Projection::QueryFor(const Condition& also) const {
   Query query{.columns = columns, .where = AllOf({also, where})};
   AddMissing(query.columns, key());
   AddMissing(query.columns, ColumnsOf(AllOf({where, description().implied})));
+  if (erased) AddMissing(query.columns, erased->Columns());
   return query;
+}
+
+std::vector<bool> Projection::Erased(const arrow::RecordBatch& page) const {
+  return erased ? erased->Find(page) : std::vector<bool>(page.num_rows());
 }
 
 std::vector<bool> Projection::Belong(const arrow::RecordBatch& page) const {
@@ -155,6 +161,7 @@ Batch Projection::Shape(const arrow::RecordBatch& page) const {
 
 Projection Projection::Narrowed(const Names& more) const {
   Projection narrowed{object, key(), where, renames};
+  narrowed.erased = erased;
   AddMissing(narrowed.columns, more);
   if (narrowed.columns.empty()) narrowed.columns = {columns.front()};
   return narrowed;

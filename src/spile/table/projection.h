@@ -11,6 +11,8 @@
 
 namespace spile {
 
+struct ErasedKeys;
+
 /// How an open object's rows become a table's: which rows, which columns, and under what names.
 /// Members hold the source's names.
 struct Projection {
@@ -20,6 +22,7 @@ struct Projection {
   std::map<std::string, std::string> renames;
   bool lists_apart = false;  ///< Lists are staged with their rows, but stored in child tables.
   std::vector<std::shared_ptr<const BatchTransform>> transforms;
+  std::shared_ptr<const ErasedKeys> erased;  ///< May be null.
 
   const Description& description() const { return object->description(); }
   const Names& key() const { return description().key; }
@@ -49,6 +52,9 @@ struct Projection {
 
   /// Which rows of a page match `where`. A source may run less of a condition than it was given.
   std::vector<bool> Belong(const arrow::RecordBatch& page) const;
+
+  /// Which rows of a page have been erased, and are to be left out.
+  std::vector<bool> Erased(const arrow::RecordBatch& page) const;
 
   /// A page's rows in the table's columns and transformed, with `kDeleteColumn` if the page has it.
   Batch Shape(const arrow::RecordBatch& page) const;

@@ -7,6 +7,8 @@
 #include "spile/app/reports/row_writer.h"
 #include "spile/project/serve_reader.h"
 #include "spile/worker/handlers.h"
+#include "spile/app/as_of.h"
+#include "spile/app/tags/tags.h"
 
 namespace spile::worker {
 namespace {
@@ -14,8 +16,13 @@ namespace {
 Status QueryConfined(const RequestContext& request, const std::string& select,
                      const BatchSink& sink) {
   SPILE_ASSIGN(const auto settings, project::ReadServeSettings(request.workspace.project()));
+  std::optional<app::Workspace> past;
+  if (request.body.Find("as_of") != nullptr) {
+    SPILE_ASSIGN(const AsOf as_of, request.body.Text("as_of").and_then(app::ParseAsOf));
+    past = request.workspace.At(as_of);
+  }
   // DuckDB counts only part of its memory, so it spills well before the process would be killed.
-  return app::QueryLake(request.workspace, select, sink, request.context,
+  return app::QueryLake(past ? *past : request.workspace, select, sink, request.context,
                         {.confined = true, .memory_bytes = settings.query.bytes / 2});
 }
 
@@ -80,12 +87,18 @@ Result<Json> SchemaTree(const RequestContext& request) {
   return Json{{"tables", JsonArray(std::views::values(tables), std::identity())}};
 }
 
+Result<Json> AllTags(const RequestContext& request) {
+  SPILE_ASSIGN(const auto tags, app::ListTags(request.workspace, {}, request.context));
+  return Json{{"tags", JsonArray(tags, app::TagJson)}};
+}
+
 }  // namespace
 
 std::vector<Handler> LakeHandlers() {
   using enum Handler::Kind;
-  return {{"POST sql", {"sql", "limit"}, kQuery, RunQuery},
-          {"POST sql/csv", {"sql"}, kCsv, DownloadQuery},
+  return {{"POST sql", {"sql", "limit", "as_of"}, kQuery, RunQuery},
+          {"POST sql/csv", {"sql", "as_of"}, kCsv, DownloadQuery},
+          {"GET tags", {}, kRemote, AllTags},
           {"GET sql/schema", {}, kRemote, SchemaTree},
           {"GET tables/*/rescued", {}, kQuery, RescuedRows}};
 }

@@ -39,6 +39,7 @@ Json VerificationJson(const Verification& found, const Names& by) {
           {"version", found.version},
           {"source_rows", found.source_rows},
           {"copy_rows", found.copy_rows},
+          {"erased_rows", found.erased},
           {"missing", found.missing},
           {"extra", found.extra},
           {"changed", found.changed},

@@ -109,6 +109,7 @@ std::string_view ValueAfter(std::string_view before, std::string_view line) {
 
 std::string_view TableIn(std::string_view line) { return ValueAfter(R"("table": ")", line); }
 std::string_view StatusIn(std::string_view line) { return ValueAfter(R"("status": ")", line); }
+std::string_view ActionIn(std::string_view line) { return ValueAfter(R"("action": ")", line); }
 std::string_view IdIn(std::string_view line) { return ValueAfter(R"("id": )", line); }
 
 std::string Trimmed(const std::string& state_folder, std::string_view text, size_t recent_bytes) {
@@ -122,9 +123,13 @@ std::string Trimmed(const std::string& state_folder, std::string_view text, size
     const std::string_view status = StatusIn(line);
     const bool alive =
         status == kRunning && IsAlive(state_folder, ParseInteger(IdIn(line)).value_or(1));
-    const bool last = !alive && status != kLocked && have_last.insert(TableIn(line)).second;
-    const bool good = status == kOk && have_good.insert(TableIn(line)).second;
-    if (alive || last || good || line.size() < recent_bytes) kept.push_back(line);
+    const std::string_view action = ActionIn(line);
+    const bool ended_run = action.empty() && !alive && status != kLocked;
+    const bool last = ended_run && have_last.insert(TableIn(line)).second;
+    const bool good = ended_run && status == kOk && have_good.insert(TableIn(line)).second;
+    if (alive || last || good || action == kEraseAction || line.size() < recent_bytes) {
+      kept.push_back(line);
+    }
     recent_bytes -= std::min(recent_bytes, line.size() + 1);
   }
   std::string trimmed;
@@ -138,6 +143,8 @@ std::string HistoryLine(int64_t id, const PastRun& run) {
                {"id", id},
                {"status", run.status},
                {"started", FormatTimestamp(run.started)}};
+  if (run.IsEvent()) line["action"] = run.action;
+  if (!run.detail.empty()) line["detail"] = run.detail;
   if (run.duration) {
     line["microseconds"] = run.duration;
     line.update(run.report);
@@ -159,12 +166,33 @@ std::optional<std::pair<int64_t, PastRun>> ParseHistoryLine(std::string_view tex
                 .report = line,
                 .remedy = line["remedy"],
                 .full = line["full"] == true,
-                .served = line["by"] == "serve"};
+                .served = line["by"] == "serve",
+                .action = line.value("action", kRunAction),
+                .detail = line.value("detail", "")};
     line["microseconds"].get_to(run.duration);
     line["error"].get_to(run.error);
     parsed.emplace(line["id"].get<int64_t>(), std::move(run));
   });
   return parsed;
+}
+
+/// A line of those tables that is torn, or of a later format, is left out.
+std::string WithoutErrors(std::string_view text, const Names& tables) {
+  std::string kept;
+  for (const std::string& line : Split(text, '\n')) {
+    if (!Contains(tables, TableIn(line))) {
+      if (!line.empty()) kept += line + "\n";
+      continue;
+    }
+    ForEachJsonLine(line, kFormat, [&](Json& run) {
+      if (!run.value("error", Json()).is_null() && ActionIn(line) != kEraseAction) {
+        run["error"] = "an erasure has removed this message";
+        run.erase("remedy");
+      }
+      kept += Dump(run) + "\n";
+    });
+  }
+  return kept;
 }
 
 }  // namespace
@@ -175,14 +203,15 @@ const char* StatusOf(const Error& error) {
 }
 
 HistoryEntry::HistoryEntry(const std::string& state_folder, const TableName& table, bool served,
-                           bool full)
+                           bool full, std::string action)
     : state_folder_(state_folder),
       id_(RandomId()),
       run_{.table = table.ToString(),
            .status = kRunning,
            .started = Now(),
            .full = full,
-           .served = served} {
+           .served = served,
+           .action = std::move(action)} {
   std::error_code ignored;
   std::filesystem::create_directories(state_folder, ignored);
   locks_ = OpenIn(state_folder, kLockFile, O_RDWR | O_CREAT);
@@ -209,6 +238,14 @@ Status HistoryEntry::Finish(const Result<SyncReport>& outcome) {
   return status_;
 }
 
+void HistoryEntry::FinishEvent(const Result<int64_t>& version, std::string_view detail,
+                               const Context& context) {
+  run_.detail = Redact(detail);
+  const Status kept =
+      Finish(version.transform([](int64_t number) { return SyncReport{.version = number}; }));
+  if (!kept) context.progress->Note(kept.error().message);
+}
+
 void HistoryEntry::Append() {
   LockForWriting(locks_, F_RDLCK);
   if (const int file = OpenIn(state_folder_, kFile, O_RDWR | O_CREAT | O_APPEND); file >= 0) {
@@ -226,7 +263,7 @@ void HistoryEntry::Append() {
 
 Status ReadHistory(const std::string& state_folder,
                    const std::function<bool(std::string_view table)>& wanted,
-                   const std::function<bool(PastRun)>& visit) {
+                   const std::function<bool(PastRun)>& visit, Lines lines) {
   const HistoryText history(state_folder);
   if (history.error() != 0) {
     return Fail(ErrorKind::kStorage, "cannot read {}/{}: {}", state_folder, kFile,
@@ -235,7 +272,9 @@ Status ReadHistory(const std::string& state_folder,
   std::unordered_set<int64_t> seen;
   for (std::string_view rest = history.text(); !rest.empty();) {
     const std::string_view line = TakeLastLine(rest);
-    auto parsed = wanted(TableIn(line)) ? ParseHistoryLine(line) : std::nullopt;
+    const bool is_wanted = wanted(TableIn(line)) &&
+                           (lines == Lines::kAll || ActionIn(line).empty() == (lines == Lines::kRuns));
+    auto parsed = is_wanted ? ParseHistoryLine(line) : std::nullopt;
     if (!parsed || !seen.insert(parsed->first).second) continue;
     auto& [id, run] = *parsed;
     if (run.status == kRunning && !IsAlive(state_folder, id)) {
@@ -249,6 +288,17 @@ Status ReadHistory(const std::string& state_folder,
     if (!visit(std::move(run))) break;
   }
   return {};
+}
+
+Status ForgetErrors(const std::string& state_folder, const Names& tables) {
+  const auto state = LocalStorage(state_folder);
+  const int locks = OpenIn(state_folder, kLockFile, O_RDWR | O_CREAT);
+  LockForWriting(locks, F_WRLCK);
+  const auto text = state->Read(kFile);
+  const Status status = text.and_then(
+      [&](const std::string& lines) { return state->Put(kFile, WithoutErrors(lines, tables)); });
+  if (locks >= 0) close(locks);
+  return !text && text.error().kind == ErrorKind::kNotFound ? Status() : status;
 }
 
 Status TrimHistory(const std::string& state_folder, int64_t max_bytes) {
@@ -267,7 +317,8 @@ Status TrimHistory(const std::string& state_folder, int64_t max_bytes) {
 }
 
 void HistoryTail::Read(const std::function<void()>& restart,
-                       const std::function<void(PastRun)>& visit) {
+                       const std::function<void(PastRun)>& visit,
+                       const std::function<void(const PastRun&)>& visit_event) {
   // Locks are checked before the file is read, since a run writes its last line before it unlocks.
   for (auto& [id, run] : unended_) {
     if (run.status == kRunning && !IsAlive(state_folder_, id)) run.status = kKilled;
@@ -288,6 +339,10 @@ void HistoryTail::Read(const std::function<void()>& restart,
     auto parsed = ParseHistoryLine(line);
     if (!parsed) continue;
     auto& [id, run] = *parsed;
+    if (run.IsEvent()) {
+      if (visit_event && run.status != kRunning) visit_event(run);
+      continue;
+    }
     if (run.status == kRunning) {
       unended_[id] = std::move(run);
       continue;

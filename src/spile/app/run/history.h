@@ -22,7 +22,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SyncReport, how, read, inserted,
 
 // Past runs, in `history.jsonl` in a state folder. A run appends one line as it starts and another
 // as it ends. Any number of processes may do so at once, and a torn line harms no other. A
-// run that finds the file too long trims it.
+// run that finds the file too long trims it. Other work on a table is recorded in the same way, as
+// an event. Only readers that ask for events see them.
 namespace spile::app {
 
 inline constexpr char kOk[] = "ok";
@@ -31,6 +32,10 @@ inline constexpr char kLocked[] = "locked";
 inline constexpr char kInterrupted[] = "interrupted";
 inline constexpr char kRunning[] = "running";
 inline constexpr char kKilled[] = "killed";  ///< Started, and its process is gone.
+
+/// The action of a run. Any other makes an event.
+inline constexpr char kRunAction[] = "run";
+inline constexpr char kEraseAction[] = "erase";
 
 /// The status of work that ended in `error`.
 const char* StatusOf(const Error& error);
@@ -45,20 +50,28 @@ struct PastRun {
   Remedy remedy{};
   bool full = false;    ///< It was asked to read everything.
   bool served = false;  ///< `spile serve` ran it.
+  std::string action = kRunAction;
+  std::string detail;  ///< What an event did. Of its report, only the version counts.
+
+  bool IsEvent() const { return action != kRunAction; }
 };
-SPILE_JSON_FIELDS(PastRun, table, status, started, duration, report, error, remedy, full, served)
+SPILE_JSON_FIELDS(PastRun, table, status, started, duration, report, error, remedy, full, served, action, detail)
 
 /// Records one run of one table. The run counts as alive while this object exists.
 class HistoryEntry {
  public:
   HistoryEntry(const std::string& state_folder, const TableName& table, bool served = false,
-               bool full = false);
+               bool full = false, std::string action = kRunAction);
   HistoryEntry(const HistoryEntry&) = delete;
   HistoryEntry& operator=(const HistoryEntry&) = delete;
   ~HistoryEntry();
 
   /// Fails if either line could not be written.
   Status Finish(const Result<SyncReport>& outcome);
+
+  /// Ends an event that has left its table at a version, or failed. If the event could not be
+  /// written, notes that.
+  void FinishEvent(const Result<int64_t>& version, std::string_view detail, const Context& context);
 
  private:
   void Append();
@@ -71,16 +84,21 @@ class HistoryEntry {
   Status status_;
 };
 
+enum class Lines { kRuns, kEvents, kAll };
+
 /// Visits the runs of the tables that are still `wanted`, latest first, until `visit` says false.
 /// Skips lines that are damaged or of a later format.
 Status ReadHistory(const std::string& state_folder,
                    const std::function<bool(std::string_view table)>& wanted,
-                   const std::function<bool(PastRun)>& visit);
+                   const std::function<bool(PastRun)>& visit, Lines lines = Lines::kRuns);
+
+/// Removes the error texts of these tables' runs and events, since they may quote rows.
+Status ForgetErrors(const std::string& state_folder, const Names& tables);
 
 inline constexpr int64_t kMaxHistoryBytes = int64_t{96} << 20;
 
 /// Once the history is longer than `max_bytes`, keeps the latest half of that. Of older runs it
-/// keeps those that are alive, and each table's last run and last good run.
+/// keeps those that are alive, each table's last run and last good run, and every erasure.
 Status TrimHistory(const std::string& state_folder, int64_t max_bytes = kMaxHistoryBytes);
 
 /// Follows the history as it grows.
@@ -90,7 +108,9 @@ class HistoryTail {
 
   /// Visits the runs that have ended since the last call, in that order. If the file has been
   /// trimmed or removed meanwhile, calls `restart` and begins at its top.
-  void Read(const std::function<void()>& restart, const std::function<void(PastRun)>& visit);
+  /// Events that have ended go to `visit_event`, if there is one.
+  void Read(const std::function<void()>& restart, const std::function<void(PastRun)>& visit,
+            const std::function<void(const PastRun&)>& visit_event = {});
 
   /// The runs that `Read` has found killed since the last call, unless their tables have run since.
   std::vector<PastRun> TakeKilled();

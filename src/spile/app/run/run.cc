@@ -11,6 +11,8 @@
 #include "spile/strategy/chooser.h"
 #include "spile/sync/upkeep.h"
 
+#include "spile/app/run/verifications.h"
+
 namespace spile::app {
 namespace {
 
@@ -120,7 +122,7 @@ Result<Outcomes<Verification>> Verify(Workspace& workspace, const Names& selecto
                                       const std::stop_token& stop) {
   SPILE_ASSIGN(const std::vector<TableJob> jobs, workspace.Jobs(selectors));
   const auto verify = [&](const TableJob& job, const Context& context) {
-    return VerifyTable(job, options, context);
+    return VerifyAndRecord(job, options, workspace.served(), context);
   };
   return ForEachTable<Verification>(jobs, observer, stop, verify);
 }

@@ -129,7 +129,7 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
 }
 
 Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& selectors,
-                                      size_t limit) {
+                                      size_t limit, bool with_events) {
   SPILE_ASSIGN(const Selection selection, SelectTables(workspace.project(), selectors));
   std::set<std::string, std::less<>> names;
   for (const TableName& table : selection.All()) names.insert(table.ToString());
@@ -140,7 +140,8 @@ Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& s
       [&](PastRun run) {
         runs.push_back(std::move(run));
         return runs.size() < limit;
-      }));
+      },
+      with_events ? Lines::kAll : Lines::kRuns));
   return runs;
 }
 
@@ -165,8 +166,13 @@ Result<TableState> MovePosition(Workspace& workspace, const TableName& table,
                 "a model's table has no position to move; build it anew");
   }
   SPILE_ASSIGN(const TableJob job, workspace.Job(table));
-  SPILE_TRY(value ? SetPosition(job, *value, context) : ResetPosition(job, context));
-  return ShowPosition(job, context);
+  HistoryEntry entry(job.state_folder, table, workspace.served(), /*full=*/false,
+                     value ? "position set" : "position reset");
+  const Status moved = value ? SetPosition(job, *value, context) : ResetPosition(job, context);
+  auto state = moved.and_then([&] { return ShowPosition(job, context); });
+  entry.FinishEvent(state.transform([](const TableState& now) { return now.version.value_or(0); }),
+                    value ? "to " + Abbreviate(*value) : "", context);
+  return state;
 }
 
 }  // namespace spile::app

@@ -46,7 +46,7 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
 /// The latest `limit` runs, latest first. With no selector, also those of tables that have since
 /// left the project.
 Result<std::vector<PastRun>> PastRuns(const Workspace& workspace, const Names& selectors,
-                                      size_t limit);
+                                      size_t limit, bool with_events);
 
 /// The one table of a job or model that `selector` names.
 Result<TableName> OneTable(const Workspace& workspace, const std::string& selector);

@@ -86,7 +86,7 @@ Result<AlterPlan> PlanAlter(const Snapshot& snapshot, const Commit& commit,
         .push_back(Format("ALTER TABLE {} DROP COLUMN {}", table, dialect.Identifier(name)));
   }
   const bool new_key = !commit.key.empty() && (!snapshot.exists() || commit.key != old.key);
-  if (dialect.traits().indexes && new_key) {
+  if (dialect.traits().indexes && new_key && !commit.erases) {
     plan.after_rows.push_back(CreateIndex(snapshot, commit.key));
   }
   return plan;

@@ -133,7 +133,7 @@ class Writer {
                                                                       : Insert(*staged));
     SPILE_TRY(CheckZeros(snapshot_, commit_, session_, context_));
     SPILE_TRY(ExecuteAll(session_, plan.after_rows, context_));
-    const Names& key = commit_.key.empty() ? snapshot_.entry.record.key : commit_.key;
+    const Names& key = commit_.key.empty() || commit_.erases ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
     return metadata.Save(session_, {snapshot_.name, commit_.schema, key, rows, commit_.position},
                          context_);

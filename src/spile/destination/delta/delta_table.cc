@@ -8,13 +8,14 @@
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/position.h"
 #include "spile/delta/purge.h"
-#include "spile/delta/scan.h"
 #include "spile/delta/snapshot.h"
 #include "spile/delta/upkeep.h"
 #include "spile/destination/common.h"
 #include "spile/destination/delta/delta_destination.h"
 #include "spile/destination/delta/maintenance.h"
 #include "spile/storage/remote_storage.h"
+#include "spile/delta/tags.h"
+#include "spile/destination/delta/past_table.h"
 
 namespace spile::delta {
 namespace {
@@ -45,7 +46,7 @@ Result<Metadata> MetadataAfter(const Snapshot& table, const Commit& commit) {
     metadata.partition_columns.clear();
   }
   SetPositionProperty(commit.position, metadata);
-  if (!commit.key.empty()) metadata.properties[kKeyProperty] = Join(commit.key, ",");
+  if (!commit.key.empty() && !commit.erases) metadata.properties[kKeyProperty] = Join(commit.key, ",");
   return metadata;
 }
 
@@ -85,7 +86,7 @@ std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
                 FormatCount(RowsOf(lost)));
 }
 
-class DeltaTable final : public Table {
+class DeltaTable final : public VersionedTable {
  public:
   /// `foreign_files` are other programs' files in a folder that has no log.
   DeltaTable(Snapshot table, StoredPosition position, Names foreign_files, LakeOptions options)
@@ -148,21 +149,7 @@ class DeltaTable final : public Table {
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
-    if (!table_.exists()) {
-      return Fail(ErrorKind::kNotFound, "there is no table at {}", table_.storage->Locate(""));
-    }
-    DataFiles files = FilesThatMayMatch(table_, scan.where);
-    // On this machine, DuckDB passes over other keys and columns at less cost.
-    const bool remote = RemoteStorage::Of(*table_.storage) != nullptr;
-    if (remote && !scan.key.empty()) {
-      SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table_.columns, scan.key), scan.keys,
-                                           database, context));
-    }
-    Names columns = remote && !scan.columns.empty() ? scan.columns : schema()->field_names();
-    AddMissing(columns, ColumnsOf(scan.where));
-    AddMissing(columns, scan.key);
-    SPILE_ASSIGN(const std::string rows, ScanFiles(table_, files, columns, database, context));
-    return Format("(SELECT * EXCLUDE (_spile_file, _spile_row) FROM {})", rows);
+    return RelationOf(table_, scan, database, context);
   }
 
   Result<int64_t> Write(const Commit& commit, sql::Database& database,
@@ -177,7 +164,7 @@ class DeltaTable final : public Table {
       return table_.log.latest;
     }
     SPILE_ASSIGN(Columns columns, ParseColumns(metadata.schema, false));
-    NewFiles target(table_.storage, std::move(columns), metadata.partition_columns);
+    NewFiles target(table_.storage, std::move(columns), metadata);
     SPILE_ASSIGN(Actions actions, WriteFiles(commit, target, database, context));
     std::ranges::transform(lost_, std::back_inserter(actions.removes), Removal);
     actions.info = InfoOf(commit, actions);
@@ -216,6 +203,47 @@ class DeltaTable final : public Table {
                  "the caches of other machines"};
   }
 
+  Result<std::vector<Tag>> Tags() const override {
+    SPILE_ASSIGN(const std::vector<TagFile> files, ReadTags(table_.storage));
+    std::vector<Tag> tags;
+    tags.reserve(files.size());
+    for (const TagFile& tag : files) {
+      tags.push_back({tag.name, tag.table.log.latest, RowsOf(tag.table.files), tag.created,
+                      tag.erased_at, tag.details});
+    }
+    return tags;
+  }
+
+  Status AddTag(const std::string& name, Micros now, const std::string& details) override {
+    return CreateTag({name, now, std::nullopt, position_.text, details, table_});
+  }
+
+  Status SetTagDetails(const std::string& name, const std::string& details) override {
+    SPILE_ASSIGN(auto tag, ReadTag(table_.storage, name));
+    if (!tag) return {};
+    tag->details = details;
+    return ReplaceTag(*tag);
+  }
+
+  Result<bool> RemoveTag(const std::string& name) override {
+    return DeleteTag(*table_.storage, name);
+  }
+
+  Status SpareTags(MaintainOptions& options) const override {
+    SPILE_ASSIGN(const std::vector<TagFile> tags, ReadTags(table_.storage));
+    options.spare.append_range(FilesOfTags(tags));
+    // While the log has a tagged version, other engines can read it too.
+    for (const TagFile& tag : tags) {
+      const int64_t version = tag.table.log.latest;
+      if (table_.log.commit_times.contains(version)) options.pinned.push_back(version);
+    }
+    return {};
+  }
+
+  Result<std::unique_ptr<Table>> At(const AsOf& as_of, const Context& context) const override {
+    return OpenPast(table_, as_of, context);
+  }
+
  private:
   Result<Actions> WriteFiles(const Commit& commit, NewFiles& target, sql::Database& database,
                              const Context& context) const {
@@ -225,7 +253,7 @@ class DeltaTable final : public Table {
     }
     // The table's owner may have forbidden them.
     const std::string allowed = table_.metadata.Property(kDeletionVectorsProperty).value_or("true");
-    const bool vectors = options_.deletion_vectors && EqualsIgnoringCase(allowed, "true");
+    const bool vectors = options_.deletion_vectors && !commit.erases && EqualsIgnoringCase(allowed, "true");
     return Merge(table_, commit.parts, commit.key, vectors, target, database, context);
   }
 

@@ -26,6 +26,7 @@ bool AllowsAutomaticVacuum(const Metadata& metadata) {
 
 /// The files to compact: small neighbours, and those that are worth rewriting even alone.
 std::vector<Group> PlanCompaction(const Snapshot& table, const LakeOptions& lake, bool automatic) {
+  const Schema with_statistics = ColumnsWithStatistics(*table.columns.schema, table.metadata);
   const auto needs_rewrite = [&](size_t index) {
     const DataFile& file = table.files[index];
     if (file.deletions && file.deletions->rows * 9 >= file.rows)
@@ -33,7 +34,7 @@ std::vector<Group> PlanCompaction(const Snapshot& table, const LakeOptions& lake
     // Either of the next two may hold for every file, so the user chooses the moment.
     if (automatic) return false;
     return (file.deletions && !lake.deletion_vectors) ||
-           (IsPartPath(file.Path()) && LacksBounds(file.statistics, *table.columns.schema));
+           (IsPartPath(file.Path()) && LacksBounds(file.statistics, *with_statistics));
   };
   std::vector<bool> chosen(table.files.size());
   for (size_t i = 0; i < chosen.size(); ++i) {
@@ -63,7 +64,7 @@ Result<Maintenance> Compact(const Snapshot& table, const LakeOptions& lake,
   if (options.dry_run || (groups.empty() && !actions.metadata)) return report;
 
   context.progress->Step("compacting");
-  NewFiles target(table.storage, table.columns, table.metadata.partition_columns);
+  NewFiles target(table.storage, table.columns, table.metadata);
   SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
   report.files_written = std::ssize(actions.adds);
   for (DataFile& file : actions.adds) file.data_change = false;

@@ -105,6 +105,21 @@ TEST_F(HistoryTest, TrimmingKeepsRecentRunsLiveOnesAndEachTablesLast) {
   EXPECT_EQ(Runs().at(0).report.read, 3);
 }
 
+TEST_F(HistoryTest, TrimmingKeepsErasuresAndTakesNoEventForARun) {
+  HistoryEntry(folder.path(), {"j", "t"}, false, false, kEraseAction).FinishEvent(1, "by K", {});
+  Record(SyncReport{.read = 1});
+  HistoryEntry(folder.path(), {"j", "t"}, false, false, "verify").FinishEvent(2, "", {});
+  EXPECT_EQ(Runs().size(), 1U);
+  Must(TrimHistory(folder.path(), 10));
+  Names actions;
+  const auto collect = [&](const PastRun& run) {
+    actions.push_back(run.action);
+    return true;
+  };
+  Must(ReadHistory(folder.path(), [](std::string_view) { return true; }, collect, Lines::kAll));
+  EXPECT_EQ(actions, Names({kRunAction, kEraseAction}));
+}
+
 TEST_F(HistoryTest, ATailSeesEachRunOnceAndStartsOverAfterTrimming) {
   HistoryTail tail(folder.path());
   std::vector<int64_t> seen;

@@ -1,0 +1,171 @@
+#include "spile/erasure/matches.h"
+
+#include <algorithm>
+#include <set>
+
+#include <arrow/array/util.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+
+#include "spile/commit/history_table.h"
+#include "spile/core/arrow_result.h"
+
+namespace spile {
+namespace {
+
+/// A test of a column that the holder lacks matches no row.
+Condition BindToHolder(const Condition& condition, const Holder& holder, const Context& context) {
+  std::vector<Condition> operands;
+  for (const Condition& operand : condition.operands) {
+    operands.push_back(BindToHolder(operand, holder, context));
+  }
+  if (condition.op == Condition::Op::kAnd) return AllOf(std::move(operands));
+  if (condition.op == Condition::Op::kOr) return AnyOf(std::move(operands));
+  for (const Column& column : holder.ColumnsFrom(condition.column)) {
+    Condition test = condition;
+    test.column = column.name;
+    if (auto bound = Bind(test, std::span(&column, 1))) operands.push_back(*std::move(bound));
+  }
+  if (operands.empty()) {
+    context.progress->Note(Format("{} has no column {} to test, so only keys find its rows",
+                                  holder.Describe(), condition.column));
+    return AnyOf({});
+  }
+  return condition.op == Condition::Op::kIsNull ? AllOf(std::move(operands))
+                                                : AnyOf(std::move(operands));
+}
+
+/// Yields the columns of `scan`, or all, in the table's types.
+Status ReadHolder(const Table& table, const Scan& scan, const BatchSink& sink,
+                  sql::Database& database, const Context& context) {
+  const Names names = scan.columns.empty() ? table.schema()->field_names() : scan.columns;
+  arrow::FieldVector fields;
+  for (const std::string& name : names) fields.push_back(table.schema()->GetFieldByName(name));
+  const Schema schema = arrow::schema(std::move(fields));
+  SPILE_ASSIGN(const std::string rows, table.Relation(scan, database, context));
+  return database.Query(
+      Format("SELECT {} FROM {}", sql::Identifiers(names), rows),
+      [&](const Batch& batch) { return Conform(batch, schema).and_then(sink); }, context);
+}
+
+}  // namespace
+
+Matches::Matches(const Holder& holder, const Condition& where, const Context& context)
+    : holder_(&holder),
+      // A child's column may have the name of one of its parent's, and another meaning.
+      where_(holder.kind == Holder::Kind::kChild ? AnyOf({}) : BindToHolder(where, holder, context)) {}
+
+Status Matches::VisitKeys(const ErasedKey& key, const std::function<void(const Key&)>& visit,
+                          sql::Database& database, const Context& context) const {
+  const Names names = holder_->NamesFor(key);
+  if (names.empty() || ColumnsOf(where_).empty()) return {};
+  Scan scan{.columns = names, .where = where_};
+  AddMissing(scan.columns, ColumnsOf(where_));
+  const auto collect = [&](const Batch& rows) -> Status {
+    const std::vector<bool> matching = Evaluate(where_, *rows);
+    const KeyColumns keys(*rows, names);
+    for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      if (!matching[row]) continue;
+      const Key cells = keys.At(row);
+      // There a null may only mean that the row is older than the column, as many others are.
+      const bool partial = holder_->kind == Holder::Kind::kDeleted &&
+                           std::ranges::contains(cells, std::optional<std::string>());
+      if (!partial) visit(cells);
+    }
+    return {};
+  };
+  return ReadHolder(*holder_->table, scan, collect, database, context);
+}
+
+std::vector<bool> Matches::Test(const arrow::RecordBatch& rows) const {
+  std::vector<bool> matching = Evaluate(where_, rows);
+  for (size_t key = 0; key < keys_.size(); ++key) {
+    if (!keys_[key].empty()) erased_->Mark(key, keys_[key], rows, matching);
+  }
+  return matching;
+}
+
+Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Context& context) {
+  erased_ = &erased;
+  for (const ErasedKey& key : erased.keys) {
+    AddMissing(columns_, keys_.emplace_back(holder_->NamesFor(key)));
+    if (!keys_.back().empty()) continue;
+    context.progress->Note(
+        Format("{} does not hold the key ({}) as the table did, so no row of it is found by that",
+               holder_->Describe(), JoinEach(key, ", ", std::mem_fn(&ErasedColumn::source))));
+  }
+  AddMissing(columns_, ColumnsOf(where_));
+  if (columns_.empty()) return {};
+  Scan scan{.columns = columns_};
+  if (holder_->table->schema()->GetFieldByName(kValidToColumn)) {
+    AddMissing(scan.columns, Names{kValidToColumn});
+  }
+  std::set<Int128> seen;
+  const auto collect = [&](const Batch& rows) -> Status {
+    std::vector<bool> fresh = Test(*rows);
+    const KeyColumns cells(*rows, columns_);
+    const auto ends = rows->GetColumnByName(kValidToColumn);
+    for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      if (!fresh[row]) continue;
+      ++rows_;
+      if (!ends || ends->IsNull(row)) ++current_rows_;
+      fresh[row] = seen.insert(cells.Hash(row)).second;
+    }
+    if (!std::ranges::contains(fresh, true)) return {};
+    SPILE_ASSIGN(const Batch kept, KeepRows(rows, fresh));
+    SPILE_ASSIGN(values_.emplace_back(), KeepColumns(kept, columns_));
+    return {};
+  };
+  return ReadHolder(*holder_->table, scan, collect, database, context);
+}
+
+Result<std::vector<Part>> Matches::StageDeletes() const {
+  std::optional<PartSeries> series;
+  for (const Batch& values : values_) {
+    SPILE_ASSIGN(const auto flags, FromArrow(arrow::MakeArrayFromScalar(arrow::BooleanScalar(true),
+                                                                        values->num_rows())));
+    SPILE_ASSIGN(const Batch deletes,
+                 FromArrow(values->AddColumn(values->num_columns(), kDeleteColumn, flags)));
+    if (!series) series.emplace(holder_->table->Staging(), deletes->schema());
+    SPILE_TRY(series->Write(deletes));
+  }
+  return series->Take();
+}
+
+Result<std::vector<Part>> Matches::StageOthers(sql::Database& database,
+                                               const Context& context) const {
+  const Table& table = *holder_->table;
+  PartSeries series(table.Staging(), table.schema());
+  const auto stage = [&](const Batch& rows) -> Status {
+    std::vector<bool> kept = Test(*rows);
+    kept.flip();
+    SPILE_ASSIGN(const Batch others, KeepRows(rows, kept));
+    return series.Write(others);
+  };
+  SPILE_TRY(ReadHolder(table, {}, stage, database, context));
+  return series.Take();
+}
+
+Status Matches::Remove(bool merges, const std::optional<std::string>& position,
+                       sql::Database& database, const Context& context) const {
+  Table& table = *holder_->table;
+  if (rows_ == 0 && position == table.position()) return {};
+  Commit commit{.schema = table.schema(), .position = position};
+  if (rows_ > 0 && merges) {
+    commit.kind = Commit::Kind::kMerge;
+    commit.key = columns_;
+    commit.erases = true;
+    SPILE_ASSIGN(commit.parts, StageDeletes());
+  } else if (rows_ > 0) {
+    commit.kind = Commit::Kind::kReplace;
+    SPILE_ASSIGN(commit.parts, StageOthers(database, context));
+  }
+  const auto version = table.Write(commit, database, context);
+  if (version) return {};
+  if (version.error().kind != ErrorKind::kOutcomeUnknown) {
+    DiscardParts(*table.Staging(), commit.parts);
+  }
+  return WithContext(holder_->Describe(), version.error());
+}
+
+}  // namespace spile

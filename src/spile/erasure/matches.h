@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "spile/erasure/holder.h"
+
+namespace spile {
+
+/// The rows of one holder that an erasure removes: those that match its condition, and those that
+/// have an erased key.
+class Matches {
+ public:
+  /// `where` is not bound, and has the source's names. `holder` must outlive this object. Notes
+  /// each column that the holder lacks.
+  Matches(const Holder& holder, const Condition& where, const Context& context);
+
+  const Holder& holder() const { return *holder_; }
+
+  /// Visits the values of `key` in the rows that match the condition.
+  Status VisitKeys(const ErasedKey& key, const std::function<void(const Key&)>& visit,
+                   sql::Database& database, const Context& context) const;
+
+  /// Counts the rows, once `erased` has the keys from every holder. It must outlive this object.
+  Status Find(const ErasedKeys& erased, sql::Database& database, const Context& context);
+
+  int64_t rows() const { return rows_; }
+
+  /// Those of them that are not a history's old versions.
+  int64_t current_rows() const { return current_rows_; }
+
+  /// Commits the holder without the rows, and with `position`. Without `merges`, it is replaced.
+  Status Remove(bool merges, const std::optional<std::string>& position, sql::Database& database,
+                const Context& context) const;
+
+ private:
+  std::vector<bool> Test(const arrow::RecordBatch& rows) const;
+  Result<std::vector<Part>> StageDeletes() const;
+  Result<std::vector<Part>> StageOthers(sql::Database& database, const Context& context) const;
+
+  const Holder* holder_;
+  Condition where_;  ///< Bound to the holder.
+  const ErasedKeys* erased_ = nullptr;
+  std::vector<Names> keys_;  ///< The holder's names for each erased key.
+  Names columns_;            ///< All that decide whether a row goes.
+  std::vector<Batch> values_;  ///< The distinct values that the rows have in those.
+  int64_t rows_ = 0;
+  int64_t current_rows_ = 0;
+};
+
+}  // namespace spile
