@@ -42,9 +42,11 @@ def rewrite(stored: Path, changes: Path, folder: Path) -> Measurement:
     )
 
 
-def merge(sandbox: Sandbox, stored: Path, folder: Path) -> Measurement:
+def merge(
+    sandbox: Sandbox, stored: Path, folder: Path, write: str = "merge", runs: int = 3
+) -> Measurement:
     """Times the whole of an incremental `spile run`. The source has only the changed rows."""
-    table = {"watermark": "LastChangeDateTime", "deletes": "keep"}
+    table = {"watermark": "LastChangeDateTime", "deletes": "keep", "write": write}
     project = {
         "sources": {"s4": sandbox.source(SERVICE)},
         "jobs": {"bench": {"source": "s4", "tables": {"Lines": table}}},
@@ -59,7 +61,7 @@ def merge(sandbox: Sandbox, stored: Path, folder: Path) -> Measurement:
         if done.returncode != 0:
             raise Failure(done.stderr)
 
-    return measure([SPILE, "run", "--project", folder], prepare)
+    return measure([SPILE, "run", "--project", folder], prepare, runs)
 
 
 def digest(rows: polars.LazyFrame) -> tuple[int, ...]:

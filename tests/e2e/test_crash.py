@@ -8,6 +8,7 @@ from support.aging import age
 from support.build import BUILD
 from support.marker import files_below, leaks
 from support.masks import KEY, masked
+from support.history import check_intervals, current
 from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
 from support.truth import assert_mirrors, orders
@@ -18,13 +19,14 @@ LOADS = {
     "full": orders(columns=COLUMNS),
     "merge": orders(columns=COLUMNS, watermark="LastChangeDateTime"),
     "vectors": orders(columns=COLUMNS, watermark="LastChangeDateTime"),
+    "history": orders(columns=COLUMNS, watermark="LastChangeDateTime", write="history"),
     "changes": {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes", "columns": COLUMNS},
 }
 VECTORS = {"destinations": {"lake": {"type": "delta", "path": "lake", "deletion_vectors": True}}}
 
 
 def amounts(rows):
-    return sorted((row["SalesOrder"], row["TotalNetAmount"]) for row in rows)
+    return sorted((row["SalesOrder"], row["TotalNetAmount"]) for row in current(rows))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,11 @@ def test_every_storage_step(project, tmp_path, load, fault):
 
             trial.run()
             assert amounts(trial.read("orders")) == new, step
-            if load != "full":
+            if load == "history":
+                versions = trial.read("orders")
+                check_intervals(versions, ["SalesOrder"])
+                assert len(versions) == len(old) + 2 + 3, step
+            elif load != "full":
                 saved = [row["SalesOrder"] for row in trial.read("orders_deleted")]
                 assert sorted(saved) == sorted(gone), step
         assert step > 15

@@ -15,6 +15,7 @@ from support.destinations import kinds
 from support.feed import METHODS, PLAIN, Feed, configure, counts, output, plain
 from support.marker import files_below, leaks, word
 from support.masks import KEY, hashed, masked
+from support.history import as_of, check_intervals, current
 from support.project import Project
 from support.sandbox import Sandbox
 from support.truth import orders
@@ -25,7 +26,7 @@ ORDERS = {"SalesOrder": TEXT, "TotalNetAmount": pyarrow.decimal128(16, 3)}
 
 def on(*methods):
     """Runs a test on each destination, with those of `methods` that it offers."""
-    return _cases(lambda kind: [m for m in methods if kind.merges or m != "merge"])
+    return _cases(lambda kind: [m for m in methods if kind.merges or m in ("replace", "append")])
 
 
 def once(*others):
@@ -263,6 +264,45 @@ def test_a_new_mask_takes_a_reload_that_removes_the_old_values(feed, method, tmp
     assert (feed.project.run()["S"]["how"] == "full") == (method == "replace")
 
 
+@on("history")
+def test_a_history_shows_the_table_as_of_each_run(feed, method):
+    states = [
+        plain((1, 1, "a"), (2, 1, "b"), (3, 1, None), (4, 1, "d")),
+        plain((1, 1, "a"), (2, 2, "B"), (4, 1, "d"), (5, 2, "e")),
+        plain((1, 1, "a"), (2, 3, "b"), (3, 3, None), (4, 1, "d"), (5, 2, "e")),
+    ]
+    reports, times = [], []
+    for rows in states:
+        reports.append(counts(feed.load(PLAIN, rows, method)))
+        times.append(datetime.now(UTC))
+    assert reports == [(4, 0, 0), (1, 1, 1), (1, 1, 0)]
+    versions = feed.versions()
+    assert [row["K"] for row in versions] == [1, 2, 2, 2, 3, 3, 4, 5]
+    assert [as_of(versions, time) for time in times] == states
+    check_intervals(versions, ["K"])
+    assert versions[1]["_valid_to"] == versions[2]["_valid_from"] == versions[4]["_valid_to"]
+    assert output(feed.project, "status")[0]["rows"] == 5
+
+    # A reload writes every version again, to give them the new name.
+    assert counts(feed.load(PLAIN, states[-1], method, "--full", rename={"V": "W"})) == (0, 0, 0)
+    feed.columns = {"K": INTEGER, "N": INTEGER, "W": TEXT}
+    assert [list(row.values()) for row in feed.versions()] == [[*r.values()] for r in versions]
+
+
+@on("history")
+def test_a_merged_table_becomes_a_history(feed, method):
+    old, new = plain((1, 1, "a"), (2, 1, "b")), plain((1, 1, "a"), (2, 2, "B"))
+    feed.load(PLAIN, old, "merge")
+    between = datetime.now(UTC)
+    report = feed.load(PLAIN, new, method)
+    assert (report["how"], counts(report)) == ("incremental", (0, 1, 0))
+    versions = feed.versions()
+    assert (as_of(versions, between), current(versions), len(versions)) == (old, new, 3)
+
+    assert "lose its old versions" in feed.load(PLAIN, new, "merge", "--full", code=1)["error"]
+    assert feed.versions() == versions
+
+
 def amounts(rows):
     return sorted((row["SalesOrder"], row["TotalNetAmount"]) for row in rows)
 
@@ -293,7 +333,7 @@ def test_a_merge_follows_changes_and_deletes(project, sandbox, destination, meth
     assert amounts(stored) == amounts(sandbox.rows("A_SalesOrder"))
 
 
-@on("merge")
+@on("merge", "history")
 def test_keys_match_only_themselves(feed, method):
     names = [None, "", " ", "a", "A", "a ", "a\0", "a\u2400", "\u00e9", "e\u0301"]
     rows = plain(*[(key, 1, name) for key, name in enumerate(names)])
@@ -302,10 +342,14 @@ def test_keys_match_only_themselves(feed, method):
         rows[changed]["N"] = 2
     assert counts(feed.load(PLAIN, rows, method, key=["V"])) == (0, 3, 0)
     assert counts(feed.load(PLAIN, rows[1:], method, "--full", key=["V"])) == (0, 0, 1)
-    assert (feed.stored(), feed.stored("_deleted")) == (rows[1:], rows[:1])
+    assert feed.stored() == rows[1:]
+    if method == "history":
+        assert [row["K"] for row in feed.versions() if row["_valid_to"]] == [0, 0, 3, 6]
+    else:
+        assert feed.stored("_deleted") == rows[:1]
 
 
-@on("append", "merge")
+@on("append", "merge", "history")
 def test_columns_are_added_and_widened(feed, method):
     narrow = {"K": INTEGER, "N": INTEGER, "Sum": pyarrow.decimal128(5, 2)}
     old = [{"K": key, "N": 1, "Sum": Decimal("1.25")} for key in (1, 2)]

@@ -96,8 +96,7 @@ def test_names_that_would_become_one_stay_apart(factory):
         assert [table["object"] for table in job["tables"].values()] == names
 
 
-@pytest.mark.parametrize(("method", "reason"), [("SCD2", "SCD type 2"), ("Shred", "is Shred")])
-def test_a_copy_job_that_writes_in_another_way_is_no_append(project, tmp_path, method, reason):
+def copy_job(folder, method):
     written = {"writeBehavior": method, "upsertSettings": {"keys": ["VBELN"]}}
     own = {
         "source": {"datasetSettings": {"tableName": "LIKP"}},
@@ -105,9 +104,19 @@ def test_a_copy_job_that_writes_in_another_way_is_no_append(project, tmp_path, m
     }
     ends = {"source": {"type": "SapTable"}, "destination": {"type": "LakehouseTable"}}
     job = {"properties": {"jobMode": "Batch"} | ends, "activities": [{"properties": own}]}
-    (tmp_path / "job.json").write_text(json.dumps(job))
-    done = run_import(project, tmp_path / "job.json", code=1)
-    assert done.file == {} and reason in done.said("deliveries")
+    (folder / "job.json").write_text(json.dumps(job))
+    return folder / "job.json"
+
+
+def test_a_copy_job_that_writes_in_another_way_is_no_append(project, tmp_path):
+    done = run_import(project, copy_job(tmp_path, "Shred"), code=1)
+    assert done.file == {} and "is Shred" in done.said("deliveries")
+
+
+def test_scd2_becomes_a_history(project, tmp_path):
+    done = run_import(project, copy_job(tmp_path, "SCD2"))
+    assert done.tables == {"deliveries": {"object": "LIKP", "key": ["VBELN"], "write": "history"}}
+    assert "_valid_to IS NULL" in done.said("deliveries")
 
 
 def test_a_row_count_becomes_max_rows(factory):

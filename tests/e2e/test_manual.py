@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 import zipfile
+from datetime import UTC, datetime
 from decimal import Decimal
 from unittest.mock import MagicMock
 from urllib.parse import urlsplit
@@ -143,6 +144,24 @@ def test_tutorial(reader, project):
 
     verified, status = reader.run("spile verify")
     assert "totals agree" in verified and "2,003" in status
+
+
+@follows("history")
+def test_history(reader, project, sandbox):
+    reader.write(reader.load("object:", NO_TABLES, "jobs.sales"))
+    reader.shell("spile run")
+    before = totals(sandbox)
+    reader.swaps["2026-12-31 23:59:59+01"] = datetime.now(UTC).isoformat()
+    sandbox.change(update=[7], delete=[8])
+    _, now, then, versions = reader.run("ORDER BY _valid_from")
+    assert {currency: Decimal(total) for currency, total in rows(now)} == totals(sandbox)
+    assert {currency: Decimal(total) for currency, total in rows(then)} == before
+    assert len(rows(versions)) == 2
+
+    project.write(reader.block("models:").text, "spile.d/models.yaml")
+    report = project.run()
+    assert report["business.OrderVersions"]["inserted"] == 200
+    assert report["business.Sales"]["inserted"] == len(totals(sandbox))
 
 
 @follows("install")

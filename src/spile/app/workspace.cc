@@ -10,6 +10,12 @@ namespace {
 
 Status CheckWriteMethod(const TableJob& job) {
   if (!NeedsMerge(job.settings) || job.destination->Merges()) return {};
+  if (job.settings.write == Write::kHistory) {
+    return Fail(ErrorKind::kUsage,
+                "{} has `write: history`, which a folder of Parquet or CSV files cannot keep; give "
+                "it `write: append`, or use a Delta or database destination",
+                job.settings.name.ToString());
+  }
   return Fail(ErrorKind::kUsage,
               "{} needs a merge, which a folder of Parquet or CSV files cannot do; give it `write: "
               "append`, copy it in full each time, or use a Delta or database destination",

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/commit/schema_change.h"
 #include "spile/core/remedy.h"
 #include "spile/sql/parquet_scan.h"
@@ -18,6 +19,7 @@ Result<std::unique_ptr<PendingWrite>> PendingWrite::Plan(Load load, Table& table
   }
   const Renaming renaming =
       FollowNames(table.schema(), load.stored.sources, *load.schema, load.sources);
+  if (HistoryTable::Of(table) != nullptr) SPILE_TRY(AdaptToHistory(load, renaming));
   arrow::FieldVector fields = load.mode->Fields(*load.schema);
   for (const std::string& name : load.stored.retired) {
     fields.push_back(FindField(*renaming.schema, name));

@@ -298,14 +298,21 @@ class CopyTranslator {
     if (sink_.method == kAppend || (sink_.method == kFiles && incremental)) {
       Set("write", Yaml::Text("append"));
       context_.Note("It appends each version of a row once, however often that is read.");
-    } else if (sink_.method == kUpsert) {
+    } else if (sink_.method == kUpsert || sink_.method == kHistory) {
       Names key = sink_.key;
       for (std::string& name : key) {
         const auto mapped = std::ranges::find(columns, name, &MappedColumn::sink);
         if (mapped != columns.end()) name = mapped->source;
       }
       if (!key.empty()) Set("key", context_.WriteList("key", key));
-      Set("deletes", Yaml::Text("keep").Remark("as before; `move` follows SAP's deletes"));
+      if (sink_.method == kUpsert) {
+        Set("deletes", Yaml::Text("keep").Remark("as before; `move` follows SAP's deletes"));
+        return;
+      }
+      Set("write", Yaml::Text("history"));
+      context_.Note(
+          "Its SCD type 2 becomes a history, which begins with the first run. Valid_From and "
+          "Valid_To become _valid_from and _valid_to, and Is_Current becomes _valid_to IS NULL.");
     } else if (incremental) {
       context_.Note(
           "Changes are merged by key, so the table holds all rows, not just the last run's.");

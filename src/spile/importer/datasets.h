@@ -45,11 +45,12 @@ struct Sink {
     kReplace,
     kAppend,
     kUpsert,
+    kHistory,  ///< Fabric's SCD type 2.
   };
 
   DestinationDraft destination;
   Method method = Method::kReplace;
-  Names key;          ///< Of an upsert, by the sink's names.
+  Names key;          ///< Of an upsert or a history, by the sink's names.
   std::string table;  ///< Empty for files.
   std::string was;
   bool typed = true;  ///< False for text files.

@@ -95,20 +95,18 @@ bool EmptiesTable(std::string_view script) {
 }
 
 /// Refuses a write method that spile has no equivalent for.
-void CheckWriteMethod(const Options& sink, ActivityContext& context) {
+void CheckWriteMethod(const Options& activity, const Sink& sink, ActivityContext& context) {
   static const Names kKnown = {"",       "none",  "append",    "insert",          "bulkinsert",
                                "upsert", "merge", "overwrite", "overwriteschema", "copycommand"};
-  for (const Value& option : sink.all().items()) {
+  for (const Value& option : activity.all().items()) {
     const std::string key = Lower(option.key);
     const std::string method = Lower(Trim(option.text));
     const bool chooses = Contains(Names{"tableactionoption", "writebehavior", "writemethod"}, key);
-    if (chooses ? method.contains("scd") : key.starts_with("scd") && !option.IsBlank()) {
-      context.Refuse(
-          "It keeps history as SCD type 2, with the dates between which each version held, which "
-          "spile does not write. `write: append` keeps each version with the time of its arrival.");
-    } else if (chooses && !Contains(kKnown, method)) {
+    const bool known =
+        Contains(kKnown, method) || (method == "scd2" && sink.method == Sink::Method::kHistory);
+    if (chooses ? !known : key.starts_with("scd") && !option.IsBlank()) {
       context.Refuse("Its {} is {}, which spile does not know.", option.key,
-                     Abbreviate(context.unknowns().Show(option.text)));
+                     chooses ? Abbreviate(context.unknowns().Show(option.text)) : "set");
     }
   }
 }
@@ -131,8 +129,8 @@ void ReadTableSink(Dataset& dataset, Sink& sink, ActivityContext& context) {
             dataset.activity.all()["writeMethod"].text);
   const std::string script = dataset.activity.Text("preCopyScript");
   if (!script.empty() && !EmptiesTable(script)) context.Note("Its preCopyScript is not run.");
-  if (action.contains("upsert") || action.contains("merge")) {
-    sink.method = Sink::Method::kUpsert;
+  if (action.contains("upsert") || action.contains("merge") || action.contains("scd2")) {
+    sink.method = action.contains("scd2") ? Sink::Method::kHistory : Sink::Method::kUpsert;
     for (const Value& key : dataset.activity.Take("upsertSettings")["keys"].items()) {
       sink.key.push_back(key.text);
     }
@@ -152,7 +150,6 @@ Sink ReadSinkDataset(Dataset& dataset, ActivityContext& context) {
   const std::string type = Lower(dataset.type);
   Sink sink{.was = dataset.type.empty() ? dataset.name
                                         : Format("{} ({})", dataset.name, dataset.type)};
-  CheckWriteMethod(dataset.activity, context);
   bool translated = false;
   if (type == "parquet" || type == "delimitedtext") {
     translated = ReadFileSink(dataset, type != "parquet", sink, context);
@@ -163,6 +160,7 @@ Sink ReadSinkDataset(Dataset& dataset, ActivityContext& context) {
       translated = true;
     }
   }
+  CheckWriteMethod(dataset.activity, sink, context);
   if (translated) {
     for (const Options* rest : {&dataset.activity, &dataset.options, &dataset.service.options}) {
       context.ReportUnused(*rest);

@@ -10,6 +10,7 @@
 #include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
+#include "spile/commit/history_table.h"
 #include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
 #include "spile/core/arrow_result.h"
@@ -41,6 +42,7 @@ std::string DefinitionFingerprint(const TableSpec& table) {
   for (const JoinSpec& join : table.joins) {
     all.push_back(Record::array({join.alias, join.table, join.using_fields, join.on, join.first,
                                  join.inner, join.allow_multiply, join.allow_drop}));
+    if (join.all_versions) all.push_back("all versions");
   }
   for (const ColumnSpec& column : table.columns) {
     all.push_back(Record::array({column.name, column.value, column.type, column.allow_double}));
@@ -48,6 +50,8 @@ std::string DefinitionFingerprint(const TableSpec& table) {
   for (const Relationship& relationship : table.relationships) {
     all.push_back(Record::array({relationship.table, relationship.columns, relationship.enforce}));
   }
+  if (table.all_versions) all.push_back("from all versions");
+  if (table.writes_history) all.push_back("history");
   return Fingerprint(Dump(all));
 }
 
@@ -184,6 +188,26 @@ Status CheckStaged(const Query& query, const Load& load, const BuildRecord& reco
   return FailOnErrors(diagnostics);
 }
 
+Result<std::unique_ptr<Table>> OpenTarget(const TableName& name, const TableSpec& table,
+                                          Destination& destination, const BuildOptions& options,
+                                          const Context& context) {
+  if (table.writes_history && !destination.Merges()) {
+    return Fail(ErrorKind::kUsage,
+                "a folder of Parquet or CSV files cannot keep `write: history`; use a Delta or "
+                "database destination");
+  }
+  SPILE_ASSIGN(auto target, destination.Open(name, context));
+  SPILE_ASSIGN(const auto last, BuildRecord::FromJson(target->position()));
+  HistoryOptions history{.wanted = table.writes_history};
+  if (last) history.read_at = last->built_at;
+  SPILE_ASSIGN(target, HistoryTable::Wrap(std::move(target), history, context));
+  SPILE_TRY(target->CheckWritable());
+  // A build brings back all that a lost file held, except old versions.
+  if (table.writes_history && !options.force) SPILE_TRY(target->CheckIntact(context));
+  SPILE_TRY(target->Salvage(context));
+  return target;
+}
+
 }  // namespace
 
 std::string BuildRecord::ToJson() const {
@@ -252,9 +276,7 @@ Status CheckBuildable(Session& session, const TableSpec& table, const Context& c
 Result<Built> Build(Session& session, const TableSpec& table, Destination& destination,
                     const BuildOptions& options, const Context& context) {
   const TableName name{session.model().name, table.name};
-  SPILE_ASSIGN(const auto target, destination.Open(name, context));
-  SPILE_TRY(target->CheckWritable());
-  SPILE_TRY(target->Salvage(context));  // It keeps no history, so a build loses nothing.
+  SPILE_ASSIGN(const auto target, OpenTarget(name, table, destination, options, context));
   SPILE_ASSIGN(const std::string why, WhyBuild(session, table, *target, context));
   WarnOfAmounts(session, table, context);
   if (why.empty() && !options.force) {

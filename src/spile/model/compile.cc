@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/model/dependencies.h"
 #include "spile/model/query.h"
 
@@ -66,13 +67,22 @@ class QueryCompiler {
     source.name = *known;
     const auto schema = session_.Columns(source.name, context_);
     SPILE_TRY(context_.Check());
-    if (schema) {
-      source.schema = *schema;
-      SPILE_ASSIGN(const Input* input, session_.Source(source.name, context_));
-      source.csv = input->csv();
-    } else {
+    if (!schema) {
       AddUnreadable(location, source.name, schema.error());
+      return {};
     }
+    if (join != nullptr ? join->all_versions : table_.all_versions) {
+      const auto all = session_.AllVersionsOf(source.name, context_);
+      if (!all) {
+        diagnostics_.Add(location, "source", all.error().message,
+                         "give it `write: history` and run it, or remove `versions: all`");
+        return {};
+      }
+      source.name = *all;
+    }
+    SPILE_ASSIGN(source.schema, session_.Columns(source.name, context_));
+    SPILE_ASSIGN(const Input* input, session_.Source(source.name, context_));
+    source.csv = input->csv();
     return {};
   }
 
@@ -119,6 +129,7 @@ class QueryCompiler {
     }
     if (owner == nullptr) fix += Format(R"(; as text, it is written "'{}'")", Abbreviate(name));
     if (const auto near = Nearest(name, fields)) fix = Format("did you mean {}?", *near);
+    if (Contains(kValidityColumns, Lower(name))) fix = "read a history with `versions: all`";
     if (fields.size() == 1 && fields[0].find_first_of(",;|\t") != std::string::npos) {
       fix = Format(
           "it was read as the one column '{}'; set the input's `delimiter`, and any row "
@@ -277,6 +288,9 @@ class QueryCompiler {
     if (Named(table_.columns, spec.name) != &spec) {
       named = Fail(ErrorKind::kUsage, "another column has this name, in some letter case");
     }
+    if (table_.writes_history && Contains(kValidityColumns, Lower(spec.name))) {
+      named = Fail(ErrorKind::kUsage, "`write: history` adds a column of this name");
+    }
     if (!named) diagnostics_.Add(spec, "definition", named.error().message, "rename the column");
     const auto type = spec.type.empty() ? Type() : ParseType(spec.type);
     if (!type) diagnostics_.Add(spec, "definition", type.error().message, "correct `type`");
@@ -292,6 +306,10 @@ class QueryCompiler {
     if (table_.columns.empty()) {
       diagnostics_.Add(table_, "definition", "the table has no columns",
                        "add some under `columns`");
+    }
+    if (table_.writes_history && table_.key.empty()) {
+      diagnostics_.Add(table_, "key", "`write: history` needs a key, to tell a row's versions",
+                       "name the columns that tell its rows apart under `key`");
     }
     for (const std::string& name : table_.key) {
       if (Named(table_.columns, name) != nullptr) continue;

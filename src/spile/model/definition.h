@@ -30,6 +30,7 @@ struct JoinSpec {
   bool allow_multiply = false;
   bool allow_drop = false;
   std::string place;
+  bool all_versions = false;  ///< Of a history. Otherwise only its current rows are read.
 };
 
 /// Says that `columns`, unless one is null, hold the key of another table of the model.
@@ -52,7 +53,9 @@ struct TableSpec {
   std::vector<ColumnSpec> columns;
   std::vector<Relationship> relationships;
   std::string place;
-  std::string alias;  ///< The key `as`. Usually empty.
+  std::string alias;          ///< The key `as`. Usually empty.
+  bool all_versions = false;  ///< As in `JoinSpec`, for `from`.
+  bool writes_history = false;
 };
 
 struct Definition {

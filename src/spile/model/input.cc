@@ -6,6 +6,7 @@
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
 
+#include "spile/commit/history_table.h"
 #include "spile/sql/parquet_scan.h"
 
 namespace spile::model {
@@ -20,7 +21,7 @@ std::string MasksIn(const std::string& position) {
 
 class StoredTable final : public Input {
  public:
-  StoredTable(std::unique_ptr<Table> table, std::string_view origin)
+  StoredTable(std::shared_ptr<Table> table, std::string_view origin)
       : table_(std::move(table)), origin_(origin) {}
 
   InputVersion version() const override {
@@ -40,8 +41,15 @@ class StoredTable final : public Input {
     return table_->Relation({.columns = columns}, database, context);
   }
 
+  std::shared_ptr<Input> AllVersions() const override {
+    const HistoryTable* const history = HistoryTable::Of(*table_);
+    if (history == nullptr) return nullptr;
+    return std::make_shared<StoredTable>(std::shared_ptr<Table>(table_, &history->versions()),
+                                         origin_);
+  }
+
  private:
-  std::unique_ptr<Table> table_;
+  std::shared_ptr<Table> table_;
   std::string origin_;
 };
 
@@ -196,7 +204,9 @@ std::string Fingerprint(std::string_view text) {
   return Format("{:016x}", hash);
 }
 
-std::shared_ptr<Input> TableInput(std::unique_ptr<Table> table, std::string_view origin) {
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, std::string_view origin,
+                                          const Context& context) {
+  SPILE_ASSIGN(table, HistoryTable::Wrap(std::move(table), {}, context));
   return std::make_shared<StoredTable>(std::move(table), origin);
 }
 

@@ -79,12 +79,17 @@ class Input {
   /// Null unless the rows come from CSV files. `Columns` comes first.
   virtual const CsvInput* csv() const { return nullptr; }
 
+  /// Every version of a history's rows, with their times. Null for any other input.
+  virtual std::shared_ptr<Input> AllVersions() const { return nullptr; }
+
   /// Fails if the rows are no longer those of `version`.
   virtual Status CheckUnchanged() { return {}; }
 };
 
-/// `table` must exist. `origin` changes if another table takes its place.
-std::shared_ptr<Input> TableInput(std::unique_ptr<Table> table, std::string_view origin);
+/// `table` must exist. Of a history, the input has the current rows. `origin` changes if another
+/// table takes its place.
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, std::string_view origin,
+                                          const Context& context);
 
 /// One entry of a model's `inputs`.
 struct FileSettings {

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
@@ -13,11 +14,38 @@
 namespace spile::model {
 namespace {
 
+/// Rows that stand in for a history of the model, as if all were its first versions.
+class FirstVersions final : public Input {
+ public:
+  FirstVersions(std::string rows, const arrow::Schema& schema)
+      : rows_(std::move(rows)), fields_(schema.fields()) {
+    for (const std::string& name : kValidityColumns) {
+      fields_.push_back(arrow::field(name, TimestampType()));
+    }
+  }
+
+  InputVersion version() const override { return {}; }
+
+  Result<Schema> Columns(sql::Database& /*database*/, const Context& /*context*/) override {
+    return arrow::schema(fields_);
+  }
+
+  Result<std::string> Relation(const Names& /*columns*/, sql::Database& /*database*/,
+                               const Context& /*context*/) override {
+    return Format("(SELECT *, make_timestamptz(0) AS {}, NULL::TIMESTAMPTZ AS {} FROM {})",
+                  kValidFromColumn, kValidToColumn, rows_);
+  }
+
+ private:
+  std::string rows_;
+  arrow::FieldVector fields_;
+};
+
 /// A table of the model that is held in the session's database.
 class Materialized final : public Input {
  public:
-  Materialized(sql::Database& database, Schema schema)
-      : rows_(database), schema_(std::move(schema)) {}
+  Materialized(sql::Database& database, const Query& query)
+      : rows_(database), schema_(query.schema()), is_history_(query.table().writes_history) {}
 
   sql::TemporaryTable& rows() { return rows_; }
 
@@ -32,9 +60,14 @@ class Materialized final : public Input {
     return rows_.name();
   }
 
+  std::shared_ptr<Input> AllVersions() const override {
+    return is_history_ ? std::make_shared<FirstVersions>(rows_.name(), *schema_) : nullptr;
+  }
+
  private:
   sql::TemporaryTable rows_;
   Schema schema_;
+  bool is_history_;
 };
 
 /// Removes and reports the columns that DuckDB fails to compute.
@@ -94,10 +127,10 @@ class Inspection {
       return kept.rows().Fill(query.Select(), context_);
     };
     if (query.columns().empty()) return "";
-    auto kept = std::make_shared<Materialized>(session_.database(), query.schema());
+    auto kept = std::make_shared<Materialized>(session_.database(), query);
     if (const Status filled = fill(*kept); !filled) {
       SPILE_TRY(RemoveFailing(query, filled.error(), diagnostics));
-      kept = std::make_shared<Materialized>(session_.database(), query.schema());
+      kept = std::make_shared<Materialized>(session_.database(), query);
       if (query.columns().empty() || !fill(*kept)) return "";
     }
     session_.Substitute(NameOf(query.table()), kept);

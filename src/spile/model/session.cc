@@ -54,6 +54,17 @@ Result<Schema> Session::Columns(const std::string& name, const Context& context)
   return input->Columns(*database_, context);
 }
 
+Result<std::string> Session::AllVersionsOf(const std::string& name, const Context& context) {
+  SPILE_ASSIGN(const Input* const input, Source(name, context));
+  std::string other = name + " (all versions)";
+  if (opened_.contains(other)) return other;
+  auto versions = input->AllVersions();
+  if (!versions)
+    return Fail(ErrorKind::kUsage, "{} is no history, so it has no old versions", name);
+  Substitute(other, std::move(versions));
+  return other;
+}
+
 const Provenance& Session::ProvenanceOf(const std::string& name, const Context& context) {
   if (!provenances_.contains(name)) {
     provenances_[name] =

@@ -45,6 +45,9 @@ class Session {
   Result<Input*> Source(const std::string& name, const Context& context);
   Result<Schema> Columns(const std::string& name, const Context& context);
 
+  /// The name under which the other methods give every version of a history.
+  Result<std::string> AllVersionsOf(const std::string& name, const Context& context);
+
   /// Lasts as long as the session.
   const Provenance& ProvenanceOf(const std::string& name, const Context& context);
 

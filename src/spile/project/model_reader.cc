@@ -42,6 +42,13 @@ settings::Key& AddAllow(KeyList& keys, const std::map<std::string, bool*>& flags
   return key;
 }
 
+void AddVersions(KeyList& keys, bool& all) {
+  keys.Choice("versions", all, {"current", "all"})
+      .Help(
+          "If that source is a history: its `current` rows, or `all` versions, with `_valid_from` "
+          "and `_valid_to`.");
+}
+
 void CheckName(const Node& node, Reader& reader) {
   if (!node.key.empty() && SanitizeName(node.key) == node.key) return;
   reader.Reject(node,
@@ -111,6 +118,7 @@ KeyList ColumnKeys(model::ColumnSpec& column) {
 KeyList JoinKeys(model::JoinSpec& join) {
   KeyList keys;
   AddText(keys, "table", join.table).Required().Help("`JOB.TABLE`, `MODEL.TABLE` or an input.");
+  AddVersions(keys, join.all_versions);
   keys.List("using", join.using_fields)
       .Help(
           "Fields that must be equal. Each is compared with the first earlier source that has it.");
@@ -144,6 +152,7 @@ KeyList ModelTableKeys(model::TableSpec& table) {
       .Help("The primary source: `JOB.TABLE`, `MODEL.TABLE` or an input.");
   AddText(keys, "as", table.alias)
       .Help("What expressions call the primary source. By default the last part of its name.");
+  AddVersions(keys, table.all_versions);
   AddSpecs(keys, "joins", table.joins, "join", JoinKeys)
       .Help("More sources, each under the name that expressions call it by.");
   AddText(keys, "where", table.where).Help("A SQL condition.");
@@ -152,6 +161,8 @@ KeyList ModelTableKeys(model::TableSpec& table) {
           "Gives one row for each combination of the columns that are no aggregates, such as "
           "`sum(...)`.");
   keys.List("key", table.key).Help("Columns that are never null and tell the rows apart.");
+  keys.Choice("write", table.writes_history, {"replace", "history"})
+      .Help("`history` keeps every version of each row. It needs a `key`.");
   AddSpecs(keys, "columns", table.columns, "column", ColumnKeys)
       .As(settings::ValueType::kText)
       .Help("For each column a field or SQL expression, or a map with `value`.");

@@ -40,10 +40,11 @@ Node JoinNode(const model::JoinSpec& join) {
   Names allowed;
   if (join.allow_multiply) allowed.emplace_back("multiply");
   if (join.allow_drop) allowed.emplace_back("drop");
-  return Sparse(join.alias,
-                {TextNode("table", join.table), ListNode("using", join.using_fields),
-                 TextNode("on", join.on), TextNode("first", join.first),
-                 TextNode("type", join.inner ? "inner" : ""), ListNode("allow", allowed)});
+  return Sparse(
+      join.alias,
+      {TextNode("table", join.table), ListNode("using", join.using_fields), TextNode("on", join.on),
+       TextNode("first", join.first), TextNode("type", join.inner ? "inner" : ""),
+       TextNode("versions", join.all_versions ? "all" : ""), ListNode("allow", allowed)});
 }
 
 Node RelationshipNode(const model::Relationship& relationship) {
@@ -54,13 +55,14 @@ Node RelationshipNode(const model::Relationship& relationship) {
 }
 
 Node TableNode(const model::TableSpec& table) {
-  return Sparse(
-      table.name,
-      {TextNode("description", table.description), TextNode("from", table.from),
-       TextNode("as", table.alias), MapOf("joins", table.joins, JoinNode),
-       TextNode("where", table.where), TextNode("aggregate", table.aggregate ? "true" : ""),
-       ListNode("key", table.key), MapOf("columns", table.columns, ColumnNode),
-       MapOf("relationships", table.relationships, RelationshipNode)});
+  return Sparse(table.name,
+                {TextNode("description", table.description), TextNode("from", table.from),
+                 TextNode("as", table.alias), TextNode("versions", table.all_versions ? "all" : ""),
+                 MapOf("joins", table.joins, JoinNode), TextNode("where", table.where),
+                 TextNode("aggregate", table.aggregate ? "true" : ""), ListNode("key", table.key),
+                 TextNode("write", table.writes_history ? "history" : ""),
+                 MapOf("columns", table.columns, ColumnNode),
+                 MapOf("relationships", table.relationships, RelationshipNode)});
 }
 
 Yaml YamlOf(const Node& node) {

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/table/open_table.h"
 #include "spile/table/position.h"
 
 namespace spile {
@@ -14,7 +15,7 @@ Result<StoredChildren> StoredChildren::Open(const TableJob& job, const Projectio
   SPILE_ASSIGN(const auto position, Position::FromJson(parent.position()));
   for (const ChildTable& child : children) {
     if (position && position->children.contains(child.name.table)) {
-      SPILE_ASSIGN(auto stored, job.destination->Open(child.name, context));
+      SPILE_ASSIGN(auto stored, OpenCurrent(job, child.name, std::nullopt, context));
       opened.children_.push_back({child, std::move(stored)});
     } else {
       context.progress->Note(

@@ -16,6 +16,7 @@
 #include "spile/strategy/chooser.h"
 #include "spile/table/drift.h"
 #include "spile/table/lost_files.h"
+#include "spile/table/open_table.h"
 #include "spile/table/recipe.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
@@ -328,7 +329,7 @@ Result<Verification> VerifyTable(const TableJob& job, const VerifyOptions& optio
   if (options.repair) {
     SPILE_ASSIGN(lock, LockTable(job));
   }
-  SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
+  SPILE_ASSIGN(const auto table, OpenCurrent(job, context));
   if (!table->version()) {
     return Fail(ErrorKind::kNotFound, Remedy::kRun, "it has not been copied yet; copy it first");
   }

@@ -10,8 +10,13 @@ Status CheckMode(const TableSettings& settings, const Projection& projection) {
   const std::string& name = projection.description().name;
   const Capabilities& capabilities = projection.capabilities();
   const StrategyKind* const strategy = &ChooseStrategy(settings);
-  const bool merges = settings.write == Write::kMerge;
+  const bool merges = settings.write != Write::kAppend;
   const bool keyless = projection.key().empty();
+  if (keyless && settings.write == Write::kHistory) {
+    return Fail(
+        ErrorKind::kUsage,
+        "{} has no key, by which `write: history` could tell a row's versions; name a `key`", name);
+  }
   if (keyless && strategy->keeps_position && (merges || !strategy->subscribes)) {
     return Fail(ErrorKind::kUsage, "{} has no key, so it allows only `mode: full`; or name a `key`",
                 name);
@@ -58,8 +63,8 @@ const StrategyKind& ChooseStrategy(const TableSettings& settings) {
 }
 
 bool NeedsMerge(const TableSettings& settings) {
-  return settings.write == Write::kMerge &&
-         (ChooseStrategy(settings).keeps_position || settings.deletes == Deletes::kKeep);
+  return settings.write != Write::kAppend &&
+         (ChooseStrategy(settings).keeps_position || settings.HoldsOldValues());
 }
 
 bool WritesLog(const TableSettings& settings, const Projection& projection) {

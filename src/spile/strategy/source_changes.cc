@@ -34,7 +34,7 @@ class ChangeFeed final : public SyncStrategy {
   }
 
   Status Advance(const Table& /*table*/, const Staged& staged, Position& next) const override {
-    if (job_.settings.write == Write::kMerge) next.deletes_checked_at = next.read_at;
+    if (job_.settings.write != Write::kAppend) next.deletes_checked_at = next.read_at;
     return StoreToken(staged, next);
   }
 

@@ -4,6 +4,7 @@
 #include "spile/strategy/chooser.h"
 #include "spile/sync/saved_load.h"
 #include "spile/sync/upkeep.h"
+#include "spile/table/open_table.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 
@@ -40,7 +41,7 @@ void AddCoverage(const TableSettings& settings, const Coverage& coverage, Micros
 }  // namespace
 
 Result<TableState> ShowPosition(const TableJob& job, const Context& context) {
-  SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
+  SPILE_ASSIGN(const auto table, OpenCurrent(job, context));
   SPILE_ASSIGN(const auto stored, Position::FromJson(table->position()));
   const Position position = stored.value_or(Position{});
   TableState state{.version = table->version(),
@@ -66,7 +67,7 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
   const TableSettings& settings = job.settings;
   if (Trim(value).empty()) return Fail(ErrorKind::kUsage, "the position is empty");
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const auto table, job.destination->Open(settings.name, context));
+  SPILE_ASSIGN(const auto table, OpenCurrent(job, context));
   const StrategyKind& kind = ChooseStrategy(settings);
   if (!table->Adopt() && !kind.keeps_position) {
     return Fail(ErrorKind::kUsage, "a table in `mode: full` has no position; give it a watermark");
@@ -93,7 +94,7 @@ Status SetPosition(const TableJob& job, const std::string& value, const Context&
 
 Status ResetPosition(const TableJob& job, const Context& context) {
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
-  SPILE_ASSIGN(const auto table, job.destination->Open(job.settings.name, context));
+  SPILE_ASSIGN(const auto table, OpenCurrent(job, context));
   Position position =
       Position::FromJson(table->position()).value_or(std::nullopt).value_or(Position{});
   const bool subscribed =

@@ -4,6 +4,7 @@
 #include "spile/strategy/chooser.h"
 #include "spile/sync/mask_change.h"
 #include "spile/table/lost_files.h"
+#include "spile/table/open_table.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
 #include "spile/table/erasure_record.h"
@@ -63,7 +64,7 @@ Result<const WriteMode*> ChooseWriteMode(const PreparedRun& run, const Drift& dr
 Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, const Context& context,
                             const std::shared_ptr<SourceObject>& open) {
   PreparedRun run{job, options, ChooseStrategy(job.settings)};
-  SPILE_ASSIGN(run.table, job.destination->Open(job.settings.name, context));
+  SPILE_ASSIGN(run.table, OpenCurrent(job, context));
   SPILE_TRY(run.table->CheckWritable());
   SPILE_TRY(CheckOrSalvage(job, options, run.kind.keeps_position, *run.table, context));
   SPILE_ASSIGN(const auto stored, Position::FromJson(run.table->position()));

@@ -1,5 +1,6 @@
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/commit/schema_change.h"
 #include "spile/core/remedy.h"
 #include "spile/sync/prepare.h"
@@ -65,7 +66,7 @@ Result<Names> DecideChildren(PreparedRun& run) {
 
 Status CheckDrift(const Drift& drift, PreparedRun& run) {
   if (drift.changes.empty()) return {};
-  const bool history = run.job.settings.KeepsHistory();
+  const bool history = run.job.settings.HoldsOldValues();
   if (history && !drift.conflicts.empty()) {
     return Fail(ErrorKind::kData,
                 "{}, and a reload cannot bring the rows that it keeps into line; undo that, or "
@@ -84,7 +85,7 @@ Status CheckDrift(const Drift& drift, PreparedRun& run) {
 /// the source has lost, once the user has agreed.
 Schema WithRetired(const Renaming& renaming, const PreparedRun& run) {
   Schema incoming = run.projection.StoredSchema();
-  if (!run.job.settings.KeepsHistory()) return incoming;
+  if (!run.job.settings.HoldsOldValues()) return incoming;
   const Names agreed = renaming.NewNames(run.position.retired);
   arrow::FieldVector fields = incoming->fields();
   for (const auto& field : renaming.schema->fields()) {
@@ -96,7 +97,7 @@ Schema WithRetired(const Renaming& renaming, const PreparedRun& run) {
 
 Status AcceptLoss(const Drift& drift, const std::string& loss, PreparedRun& run) {
   const bool replaced = !run.kind.keeps_position && !drift.before.KeepsHistory();
-  if (run.job.settings.KeepsHistory() || !(run.options.full || replaced)) {
+  if (run.job.settings.HoldsOldValues() || !(run.options.full || replaced)) {
     return Fail(ErrorKind::kData, run.options.full ? Remedy::kNone : Remedy::kReload,
                 "{}, so the table would lose stored values; keep the old shape with `columns` or "
                 "`types`, or {}",
@@ -123,7 +124,7 @@ Result<bool> CompareColumns(const Drift& drift, const Names& added_to_children, 
   added.append_range(back);
   added.append_range(added_to_children);
   if (!added.empty()) AddColumns(added, run);
-  if (run.job.settings.KeepsHistory()) {
+  if (run.job.settings.HoldsOldValues()) {
     run.stored.retired =
         Except(renaming.schema->field_names(), run.projection.StoredSchema()->field_names());
   }
@@ -157,13 +158,17 @@ Result<bool> DecideShape(const Drift& drift, PreparedRun& run) {
   bool reshaped = false;
   if (run.table->version()) {
     SPILE_TRY(CheckDrift(drift, run));
+    const HistoryTable* const history = HistoryTable::Of(*run.table);
+    if (history != nullptr && !history->dated() && history->rows() > 0) {
+      run.schema_changes.emplace_back("becomes a history, with its rows as the first versions");
+    }
     SPILE_ASSIGN(reshaped, CompareColumns(drift, added_to_children, run));
   }
   position.retired = run.stored.retired;
   position.settings = SettingsAfter(drift, run);
   // A merge would keep the wider of two types, whatever `types` says.
   const bool retyped = run.extent.whole && position.settings->types != drift.before.types;
-  return !run.job.settings.KeepsHistory() && (reshaped || retyped || !drift.changes.empty());
+  return !run.job.settings.HoldsOldValues() && (reshaped || retyped || !drift.changes.empty());
 }
 
 }  // namespace spile

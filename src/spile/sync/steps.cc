@@ -35,7 +35,7 @@ std::vector<std::unique_ptr<Reconciler>> ChooseReconcilers(const PreparedRun& ru
 
 /// Whether `max_rows` ended the read of a table that then holds only what was read.
 bool ReplacesWithTrial(const PreparedRun& run, const Staged& staged) {
-  return staged.cut && !run.job.settings.KeepsHistory();
+  return staged.cut && !run.job.settings.HoldsOldValues();
 }
 
 std::string TrialEnded(const Staged& staged) {
@@ -93,7 +93,7 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
     next.cut_at = plan.max_rows;
     next.deletes_checked_at = next.swept_at = std::nullopt;
   }
-  if (staged.cut && run.job.settings.KeepsHistory() && run.table->rows() > 0) {
+  if (staged.cut && run.job.settings.HoldsOldValues() && run.table->rows() > 0) {
     // The rows that the trial did not reach still lack their values of new columns.
     const Names filled = Except(run.table->schema()->field_names(), run.stored.unfilled);
     next.awaiting_backfill = Except(run.projection.TableSchema()->field_names(), filled);
@@ -128,7 +128,9 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
             .feed = run.changes || serial,
             .sources = state.next.settings->sources,
             .stored = run.stored,
-            .deletes = run.job.settings.deletes,
+            .deletes = state.staged.cut && run.job.settings.write == Write::kHistory
+                           ? Deletes::kKeep
+                           : run.job.settings.deletes,
             .max_delete = MaxDeleteOf(run.job.settings, run.projection.description()),
             .allow_mass_delete = run.options.allow_mass_delete,
             .position = state.next.ToJson()};

@@ -5,8 +5,10 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/commit/pending_write.h"
 #include "spile/core/credentials.h"
+#include "spile/table/open_table.h"
 #include "spile/table/position.h"
 
 namespace spile {
@@ -65,9 +67,9 @@ std::string ListOf(const TableName& parent) { return "a list of " + parent.ToStr
 
 /// `parents` are the staged rows that count, deletes included.
 Status CommitChild(const TableJob& job, const ChildTable& child, const Load& parent_load,
-                   const std::string& parents, bool replaces, sql::Database& database,
-                   const Context& context) {
-  SPILE_ASSIGN(const auto table, job.destination->Open(child.name, context));
+                   const std::string& parents, bool replaces, std::optional<Micros> time,
+                   sql::Database& database, const Context& context) {
+  SPILE_ASSIGN(const auto table, OpenCurrent(job, child.name, time, context));
   const bool nameless = table->position() == "";
   if (parent_load.whole) SPILE_TRY(table->Salvage(context));
   SPILE_TRY(Position::FromJson(table->position()));
@@ -155,8 +157,11 @@ Status CommitChildren(const TableJob& job, const Projection& projection, const L
   SPILE_ASSIGN(const std::string latest, rows.Latest(staged, load.key, repeated));
   const bool replaces =
       !load.mode->Merges() || parent.rows() == 0 || (load.whole && load.deletes != Deletes::kKeep);
+  HistoryTable* const history = HistoryTable::Of(parent);
+  const auto time = history != nullptr ? std::optional(history->NextTime(context)) : std::nullopt;
   for (const ChildTable& child : children) {
-    const Status committed = CommitChild(job, child, load, latest, replaces, database, context);
+    const Status committed =
+        CommitChild(job, child, load, latest, replaces, time, database, context);
     if (!committed) return WithContext(child.name.ToString(), committed.error());
   }
   return {};

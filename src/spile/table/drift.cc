@@ -92,7 +92,7 @@ void CompareSources(const TableJob& job, const Projection& projection, const Pos
   if (!rekeyed.empty() && !position.children.empty()) {
     drift.conflicts.push_back(rekeyed + ", by which its child tables name their parents");
   }
-  if (!job.settings.KeepsHistory()) return;
+  if (!job.settings.HoldsOldValues()) return;
   drift.changes.push_back(WhyOtherSystem(old, now));
   drift.changes.push_back(DescribeChange("object", old.object, now.object));
 }
@@ -138,7 +138,7 @@ Result<Drift> FindDrift(const TableJob& job, const Projection& projection, const
     drift.changes.emplace_back(
         "it holds every version of its rows, as `write: append` does, but no longer has that "
         "setting");
-    if (now.keeps_deleted) drift.conflicts.push_back(drift.changes.back());
+    if (job.settings.HoldsOldValues()) drift.conflicts.push_back(drift.changes.back());
   }
   CompareNames(now, *incoming, drift);
   CompareTypes(now, *incoming, drift);

@@ -75,7 +75,7 @@ Status CheckOrSalvage(const TableJob& job, const RunOptions& options, bool keeps
   const TableCheck intact = [&](const Table& one) { return one.CheckIntact(context); };
   const auto position = Position::FromJson(table.position()).value_or(std::nullopt);
   const bool asked = options.full || (keeps_position && position && position->bookmarks.empty());
-  const bool replaced = !keeps_position && !settings.KeepsHistory();
+  const bool replaced = !keeps_position && !settings.HoldsOldValues();
   if (!asked && !replaced) {
     SPILE_TRY(CheckChildrenKeptUp(destination, settings.name, table, context));
     return CheckFamily(destination, settings.name, table, intact, context);

@@ -94,6 +94,7 @@ std::string Position::ToJson() const {
   if (former_masks) json["former_masks"] = *former_masks;
   if (erasures > 0) json["erased"] = {{"erasures", erasures}, {"in_source", erased_in_source}};
   if (behind) json["behind"] = true;
+  if (!history_record.empty()) json["history"] = Json::parse(history_record);
   if (!children.empty()) json["children"] = children;
   for (const auto& [name, amount] : amounts) {
     json["amounts"][name] = {amount.currency_table, amount.currency_field, amount.decimals};
@@ -138,6 +139,7 @@ Result<std::optional<Position>> Position::FromJson(const std::optional<std::stri
       json["erased"].at("erasures").get_to(position.erasures);
       json["erased"].at("in_source").get_to(position.erased_in_source);
     }
+    if (json.contains("history")) position.history_record = json["history"].dump();
     if (json.contains("children")) json["children"].get_to(position.children);
     const Json amounts = json.value("amounts", Json::object());
     for (const auto& [name, amount] : amounts.items()) {

@@ -88,6 +88,9 @@ struct Position {
   int64_t erasures = 0;  ///< How many there were. Unless none, their record must be read.
   int64_t erased_in_source = 0;  ///< How many erased rows the source had when it was last counted.
 
+  /// A `HistoryRecord` as JSON, which is only passed on. Empty unless a history is read as stored.
+  std::string history_record;
+
   std::string ToJson() const;
 
   /// Nothing for a table that spile has not written.

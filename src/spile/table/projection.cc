@@ -7,6 +7,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
 #include "spile/core/column_builder.h"
 #include "spile/table/erased_keys.h"
 
@@ -64,6 +65,7 @@ Result<Names> KeptColumns(const TableSettings& settings, const Description& desc
 Status CheckNames(const TableSettings& settings, const Projection& projection) {
   std::set<std::string> taken = {kRescuedColumn, kDeleteColumn};
   if (settings.write == Write::kAppend) taken.insert(kLoadedAtColumn);
+  if (settings.write == Write::kHistory) taken.insert_range(kValidityColumns);
   for (const std::string& column : projection.columns) {
     const std::string name = projection.NameOf(column);
     if (taken.insert(Lower(name)).second) continue;

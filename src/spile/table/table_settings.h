@@ -18,7 +18,7 @@ namespace spile {
 
 /// Only `strategy/chooser.cc` and `strategy/mode_rules.cc` act on it. Saved plans hold its number.
 enum class Mode { kFull, kIncremental, kChanges };
-enum class Write { kMerge, kAppend };
+enum class Write { kMerge, kAppend, kHistory };
 
 struct TableSettings;
 class ChangeLogs;
@@ -121,12 +121,15 @@ struct TableSettings {
         .Help(
             "How far back each incremental run reads again; for date columns, from the day "
             "before.");
-    keys.Choice("write", write, {"merge", "append"})
-        .Help("`merge` by key, or `append`, which keeps every version of a row and drops none.");
+    keys.Choice("write", write, {"merge", "append", "history"})
+        .Help(
+            "`merge` by key. `append` keeps every version of a row and drops none. `history` keeps "
+            "every version with the times between which it held, and follows deletes.");
     keys.Choice("deletes", deletes, {"move", "remove", "keep"})
         .Help(
             "For a table with a key and `write: merge`. `move` saves each vanished row, with "
-            "`_deleted_at`, in `TABLE_deleted`; `remove` saves nothing; `keep` never looks.");
+            "`_deleted_at`, in `TABLE_deleted`; `remove` saves nothing; `keep` never looks. "
+            "In a history, the first two close the row's version.");
     keys.List("key", object.key).Help("By default the source's. `[]` means that there is none.");
     keys.Custom("columns", columns, ReadColumns)
         .As(settings::ValueType::kNames)
@@ -177,6 +180,9 @@ struct TableSettings {
 
   /// Whether the table holds rows that the source no longer has.
   bool KeepsHistory() const { return write == Write::kAppend || deletes == Deletes::kKeep; }
+
+  /// Whether it holds values that no reload could bring back, so that its columns must last.
+  bool HoldsOldValues() const { return KeepsHistory() || write == Write::kHistory; }
 };
 
 /// A table with both of its ends.

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pyarrow
 from pyarrow import types
+from support.history import TIMES, current
 from support.odata_server import edmx, page
 
 _EDM = {
@@ -29,6 +30,7 @@ METHODS = {
     "replace": {},
     "append": {"watermark": "N", "write": "append"},
     "merge": {"watermark": "N"},
+    "history": {"watermark": "N", "write": "history"},
 }
 
 
@@ -82,6 +84,7 @@ class Feed:
         self.table = table
         self.columns = {}
         self.source = {}  # More settings of the source.
+        self.is_history = False
 
     def offer(self, columns, rows, method="replace", **settings):
         """`columns` maps names to Arrow types. K is the key, and `rows` are in its order."""
@@ -96,6 +99,7 @@ class Feed:
         self.columns = columns
         tiny = {name: "tinyint" for name in columns if columns[name] == pyarrow.int8()}
         table = {"object": "S"} | METHODS[method] | ({"types": tiny} if tiny else {}) | settings
+        self.is_history = table.get("write") == "history"
         source = {"type": "odata", "url": self.service.url, "user": "u", "password": "s3cret"}
         configure(self.project, source | self.source, self.destination, {self.table: table})
 
@@ -105,9 +109,18 @@ class Feed:
         return self.project.run(*options, code=code)[self.table]
 
     def stored(self, suffix=""):
-        """The rows as another program reads them, in the order of K and N."""
-        rows = self.destination.read(self.table + suffix, self.columns)
+        """The current rows as another program reads them, in the order of K and N."""
+        if self.is_history and not suffix:
+            rows = current(self.versions())
+        else:
+            rows = self.destination.read(self.table + suffix, self.columns)
         return sorted(rows, key=lambda row: (row["K"], row.get("N")))
+
+    def versions(self, **more_columns):
+        """All rows of a history with their times, in the order of K and time."""
+        times = dict.fromkeys(TIMES, pyarrow.timestamp("us", "UTC"))
+        rows = self.destination.read(self.table, self.columns | more_columns | times)
+        return sorted(rows, key=lambda row: (row["K"], row["_valid_from"]))
 
 
 def configure(project, source, destination, tables):

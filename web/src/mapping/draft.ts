@@ -31,6 +31,7 @@ interface TableKeys {
   joins?: Record<string, JoinKeys>;
   where?: string;
   aggregate?: string;
+  write?: string;
   key?: Names;
   columns?: Record<string, string | ColumnKeys>;
   relationships?: Record<string, RelationshipKeys>;

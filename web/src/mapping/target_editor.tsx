@@ -59,13 +59,21 @@ export function TargetEditor({ model, target, others, editable, change, onRemove
       Remove table
     </Button>
   );
-  const aggregate = (
-    <Checkbox
-      checked={target.aggregate === "true"}
-      onChange={(on) => change({ aggregate: on ? "true" : undefined })}
-    >
-      Aggregate
-    </Checkbox>
+  const options = (
+    <>
+      <Checkbox
+        checked={target.aggregate === "true"}
+        onChange={(on) => change({ aggregate: on ? "true" : undefined })}
+      >
+        Aggregate
+      </Checkbox>
+      <Checkbox
+        checked={target.write === "history"}
+        onChange={(on) => change({ write: on ? "history" : undefined })}
+      >
+        Keep a history
+      </Checkbox>
+    </>
   );
 
   return (
@@ -74,7 +82,7 @@ export function TargetEditor({ model, target, others, editable, change, onRemove
         <Card title={target.name} note={<Verdict check={check} />} actions={remove}>
           <Source problems={problems} target={target} change={change} />
         </Card>
-        <Card title="Columns" actions={aggregate}>
+        <Card title="Columns" actions={options}>
           <Columns model={model} target={target} problems={problems} change={change} />
         </Card>
       </fieldset>

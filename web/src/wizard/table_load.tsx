@@ -65,18 +65,21 @@ function DeletesField({ described: { table, description }, change }: Props) {
   );
 }
 
+const HISTORY = ["history", "Keep a history (SCD 2)"] as const;
+
 function WriteFields(props: Props) {
   const { described, canMerge, change } = props;
   const { table, description } = described;
   const { write = "merge", key = description?.key ?? [] } = table.keys;
+  const merge = ["merge", "Merge by key"] as const;
   const append = ["append", "Append every version"] as const;
   return (
     <>
       <SelectField
         label="Write"
         value={write}
-        options={canMerge ? [["merge", "Merge by key"], append] : [append]}
-        fault={write === "merge" && !canMerge ? "This destination cannot merge." : undefined}
+        options={canMerge ? [merge, append, HISTORY] : [append]}
+        fault={write !== "append" && !canMerge ? "This destination cannot merge." : undefined}
         onChange={(how) => change({ write: how === "merge" ? undefined : how, deletes: undefined })}
       />
       {write === "merge" && <DeletesField {...props} />}
@@ -99,6 +102,7 @@ export function TableLoad(props: Props) {
   const mode = modeOf(table.keys);
   const { key = description?.key ?? [], write } = table.keys;
   const mergesByKey = canMerge && key.length > 0 && write !== "append";
+  const keepsHistory = canMerge && write === "history";
   const byWatermark = !description?.metered;
   const advice = description?.advice;
   const followsAdvice = mode === advice?.settings.mode && !table.keys.watermark;
@@ -115,7 +119,7 @@ export function TableLoad(props: Props) {
     change({
       mode: picked === "full" ? undefined : picked,
       watermark: undefined,
-      write: picked === "full" || canMerge ? undefined : "append",
+      write: keepsHistory ? write : picked === "full" || canMerge ? undefined : "append",
       deletes: canMerge ? table.keys.deletes : undefined,
       overlap: undefined,
       max_rows: undefined,
@@ -141,7 +145,17 @@ export function TableLoad(props: Props) {
           />
         )}
         {mode !== "full" && <WriteFields {...props} />}
-        {mode === "full" && mergesByKey && <DeletesField {...props} />}
+        {mode === "full" && mergesByKey && (
+          <SelectField
+            label="Write"
+            value={keepsHistory ? "history" : "merge"}
+            options={[["merge", "Replace"], HISTORY]}
+            onChange={(how) =>
+              change({ write: how === "merge" ? undefined : how, deletes: undefined })
+            }
+          />
+        )}
+        {mode === "full" && mergesByKey && !keepsHistory && <DeletesField {...props} />}
       </div>
     </section>
   );

@@ -30,7 +30,8 @@ OpenedInput OpenFiles(const model::FileSettings& settings, const Context& contex
   // Its owner may have made it anew, up to the same version.
   const auto commit = storage->Stat(Format("_delta_log/{:020}.json", *version));
   return model::TableInput(
-      std::move(table), Format("{} {}", settings.store.path, commit.value_or(FileInfo()).modified));
+      std::move(table), Format("{} {}", settings.store.path, commit.value_or(FileInfo()).modified),
+      context);
 }
 
 OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std::string& name,
@@ -44,7 +45,8 @@ OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std:
   const TableName stored = ParseTableName(name);
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(stored));
   SPILE_ASSIGN(auto table, destination->Open(stored, context));
-  if (table->version()) return model::TableInput(std::move(table), destination->Identity());
+  if (table->version())
+    return model::TableInput(std::move(table), destination->Identity(), context);
   return Fail(ErrorKind::kNotFound, "it has not been {} yet",
               project.Section("models").Child(stored.job) != nullptr ? "built" : "copied");
 }

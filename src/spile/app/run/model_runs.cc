@@ -4,6 +4,7 @@
 #include <map>
 
 #include "spile/app/run/history.h"
+#include "spile/commit/history_table.h"
 #include "spile/limits/memory.h"
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
@@ -131,8 +132,9 @@ Result<SyncReport> BuildTable(ModelSessions& sessions, const TableName& table,
   SPILE_ASSIGN(const model::Built built,
                Build(place.session, place.table, *place.destination, options, context));
   return SyncReport{.how = built.unchanged ? kUnchanged : kBuilt,
-                    .read = built.applied.inserted,
+                    .read = built.applied.inserted + built.applied.updated,
                     .inserted = built.applied.inserted,
+                    .updated = built.applied.updated,
                     .deleted = built.applied.deleted,
                     .version = built.applied.version};
 }
@@ -248,7 +250,8 @@ Result<TableJob> ModelJob(Workspace& workspace, const TableName& table) {
 Result<TableState> ModelState(Workspace& workspace, const TableName& table,
                               const Context& context) {
   SPILE_ASSIGN(const TableJob job, ModelJob(workspace, table));
-  SPILE_ASSIGN(const auto stored, job.destination->Open(table, context));
+  SPILE_ASSIGN(auto stored, job.destination->Open(table, context));
+  SPILE_ASSIGN(stored, HistoryTable::Wrap(std::move(stored), {}, context));
   SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(stored->position()));
   TableState state{.version = stored->version(), .rows = stored->rows()};
   state.advice = UpkeepAdvice(job, *stored, context);

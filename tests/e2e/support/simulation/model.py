@@ -6,6 +6,8 @@ from datetime import UTC, datetime, time
 from decimal import Decimal
 from itertools import pairwise
 
+from support.history import as_of, check_intervals, current, latest_time
+
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _TYPES = {"bigint": int, "string": str, "decimal(25,5)": Decimal}
 
@@ -35,19 +37,23 @@ class Copy:
         self.names = {}  # The table's name for each of the source's columns.
         self.stored, self.saved = [], []
         self.appended = False
+        self.past = []  # Of a history: the time of each commit, and its current rows by key.
 
     def is_unchanged(self):
-        return _bag(self._read("")) == _bag(self.stored)
+        return _bag(current(self._read(""))) == _bag(self.stored)
 
-    def judge(self, table, truth, current, settled):
+    def judge(self, table, truth, is_current, settled):
         """Checks the table after a commit, and takes it as the next run's start.
 
-        `current` tells the orders that must be as in `truth`. `settled` tells those of which no
+        `is_current` tells the orders that must be as in `truth`. `settled` tells those of which no
         other state can have been read since the last commit.
         """
         copied = table.columns(truth[0])
-        stored, saved = self._read(""), self._read("_deleted")
+        versions, saved = self._read(""), self._read("_deleted")
+        stored = current(versions)
         names = self._names_after(table, copied)
+        if table.is_history:
+            self._judge_past(table, versions, names)
         extra = {"_rescued", "_loaded_at"} if table.appends else {"_rescued"}
         if stored and not table.object.is_feed:
             assert stored[0].keys() == {*names.values(), *extra}
@@ -70,10 +76,12 @@ class Copy:
                 self._judge_versions(old, new, row, settled(key[place]), table.object.is_feed)
             else:
                 assert len(new) <= 1, new
-            if current(key[place]) and row:
+            if is_current(key[place]) and row:
                 assert new and _values(new[-1], copied) == row, (new, row)
             if table.deletes == "keep":
-                self._judge_kept(old, new, row, settled(key[place]) and not table.object.is_feed)
+                # A new version has no values of retired columns.
+                kept = [] if table.is_history and row else old
+                self._judge_kept(kept, new, row, settled(key[place]) and not table.object.is_feed)
             elif table.deletes and settled(key[place]) and not row:
                 # No source dates a delete, so a sweep that paused may have passed its key.
                 assert not new, new
@@ -84,7 +92,7 @@ class Copy:
         renames = table.settings["rename"] or {}
         names = {column: renames.get(column, column).lower() for column in copied}
         taken = set(names.values())
-        for column, name in self.names.items() if table.deletes in (None, "keep") else []:
+        for column, name in self.names.items() if table.holds_old_values else []:
             while column not in names and name in taken:
                 name += "_old"
                 while name in self.names.values():
@@ -112,6 +120,16 @@ class Copy:
         if settled and not from_feed:
             same = row is None or (old and all(row.get(c, v) == v for c, v in old[-1].items()))
             assert len(new) - len(old) <= (0 if same else 1), (old, new)
+
+    def _judge_past(self, table, versions, names):
+        """Each earlier commit was held against the source, and must still show as of its time."""
+        check_intervals(versions, [names[column] for column in table.object.key])
+        for moment, then in self.past:
+            now = self._by_key(table, as_of(versions, moment), names)
+            assert now.keys() == then.keys(), moment
+            for key, [was] in then.items():
+                assert all(now[key][0][c] == v for c, v in was.items() if v is not None), was
+        self.past.append((latest_time(versions), self._by_key(table, current(versions), names)))
 
     @staticmethod
     def _judge_kept(old, new, row, settled):

@@ -71,7 +71,7 @@ class Object:
         longer_key = [[*self.key, self.constant]] if self.constant and not self.is_feed else []
         choices = {
             "watermark": [None] if self.is_feed else [*self.watermarks * 2, None, None],
-            "write": [None, None, "append"] if self.can_append else [None],
+            "write": [None, None, "history", "append" if self.can_append else None],
             "deletes": [None, None, "remove", "keep"],
             "types": [None, None, None, *retypes],
             "rename": [
@@ -146,7 +146,17 @@ class Table:
         return self.settings["write"] == "append"
 
     @property
+    def is_history(self):
+        return self.settings["write"] == "history"
+
+    @property
+    def holds_old_values(self):
+        return self.is_history or self.deletes in (None, "keep")
+
+    @property
     def deletes(self):
+        if self.is_history and self.settings["deletes"] != "keep":
+            return "remove"
         return None if self.appends else self.settings["deletes"] or "move"
 
     @property
@@ -235,7 +245,7 @@ class Scenario:
             may_be_text = self.amounts_as_text and amount not in (settings["where"] or "")
             if settings["types"] == {amount: "string"} and not may_be_text:
                 settings["types"] = None
-            if not merges and not (table.replaces and table.deletes != "keep"):
+            if not merges and (table.holds_old_values or not table.replaces):
                 settings["write"] = "append"
 
     def jobs(self):

@@ -68,7 +68,8 @@ class World:
         for table in self.scenario.tables:
             if table.name in errors:
                 assert _ASKS_FOR_NEW_TABLE.search(errors[table.name]), errors
-                assert table.deletes in (None, "keep") or not self.destination.merges, errors
+                lasting = table.holds_old_values or self._copy(table.name).past
+                assert lasting or not self.destination.merges, errors
                 table.name += "x"
         if errors:
             assert self._run("--full") == {}

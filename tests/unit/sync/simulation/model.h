@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "sync/simulation/past.h"
 #include "sync/simulation/scenario.h"
 
 // What a table must hold after a commit, given what it held before and what the source holds.
@@ -19,6 +20,7 @@ struct Contents {
   Names columns;
   Rows rows;
   Rows deleted;
+  Rows versions;  ///< Of a history, whose `rows` are the current ones without their times.
 };
 
 /// What a commit promises, by the number of an order.
@@ -62,6 +64,7 @@ class Model {
     contents_ = {};
     names_.clear();
     stored_.clear();
+    past_ = {};
   }
 
   /// The source's rows that belong in the table.
@@ -138,7 +141,18 @@ class Model {
     Require(promise.allows_mass_delete || !IsMassDelete(lost, std::ssize(contents_.rows)),
             "{} of {} rows were deleted unasked", lost, contents_.rows.size());
     CheckDeleted(contents.deleted, before, promise);
+    JudgeHistory(contents.versions);
     contents_ = std::move(contents);
+  }
+
+  /// Requires that a history still shows all that it has shown, each as of its time.
+  void JudgeHistory(const Rows& versions) {
+    Past::Versions by_key;
+    for (const Row& stored : versions) {
+      Row row = FromStored(stored);
+      by_key[IdOf(row)].push_back(Past::VersionOf(stored, row));
+    }
+    if (scenario_.writes_history()) past_.Judge(std::move(by_key));
   }
 
  private:
@@ -217,7 +231,7 @@ class Model {
       return std::ranges::any_of(map, [&](const auto& entry) { return entry.second == name; });
     };
     for (auto [column, name] : names_) {
-      if (names.contains(column) || !scenario_.table.KeepsHistory()) continue;
+      if (names.contains(column) || !scenario_.table.HoldsOldValues()) continue;
       if (uses(names, name)) {
         while (uses(names, name) || uses(names_, name)) name += "_old";
       }
@@ -298,7 +312,7 @@ class Model {
     if (one.wanted == nullptr && one.settled && !scenario_.follows_feed()) {
       one.Require(one.now == one.old, "a kept row has changed");
     }
-    if (one.old.empty()) return;
+    if (one.old.empty() || scenario_.writes_history()) return;
     Names retired;
     for (const auto& [column, name] : names_) {
       if (!Contains(one.copied, column)) retired.push_back(column);
@@ -308,7 +322,8 @@ class Model {
 
   void CheckDeleted(const Rows& deleted, const Versions& before, const Promise& promise) const {
     Require(deleted.size() >= contents_.deleted.size(), "_deleted has lost rows");
-    const bool moves = !scenario_.appends() && scenario_.table.deletes == Deletes::kMove;
+    const bool moves =
+        scenario_.table.write == Write::kMerge && scenario_.table.deletes == Deletes::kMove;
     if (!moves) return;
     const Versions saved = ByKey(deleted);
     for (const auto& [id, old] : before) {
@@ -326,6 +341,7 @@ class Model {
   Contents contents_;
   std::map<std::string, std::string> names_;  ///< The table's name for each source column.
   Versions stored_;
+  Past past_;
 };
 
 }  // namespace spile::simulation

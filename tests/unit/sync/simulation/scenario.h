@@ -34,6 +34,7 @@ class Scenario {
   bool follows_cursor() const { return costs_quota() && !reloads(); }
   bool follows_counter() const { return watermark_ == "Counter"; }
   bool appends() const { return table.write == Write::kAppend; }
+  bool writes_history() const { return table.write == Write::kHistory; }
 
   /// Draws one setting again, or changes the source's columns.
   void Edit() {
@@ -146,7 +147,9 @@ class Scenario {
     const std::string text = of_items_ ? "Material" : "Customer";
     if (setting == 0) DrawStrategy();
     if (setting == 1) DrawWhere();
-    if (setting == 2) table.write = dice_.Percent(25) ? Write::kAppend : Write::kMerge;
+    if (setting == 2) {
+      table.write = dice_.Pick({Write::kMerge, Write::kMerge, Write::kAppend, Write::kHistory});
+    }
     if (setting == 3) {
       deletes_ = dice_.Pick({Deletes::kMove, Deletes::kMove, Deletes::kRemove, Deletes::kKeep});
     }
@@ -185,6 +188,7 @@ class Scenario {
     for (const auto& [name, type] : table.object.types)
       more.push_back(name + " " + TypeName(*type));
     for (const auto& [from, to] : table.rename) more.push_back(from + " as " + to);
+    if (writes_history()) more.emplace_back("history");
     const char* const deletes = deletes_ == Deletes::kKeep   ? "keep"
                                 : deletes_ == Deletes::kMove ? "move"
                                                              : "remove";

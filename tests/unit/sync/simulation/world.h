@@ -54,7 +54,11 @@ class World {
     Upheaval(dice_, story_, company_, scenario_, model_,
              {[&](const RunOptions& options, Trouble& trouble) { return Sync(options, trouble); },
               [&] { return Must(ShowPosition(Job(), Quiet())); },
-              [&] { return Read(scenario_.table.name, nullptr); }})
+              [&] {
+                Contents contents = ReadContents();
+                model_.JudgeHistory(contents.versions);
+                return std::move(contents.rows);
+              }})
         .Play();
   }
 
@@ -123,7 +127,7 @@ class World {
       }
       Require(edited_ && error.kind == ErrorKind::kData, "only an edit is a reason to fail");
       if (!std::exchange(options.full, true)) continue;
-      Require(scenario_.table.KeepsHistory() &&
+      Require((scenario_.table.HoldsOldValues() || error.message.contains("it is a history")) &&
                   (error.message.contains("new table") || error.message.contains("another name")),
               "--full should have mended that");
       scenario_.table.name.table += "x";
@@ -271,12 +275,25 @@ class World {
   void Judge(const Promise& promise, bool green) {
     const auto version = Open(scenario_.table.name)->version();
     if (std::exchange(version_, version) == version && !green) return;
-    Contents contents;
-    contents.rows = Read(scenario_.table.name, &contents.columns);
+    Contents contents = ReadContents();
     contents.deleted = Read(scenario_.table.name.Deleted(), nullptr);
     const Contents& old = model_.contents();
     if (!green && contents.columns == old.columns && contents.rows == old.rows) return;
     model_.Judge(std::move(contents), promise);
+  }
+
+  Contents ReadContents() const {
+    Contents contents;
+    contents.rows = Read(scenario_.table.name, &contents.columns);
+    if (std::erase(contents.columns, "_valid_from") + std::erase(contents.columns, "_valid_to") ==
+        0) {
+      return contents;
+    }
+    contents.versions = contents.rows;
+    std::erase_if(contents.rows, [](const Row& row) { return row.contains("_valid_to"); });
+    for (Row& row : contents.rows) row.erase("_valid_from");
+    std::ranges::sort(contents.rows);
+    return contents;
   }
 
   std::unique_ptr<Table> Open(const TableName& name) const {
