@@ -1,6 +1,7 @@
 // Loaded into spile with LD_PRELOAD, this spoils the STORAGE_FAULT_AT-th call that changes a file.
 // STORAGE_FAULT says how: "kill" ends the process before it, "fail" fails it, "fill" fails it and
 // every later write as a full disk does, and "lose" carries it out but reports a failure.
+// "trace", at step 0, spoils none and prints each.
 
 #include <atomic>
 #include <cerrno>
@@ -22,6 +23,7 @@ auto Step(std::string_view name, const Function& call) -> decltype(call()) {
   static const std::string_view fault = std::getenv("STORAGE_FAULT");
   static const long at = std::strtol(std::getenv("STORAGE_FAULT_AT"), nullptr, 10);
   const long step = ++steps;
+  if (fault == "trace") std::fprintf(stderr, "storage call %s\n", name.data());
   const bool full = fault == "fill" && step > at && (name == "write" || name == "mkdir");
   if (step != at && !full) return call();
   std::fprintf(stderr, "storage fault in %.*s\n", static_cast<int>(name.size()), name.data());

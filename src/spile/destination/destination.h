@@ -81,6 +81,10 @@ class Table {
   virtual Schema schema() const = 0;
   virtual int64_t rows() const = 0;
 
+  /// An opaque text that changes whenever rows or schema do, but not with the position alone, nor
+  /// with the table's place. It may be long.
+  virtual std::string Revision() const = 0;
+
   /// Empty, and so of no format, if one was stored and has been lost.
   virtual std::optional<std::string> position() const = 0;
 

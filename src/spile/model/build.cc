@@ -260,7 +260,8 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
   Names changed;
   for (const auto& [name, version] : now.inputs) {
     const auto old = last->inputs.find(name);
-    if (old == last->inputs.end() || old->second != version) changed.push_back(name);
+    if (old == last->inputs.end() || old->second.fingerprint != version.fingerprint)
+      changed.push_back(name);
   }
   if (!changed.empty()) return Join(changed, ", ") + " changed";
   if (last->inputs.size() != now.inputs.size()) return "one of its inputs is gone";

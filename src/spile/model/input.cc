@@ -21,13 +21,12 @@ std::string MasksIn(const std::string& position) {
 
 class StoredTable final : public Input {
  public:
-  StoredTable(std::shared_ptr<Table> table, std::string_view origin)
-      : table_(std::move(table)), origin_(origin) {}
+  explicit StoredTable(std::shared_ptr<Table> table) : table_(std::move(table)) {}
 
   InputVersion version() const override {
     return {
         table_->version(),
-        Fingerprint(Format("{} {} {}", origin_, table_->rows(), table_->position().value_or(""))),
+        Fingerprint(table_->Revision()),
         MasksIn(table_->position().value_or(""))};
   }
 
@@ -50,7 +49,6 @@ class StoredTable final : public Input {
 
  private:
   std::shared_ptr<Table> table_;
-  std::string origin_;
 };
 
 /// Spark and similar engines leave such files beside the data. A folder like `_x=1` is a partition.
@@ -62,7 +60,9 @@ bool IsHiddenFile(std::string_view path) {
 
 class PlainFiles final : public Input {
  public:
-  explicit PlainFiles(FileSettings settings) : settings_(std::move(settings)) {
+  PlainFiles(FileSettings settings, const std::string& project_folder)
+      : settings_(std::move(settings)), place_(settings_.store.path) {
+    if (place_.starts_with(project_folder + "/")) place_.erase(0, project_folder.size() + 1);
     // Such files may be overwritten, so copies of them cannot be kept.
     settings_.store.cache_folder += "/inputs-" + RandomUuid();
   }
@@ -92,7 +92,7 @@ class PlainFiles final : public Input {
 
   Status CheckUnchanged() override {
     SPILE_ASSIGN(const auto now, List());
-    if (VersionOf(now) == version()) return {};
+    if (VersionOf(now).fingerprint == version().fingerprint) return {};
     return Fail(ErrorKind::kTryLater, "{} changed while it was read; run again",
                 settings_.store.path);
   }
@@ -150,7 +150,7 @@ class PlainFiles final : public Input {
   InputVersion VersionOf(const std::vector<FileInfo>& files) const {
     // Parquet's text is fixed, since tables have recorded its fingerprint.
     std::string text =
-        Format("{} {}", settings_.store.path,
+        Format("{} {}", place_,
                settings_.kind == FileSettings::Kind::kCsv ? settings_.csv.ToString() : " utf-8 ");
     for (const FileInfo& file : files) {
       text += Format("\n{} {} {}", file.path, file.bytes, file.modified);
@@ -189,6 +189,7 @@ class PlainFiles final : public Input {
   }
 
   FileSettings settings_;
+  std::string place_;                 ///< The path, relative to the project if it lies in there.
   std::shared_ptr<Storage> storage_;  ///< Of the folder above, where there is one.
   std::string name_;
   std::vector<FileInfo> files_;
@@ -204,14 +205,15 @@ std::string Fingerprint(std::string_view text) {
   return Format("{:016x}", hash);
 }
 
-Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, std::string_view origin,
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table,
                                           const Context& context) {
   SPILE_ASSIGN(table, HistoryTable::Wrap(std::move(table), {}, context));
-  return std::make_shared<StoredTable>(std::move(table), origin);
+  return std::make_shared<StoredTable>(std::move(table));
 }
 
-Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings) {
-  auto files = std::make_shared<PlainFiles>(settings);
+Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings,
+                                         const std::string& project_folder) {
+  auto files = std::make_shared<PlainFiles>(settings, project_folder);
   SPILE_TRY(files->Find());
   return files;
 }

@@ -54,11 +54,9 @@ class CsvInput {
 };
 
 struct InputVersion {
-  std::optional<int64_t> number;  ///< A table's. Plain files have none.
-  std::string fingerprint;        ///< Tells apart even two tables with the same number.
+  std::optional<int64_t> number;  ///< A table's, for users to see. Plain files have none.
+  std::string fingerprint;        ///< Changes whenever the rows do.
   std::string masks;              ///< Changes whenever the masks behind its values do.
-
-  bool operator==(const InputVersion&) const = default;
 };
 
 /// A short, stable digest.
@@ -86,9 +84,8 @@ class Input {
   virtual Status CheckUnchanged() { return {}; }
 };
 
-/// `table` must exist. Of a history, the input has the current rows. `origin` changes if another
-/// table takes its place.
-Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, std::string_view origin,
+/// `table` must exist. Of a history, the input has the current rows.
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table,
                                           const Context& context);
 
 /// One entry of a model's `inputs`.
@@ -100,8 +97,9 @@ struct FileSettings {
   CsvSettings csv;
 };
 
-/// Parquet or CSV files.
-Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings);
+/// Parquet or CSV files. Those in `project_folder` keep their version when it is moved.
+Result<std::shared_ptr<Input>> FileInput(const FileSettings& settings,
+                                         const std::string& project_folder);
 
 /// Where the columns of one of a model's sources come from.
 struct Provenance {

@@ -52,6 +52,7 @@ std::string ReadPlan::ToJson() const {
   json["columns"] = columns;
   if (max_rows) json["max_rows"] = *max_rows;
   if (digest_rows > 0) json["digest_rows"] = digest_rows;
+  if (checksums) json["checksums"] = true;
   if (mass_delete) json["mass_delete"] = true;
   if (changes) {
     json["changes"] = {
@@ -89,6 +90,7 @@ std::optional<ReadPlan> ReadPlan::FromJson(const std::string& text) {
     json.at("columns").get_to(plan.columns);
     plan.max_rows = Optional<int64_t>(json.value("max_rows", Json()));
     plan.digest_rows = json.value("digest_rows", int64_t{0});
+    plan.checksums = json.value("checksums", false);
     plan.mass_delete = json.value("mass_delete", false);
     for (const Json& stored : json.at("selections")) {
       PlannedQuery& planned = plan.queries.emplace_back(ConditionFromJson(stored.at("condition")),
@@ -130,7 +132,7 @@ std::vector<SliceTask> SliceTasks(const Projection& projection, const ReadPlan& 
   for (const Slice& slice : slices) {
     tasks.push_back({Format("{}-{}of{}", index, tasks.size() + 1, slices.size()), query, slice,
                      planned.count.has_value(), plan.max_rows, plan.digest_rows,
-                     planned.known_digest});
+                     planned.known_digest, plan.checksums});
   }
   return tasks;
 }
@@ -163,6 +165,7 @@ Status PlanQueries(const Projection& projection, std::span<PlannedQuery> queries
       wanted *= (rows + round - 1) / round;
     }
     query.changes = changes;
+    query.sample = std::move(planned.sample);
     SPILE_ASSIGN(planned.slices,
                  projection.object->Plan(query, rows, static_cast<int>(wanted), own));
     return {};

@@ -15,6 +15,7 @@ struct PlannedQuery {
   std::vector<Slice> slices;
   KeyRange range;
   std::optional<RowDigest> known_digest;  ///< Of the range, which then is one slice.
+  KeySample sample;                       ///< As in `Query`. Not saved.
 
   Query QueryOf(const Projection& projection) const;
 };
@@ -31,6 +32,8 @@ struct ReadPlan {
   std::optional<int64_t> max_rows;  ///< Ends the read of its one query early.
   int64_t digest_rows = 0;          ///< As in `ReadOptions`.
   bool mass_delete = false;         ///< The mass-delete guard has stopped its commit.
+  bool checksums = false;           ///< Asks for `Staged::checksum`.
+  bool idle = false;  ///< The table is known to be current. Such a plan is never saved.
 
   /// Whether it is one step of a load, and others follow.
   bool HasMore() const { return changes && queries.back().slices.back().more; }

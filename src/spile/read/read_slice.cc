@@ -47,6 +47,7 @@ class SliceReader {
     progress_ = manifest_.progress;
     progress_.shortfalls = shortfalls;
     if (restarts) progress_.dropped = progress_.erased = 0;
+    if (task_.checksums && manifest_.parts.empty()) progress_.checksum = Checksum();
     // Rows of several passes are not the rows of any one digest.
     if (restarts && task_.digest_rows > 0) progress_.blocks.emplace();
     if (shortfalls > 0) progress_.blocks.reset();
@@ -63,6 +64,7 @@ class SliceReader {
       }
       RecordDigests(page);
       SPILE_ASSIGN(const Batch rows, Accept(page.rows));
+      if (progress_.checksum) progress_.checksum->Add(*rows);
       progress_.checkpoint = page.checkpoint;
       advanced_ = true;
       SPILE_TRY(writer.Push(rows, progress_));

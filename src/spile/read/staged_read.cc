@@ -1,6 +1,7 @@
 #include "spile/read/staged_read.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "spile/core/allocator.h"
 #include "spile/core/credentials.h"
@@ -46,6 +47,18 @@ QueryOutcome OutcomeOf(const Works& works) {
   return outcome;
 }
 
+/// Nothing unless every slice has one.
+std::optional<Checksum> ChecksumOf(const std::vector<Works>& queries) {
+  Checksum total;
+  for (const Work& work : queries | std::views::join) {
+    const std::optional<Checksum>& checksum = work.manifest.progress.checksum;
+    if (!checksum) return std::nullopt;
+    total.rows += checksum->rows;
+    total.sum += checksum->sum;
+  }
+  return total;
+}
+
 class StagedRead {
  public:
   StagedRead(const Projection& projection, ReadPlan plan, const Stage& stage, int connections)
@@ -87,6 +100,7 @@ class StagedRead {
         dropped += manifest.progress.dropped - manifest.progress.erased;
       }
     }
+    if (plan_.checksums) staged.checksum = ChecksumOf(queries);
     staged.cut = staged.rows == plan_.max_rows;
     if (dropped > 0 && !may_repeat && projection_.object->CanPushDownExactly(projection_.where)) {
       context.progress->Note(
@@ -191,11 +205,13 @@ Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const St
 }
 
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,
-                        const std::string& definition, int connections, const Context& context) {
+                        const std::string& definition, int connections, const Context& context,
+                        KeySample sample) {
   SPILE_ASSIGN(std::optional<ReadPlan> plan, SavedPlan(stage));
   if (!plan || !Conceals(plan->definition, definition)) {
     SPILE_TRY(stage.Discard());
     plan = {.definition = Conceal(definition), .queries = std::vector<PlannedQuery>(1)};
+    plan->queries.front().sample = std::move(sample);
     SPILE_TRY(PlanQueries(projection, plan->queries, std::nullopt, connections, context));
     SPILE_TRY(stage.SavePlan(plan->ToJson()));
   }

@@ -25,6 +25,7 @@ struct Staged {
   bool cut = false;                     ///< By the plan's `max_rows`, so the source may have more.
   bool unique = true;                   ///< False if a key may stand twice.
   std::optional<std::string> position;  ///< Of a feed.
+  std::optional<Checksum> checksum;     ///< Of all parts, if the plan asks for it.
   std::vector<QueryOutcome> queries;
   int64_t erased = 0;  ///< Rows that the source sent, and that an erasure keeps out.
 };
@@ -36,6 +37,7 @@ Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const St
 
 /// Stages every row of a projection, carrying on from what `stage` holds of the same `definition`.
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,
-                        const std::string& definition, int connections, const Context& context);
+                        const std::string& definition, int connections, const Context& context,
+                        KeySample sample = {});
 
 }  // namespace spile

@@ -53,23 +53,39 @@ Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corr
   return now != theirs ? kSettled : kUnsettled;
 }
 
-Status CorrectFromSweep(const StagedTable& table, const Staged& swept, const Stage& stage,
-                        Corrections& corrections, const Context& context) {
-  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
-  std::string theirs = Format("(FROM {} LIMIT 0)", keys->all());
+/// A source that cannot count ranges would otherwise send each key twice: to plan, and to read.
+Result<KeySample> SampleFor(const StagedTable& table, const TableKeys& keys,
+                            const Context& context) {
+  constexpr int64_t kMinStep = 100;
+  constexpr int64_t kMaxKeys = 100'000;
+  const Capabilities& source = table.projection.capabilities();
+  KeySample sample{.step = std::max(kMinStep, table.table.rows() / kMaxKeys)};
+  if (!source.reads_ranges || source.key_ranges) return sample;
+  const std::string names = sql::Identifiers(keys.names());
+  SPILE_ASSIGN(sample.keys,
+               table.database.Rows(Format("FROM {0} QUALIFY row_number() OVER (ORDER BY {1}) % {2} "
+                                          "= 0 ORDER BY {1}",
+                                          keys.all(), names, sample.step),
+                                   context));
+  return sample;
+}
+
+Status CorrectFromSweep(const StagedTable& table, const TableKeys& keys, const Staged& swept,
+                        const Stage& stage, Corrections& corrections, const Context& context) {
+  std::string theirs = Format("(FROM {} LIMIT 0)", keys.all());
   if (!swept.parts.empty()) {
     SPILE_ASSIGN(theirs, PartsRelation(*stage.parts(), swept.parts));
   }
-  const std::string gone = keys->Without(keys->all(), theirs);
+  const std::string gone = keys.Without(keys.all(), theirs);
   // If the paging may pass over a row, a lookup must confirm each delete.
   SPILE_ASSIGN(const auto doubtful,
-               swept.gapless ? std::vector<Key>() : keys->First(gone, table.MaxLookups() + 1));
+               swept.gapless ? std::vector<Key>() : keys.First(gone, table.MaxLookups() + 1));
   if (!swept.gapless && std::ssize(doubtful) <= table.MaxLookups()) {
     SPILE_TRY(corrections.Refetch(doubtful, context));
   } else {
     SPILE_TRY(corrections.Delete(table.database, "FROM " + gone, context));
   }
-  SPILE_ASSIGN(const auto missing, keys->First(keys->Without(theirs, keys->all()), kMaxRefetched));
+  SPILE_ASSIGN(const auto missing, keys.First(keys.Without(theirs, keys.all()), kMaxRefetched));
   SPILE_TRY(corrections.Refetch(missing, context));
   if (std::ssize(missing) == kMaxRefetched) {
     context.progress->Note(
@@ -125,11 +141,13 @@ Status SweepKeys(const StagedTable& table, Corrections& corrections, Position& n
                  const Context& context) {
   // A sweep that was cut short carries on while its load does, so it is as old as that.
   const Stage stage = ScratchStage(table.job, "sweeps");
+  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
+  SPILE_ASSIGN(KeySample sample, SampleFor(table, *keys, context));
   const auto swept = StageAll(table.projection.Narrowed(), stage, Digest(table.plan.outcome),
-                              table.job.source->Connections(), context);
+                              table.job.source->Connections(), context, std::move(sample));
   if (!swept && swept.error().kind != ErrorKind::kData) return std::unexpected(swept.error());
-  const Status corrected = swept.and_then([&](const Staged& keys) {
-    return CorrectFromSweep(table, keys, stage, corrections, context);
+  const Status corrected = swept.and_then([&](const Staged& theirs) {
+    return CorrectFromSweep(table, *keys, theirs, stage, corrections, context);
   });
   SPILE_TRY(stage.Discard());
   if (swept) next.erased_in_source = swept->erased;

@@ -111,6 +111,12 @@ struct Changes {
   bool stepwise = false;          ///< The plan may cover only a first step: see `Slice::more`.
 };
 
+/// Every `step`th key of an earlier copy of some rows, in order.
+struct KeySample {
+  std::vector<Key> keys;
+  int64_t step = 0;
+};
+
 struct Query {
   Names columns;    ///< Must include the key.
   Condition where;  ///< Bound. The source runs what it can of it; readers check every row.
@@ -118,6 +124,7 @@ struct Query {
   std::vector<Ordering> order;
   std::optional<int64_t> limit;  ///< How many rows the reader expects to want; only a hint.
   std::optional<Changes> changes;
+  KeySample sample;  ///< May spare `Plan` from asking for keys; only a hint.
 };
 
 /// A share of a query that can be read alone, on any machine.
@@ -201,6 +208,18 @@ class SourceObject {
 
   /// How many distinct rows `Read` would yield now; nothing if the source cannot tell.
   virtual Result<std::optional<int64_t>> Count(const Query& query, const Context& context) = 0;
+
+  /// The count as the source gives it, without the further requests that would show a cap on it.
+  virtual Result<std::optional<int64_t>> ClaimedCount(const Query& query, const Context& context) {
+    return Count(query, context);
+  }
+
+  /// All rows of a query as one page, mostly in one request. Null if there are more than
+  /// `max_rows`, or if one page cannot be shown to hold them all. Does not test for a cap.
+  virtual Result<Batch> ReadFew(const Query& /*query*/, int64_t /*max_rows*/,
+                                const Context& /*context*/) {
+    return Batch();
+  }
 
   /// Nothing unless reads cost quota. Spends no job.
   virtual Result<std::optional<Cost>> Estimate(const Query& /*query*/, const Context& /*context*/) {

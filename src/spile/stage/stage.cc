@@ -32,6 +32,7 @@ std::string ManifestText(const Manifest& manifest) {
                {"position", manifest.progress.position},
                {"parts", manifest.parts}});
   if (manifest.progress.erased > 0) json["erased"] = manifest.progress.erased;
+  if (manifest.progress.checksum) json["checksum"] = *manifest.progress.checksum;
   if (manifest.progress.blocks) json["blocks"] = *manifest.progress.blocks;
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -57,6 +58,7 @@ Result<Manifest> Stage::Peek(std::string_view slice) const try {
   Manifest manifest{json.at("parts"), json};
   if (!json.at("position").is_null()) manifest.progress.position = json["position"];
   manifest.progress.erased = json.value("erased", int64_t{0});
+  if (json.contains("checksum")) manifest.progress.checksum = json["checksum"].get<Checksum>();
   if (json.contains("blocks")) manifest.progress.blocks.emplace();
   for (const Json& block : json.value("blocks", Json::array())) {
     manifest.progress.blocks->push_back(

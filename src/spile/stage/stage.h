@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "spile/core/cell.h"
+#include "spile/stage/checksum.h"
 #include "spile/stage/part.h"
 
 namespace spile {
@@ -29,6 +30,8 @@ struct SliceProgress {
   bool gapless = true;
   int64_t at_least = 0;
   std::optional<std::string> position;
+
+  std::optional<Checksum> checksum;  ///< Of the staged rows, if one was asked for.
 
   /// Covers every row that was read, or is nothing.
   std::optional<std::vector<DigestedBlock>> blocks;

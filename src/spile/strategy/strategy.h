@@ -28,6 +28,12 @@ struct ReadRequest {
   std::string description;
 };
 
+/// Conditions that together match all that a run would read.
+struct Watch {
+  std::vector<Condition> changed;
+  std::vector<Condition> unmarked;  ///< Ways to ask for the rows without a watermark, best first.
+};
+
 /// How a table finds what has changed at its source. It knows nothing of how rows are written.
 class SyncStrategy {
  public:
@@ -64,6 +70,21 @@ class SyncStrategy {
   virtual Status Advance(const Table& /*table*/, const Staged& /*staged*/,
                          Position& /*next*/) const {
     return {};
+  }
+
+  /// What a run from `bookmarks` would read. Nothing if it takes requests to learn that, or if the
+  /// run would do more than read it and look for deletes.
+  virtual std::optional<Watch> WatchFrom(const Bookmarks& /*bookmarks*/,
+                                         const Table& /*table*/) const {
+    return std::nullopt;
+  }
+
+  /// False at any sign that the source has gone back since `bookmarks`. `seen` are the pages that
+  /// it has just sent for a `Watch`.
+  virtual Result<bool> HasCarriedOn(const Bookmarks& /*bookmarks*/,
+                                    const std::vector<Batch>& /*seen*/,
+                                    const Context& /*context*/) const {
+    return true;
   }
 
   /// The bookmarks for the value of `spile position set`.

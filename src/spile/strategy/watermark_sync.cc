@@ -56,6 +56,16 @@ class WatermarkSync final : public SyncStrategy {
     return watermarks_.OfferStaged(*table.Staging(), staged.parts, next.bookmarks);
   }
 
+  std::optional<Watch> WatchFrom(const Bookmarks& bookmarks, const Table& table) const override {
+    if (recipe_.open_items || ComparesAll(watermarks_, table)) return std::nullopt;
+    return watermarks_.WatchFrom(bookmarks);
+  }
+
+  Result<bool> HasCarriedOn(const Bookmarks& bookmarks, const std::vector<Batch>& seen,
+                            const Context& context) const override {
+    return watermarks_.HasCarriedOn(bookmarks, seen, context);
+  }
+
   Result<Bookmarks> Parse(const std::string& value, const Context& context) const override {
     SPILE_ASSIGN(Bookmarks bookmarks, watermarks_.Interpret(value, context));
     if (bookmarks.empty()) bookmarks[kComparisonBookmark] = {value};
@@ -74,6 +84,13 @@ class WatermarkSync final : public SyncStrategy {
  private:
   bool ClaimsChanges(const Watermarks& watermarks) const {
     return !job_.settings.watermarks.empty() || watermarks.SeeChanges() || recipe_.open_items;
+  }
+
+  /// Whether each run compares all rows, as in a small table that nothing else keeps current.
+  bool ComparesAll(const Watermarks& watermarks, const Table& table, bool items_read = true) const {
+    const bool blind =
+        recipe_.undated || !items_read || watermarks.AnyDropped() || !ClaimsChanges(watermarks);
+    return recipe_.always_compare || (blind && table.rows() < kSmallTableRows);
   }
 
   Micros SourceNow(const Context& context) const {
@@ -122,10 +139,7 @@ class WatermarkSync final : public SyncStrategy {
     if (!large && CostsMoreThanReload(request.conditions, table))
       request.conditions = {Condition()};
 
-    const bool blind =
-        recipe_.undated || !items_read || watermarks.AnyDropped() || !ClaimsChanges(watermarks);
-    if (recipe_.always_compare || (setback && !large) ||
-        (blind && table.rows() < kSmallTableRows)) {
+    if ((setback && !large) || ComparesAll(watermarks, table, items_read)) {
       request.urgency = Urgency::kAll;
     }
     return request;

@@ -6,6 +6,7 @@
 
 #include "spile/strategy/change_documents.h"
 #include "spile/strategy/parent_join.h"
+#include "spile/strategy/strategy.h"
 #include "spile/strategy/witnesses.h"
 
 namespace spile {
@@ -60,6 +61,13 @@ class Watermarks {
   Result<std::vector<Condition>> Changed(const Bookmarks& since, Bookmarks& next,
                                          const Context& context);
 
+  /// What `Changed` would ask for. Nothing unless all watermarks are the table's own columns.
+  std::optional<Watch> WatchFrom(const Bookmarks& since) const;
+
+  /// Whether `FindSetback` finds none, given pages of the table that the source has just sent.
+  Result<bool> HasCarriedOn(Bookmarks since, const std::vector<Batch>& seen,
+                            const Context& context) const;
+
   /// Gives `next` witnesses for parents and change documents, after a whole read.
   Status FindWitnesses(Bookmarks& next, const Context& context);
 
@@ -94,6 +102,7 @@ class Watermarks {
                                               const Context& context) const;
   Result<Bookmark> TakeOne(const Tracked& tracked, const Bookmark* old,
                            const Context& context) const;
+  std::vector<Condition> WaysToAskForUnmarked() const;
   Result<std::optional<Condition>> Unmarked(const Context& context) const;
   Result<std::vector<Key>> ChangedParents(const Bookmarks& since, Bookmarks& next,
                                           const Context& context);

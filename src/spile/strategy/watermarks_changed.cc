@@ -28,18 +28,25 @@ Result<std::vector<Condition>> UnlessUseless(const Projection& projection,
 
 /// Rows in which each of the user's watermarks is empty could change unseen, so they are read each
 /// time.
-Result<std::optional<Condition>> Watermarks::Unmarked(const Context& context) const {
+std::vector<Condition> Watermarks::WaysToAskForUnmarked() const {
+  std::vector<Condition> ways;
   const auto is_other = [](const Tracked& tracked) { return tracked.log || tracked.advised; };
-  if (tracked_.empty() || !parents_.empty() || std::ranges::any_of(tracked_, is_other)) {
-    return std::nullopt;
-  }
+  if (tracked_.empty() || !parents_.empty() || std::ranges::any_of(tracked_, is_other)) return ways;
   for (const bool nulls : {true, false}) {
     std::vector<Condition> empties;
     for (const Tracked& tracked : tracked_) {
       if (auto empty = tracked.column.Empty(nulls)) empties.push_back(*std::move(empty));
     }
-    const Condition all = AllOf(empties);
-    if (empties.size() < tracked_.size() || !projection_.object->CanPushDown(all)) continue;
+    Condition all = AllOf(empties);
+    if (empties.size() == tracked_.size() && projection_.object->CanPushDown(all)) {
+      ways.push_back(std::move(all));
+    }
+  }
+  return ways;
+}
+
+Result<std::optional<Condition>> Watermarks::Unmarked(const Context& context) const {
+  for (const Condition& all : WaysToAskForUnmarked()) {
     const auto any = YieldsRow(*projection_.object, projection_.Narrowed().QueryFor(all), context);
     if (any) return *any ? std::optional(all) : std::nullopt;
     if (!Declined(any.error())) return std::unexpected(any.error());
@@ -139,6 +146,16 @@ Result<std::vector<Condition>> Watermarks::Changed(const Bookmarks& since, Bookm
   }
   if (std::ranges::any_of(conditions, &Condition::MatchesAll)) return std::vector<Condition>(1);
   return conditions;
+}
+
+std::optional<Watch> Watermarks::WatchFrom(const Bookmarks& since) const {
+  if (tracked_.empty() || !parents_.empty() || dropped_) return std::nullopt;
+  Watch watch{.unmarked = WaysToAskForUnmarked()};
+  for (const Tracked& tracked : tracked_) {
+    if (tracked.log || !since.contains(tracked.name)) return std::nullopt;
+    watch.changed.append_range(tracked.column.Since(since.at(tracked.name), timing_));
+  }
+  return DueToSettle(since).empty() ? std::optional(watch) : std::nullopt;
 }
 
 Status Watermarks::FindWitnesses(Bookmarks& next, const Context& context) {

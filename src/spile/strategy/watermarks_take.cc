@@ -108,6 +108,17 @@ Result<std::optional<Setback>> Watermarks::FindSetback(Bookmarks& old, Bookmarks
   return worst;
 }
 
+Result<bool> Watermarks::HasCarriedOn(Bookmarks since, const std::vector<Batch>& seen,
+                                      const Context& context) const {
+  Bookmarks now;
+  for (const Tracked& tracked : tracked_) {
+    std::vector<Witness>& witnesses = now[tracked.name].witnesses;
+    for (const Batch& page : seen) WitnessesOf(tracked).Offer(*page, witnesses);
+  }
+  SPILE_ASSIGN(const auto setback, FindSetback(since, now, context));
+  return !setback;
+}
+
 void Watermarks::FillMissing(Bookmarks& bookmarks, Micros instant) const {
   Timing then = timing_;
   then.now = std::min(instant, timing_.now);

@@ -100,6 +100,7 @@ Status ResetPosition(const TableJob& job, const Context& context) {
   const bool subscribed =
       ChooseStrategy(job.settings).subscribes || position.bookmarks.contains(kChangesBookmark);
   position.bookmarks.clear();
+  position.coverage.ForgetDigests();
   // The token goes first: one that outlived its subscription would only fail later.
   SPILE_TRY(table->version() ? Store(job, *table, table->schema(), position, context)
                              : AbandonLoad(job, *table));

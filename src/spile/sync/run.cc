@@ -14,6 +14,7 @@ Result<SyncReport> ReadAndCommit(const PreparedRun& run, const ReadPlan& plan, b
   SPILE_ASSIGN(const Staged staged, Read(run, plan, context));
   SPILE_ASSIGN(LoadState load, Advance(run, plan, staged));
   SPILE_TRY(Reconcile(run, load, reconciled, context));
+  SPILE_TRY(TakeChecksum(run, load, context));
   SPILE_ASSIGN(const auto write, PlanWrite(run, load, context));
   SPILE_TRY(CheckGuards(run, load, *write, context));
   return CommitWrite(run, load, *write, context);

@@ -8,6 +8,8 @@
 #include "spile/mask/masked_object.h"
 #include "spile/reconcile/range_schedule.h"
 #include "spile/strategy/chooser.h"
+#include "spile/sync/idle.h"
+#include "spile/sync/same_rows.h"
 #include "spile/table/drift.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
@@ -94,15 +96,32 @@ Micros AdvanceCoverage(const PreparedRun& run, Position& next, const Context& co
   return rewind;
 }
 
+/// The stored position, as of a read that begins now.
+Position BeginPosition(const PreparedRun& run, const Context& context) {
+  Position next = run.position;
+  next.read_at = context.clock->Now();
+  next.cut_at.reset();
+  next.amounts = run.projection.Amounts();
+  return next;
+}
+
 }  // namespace
+
+Result<std::optional<ReadPlan>> PlanIfIdle(const PreparedRun& run, const Context& context) {
+  if (run.extent.whole || !run.position.coverage.held) return std::nullopt;
+  Position next = BeginPosition(run, context);
+  // `PlanLoad` tells the user of what stands in the way.
+  if (AdvanceCoverage(run, next, {.stop = context.stop}) > 0) return std::nullopt;
+  SPILE_ASSIGN(const bool idle, IsIdle(run, next.coverage, context));
+  if (!idle) return std::nullopt;
+  if (!run.job.settings.KeepsHistory()) next.deletes_checked_at = next.read_at;
+  return ReadPlan{.outcome = next.ToJson(), .idle = true};
+}
 
 Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
   context.progress->Step("planning");
   const Projection& projection = run.projection;
-  Position next = run.position;
-  next.read_at = context.clock->Now();
-  next.cut_at.reset();
-  next.amounts = projection.Amounts();
+  Position next = BeginPosition(run, context);
   if (run.extent.whole) {
     next.deletes_checked_at = next.swept_at =
         run.job.settings.KeepsHistory() ? std::nullopt : next.read_at;
@@ -119,7 +138,8 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
                 .table_version = run.table->version(),
                 .changes = run.changes,
                 .columns = projection.columns,
-                .max_rows = run.job.settings.max_rows};
+                .max_rows = run.job.settings.max_rows,
+                .checksums = MayKeepRows(run)};
   if (plan.max_rows) {
     // A trial is neither counted nor divided, since either costs in proportion to the whole table.
     SPILE_ASSIGN(plan.queries.emplace_back().slices,

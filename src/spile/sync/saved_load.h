@@ -10,6 +10,9 @@ namespace spile {
 /// Takes the new position, and only then works out what to read. Saves nothing.
 Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context);
 
+/// A plan that reads nothing, if a short check shows that the table is current.
+Result<std::optional<ReadPlan>> PlanIfIdle(const PreparedRun& run, const Context& context);
+
 /// Whether a load has paused so long that its rows would be out of date.
 Result<bool> PausedTooLong(const TableSettings& settings, const Stage& stage,
                            const Context& context);

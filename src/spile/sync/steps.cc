@@ -8,6 +8,8 @@
 #include "spile/reconcile/key_ranges.h"
 #include "spile/reconcile/reconciler.h"
 #include "spile/strategy/archiving.h"
+#include "spile/sync/idle.h"
+#include "spile/sync/same_rows.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/children.h"
 #include "spile/table/lost_files.h"
@@ -24,7 +26,7 @@ std::vector<std::unique_ptr<Reconciler>> ChooseReconcilers(const PreparedRun& ru
   std::vector<std::unique_ptr<Reconciler>> reconcilers;
   if (run.extent.whole) return reconcilers;
   const bool compares = next.coverage.comparable;
-  if (run.kind.deletes == StrategyKind::DeleteDetection::kBySearch &&
+  if (run.kind.deletes == StrategyKind::DeleteDetection::kBySearch && !table.plan.idle &&
       !run.job.settings.KeepsHistory() && !(compares && ComparesWhole(table, next.coverage))) {
     reconcilers.push_back(ObjectReconciler());
     reconcilers.push_back(KeyReconciler(/*needs_count=*/reconciled));
@@ -53,6 +55,8 @@ Result<BegunLoad> ResumeOrPlan(const PreparedRun& run, const Context& context) {
     return BegunLoad{*unfinished, true};
   }
   SPILE_TRY(AbandonLoad(run.job, *run.table));
+  SPILE_ASSIGN(const auto idle, PlanIfIdle(run, context));
+  if (idle) return BegunLoad{*idle};
   SPILE_ASSIGN(const ReadPlan plan, PlanLoad(run, context));
   SPILE_TRY(stage.SavePlan(plan.ToJson()));
   return BegunLoad{plan};
@@ -68,6 +72,7 @@ Result<FileLock> Reserve(const PreparedRun& run, const ReadPlan& plan, const Con
 }
 
 Result<Staged> Read(const PreparedRun& run, const ReadPlan& plan, const Context& context) {
+  if (plan.idle) return Staged{};
   return ReadToStage(run.projection, plan, LoadStage(run.job, *run.table),
                      run.job.source->Connections(), context);
 }
@@ -115,6 +120,17 @@ Status Reconcile(const PreparedRun& run, LoadState& state, bool reconciled,
   return {};
 }
 
+Status TakeChecksum(const PreparedRun& run, LoadState& state, const Context& context) {
+  std::optional<Checksum>& held = state.next.coverage.held;
+  if (state.staged.checksum) {
+    held = state.staged.checksum;
+    SPILE_ASSIGN(state.same_rows, HoldsSameRows(run, *held, *state.database, context));
+  } else if (!state.plan.idle) {
+    SPILE_ASSIGN(held, ChecksumOfRecentRows(run, state));
+  }
+  return {};
+}
+
 Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const LoadState& state,
                                                 const Context& context) {
   context.progress->Step("committing");
@@ -134,6 +150,7 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
             .max_delete = MaxDeleteOf(run.job.settings, run.projection.description()),
             .allow_mass_delete = run.options.allow_mass_delete,
             .position = state.next.ToJson()};
+  if (state.same_rows) load.mode = kKeepRows;
   const auto staging = run.table->Staging();
   if (serial && (load.whole || !load.mode->Merges())) {
     SPILE_ASSIGN(load.repeats,

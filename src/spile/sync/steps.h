@@ -16,7 +16,8 @@ struct BegunLoad {
   bool resumed = false;
 };
 
-/// Takes up the table's unfinished load if it still holds, and otherwise plans and saves a new one.
+/// Takes up the table's unfinished load if it still holds, and otherwise plans a new one. That is
+/// saved unless there is nothing to read.
 Result<BegunLoad> ResumeOrPlan(const PreparedRun& run, const Context& context);
 
 /// Waits until the budget has room for the load, and holds that memory.
@@ -32,6 +33,7 @@ struct LoadState {
   Position next;
   std::unique_ptr<sql::Database> database;
   std::unique_ptr<Corrections> corrections;
+  bool same_rows = false;  ///< The staged rows would replace just the same ones.
 };
 
 /// Works out the position that the staged rows reach.
@@ -39,6 +41,10 @@ Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const St
 
 /// Stages the changes that the read could not show.
 Status Reconcile(const PreparedRun& run, LoadState& state, bool reconciled, const Context& context);
+
+/// Records in the position a checksum of the rows that the next run will read again, and finds out
+/// whether a reload has changed nothing.
+Status TakeChecksum(const PreparedRun& run, LoadState& state, const Context& context);
 
 /// Compares the staged rows with the table, by the run's write mode.
 Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const LoadState& state,

@@ -13,6 +13,7 @@ void Coverage::Collapse(int64_t rows) { ranges = {{.rows = rows, .compared_at = 
 
 void Coverage::ForgetDigests() {
   for (ComparedRange& range : ranges) range.digest.clear();
+  held.reset();
 }
 
 Micros Coverage::AdvanceClocks(Micros now, std::optional<Micros> source_now, Micros period) {

@@ -7,6 +7,7 @@
 
 #include "spile/core/cell.h"
 #include "spile/core/clock.h"
+#include "spile/stage/checksum.h"
 
 namespace spile {
 
@@ -43,12 +44,17 @@ struct Coverage {
   int64_t missed = 0;  ///< Changes that only a comparison has found, since the last whole read.
   std::optional<Micros> missed_at;
 
+  /// Of rows that the table holds and the next run is going to read again. If they arrive as they
+  /// are, there is nothing to write.
+  std::optional<Checksum> held;
+
   /// Every row has been compared since then.
   std::optional<Micros> ComparedAt() const;
 
   /// Makes it one range of `rows` rows, without a digest.
   void Collapse(int64_t rows);
 
+  /// For when rows are changed by other means than a run. Also forgets `held`.
   void ForgetDigests();
 
   /// Moves on to a run that is planned `now`, and paces it to compare all rows in `period`. Time

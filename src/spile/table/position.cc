@@ -38,7 +38,8 @@ Json CoverageToJson(const Coverage& coverage) {
           {"backlog", coverage.backlog},
           {"spent", coverage.spent},
           {"missed", coverage.missed},
-          {"missed_at", coverage.missed_at}};
+          {"missed_at", coverage.missed_at},
+          {"held", coverage.held}};
 }
 
 Coverage CoverageFromJson(const Json& json) {
@@ -54,6 +55,9 @@ Coverage CoverageFromJson(const Json& json) {
                     .missed = json.at("missed"),
                     .missed_at = time(json.at("missed_at"))};
   json.at("spent").get_to(coverage.spent);
+  if (const Json held = json.value("held", Json()); !held.is_null()) {
+    coverage.held = held.get<Checksum>();
+  }
   for (const Json& range : json.at("ranges")) {
     coverage.ranges.push_back(
         {BoundFromJson(range.at(0)), range.at(1), time(range.at(2)), range.at(3), range.at(4)});

@@ -160,6 +160,15 @@ class FakeObject final : public SourceObject, public Digesting {
     return std::ssize(rows);
   }
 
+  Result<Batch> ReadFew(const Query& query, int64_t max_rows, const Context& context) override {
+    SPILE_ASSIGN(const auto lock, source_.Serve(Call::Kind::kPage, description_.name, context));
+    Reading reading;
+    SPILE_TRY(Refresh(query, {}, reading));
+    SPILE_ASSIGN(const Page page, NextPage(query, {}, reading));
+    const bool all = reading.next == reading.rows.size() && page.rows->num_rows() <= max_rows;
+    return all ? page.rows : Batch();
+  }
+
   Result<std::optional<Cost>> Estimate(const Query& query, const Context& context) override {
     if (!description_.capabilities.costs_quota) return std::nullopt;
     SPILE_ASSIGN(const auto count, Count(query, context));

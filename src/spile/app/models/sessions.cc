@@ -19,19 +19,15 @@ std::span<const project::Node> InputNodes(const project::Project& project,
   return inputs != nullptr ? std::span(inputs->children) : std::span<const project::Node>();
 }
 
-OpenedInput OpenFiles(const model::FileSettings& settings, const Context& context) {
-  if (settings.kind != model::FileSettings::Kind::kDelta) return model::FileInput(settings);
+OpenedInput OpenFiles(const model::FileSettings& settings, const std::string& project_folder,
+                      const Context& context) {
+  if (settings.kind != model::FileSettings::Kind::kDelta) {
+    return model::FileInput(settings, project_folder);
+  }
   SPILE_ASSIGN(const auto storage, OpenStorage(settings.store));
   SPILE_ASSIGN(auto table, delta::OpenTable(storage, context));
-  const auto version = table->version();
-  if (!version) {
-    return Fail(ErrorKind::kNotFound, "there is no Delta table at {}", settings.store.path);
-  }
-  // Its owner may have made it anew, up to the same version.
-  const auto commit = storage->Stat(Format("_delta_log/{:020}.json", *version));
-  return model::TableInput(
-      std::move(table), Format("{} {}", settings.store.path, commit.value_or(FileInfo()).modified),
-      context);
+  if (table->version()) return model::TableInput(std::move(table), context);
+  return Fail(ErrorKind::kNotFound, "there is no Delta table at {}", settings.store.path);
 }
 
 OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std::string& name,
@@ -40,13 +36,12 @@ OpenedInput OpenNamed(Workspace& workspace, const std::string& model, const std:
   for (const project::Node& input : InputNodes(project, model)) {
     if (input.key != name) continue;
     SPILE_ASSIGN(const auto settings, project::ReadInput(project, input, project::Pass::kUse));
-    return OpenFiles(settings, context);
+    return OpenFiles(settings, project.folder(), context);
   }
   const TableName stored = ParseTableName(name);
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(stored));
   SPILE_ASSIGN(auto table, destination->Open(stored, context));
-  if (table->version())
-    return model::TableInput(std::move(table), destination->Identity(), context);
+  if (table->version()) return model::TableInput(std::move(table), context);
   return Fail(ErrorKind::kNotFound, "it has not been {} yet",
               project.Section("models").Child(stored.job) != nullptr ? "built" : "copied");
 }

@@ -72,6 +72,10 @@ class DatabaseTable final : public Table {
   Status CheckWritable() const override { return snapshot_.CheckOwnership(); }
   std::shared_ptr<Storage> Staging() const override { return staging_; }
 
+  std::string Revision() const override {
+    return Format("{} {} {}", record_.revision, rows(), overwritten());
+  }
+
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
     if (snapshot_.exists()) return CopyScan(snapshot_, scan, database, context);

@@ -50,9 +50,9 @@ Result<Type> TypeFromJson(const Document& json) {
 
 Result<std::string> Record::ToJson() const {
   SPILE_ASSIGN(Document columns, TypeToJson(arrow::StructType(schema->fields())));
-  const Document json = {{"format", kRecordFormat}, {"job", name.job}, {"table", name.table},
-                         {"columns", columns},      {"key", key},      {"rows", rows},
-                         {"position", position}};
+  const Document json = {{"format", kRecordFormat}, {"job", name.job},     {"table", name.table},
+                         {"columns", columns},      {"key", key},          {"rows", rows},
+                         {"position", position},    {"revision", revision}};
   return json.dump(-1, ' ', false, Document::error_handler_t::replace);
 }
 
@@ -67,6 +67,7 @@ Result<Record> Record::FromJson(std::string_view text) try {
                 json.at("key"),
                 json.at("rows")};
   if (!json.at("position").is_null()) record.position = json["position"];
+  record.revision = json.value("revision", "");
   return record;
 } catch (const Document::exception&) {
   return Fail(ErrorKind::kMalformed,
@@ -99,6 +100,7 @@ Result<MetadataTable::Entry> MetadataTable::Read(Session& session, const Context
   if (row[2]) {
     SPILE_ASSIGN(entry.record, Record::FromJson(*row[2]));
   }
+  if (entry.record.revision.empty()) entry.record.revision = entry.token;
   return entry;
 }
 

@@ -18,6 +18,7 @@ struct Record {
   Names key;
   int64_t rows = 0;
   std::optional<std::string> position;
+  std::string revision;  ///< The token of the last commit that was not idle.
 
   /// Fails with `kData`, naming the column, if a type is not one of spile's.
   Result<std::string> ToJson() const;

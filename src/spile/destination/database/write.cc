@@ -135,7 +135,9 @@ class Writer {
     SPILE_TRY(ExecuteAll(session_, plan.after_rows, context_));
     const Names& key = commit_.key.empty() || commit_.erases ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
-    return metadata.Save(session_, {snapshot_.name, commit_.schema, key, rows, commit_.position},
+    const std::string& revision = commit_.idle ? snapshot_.entry.record.revision : token;
+    return metadata.Save(session_,
+                         {snapshot_.name, commit_.schema, key, rows, commit_.position, revision},
                          context_);
   }
 

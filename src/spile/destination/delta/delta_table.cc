@@ -103,6 +103,15 @@ class DeltaTable final : public VersionedTable {
 
   int64_t rows() const override { return RowsOf(table_.files); }
 
+  std::string Revision() const override {
+    Names lines = {table_.metadata.id, table_.metadata.schema};
+    for (const DataFile& file : table_.files) {
+      lines.push_back(Format("{} {} {}", file.Identity(), file.bytes, file.time));
+    }
+    std::ranges::sort(lines);
+    return Join(lines, "\n");
+  }
+
   std::optional<std::string> position() const override { return position_.text; }
   bool overwritten() const override { return position_.overwritten; }
   bool edited() const override { return position_.edited || position_.overwritten; }

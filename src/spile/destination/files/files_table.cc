@@ -86,6 +86,7 @@ class FilesTable final : public Table {
   std::optional<int64_t> version() const override { return hidden_->version(); }
   Schema schema() const override { return hidden_->schema(); }
   int64_t rows() const override { return rows_; }
+  std::string Revision() const override { return hidden_->Revision(); }
   std::optional<std::string> position() const override { return manifest_.position; }
   bool overwritten() const override { return hidden_->overwritten(); }
   std::shared_ptr<Storage> Staging() const override { return hidden_->Staging(); }

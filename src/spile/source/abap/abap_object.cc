@@ -114,11 +114,26 @@ class Object final : public SourceObject, public Digesting {
     return reader_->Count(scan, context);
   }
 
+  Result<Batch> ReadFew(const Query& query, int64_t max_rows, const Context& context) override {
+    Batch rows;
+    if (!description_.capabilities.first_rows) return rows;
+    Query few = query;
+    few.limit = max_rows + 1;
+    const PageSink keep_if_last = [&](const Page& page) -> Result<bool> {
+      if (page.checkpoint.empty() && page.rows->num_rows() <= max_rows) rows = page.rows;
+      return false;
+    };
+    SPILE_TRY(Read(few, {query.range}, {}, keep_if_last, context));
+    return rows;
+  }
+
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
     std::vector<Slice> slices = {{query.range}};
-    const Scan scan = ScanOf(query, query.range);
+    Scan scan = ScanOf(query, query.range);
     if (!KeysAreStoredKeys() || MatchesNone(scan.where)) return slices;
+    for (const Key& key : query.sample.keys) scan.sample.push_back(*ToStored(key));
+    scan.sample_step = query.sample.step;
     SPILE_ASSIGN(const auto partitions, reader_->Split(scan, rows, wanted, context));
     for (const Partition& partition : partitions) {
       slices.back().detail = KeysToText(partition.page_bounds);

@@ -165,8 +165,7 @@ Result<std::optional<int64_t>> Endpoint::Count(const Layout& layout, const Names
     if (count && *count >= 0) return count;
   }
   Options options{.filter = filter, .top = resource.topable ? std::optional(1) : std::nullopt};
-  options.others.emplace_back(resource.v4 ? "$count" : "$inlinecount",
-                              resource.v4 ? "true" : "allpages");
+  options.others.push_back(InlineCount(resource));
   const auto reply = Fetch(Target(resource, selected, options), layout, {}, context);
   if (!reply && !MayLackCount(reply.error())) return std::unexpected(reply.error());
   if (!reply) return std::nullopt;

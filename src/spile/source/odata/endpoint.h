@@ -22,6 +22,11 @@ struct Options {
   http::Fields others;
 };
 
+/// The option that asks for a count beside the rows.
+inline http::Fields::value_type InlineCount(const Resource& resource) {
+  return {resource.v4 ? "$count" : "$inlinecount", resource.v4 ? "true" : "allpages"};
+}
+
 struct FetchOptions {
   Batch like;               ///< An earlier page of the same layout.
   bool shrinkable = false;  ///< The caller answers `kTooLarge` by asking for less.

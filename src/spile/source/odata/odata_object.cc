@@ -44,6 +44,20 @@ class Object final : public SourceObject {
     return std::clamp<int64_t>(*count - raw_.skip, 0, raw_.top.value_or(*count));
   }
 
+  Result<std::optional<int64_t>> ClaimedCount(const Query& query, const Context& context) override {
+    SPILE_ASSIGN(const Scan scan, KeyScan(query, context));
+    SPILE_ASSIGN(const Names filters, reader_.filters().For(scan, query.where));
+    const bool plain = filters.size() == 1 && query.range.IsWhole() && !raw_.IsWindow();
+    return plain ? scan.With(filters.front()).Count() : Count(query, context);
+  }
+
+  Result<Batch> ReadFew(const Query& query, int64_t max_rows, const Context& context) override {
+    SPILE_ASSIGN(const Scan scan, Scan::Of(*bound_, query, context));
+    SPILE_ASSIGN(const Names filters, reader_.filters().For(scan, query.where));
+    if (filters.size() > 1 || !query.range.IsWhole() || raw_.IsWindow()) return Batch();
+    return scan.With(filters.front()).OnlyPage(max_rows);
+  }
+
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
     SPILE_ASSIGN(const Scan scan, KeyScan(query, context));

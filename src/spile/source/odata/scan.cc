@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/source/errors.h"
 #include "spile/source/kit/rows.h"
 #include "spile/source/odata/filter.h"
 
@@ -109,6 +110,30 @@ std::string Scan::PagePreference() const {
 Result<std::optional<int64_t>> Scan::Count() const {
   if (!resource().countable) return std::nullopt;
   return endpoint().Count(layout, selected, Filter(range), *context);
+}
+
+Result<Batch> Scan::OnlyPage(int64_t max_rows) const {
+  constexpr char kInlineCounts[] = "counts beside rows";
+  if (!resource().topable || max_rows >= page_size) return Batch();
+  const auto fetch = [&](const http::Fields& others) {
+    // Some services count only the page, so it has room for one row too many.
+    const Options options{.filter = Filter(range), .top = max_rows + 1, .others = others};
+    return endpoint().Fetch(Target(options), layout, {.shrinkable = true}, *context);
+  };
+  const bool inline_count = verdicts().Find(kInlineCounts) != Verdict::kWrong;
+  auto reply = fetch(inline_count ? http::Fields{InlineCount(resource())} : http::Fields());
+  if (inline_count && !reply &&
+      (Declined(reply.error()) || reply.error().kind == ErrorKind::kUnavailable)) {
+    reply = fetch({});
+    if (reply) verdicts().Set(kInlineCounts, Verdict::kWrong);
+  }
+  SPILE_TRY(reply);
+  const int64_t rows = reply->rows->num_rows();
+  if (rows > max_rows || !reply->next.empty()) return Batch();
+  if (!reply->count) {
+    SPILE_ASSIGN(reply->count, rows > 0 ? Count() : 0);
+  }
+  return reply->count == rows ? reply->rows : Batch();
 }
 
 Result<std::optional<Key>> Scan::KeyAt(const KeyRange& within, int64_t offset) const {

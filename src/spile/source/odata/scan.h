@@ -116,6 +116,10 @@ struct Scan {
   /// count.
   Result<std::optional<int64_t>> Count() const;
 
+  /// The rows in the range, if a count shows that one page of at most `max_rows` holds them all.
+  /// Otherwise null.
+  Result<Batch> OnlyPage(int64_t max_rows) const;
+
   /// The key of the row that stands `offset` rows into `within`, if there is one.
   Result<std::optional<Key>> KeyAt(const KeyRange& within, int64_t offset) const;
 };

@@ -1,7 +1,7 @@
 #include "spile/source/abap/read_table/key_ranges.h"
 
 #include <algorithm>
-#include <deque>
+#include <list>
 
 #include <arrow/record_batch.h>
 
@@ -27,15 +27,8 @@ constexpr int64_t kMaxUnsplitPages = 50;
 /// A preview of up to so many rows asks for them by their keys.
 constexpr int64_t kMaxPreviewRows = 100;
 
-struct Range {
-  std::optional<StoredKey> after;
-  std::optional<StoredKey> up_to;
-  bool overfull = false;  ///< Likely to hold more than a page.
-  size_t depth = 0;  ///< How many leading values of `after` a page or more of earlier rows share.
-
-  Batch rows;                ///< Once it is read.
-  std::vector<Range> parts;  ///< Once it is split.
-};
+/// A tenth of each page is left for new rows.
+int64_t WithRoomToGrow(int64_t page_rows) { return page_rows * 9 / 10; }
 
 class RangeReader {
  public:
@@ -94,36 +87,15 @@ class RangeReader {
     return bounds;
   }
 
-  Status Read(const std::function<size_t()>& thread_limit, const RowSink& sink,
-              const Context& context) {
-    std::deque<Range> ranges = {{scan_.after, scan_.up_to}};
+  Status Read(const Concurrency& concurrency, const RowSink& sink, const Context& context) {
+    std::list<Range> ranges = {{scan_.after, scan_.up_to}};
     for (const StoredKey& bound : scan_.page_bounds) {
       if (scan_.after && !precedes_(*scan_.after, bound)) continue;
       ranges.back().up_to = bound;
       ranges.push_back({bound, scan_.up_to});
     }
-    while (!ranges.empty()) {
-      const size_t threads = thread_limit();
-      // Pages wait for those before them, and only a few may pile up.
-      const size_t waiting =
-          std::ranges::count_if(ranges, [](const Range& range) { return range.rows != nullptr; });
-      const size_t window = waiting >= threads ? 1 : std::min(threads, ranges.size());
-      SPILE_TRY(ForEachParallel(window, threads, context, [&](size_t i, const Context& own) {
-        return ranges[i].rows ? Status() : Visit(ranges[i], own);
-      }));
-      for (auto i = static_cast<int64_t>(window) - 1; i >= 0; --i) {
-        if (const std::vector<Range> parts = std::move(ranges[i].parts); !parts.empty()) {
-          ranges.insert(ranges.erase(ranges.begin() + i), parts.begin(), parts.end());
-        }
-      }
-      for (; !ranges.empty() && ranges.front().rows; ranges.pop_front()) {
-        const Range& range = ranges.front();
-        SPILE_ASSIGN(const bool wanted,
-                     sink({range.rows, ranges.size() > 1 ? range.up_to : std::nullopt}));
-        if (!wanted) return {};
-      }
-    }
-    return {};
+    return ReadRanges(std::move(ranges), std::bind_front(&RangeReader::Visit, this), concurrency,
+                      sink, context);
   }
 
  private:
@@ -165,8 +137,7 @@ class RangeReader {
     SPILE_ASSIGN(auto sample, SampleKeys(range, most + 1, context));
     const int64_t seen = std::ssize(sample);
     if (std::exchange(range.overfull, false) && seen <= page_rows) return {};
-    // A tenth of each page is left for new rows.
-    const int64_t step = std::max<int64_t>(1, std::min(page_rows * 9 / 10, seen / 2));
+    const int64_t step = std::max<int64_t>(1, std::min(WithRoomToGrow(page_rows), seen / 2));
     const bool ascends = std::ranges::is_sorted(sample, std::cref(precedes_));
     std::optional<StoredKey> after = range.after;
     for (StoredKey& bound : ChooseBounds(scan_.key, std::move(sample), step)) {
@@ -196,20 +167,24 @@ class RangeReader {
 Result<std::vector<Partition>> SplitByKeyRanges(TableFunction& function, const Scan& scan,
                                                 int64_t rows, int wanted, int threads,
                                                 const Context& context) {
-  const bool small = rows <= kMaxUnsplitPages * std::min(scan.page_rows, kMaxPageRows);
-  if (small || wanted == 1 || !HasKnownOrder(scan.key)) return std::vector<Partition>(1);
+  const int64_t page_rows = std::min(scan.page_rows, kMaxPageRows);
+  if (!HasKnownOrder(scan.key)) return std::vector<Partition>(1);
+  if (std::ssize(scan.sample) * scan.sample_step > WithRoomToGrow(page_rows)) {
+    const int64_t step = std::max<int64_t>(1, WithRoomToGrow(page_rows) / scan.sample_step);
+    return ToPartitions(ChooseBounds(scan.key, scan.sample, step), wanted);
+  }
+  if (rows <= kMaxUnsplitPages * page_rows || wanted == 1) return std::vector<Partition>(1);
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
   SPILE_ASSIGN(auto bounds, RangeReader(scan, std::move(groups)).FindPageBounds(threads, context));
   return ToPartitions(std::move(bounds), wanted);
 }
 
-Status ReadByKeyRanges(TableFunction& function, const Scan& scan,
-                       const std::function<size_t()>& threads, const RowSink& sink,
-                       const Context& context) {
+Status ReadByKeyRanges(TableFunction& function, const Scan& scan, const Concurrency& concurrency,
+                       const RowSink& sink, const Context& context) {
   SPILE_ASSIGN(ColumnGroups groups, ColumnGroups::Make(function, scan, context));
   RangeReader reader(scan, std::move(groups));
   SPILE_ASSIGN(const bool wanted, reader.Preview(sink, context));
-  return wanted ? reader.Read(threads, sink, context) : Status();
+  return wanted ? reader.Read(concurrency, sink, context) : Status();
 }
 
 }  // namespace spile::abap

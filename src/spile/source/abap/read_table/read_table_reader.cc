@@ -117,7 +117,8 @@ class ReadTableReader final : public Reader {
     // Reads share the connections, since each of their threads holds a page in memory.
     const auto threads = [&]() -> size_t { return (connections_ - 1) / reads_ + 1; };
     ++reads_;
-    const Status read = ReadByKeyRanges(function_, scan, threads, sink, context);
+    const Concurrency concurrency{static_cast<size_t>(connections_), threads};
+    const Status read = ReadByKeyRanges(function_, scan, concurrency, sink, context);
     --reads_;
     SPILE_TRY(read);
     return ReadEnd{};

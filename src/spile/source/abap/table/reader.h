@@ -22,6 +22,8 @@ struct Scan {
   std::optional<StoredKey> after;
   std::optional<StoredKey> up_to;
   std::vector<StoredKey> page_bounds;  ///< A `Partition`'s.
+  std::vector<StoredKey> sample;       ///< This and the next are as in `KeySample`.
+  int64_t sample_step = 0;
 
   Layout layout;
   int64_t page_rows = 0;
