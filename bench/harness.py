@@ -23,24 +23,29 @@ class Failure(Exception):
 class Measurement:
     seconds: float
     peak_mb: float
+    cpu_seconds: float = 0
+    output: str = ""  # Of the last run.
 
 
-def measure(command: Command, prepare: Callable[[], object], runs: int = 3) -> Measurement:
+def measure(
+    command: Command, prepare: Callable[[], object], runs: int = 3, exit_code: int = 0
+) -> Measurement:
     """The best time and the worst peak memory of several runs. `prepare` precedes each, untimed."""
     if not Path(command[0]).exists():
         raise Failure(f"{command[0]} does not exist")
     launcher: Command = [sys.executable, "-S", "-m", "bench.launcher"]
-    times, peaks = [], []
+    times, peaks, cpu_times = [], [], []
     for _ in range(runs):
         prepare()
         done = subprocess.run([*launcher, *command], cwd=CHECKOUT, capture_output=True, text=True)
-        if done.returncode != 0:
+        if done.returncode != exit_code:
             words = " ".join(map(str, command))
             raise Failure(f"{words} exited with {done.returncode}:\n{done.stderr[-2000:]}")
-        seconds, peak_bytes = map(float, done.stdout.split())
+        seconds, peak_bytes, cpu_seconds = map(float, done.stdout.split())
         times.append(seconds)
         peaks.append(peak_bytes / 1e6)
-    return Measurement(min(times), max(peaks))
+        cpu_times.append(cpu_seconds)
+    return Measurement(min(times), max(peaks), min(cpu_times), done.stderr)
 
 
 def empty_folder(folder: Path) -> None:

@@ -26,5 +26,14 @@ def copy_lines(
     return measurement
 
 
+def watermarked(sandbox: Sandbox) -> dict[str, Any]:
+    """A project that keeps the lines current."""
+    table = {"watermark": "LastChangeDateTime"}
+    return {
+        "sources": {"s4": sandbox.source(SERVICE)},
+        "jobs": {"bench": {"source": "s4", "tables": {"Lines": table}}},
+    }
+
+
 def copied_lines(folder: Path) -> polars.LazyFrame:
     return polars.scan_delta(str(folder / "lake/bench/Lines"))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "spile/destination/destination.h"
 
 namespace spile {
+
+namespace sql {
+class RowSums;
+}
 
 /// Timestamp column of `TABLE_deleted`: when the row was found to be gone.
 inline constexpr char kDeletedAtColumn[] = "_deleted_at";
@@ -70,6 +75,7 @@ struct Load {
   /// In order of sequence. Some may hold `kDeleteColumn`, and those may hold no more besides than
   /// the key.
   std::vector<Part> parts;
+  std::shared_ptr<sql::RowSums> sums;  ///< Of their rows, if known. A merge is then faster.
 
   /// The parts hold all of the source's rows, each key once: any other key has vanished.
   bool whole = false;

@@ -3,6 +3,7 @@
 
 #include "spile/commit/duplicates.h"
 #include "spile/commit/write_mode.h"
+#include "spile/sql/unlike_rows.h"
 
 namespace spile {
 namespace {
@@ -12,6 +13,20 @@ class Touched {
  public:
   Touched(const Load& load, const Rows& rows)
       : load_(load), rows_(rows), fates_(rows.database()), same_(rows.database()) {}
+
+  /// Takes most of the rows that are the same in both out of the relations, and returns how many.
+  /// `staged` must have each key once, and no deletes.
+  Result<int64_t> SetAsideSame(std::string& stored, std::string& staged) {
+    Names key;
+    for (const std::string& name : load_.key) {
+      key.push_back(FindField(*rows_.schema(), name)->name());
+    }
+    SPILE_ASSIGN(unlike_, sql::UnlikeRows::Find({staged, stored, key, Compared(), load_.sums.get()},
+                                                rows_.database(), rows_.context()));
+    staged = unlike_->left();
+    stored = unlike_->right();
+    return unlike_->shared();
+  }
 
   /// A changed row nearly always has a new date or time, so some such columns are compared first.
   /// The others are read only for the rows that are alike in them.
@@ -39,8 +54,7 @@ class Touched {
     const std::string alike = With("= 'alike'");
     SPILE_ASSIGN(const int64_t count, rows_.Count(alike));
     if (count == 0) return same_.Fill("FROM " + alike, rows_.context());
-    const std::string hash =
-        rows_.Hash(Except(rows_.schema()->field_names(), load_.stored.retired));
+    const std::string hash = rows_.Hash(Compared());
     const auto hashes = [&](const std::string& relation) {
       return Format("(SELECT {}, {} AS _spile_hash FROM {} s SEMI JOIN {} l ON {})",
                     Join(key, ", "), hash, relation, alike, same_key);
@@ -58,6 +72,8 @@ class Touched {
   const std::string& Same() const { return same_.name(); }
 
  private:
+  Names Compared() const { return Except(rows_.schema()->field_names(), load_.stored.retired); }
+
   std::string With(std::string_view test) const {
     return Format("(SELECT {} FROM {} WHERE _spile_fate {})", sql::Identifiers(load_.key),
                   fates_.name(), test);
@@ -75,6 +91,7 @@ class Touched {
 
   const Load& load_;
   const Rows& rows_;
+  std::unique_ptr<sql::UnlikeRows> unlike_;
   sql::TemporaryTable fates_;
   sql::TemporaryTable same_;
 };
@@ -104,24 +121,27 @@ Result<WritePlan> PlanMerge(const Load& load, const Rows& rows) {
   const int64_t before = rows.table().rows();
   const int64_t loaded = RowsOf(load.parts);
   SPILE_ASSIGN(const bool may_delete, rows.MayDelete(load.parts));
-  if ((before == 0 && load.whole && !may_delete && !load.repeats) || (loaded == 0 && !load.whole)) {
+  const bool just_rows = load.whole && !may_delete && !load.repeats;
+  if ((before == 0 && just_rows) || (loaded == 0 && !load.whole)) {
     return WritePlan{Commit::Kind::kAppend, load.parts, {.inserted = loaded}};
   }
 
   SPILE_ASSIGN(std::string staged, rows.Staged(load.parts));
-  SPILE_ASSIGN(const std::string stored,
+  SPILE_ASSIGN(std::string stored,
                load.whole ? rows.Stored() : rows.Stored({.key = load.key, .keys = staged}));
   if (may_delete && load.deletes == Deletes::kKeep) staged = Upserts(staged);
+  const auto touched = std::make_shared<Touched>(load, rows);
+  SPILE_ASSIGN(const int64_t set_aside, just_rows ? touched->SetAsideSame(stored, staged) : 0);
   sql::TemporaryTable repeated(rows.database());
   SPILE_ASSIGN(const std::string latest, rows.Latest(staged, load.key, repeated));
-  const auto touched = std::make_shared<Touched>(load, rows);
   SPILE_TRY(touched->Find(stored, latest));
 
   WritePlan plan{Commit::Kind::kMerge};
   Applied& counts = plan.counts;
-  SPILE_ASSIGN(const int64_t upserts, rows.Count(Upserts(latest)));
-  SPILE_ASSIGN(const int64_t same, rows.Count(touched->Same()));
-  SPILE_ASSIGN(const int64_t matched, rows.Count(touched->Upserted()));
+  SPILE_ASSIGN(int64_t upserts, rows.Count(Upserts(latest)));
+  SPILE_ASSIGN(int64_t same, rows.Count(touched->Same()));
+  SPILE_ASSIGN(int64_t matched, rows.Count(touched->Upserted()));
+  for (int64_t* count : {&upserts, &same, &matched}) *count += set_aside;
   SPILE_ASSIGN(counts.deleted, rows.Count(touched->Deleted()));
   counts.inserted = upserts - matched;
   counts.updated = matched - same;

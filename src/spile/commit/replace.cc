@@ -4,6 +4,7 @@
 #include <arrow/type_traits.h>
 
 #include "spile/commit/write_mode.h"
+#include "spile/sql/unlike_rows.h"
 
 namespace spile {
 namespace {
@@ -28,6 +29,12 @@ std::string Comparable(const arrow::Field& field, const arrow::DataType& other) 
                 sql::TypeSql(other));
 }
 
+std::string Aliased(const Names& values, const Names& aliases) {
+  Names columns;
+  for (size_t i = 0; i < values.size(); ++i) columns.push_back(values[i] + " AS " + aliases[i]);
+  return Join(columns, ", ");
+}
+
 /// Finds the stored rows that a load replaces with no row of its own, even if their key has since
 /// been renamed, retyped or exchanged. Of several that match one loaded row, only the newest
 /// version counts as replaced. Describes them in `vanished`, and returns how many keys have gone.
@@ -41,14 +48,14 @@ Result<int64_t> FindVanished(const Load& load, const Rows& rows, Vanished& vanis
   bool unique = key == StoredKey(load, old.renaming());
   Names ours;
   Names theirs;
-  Names same;
+  Names aliases;
   for (const std::string& name : key) {
     const auto stored = FindField(*old.schema(), name);
     const auto loaded = FindField(*rows.schema(), name);
     unique = unique && stored->type()->Equals(loaded->type());
     ours.push_back(Comparable(*stored, *loaded->type()));
-    theirs.push_back(Format("{} AS _spile_{}", Comparable(*loaded, *stored->type()), same.size()));
-    same.push_back(Format("{} IS NOT DISTINCT FROM _spile_{}", ours.back(), same.size()));
+    theirs.push_back(Comparable(*loaded, *stored->type()));
+    aliases.push_back(Format("_spile_{}", aliases.size()));
   }
   Names identity = key;
   std::string newest_first;
@@ -60,9 +67,16 @@ Result<int64_t> FindVanished(const Load& load, const Rows& rows, Vanished& vanis
   SPILE_ASSIGN(const std::string staged, rows.Staged(load.parts));
   const auto leaving = std::make_shared<sql::TemporaryTable>(old.database());
   vanished.scratch = leaving;
-  SPILE_TRY(leaving->Fill(Format("FROM {} ANTI JOIN (SELECT {} FROM {}) ON {}", stored,
-                                 Join(theirs, ", "), Upserts(staged), Join(same, " AND ")),
-                          old.context()));
+  const std::string stored_keys = Format("(SELECT *, {} FROM {})", Aliased(ours, aliases), stored);
+  const std::string loaded_keys =
+      Format("(SELECT {} FROM {})", Aliased(theirs, aliases), Upserts(staged));
+  SPILE_ASSIGN(const auto unlike,
+               sql::UnlikeRows::Find({stored_keys, loaded_keys, aliases, aliases}, old.database(),
+                                     old.context()));
+  SPILE_TRY(
+      leaving->Fill(Format("SELECT {} FROM {} s ANTI JOIN {} l ON {}", sql::Identifiers(identity),
+                           unlike->left(), unlike->right(), sql::SameValues("s", "l", aliases)),
+                    old.context()));
   SPILE_ASSIGN(const int64_t lost, old.Count(leaving->name()));
   if (!unique) {
     SPILE_TRY(old.database().Execute(

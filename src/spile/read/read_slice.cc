@@ -65,6 +65,7 @@ class SliceReader {
       RecordDigests(page);
       SPILE_ASSIGN(const Batch rows, Accept(page.rows));
       if (progress_.checksum) progress_.checksum->Add(*rows);
+      if (task_.sums != nullptr) task_.sums->Add(*rows);
       progress_.checkpoint = page.checkpoint;
       advanced_ = true;
       SPILE_TRY(writer.Push(rows, progress_));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "spile/sql/row_sums.h"
 #include "spile/stage/stage.h"
 #include "spile/table/projection.h"
 
@@ -17,6 +18,7 @@ struct SliceTask {
   int64_t digest_rows = 0;          ///< As in `ReadOptions`.
   std::optional<RowDigest> known_digest;
   bool checksums = false;  ///< Asks for `SliceProgress::checksum`.
+  sql::RowSums* sums = nullptr;  ///< Takes the rows that are staged.
 };
 
 /// Reads a slice into the stage, from wherever `manifest` stands, until it is done. Rows that are

@@ -67,7 +67,7 @@ class StagedRead {
         stage_(stage),
         connections_(projection.capabilities().serial_slices ? 1 : connections) {}
 
-  Result<Staged> Run(const Context& context) {
+  Result<Staged> Run(int64_t compared_rows, const Context& context) {
     std::vector<Works> queries(plan_.queries.size());
     std::vector<Work*> all;
     for (size_t i = 0; i < queries.size(); ++i) {
@@ -76,11 +76,12 @@ class StagedRead {
       context.progress->Expect(
           std::max<int64_t>(0, plan_.queries[i].count.value_or(0) - TotalsOf(queries[i]).distinct));
     }
+    if (compared_rows > 0) PrepareSums(all, compared_rows);
     context.progress->Step("reading");
     SPILE_TRY(plan_.max_rows ? FinishTrial(queries.front(), context) : Finish(all, context));
 
     const bool may_repeat = plan_.changes || projection_.capabilities().serial_slices;
-    Staged staged{.unique = queries.size() == 1 && !may_repeat};
+    Staged staged{.unique = queries.size() == 1 && !may_repeat, .sums = sums_};
     int64_t dropped = 0;
     for (size_t i = 0; i < queries.size(); ++i) {
       SPILE_TRY(Confirm(i, queries[i], context));
@@ -122,9 +123,17 @@ class StagedRead {
     return works;
   }
 
+  /// The sums would lack the rows that an earlier process staged.
+  void PrepareSums(const std::vector<Work*>& works, int64_t expected_rows) {
+    const auto is_resumed = [](const Work* work) { return work->manifest.Rows() > 0; };
+    if (projection_.key().empty() || std::ranges::any_of(works, is_resumed)) return;
+    sums_ = std::make_shared<sql::RowSums>(projection_.NamesOf(projection_.key()), expected_rows);
+  }
+
   Status Finish(std::vector<Work*> works, const Context& context) const {
     std::erase_if(works, [](const Work* work) { return work->manifest.progress.done; });
     return ForEachParallel(works.size(), connections_, context, [&](size_t i, const Context& own) {
+      works[i]->task.sums = sums_.get();
       return ReadSlice(projection_, works[i]->task, stage_, works[i]->manifest, own);
     });
   }
@@ -193,20 +202,22 @@ class StagedRead {
   ReadPlan plan_;
   const Stage& stage_;
   int connections_;
+  std::shared_ptr<sql::RowSums> sums_;
 };
 
 }  // namespace
 
 Result<Staged> ReadToStage(const Projection& projection, ReadPlan plan, const Stage& stage,
-                           int connections, const Context& context) {
-  auto staged = StagedRead(projection, std::move(plan), stage, connections).Run(context);
+                           int connections, const Context& context, int64_t compared_rows) {
+  auto staged =
+      StagedRead(projection, std::move(plan), stage, connections).Run(compared_rows, context);
   ReturnFreedMemory();
   return staged;
 }
 
 Result<Staged> StageAll(const Projection& projection, const Stage& stage,
                         const std::string& definition, int connections, const Context& context,
-                        KeySample sample) {
+                        KeySample sample, int64_t compared_rows) {
   SPILE_ASSIGN(std::optional<ReadPlan> plan, SavedPlan(stage));
   if (!plan || !Conceals(plan->definition, definition)) {
     SPILE_TRY(stage.Discard());
@@ -215,7 +226,7 @@ Result<Staged> StageAll(const Projection& projection, const Stage& stage,
     SPILE_TRY(PlanQueries(projection, plan->queries, std::nullopt, connections, context));
     SPILE_TRY(stage.SavePlan(plan->ToJson()));
   }
-  return ReadToStage(projection, *std::move(plan), stage, connections, context);
+  return ReadToStage(projection, *std::move(plan), stage, connections, context, compared_rows);
 }
 
 }  // namespace spile

@@ -1,8 +1,5 @@
 #include "spile/reconcile/comparison.h"
 
-#include <arrow/record_batch.h>
-#include <arrow/type.h>
-
 #include "spile/sql/row_hash.h"
 
 namespace spile {
@@ -22,22 +19,31 @@ std::string BothSides(const Comparison& comparison, const std::string& restricti
       comparison.keeps_versions ? kLoadedAtColumn : "NULL");
 }
 
-/// Fills the table `hashes` with the key and hash of each row of both sides.
-Status HashRows(const Comparison& comparison, const Context& context) {
-  arrow::FieldVector fields;
-  const auto keep_types = [&](const Batch& none) -> Status {
-    for (const std::string& name : comparison.values) {
-      fields.push_back(none->schema()->GetFieldByName(name));
-    }
-    return {};
-  };
-  SPILE_TRY(
-      comparison.database.Query("FROM " + BothSides(comparison) + " LIMIT 0", keep_types, context));
+Status NarrowToUnlikeRows(Comparison& comparison, const Context& context) {
+  Names columns = comparison.key;
+  columns.append_range(comparison.values);
+  Names needed = columns;
+  if (comparison.keeps_versions) AddMissing(needed, Names{kLoadedAtColumn});
+  const std::string copy = Format("(SELECT {} FROM {})", sql::Identifiers(needed), comparison.copy);
+  SPILE_ASSIGN(comparison.unlike, sql::UnlikeRows::Find({comparison.source, copy, comparison.key,
+                                                         columns, comparison.source_sums},
+                                                        comparison.database, context));
+  comparison.source = comparison.unlike->left();
+  comparison.copy = comparison.unlike->right();
+  return {};
+}
+
+/// Fills the table `hashes` with the key and hash of the rows of both sides that may differ.
+Status HashRows(Comparison& comparison, const Context& context) {
+  SPILE_TRY(NarrowToUnlikeRows(comparison, context));
+  const std::string both = BothSides(comparison);
+  SPILE_ASSIGN(const auto fields,
+               sql::FieldsOf(comparison.values, both, comparison.database, context));
   Names columns = comparison.key;
   columns.append_range(Names{"_spile_source", "_spile_since"});
   return comparison.database.Execute(
       Format("CREATE OR REPLACE TEMP TABLE hashes AS SELECT {}, {} AS _spile_hash FROM {}",
-             sql::Identifiers(columns), sql::RowHash(fields), BothSides(comparison)),
+             sql::Identifiers(columns), sql::RowHash(fields), both),
       context);
 }
 
@@ -109,7 +115,7 @@ std::string Comparison::Extra() const {
       sql::Identifiers(key), sql::SameValues("s", "c", key));
 }
 
-Status Comparison::FindOutdated(const Context& context) const {
+Status Comparison::FindOutdated(const Context& context) {
   SPILE_TRY(HashRows(*this, context));
   return database.Execute(
       Format("CREATE OR REPLACE TEMP TABLE outdated AS SELECT DISTINCT {} FROM (FROM hashes WHERE "
@@ -118,7 +124,7 @@ Status Comparison::FindOutdated(const Context& context) const {
       context);
 }
 
-Status Comparison::FindDifferences(Verification& verification, const Context& context) const {
+Status Comparison::FindDifferences(Verification& verification, const Context& context) {
   const auto count = [&](const std::string& select) {
     return database.Integer(Format("SELECT count(*) FROM ({})", select), context);
   };

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "spile/reconcile/verify.h"
+#include "spile/sql/unlike_rows.h"
 
 namespace spile {
 
@@ -20,12 +22,17 @@ struct Comparison {
   /// It also holds versions, of which a key's newest by `_loaded_at` is compared.
   bool keeps_versions = false;
 
+  sql::RowSums* source_sums = nullptr;  ///< Of the rows of `source`, if known.
+
+  /// The two functions that follow narrow `source` and `copy` to these rows.
+  std::unique_ptr<sql::UnlikeRows> unlike;
+
   /// Fills the table `outdated` with the keys whose rows the table lacks, or holds with other
   /// values.
-  Status FindOutdated(const Context& context) const;
+  Status FindOutdated(const Context& context);
 
   /// Counts and names the rows that differ.
-  Status FindDifferences(Verification& verification, const Context& context) const;
+  Status FindDifferences(Verification& verification, const Context& context);
 
   /// After either: selects the source's rows that the table lacks, or holds with other
   /// values.
@@ -34,7 +41,7 @@ struct Comparison {
   /// After `FindDifferences`: selects the keys that only the table has.
   std::string Extra() const;
 
-  /// Sums exactly, on both sides.
+  /// Before either: sums exactly, on both sides.
   Result<std::vector<Total>> Totals(const Names& sum, const Names& by,
                                     const Context& context) const;
 };

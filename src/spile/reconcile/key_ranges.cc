@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
@@ -121,15 +122,18 @@ Status ResizeRanges(const StagedTable& table, const std::string& keys, int64_t r
   std::vector<int64_t> counts(old.size());
   int64_t total = 0;
   bool nulls = false;
+  std::optional<Int128> previous;
   const auto count = [&](std::optional<size_t> range, const KeyColumns& cells, int64_t row) {
+    // A key's versions count once. DISTINCT would take more memory than the sort does.
+    const Int128 key = cells.Hash(row);
+    if (std::exchange(previous, key) == key) return;
     ++total;
     nulls = nulls || !range;
     if (range && ++counts[*range] % rows_each == 0) cuts[*range].push_back(cells.At(row));
   };
   SPILE_TRY(RangeFinder::Make(table.projection, old)
                 .value()
-                .Visit(table.database, Format("(SELECT DISTINCT * FROM {} ORDER BY ALL)", keys),
-                       count, context));
+                .Visit(table.database, Format("(FROM {} ORDER BY ALL)", keys), count, context));
   if (nulls) {
     coverage.Collapse(total);
     return {};

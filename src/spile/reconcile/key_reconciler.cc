@@ -34,11 +34,11 @@ Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corr
   const bool idle = table.staged.parts.empty() && corrections.parts().empty();
   if (idle && theirs == table.table.rows() + erased) return kSettled;
   SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
-  SPILE_ASSIGN(const int64_t ours, keys->Count());
+  SPILE_ASSIGN(const int64_t ours, keys.Count());
   if (theirs == ours + erased) return kSettled;
   if (!narrow.capabilities().key_ranges) return kUnsettled;
   SPILE_ASSIGN(auto diff,
-               BisectRanges(narrow, "FROM " + keys->all(), *theirs, table.job.source->Connections(),
+               BisectRanges(narrow, "FROM " + keys.all(), *theirs, table.job.source->Connections(),
                             table.database, context));
   // An erased row that was not found may have hidden a delete in the count of their range.
   if (!diff || RemoveErased(narrow, diff->missing) != erased) return kUnsettled;
@@ -76,7 +76,8 @@ Status CorrectFromSweep(const StagedTable& table, const TableKeys& keys, const S
   if (!swept.parts.empty()) {
     SPILE_ASSIGN(theirs, PartsRelation(*stage.parts(), swept.parts));
   }
-  const std::string gone = keys.Without(keys.all(), theirs);
+  SPILE_ASSIGN(const auto unlike, keys.Beside(theirs));
+  const std::string gone = keys.Without(unlike->left(), unlike->right());
   // If the paging may pass over a row, a lookup must confirm each delete.
   SPILE_ASSIGN(const auto doubtful,
                swept.gapless ? std::vector<Key>() : keys.First(gone, table.MaxLookups() + 1));
@@ -85,7 +86,8 @@ Status CorrectFromSweep(const StagedTable& table, const TableKeys& keys, const S
   } else {
     SPILE_TRY(corrections.Delete(table.database, "FROM " + gone, context));
   }
-  SPILE_ASSIGN(const auto missing, keys.First(keys.Without(theirs, keys.all()), kMaxRefetched));
+  SPILE_ASSIGN(const auto missing,
+               keys.First(keys.Without(unlike->right(), unlike->left()), kMaxRefetched));
   SPILE_TRY(corrections.Refetch(missing, context));
   if (std::ssize(missing) == kMaxRefetched) {
     context.progress->Note(

@@ -123,8 +123,10 @@ class RangeComparison {
                   .digest_rows = !digests    ? 0
                                  : IsWhole() ? rows_each_
                                              : 2 * rows_each_};
+    int64_t rows = 0;
     for (const size_t index : chosen_) {
       const ComparedRange& range = coverage_.ranges[index];
+      if (range.digest.empty()) rows += range.rows;
       PlannedQuery& query = plan.queries.emplace_back();
       query.range = BoundsOf(index);
       query.slices = {{query.range}};
@@ -143,7 +145,7 @@ class RangeComparison {
       SPILE_TRY(PlanQueries(projection_, plan.queries, std::nullopt, connections, context_));
     }
     SPILE_TRY(stage_.SavePlan(plan.ToJson()));
-    return ReadToStage(projection_, plan, stage_, connections, context_);
+    return ReadToStage(projection_, plan, stage_, connections, context_, rows);
   }
 
   Status Compare(const Staged& read, const std::optional<Condition>& dated) {
@@ -151,7 +153,7 @@ class RangeComparison {
     std::string theirs = Format("(FROM {} LIMIT 0)", keys_->all());
     if (!read.parts.empty()) {
       SPILE_ASSIGN(theirs, PartsRelation(*stage_.parts(), read.parts));
-      SPILE_TRY(CorrectValues(theirs, dated));
+      SPILE_TRY(CorrectValues(theirs, read.sums.get(), dated));
     }
     const size_t parts_before = corrections_.parts().size();
     const int64_t fetched_before = corrections_.fetched();
@@ -167,21 +169,21 @@ class RangeComparison {
 
   /// Stages the source's rows that the table lacks, or holds with other values. A row that this run
   /// writes is staged again, since it may have changed once more.
-  Status CorrectValues(const std::string& theirs, const std::optional<Condition>& dated) {
+  Status CorrectValues(const std::string& theirs, sql::RowSums* sums,
+                       const std::optional<Condition>& dated) {
     sql::Database& database = table_.database;
     const Names& key = keys_->names();
     const Schema stored = table_.table.schema();
     Comparison comparison{database, theirs, "", key};
     comparison.keeps_versions = table_.job.settings.write == Write::kAppend;
+    comparison.source_sums = sums;
     const Names loaded = Except(projection_.TableSchema()->field_names(), key);
     comparison.values = Except(loaded, Except(loaded, stored->field_names()));
-    SPILE_ASSIGN(const std::string near,
-                 table_.table.Relation(IsWhole() ? Scan{} : Scan{.key = key, .keys = theirs},
-                                       database, context_));
-    const bool unstamped = comparison.keeps_versions && !stored->GetFieldByName(kLoadedAtColumn);
-    comparison.copy = Format("(SELECT *{} FROM {} c SEMI JOIN {} s ON {})",
-                             unstamped ? Format(", NULL AS {}", kLoadedAtColumn) : "", near, theirs,
-                             sql::SameValues("c", "s", key));
+    const Rows rows(table_.table, stored, database, context_);
+    SPILE_ASSIGN(comparison.copy, IsWhole() ? rows.Stored() : rows.StoredWithKeys(key, theirs));
+    if (comparison.keeps_versions && !stored->GetFieldByName(kLoadedAtColumn)) {
+      comparison.copy = Format("(SELECT *, NULL AS {} FROM {})", kLoadedAtColumn, comparison.copy);
+    }
     SPILE_TRY(comparison.FindOutdated(context_));
     const auto having = [&](const std::string& keys) {
       return Format("FROM {} s SEMI JOIN {} k ON {}", theirs, keys, sql::SameValues("s", "k", key));
@@ -209,7 +211,12 @@ class RangeComparison {
       if (was_read[chosen_[i]]) expected += coverage_.ranges[chosen_[i]].rows;
     }
     if (!std::ranges::contains(was_read, true)) return true;
-    const std::string unsent = keys_->Without(keys_->all(), theirs);
+    std::string unsent = keys_->Without(keys_->all(), theirs);
+    std::unique_ptr<sql::UnlikeRows> unlike;
+    if (IsWhole()) {
+      SPILE_ASSIGN(unlike, keys_->Beside(theirs));
+      unsent = keys_->Without(unlike->left(), unlike->right());
+    }
     std::vector<Key> gone;
     const auto collect = [&](std::optional<size_t> range, const KeyColumns& cells, int64_t row) {
       if (was_read[range.value_or(0)] && std::ssize(gone) <= table_.MaxLookups())

@@ -39,6 +39,11 @@ Result<int64_t> TableKeys::Count() const {
   return database.Integer("SELECT count(*) FROM " + all_, context_);
 }
 
+Result<std::unique_ptr<sql::UnlikeRows>> TableKeys::Beside(const std::string& theirs) const {
+  const std::string keys = Format("(SELECT {} FROM {})", sql::Identifiers(names_), theirs);
+  return sql::UnlikeRows::Find({all_, keys, names_, names_}, table_.database, context_);
+}
+
 std::string TableKeys::Without(const std::string& left, const std::string& right) const {
   return Format("(SELECT {} FROM {} l ANTI JOIN {} r ON {})", sql::Identifiers(names_), left, right,
                 sql::SameValues("l", "r", names_));

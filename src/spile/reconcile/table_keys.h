@@ -5,6 +5,7 @@
 
 #include "spile/reconcile/reconciler.h"
 #include "spile/sql/temporary_table.h"
+#include "spile/sql/unlike_rows.h"
 
 namespace spile {
 
@@ -27,6 +28,9 @@ class TableKeys {
   const std::string& all() const { return all_; }
 
   Result<int64_t> Count() const;
+
+  /// `all` on the left and the keys of `theirs` on the right, less most of those that they share.
+  Result<std::unique_ptr<sql::UnlikeRows>> Beside(const std::string& theirs) const;
 
   /// A relation of the keys in `left` that `right` lacks.
   std::string Without(const std::string& left, const std::string& right) const;

@@ -227,12 +227,13 @@ class Verifier {
                                        ? Format("{}\n{}\n{}", result.version, ToSql(read_.where),
                                                 read_.TableSchema()->ToString())
                                        : RandomUuid();
-    SPILE_ASSIGN(const Staged staged,
-                 StageAll(read_, stage, definition, job_.source->Connections(), context_));
+    SPILE_ASSIGN(const Staged staged, StageAll(read_, stage, definition, job_.source->Connections(),
+                                               context_, every_value_ ? result.copy_rows : 0));
     context_.progress->Step("comparing");
     Comparison comparison{database_, Format("(FROM {} LIMIT 0)", copy_), copy_, result.key};
     comparison.keeps_history = keeps_history_;
     comparison.keeps_versions = appends_;
+    comparison.source_sums = staged.sums.get();
     if (!staged.parts.empty()) {
       SPILE_ASSIGN(comparison.source, PartsRelation(*stage.parts(), staged.parts));
     }

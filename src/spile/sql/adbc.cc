@@ -92,6 +92,8 @@ class Connected final : public DriverConnection {
     });
   }
 
+  const void* driver_state() const override { return connection_.private_data; }
+
  private:
   Status Attach() {
     SPILE_TRY(Call(AdbcConnectionNew, &connection_));

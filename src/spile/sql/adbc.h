@@ -44,6 +44,9 @@ class DriverConnection {
   /// Loads at least one batch where `options` say.
   virtual Status Ingest(const DriverOptions& options, std::vector<Batch> batches,
                         const Context& context) = 0;
+
+  /// What the driver keeps for this connection, in a layout of its own.
+  virtual const void* driver_state() const = 0;
 };
 
 /// A sink that appends to `rows`, as `CellText`.

@@ -9,6 +9,7 @@
 
 #include "spile/core/budget.h"
 #include "spile/sql/adbc.h"
+#include "spile/sql/hash_function.h"
 
 namespace spile::sql {
 namespace {
@@ -19,6 +20,7 @@ std::atomic<int> parallel_statements;
 Result<std::unique_ptr<DriverConnection>> StartDuckDb(const DatabaseOptions& options) {
   SPILE_ASSIGN(auto connection, DriverConnection::Open(DuckDbDriver(options)));
   SPILE_TRY(connection->Execute("SET GLOBAL TimeZone = 'UTC'", {}));
+  SPILE_TRY(DefineHashFunction(*connection));
   return connection;
 }
 

@@ -1,37 +1,50 @@
 #include "spile/sql/row_hash.h"
 
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
 #include "spile/sql/database.h"
+#include "spile/sql/hash_function.h"
 
 namespace spile::sql {
+namespace {
 
-// DuckDB's own hash tells any two numbers of up to 64 bits apart, and is many times faster than
-// MD5. For other values it has collisions that real data meets, so those go through MD5.
-std::string RowHash(const arrow::FieldVector& fields) {
-  constexpr int kDigitsIn64Bits = 18;
-  Names numbers = {"0"};
-  Names texts;
-  for (const auto& field : fields) {
-    const arrow::DataType& type = *field->type();
-    const std::string column = Identifier(field->name());
-    if (!arrow::is_primitive(type.id()) && !arrow::is_decimal(type.id())) {
-      texts.push_back(type.id() == arrow::Type::STRING ? column : column + "::VARCHAR");
-      numbers.push_back(Format("strlen({})", texts.back()));
-      continue;
-    }
-    numbers.push_back(column);
-    if (arrow::is_floating(type.id())) {
-      numbers.push_back(Format("{0} = 0 AND signbit({0})", column));
-    } else if (arrow::is_decimal(type.id()) &&
-               static_cast<const arrow::DecimalType&>(type).precision() > kDigitsIn64Bits) {
-      // Otherwise 0.00 and -0.01 have the same hash.
-      numbers.push_back(column + "::DOUBLE");
-    }
+/// Whether the hash function takes a type as it is. Any other goes as text.
+bool HashesDirectly(const arrow::DataType& type) {
+  const arrow::Type::type id = type.id();
+  if (id == arrow::Type::TIMESTAMP) {
+    return static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::MICRO;
   }
-  const std::string hash = Format("hash({})::UHUGEINT", Join(numbers, ", "));
-  return texts.empty() ? hash : Format("xor({}, md5_number(concat({})))", hash, Join(texts, ", "));
+  return arrow::is_signed_integer(id) || arrow::is_floating(id) || arrow::is_decimal(id) ||
+         id == arrow::Type::BOOL || id == arrow::Type::DATE32 || id == arrow::Type::BINARY;
+}
+
+}  // namespace
+
+// DuckDB's own hash has collisions that real data meets, and its MD5 takes longer than the scan.
+std::string RowHash(const arrow::FieldVector& fields) {
+  if (fields.empty()) return "0::UHUGEINT";
+  Names values;
+  for (const auto& field : fields) {
+    values.push_back(Identifier(field->name()) +
+                     (HashesDirectly(*field->type()) ? "" : "::VARCHAR"));
+  }
+  return Format("{}({})", kHashFunction, Join(values, ", "));
+}
+
+Result<arrow::FieldVector> FieldsOf(const Names& columns, const std::string& relation,
+                                    Database& database, const Context& context) {
+  arrow::FieldVector fields;
+  const auto keep_fields = [&](const Batch& none) {
+    fields = none->schema()->fields();
+    return Status();
+  };
+  if (!columns.empty()) {
+    SPILE_TRY(database.Query(Format("SELECT {} FROM {} LIMIT 0", Identifiers(columns), relation),
+                             keep_fields, context));
+  }
+  return fields;
 }
 
 }  // namespace spile::sql

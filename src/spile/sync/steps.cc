@@ -73,8 +73,9 @@ Result<FileLock> Reserve(const PreparedRun& run, const ReadPlan& plan, const Con
 
 Result<Staged> Read(const PreparedRun& run, const ReadPlan& plan, const Context& context) {
   if (plan.idle) return Staged{};
+  const bool compares = run.extent.whole && run.write_mode == write_modes::kMerge;
   return ReadToStage(run.projection, plan, LoadStage(run.job, *run.table),
-                     run.job.source->Connections(), context);
+                     run.job.source->Connections(), context, compares ? run.table->rows() : 0);
 }
 
 Result<LoadState> Advance(const PreparedRun& run, const ReadPlan& plan, const Staged& staged) {
@@ -140,6 +141,7 @@ Result<std::unique_ptr<PendingWrite>> PlanWrite(const PreparedRun& run, const Lo
             .schema = run.projection.StoredSchema(),
             .key = state.next.source.key,
             .parts = state.staged.parts,
+            .sums = state.staged.sums,
             .whole = run.extent.whole && !(run.changes && run.changes->as_log),
             .feed = run.changes || serial,
             .sources = state.next.settings->sources,

@@ -107,6 +107,20 @@ TEST_F(Loading, AdoptsAFirstLoadAndAReloadThatChangesMostRows) {
   }
 }
 
+TEST_F(Loading, AReloadFindsItsFewChangesAmongManyRows) {
+  columns = "id integer; d double";
+  Do(Make(kReplace, {Numbered(0, 3000, "|0")}));
+  const Names rest = {"1|-0", "2|~", "3000|0"};
+  EXPECT_EQ(Do(Make(kMerge, {rest, Numbered(3, 3000, "|0")}, true)), "+1 ~2 -1");
+  Names all = Numbered(3, 3000, "|0");
+  all.append_range(rest);
+  EXPECT_EQ(Rows(), Sorted(all));
+  EXPECT_THAT(Saved(), ElementsAre("0|0"));
+
+  Do(Make(kAppend, {{"7|0"}}));
+  EXPECT_TRUE(Fails(Try(Make(kMerge, {all}, true)), ErrorKind::kData, "2 rows have id=7"));
+}
+
 TEST_F(Loading, GuardsAgainstMassDeletes) {
   Do(Make(kReplace, {Numbered(0, 1100, "|a")}));
   for (const auto* const method : {kReplace, kMerge}) {
