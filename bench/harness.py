@@ -48,6 +48,14 @@ def measure(
     return Measurement(min(times), max(peaks), min(cpu_times), done.stderr)
 
 
+def output_of(command: Command) -> str:
+    """Runs a program untimed."""
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise Failure(f"{command[0]} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+    return done.stdout
+
+
 def empty_folder(folder: Path) -> None:
     if folder.exists():
         shutil.rmtree(folder)

@@ -4,56 +4,15 @@
 #include <set>
 
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 
+#include "spile/catalog/needed_scan.h"
 #include "spile/catalog/true_amount.h"
+#include "spile/destination/connection_reuse.h"
 #include "spile/sql/confine.h"
 #include "spile/sql/scan_pushdown.h"
 
 namespace spile {
 namespace {
-
-/// Whether `Bind` reads every constant as DuckDB does. They differ on rounding to a float, on
-/// text against a typed constant, and on an offset in a timestamp that is declared to have none.
-bool IsUnambiguous(const Condition& condition, bool typed, const std::vector<Column>& columns) {
-  if (condition.IsJunction()) {
-    return std::ranges::all_of(condition.operands, [&](const Condition& operand) {
-      return IsUnambiguous(operand, typed, columns);
-    });
-  }
-  const auto column = FindColumn(columns, condition.column);
-  if (!column) return false;
-  const arrow::DataType& type = *(*column)->type;
-  if (type.id() == arrow::Type::STRING) return !typed;
-  if (IsExactNumber(type)) return true;
-  constexpr size_t kDateLength = 10;
-  return arrow::is_temporal(type.id()) && condition.value.find('-') == 4 &&
-         condition.value.find_first_of("+-", kDateLength) == std::string::npos;
-}
-
-/// The columns and rows of one table that a query needs.
-Scan ScanFor(const sql::ScanPushdown& pushdown, const TableName& name,
-             const arrow::Schema& schema) {
-  if (!pushdown.rows) return {.where = AnyOf({})};
-  Scan scan;
-  std::vector<Column> columns;
-  for (const auto& field : schema.fields()) {
-    columns.push_back({field->name(), field->type()});
-    if (pushdown.columns && Contains(*pushdown.columns, Lower(field->name()))) {
-      scan.columns.push_back(field->name());
-    }
-  }
-  // Rows are counted by any one column.
-  if (pushdown.columns && scan.columns.empty()) scan.columns = {columns.front().name};
-  std::vector<Condition> tests;
-  for (const auto& [table, condition, typed] : pushdown.filters) {
-    if (table != sql::TableReference{Lower(name.job), Lower(name.table)}) continue;
-    auto bound = Bind(condition, columns);
-    if (bound && IsUnambiguous(condition, typed, columns)) tests.push_back(*std::move(bound));
-  }
-  scan.where = AllOf(std::move(tests));
-  return scan;
-}
 
 using Entry = Catalog::Entry;
 
@@ -155,6 +114,7 @@ class Views {
 
   /// Leaves out those that cannot be opened.
   Status AddAll() {
+    const ConnectionReuse reuse;
     for (const Entry& entry : Everything()) {
       const Status added = AddTable(entry);
       SPILE_TRY(context_.Check());
@@ -229,7 +189,7 @@ class Views {
       if (!table) return WithContext(entry.name.ToString(), table.error());
       if (!(*table)->version()) return std::nullopt;
       folders_.push_back((*table)->Staging()->Locate(""));
-      auto relation = (*table)->Relation(ScanFor(pushdown_, entry.name, *(*table)->schema()),
+      auto relation = (*table)->Relation(NeededScan(pushdown_, entry.name, *(*table)->schema()),
                                          database_, context_);
       if (relation) return *std::move(relation);
       // A database keeps no snapshot that a run has since replaced.
@@ -293,7 +253,7 @@ Status QueryCatalog(const Catalog& catalog, std::string_view query, sql::Databas
   if (catalog.confined_with_cache) SPILE_TRY(sql::RequireOnlyTables(inputs));
   const bool uses_true_amount = Lower(query).contains(kTrueAmount);
   const bool every_table = NeedsEveryTable(query, inputs);
-  SPILE_ASSIGN(sql::ScanPushdown pushdown, sql::ParseScanPushdown(query));
+  SPILE_ASSIGN(sql::ScanPushdown pushdown, sql::ParseScanPushdown(query, catalog.max_rows));
   // In both cases, tables are read in ways that the query does not show.
   if (uses_true_amount || every_table) pushdown = {.rows = pushdown.rows};
   Views views(catalog, std::move(pushdown), database, context);

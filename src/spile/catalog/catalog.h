@@ -26,6 +26,9 @@ struct Catalog {
   /// If set, a query sees these tables and nothing else. It names the folder that holds local
   /// copies of remote files.
   std::optional<std::string> confined_with_cache;
+
+  /// If set, the caller reads only so many rows of a result, and later ones may be missing.
+  std::optional<int64_t> max_rows;
 };
 
 /// Runs one SELECT, and refuses any other statement. The tables that it names, in any letter case,

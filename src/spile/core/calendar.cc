@@ -1,5 +1,6 @@
 #include "spile/core/calendar.h"
 
+#include <array>
 #include <chrono>
 
 #include "spile/core/error.h"
@@ -107,6 +108,51 @@ ParsedTime Combine(int year, int month, int day, const Time& time, Micros offset
   return {State::kValid, micros, time.cut};
 }
 
+/// Writes a time from its end to its start. Exports call it for millions of cells, and `Format`
+/// takes ten times as long.
+class TimeText {
+ public:
+  void Prepend(char sign) { text_[--first_] = sign; }
+
+  void PrependDate(int32_t days) {
+    // A query's years may pass those of `std::chrono`, but the calendar repeats every 400 of them.
+    constexpr int32_t kDaysPerEra = 146'097;
+    const std::chrono::year_month_day date{
+        std::chrono::sys_days(std::chrono::days(days % kDaysPerEra))};
+    const int year = static_cast<int>(date.year()) + days / kDaysPerEra * 400;
+    PrependDigits(static_cast<unsigned>(date.day()), 2);
+    Prepend('-');
+    PrependDigits(static_cast<unsigned>(date.month()), 2);
+    Prepend('-');
+    PrependDigits(year < 0 ? -year : year, 4);
+    if (year < 0) Prepend('-');
+  }
+
+  void PrependTimeOfDay(Micros since_midnight) {
+    if (const Micros fraction = since_midnight % kSecond; fraction != 0) {
+      PrependDigits(fraction, 6);
+      Prepend('.');
+    }
+    PrependDigits(since_midnight / kSecond % 60, 2);
+    Prepend(':');
+    PrependDigits(since_midnight / kMinute % 60, 2);
+    Prepend(':');
+    PrependDigits(since_midnight / kHour, 2);
+  }
+
+  std::string text() const { return {text_.begin() + first_, text_.end()}; }
+
+ private:
+  void PrependDigits(uint32_t number, int at_least) {
+    for (; at_least > 0 || number > 0; --at_least, number /= 10) {
+      Prepend(static_cast<char>('0' + number % 10));
+    }
+  }
+
+  std::array<char, 64> text_;
+  size_t first_ = text_.size();
+};
+
 }  // namespace
 
 std::optional<int32_t> DaysOf(int year, int month, int day) {
@@ -158,24 +204,25 @@ ParsedTime ParseTimeOfDay(std::string_view text) {
 }
 
 std::string FormatDate(int32_t days) {
-  // A query's years may pass those of `std::chrono`, but the calendar repeats every 400 of them.
-  constexpr int32_t kDaysPerEra = 146'097;
-  const std::chrono::year_month_day date{
-      std::chrono::sys_days(std::chrono::days(days % kDaysPerEra))};
-  const int year = static_cast<int>(date.year()) + days / kDaysPerEra * 400;
-  return Format("{:0{}}-{:02}-{:02}", year, year < 0 ? 5 : 4, static_cast<unsigned>(date.month()),
-                static_cast<unsigned>(date.day()));
+  TimeText date;
+  date.PrependDate(days);
+  return date.text();
 }
 
 std::string FormatTimeOfDay(Micros since_midnight) {
-  const Micros fraction = since_midnight % kSecond;
-  return Format("{:02}:{:02}:{:02}{}", since_midnight / kHour, since_midnight / kMinute % 60,
-                since_midnight / kSecond % 60, fraction == 0 ? "" : Format(".{:06}", fraction));
+  TimeText time;
+  time.PrependTimeOfDay(since_midnight);
+  return time.text();
 }
 
 std::string FormatTimestamp(Micros instant) {
   const int32_t day = DayOf(instant);
-  return FormatDate(day) + "T" + FormatTimeOfDay(instant - day * kDay) + "Z";
+  TimeText timestamp;
+  timestamp.Prepend('Z');
+  timestamp.PrependTimeOfDay(instant - day * kDay);
+  timestamp.Prepend('T');
+  timestamp.PrependDate(day);
+  return timestamp.text();
 }
 
 std::string FormatStamp(Micros instant) {

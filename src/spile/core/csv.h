@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace spile {
 
@@ -13,8 +15,18 @@ struct CsvStyle {
   bool escape_formulas = false;  ///< Puts ' before text that a spreadsheet would run.
 };
 
-/// Appends a cell, without a delimiter. `is_text` is false for a number, which is no formula.
-void AppendCsvCell(const std::optional<std::string>& cell, bool is_text, const CsvStyle& style,
-                   std::string& line);
+class CsvEncoder {
+ public:
+  explicit CsvEncoder(CsvStyle style);
+
+  /// Appends a cell, without a delimiter. `is_text` is false for a number, which is no formula.
+  void Append(std::optional<std::string_view> cell, bool is_text, std::string& line) const;
+
+ private:
+  bool NeedsQuotes(std::string_view text) const;
+
+  CsvStyle style_;
+  std::array<bool, 256> special_{};  ///< The bytes that only a quoted cell may hold.
+};
 
 }  // namespace spile

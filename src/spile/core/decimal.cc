@@ -82,14 +82,22 @@ std::optional<Scaled> ParseScaled(std::string_view text, int scale) {
 }
 
 std::string FormatScaled(Int128 value, int scale) {
-  std::string text;
-  Int128 rest = value;  // The least number has no opposite.
-  for (int place = 0; rest != 0 || place <= scale; ++place, rest /= 10) {
-    if (place == scale && scale > 0) text += '.';
-    text += static_cast<char>('0' + (value < 0 ? -(rest % 10) : rest % 10));
-  }
-  if (value < 0) text += '-';
-  std::ranges::reverse(text);
+  std::array<char, kMaxPrecision + 1> buffer;
+  auto* first = buffer.end();
+  const auto spell = [&](auto rest) {
+    for (; rest != 0; rest /= 10) *--first = static_cast<char>('0' + rest % 10);
+  };
+  const auto bits = static_cast<unsigned __int128>(value);
+  const auto size = value < 0 ? -bits : bits;
+  // Dividing 128 bits is many times slower.
+  size <= UINT64_MAX ? spell(static_cast<uint64_t>(size)) : spell(size);
+  const auto whole = std::max<ptrdiff_t>(buffer.end() - first - scale, 0);
+  const int sign = value < 0 ? 1 : 0;
+  std::string text(sign + std::max<ptrdiff_t>(whole, 1) + (scale > 0 ? scale + 1 : 0), '0');
+  if (value < 0) text.front() = '-';
+  if (scale > 0) text[text.size() - scale - 1] = '.';
+  std::copy(first, first + whole, text.begin() + sign);
+  std::copy_backward(first + whole, buffer.end(), text.end());
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "spile/core/column.h"
@@ -49,6 +50,14 @@ struct Scan {
   /// keys match each other. The relation's types may be wider than the table's.
   Names key;
   std::string keys;
+
+  /// If set, only the first so many rows that match `where` are needed. They come by `order`, with
+  /// nulls last, and otherwise in any order.
+  std::optional<int64_t> limit;
+  std::vector<std::pair<std::string, bool /*descending*/>> order;
+
+  /// Only the number of rows that match `where` is needed, so one of them may stand for all.
+  bool counted = false;
 };
 
 struct MaintainOptions {

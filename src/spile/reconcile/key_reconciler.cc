@@ -33,12 +33,13 @@ Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corr
   if (!theirs) return kNoCount;
   const bool idle = table.staged.parts.empty() && corrections.parts().empty();
   if (idle && theirs == table.table.rows() + erased) return kSettled;
-  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
-  SPILE_ASSIGN(const int64_t ours, keys.Count());
+  SPILE_ASSIGN(const auto written, TableKeys::MakeWritten(table, corrections, context));
+  SPILE_ASSIGN(const int64_t ours, written->Count());
   if (theirs == ours + erased) return kSettled;
   if (!narrow.capabilities().key_ranges) return kUnsettled;
+  SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
   SPILE_ASSIGN(auto diff,
-               BisectRanges(narrow, "FROM " + keys.all(), *theirs, table.job.source->Connections(),
+               BisectRanges(narrow, "FROM " + keys->all(), *theirs, table.job.source->Connections(),
                             table.database, context));
   // An erased row that was not found may have hidden a delete in the count of their range.
   if (!diff || RemoveErased(narrow, diff->missing) != erased) return kUnsettled;

@@ -39,7 +39,7 @@ class RereadObjects final : public Reconciler {
       if (!batch) continue;
       const sql::TemporaryTable objects(table.database);
       SPILE_TRY(table.database.Append(objects.name(), *batch, context));
-      SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
+      SPILE_ASSIGN(const auto keys, TableKeys::MakeWritten(table, corrections, context));
       Scan scan{.columns = keys->names(), .key = names, .keys = objects.name()};
       AddMissing(scan.columns, names);
       SPILE_ASSIGN(const std::string stored, table.table.Relation(scan, table.database, context));

@@ -10,9 +10,9 @@ TableKeys::TableKeys(const StagedTable& table, const Context& context)
       names_(table.projection.NamesOf(table.projection.key())),
       written_(table.database) {}
 
-Result<std::unique_ptr<TableKeys>> TableKeys::Make(const StagedTable& table,
-                                                   const Corrections& corrections,
-                                                   const Context& context) {
+Result<std::unique_ptr<TableKeys>> TableKeys::MakeWritten(const StagedTable& table,
+                                                          const Corrections& corrections,
+                                                          const Context& context) {
   auto keys = std::make_unique<TableKeys>(table, context);
   const std::string columns = sql::Identifiers(keys->names_);
   std::vector<Part> parts = table.staged.parts;
@@ -23,11 +23,18 @@ Result<std::unique_ptr<TableKeys>> TableKeys::Make(const StagedTable& table,
       Format("SELECT {0}, arg_max({1}, _spile_sequence) AS {1} FROM {2} GROUP BY {0}", columns,
              kDeleteColumn, staged),
       context));
+  return keys;
+}
+
+Result<std::unique_ptr<TableKeys>> TableKeys::Make(const StagedTable& table,
+                                                   const Corrections& corrections,
+                                                   const Context& context) {
+  SPILE_ASSIGN(auto keys, MakeWritten(table, corrections, context));
   SPILE_ASSIGN(keys->stored_,
                table.table.Relation({.columns = keys->names_}, table.database, context));
   keys->all_ =
       Format("(FROM {} UNION ALL SELECT {} FROM {})", keys->Without(keys->stored_, keys->written()),
-             columns, Upserts(keys->written()));
+             sql::Identifiers(keys->names_), Upserts(keys->written()));
   return keys;
 }
 
@@ -36,7 +43,13 @@ Result<int64_t> TableKeys::Count() const {
   SPILE_ASSIGN(const int64_t written,
                database.Integer("SELECT count(*) FROM " + written_.name(), context_));
   if (written == 0) return table_.table.rows();
-  return database.Integer("SELECT count(*) FROM " + all_, context_);
+  const Scan scan{.columns = names_, .key = names_, .keys = written_.name()};
+  SPILE_ASSIGN(const std::string stored, table_.table.Relation(scan, database, context_));
+  return database.Integer(
+      Format("SELECT {} + (SELECT count(*) FROM {}) - count(*) FROM {} s SEMI JOIN {} l ON {}",
+             table_.table.rows(), Upserts(written_.name()), stored, written_.name(),
+             sql::SameValues("s", "l", names_)),
+      context_);
 }
 
 Result<std::unique_ptr<sql::UnlikeRows>> TableKeys::Beside(const std::string& theirs) const {

@@ -16,6 +16,11 @@ class TableKeys {
                                                  const Corrections& corrections,
                                                  const Context& context);
 
+  /// The same without `all`, for which a remote table has to send every key.
+  static Result<std::unique_ptr<TableKeys>> MakeWritten(const StagedTable& table,
+                                                        const Corrections& corrections,
+                                                        const Context& context);
+
   TableKeys(const StagedTable& table, const Context& context);
 
   /// The key's columns, under the table's names.

@@ -228,7 +228,7 @@ class Verifier {
                                                 read_.TableSchema()->ToString())
                                        : RandomUuid();
     SPILE_ASSIGN(const Staged staged, StageAll(read_, stage, definition, job_.source->Connections(),
-                                               context_, every_value_ ? result.copy_rows : 0));
+                                               context_, {}, every_value_ ? result.copy_rows : 0));
     context_.progress->Step("comparing");
     Comparison comparison{database_, Format("(FROM {} LIMIT 0)", copy_), copy_, result.key};
     comparison.keeps_history = keeps_history_;

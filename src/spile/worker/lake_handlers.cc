@@ -5,6 +5,7 @@
 
 #include "spile/app/explore/explore.h"
 #include "spile/app/reports/row_writer.h"
+#include "spile/destination/connection_reuse.h"
 #include "spile/project/serve_reader.h"
 #include "spile/worker/handlers.h"
 #include "spile/app/as_of.h"
@@ -14,7 +15,7 @@ namespace spile::worker {
 namespace {
 
 Status QueryConfined(const RequestContext& request, const std::string& select,
-                     const BatchSink& sink) {
+                     const BatchSink& sink, std::optional<int64_t> max_rows = std::nullopt) {
   SPILE_ASSIGN(const auto settings, project::ReadServeSettings(request.workspace.project()));
   std::optional<app::Workspace> past;
   if (request.body.Find("as_of") != nullptr) {
@@ -22,16 +23,23 @@ Status QueryConfined(const RequestContext& request, const std::string& select,
     past = request.workspace.At(as_of);
   }
   // DuckDB counts only part of its memory, so it spills well before the process would be killed.
-  return app::QueryLake(past ? *past : request.workspace, select, sink, request.context,
-                        {.confined = true, .memory_bytes = settings.query.bytes / 2});
+  return app::QueryLake(
+      past ? *past : request.workspace, select, sink, request.context,
+      {.confined = true, .memory_bytes = settings.query.bytes / 2, .max_rows = max_rows});
+}
+
+Result<Json> FirstRowsOf(const RequestContext& request, const std::string& select, int64_t limit) {
+  // One more row shows whether the result is truncated.
+  return TakeRows(limit, [&](const BatchSink& sink) {
+    return QueryConfined(request, select, sink, limit + 1);
+  });
 }
 
 Result<Json> RunQuery(const RequestContext& request) {
   const Micros began = Ticks();
   SPILE_ASSIGN(const std::string select, request.body.Text("sql"));
   SPILE_ASSIGN(const int64_t limit, request.body.Count("limit", 1000, 10'000));
-  const auto produce = [&](const BatchSink& sink) { return QueryConfined(request, select, sink); };
-  SPILE_ASSIGN(Json json, TakeRows(limit, produce));
+  SPILE_ASSIGN(Json json, FirstRowsOf(request, select, limit));
   json["seconds"] = app::SecondsJson(Ticks() - began);
   return json;
 }
@@ -56,8 +64,7 @@ Result<Json> RescuedRows(const RequestContext& request) {
   const std::string select =
       Format("SELECT {0}, * EXCLUDE ({0}) FROM {1}.{2} WHERE {0} IS NOT NULL", kRescuedColumn,
              Quote(table.job, '"'), Quote(table.table, '"'));
-  const auto produce = [&](const BatchSink& sink) { return QueryConfined(request, select, sink); };
-  return TakeRows(200, produce);
+  return FirstRowsOf(request, select, 200);
 }
 
 /// A destination that does not answer is left out; the overview tells why.
@@ -70,6 +77,7 @@ Result<Json> SchemaTree(const RequestContext& request) {
     }
   }
   std::map<TableName, Json> tables;
+  const ConnectionReuse reuse;
   for (const std::string& place : project.Destinations()) {
     const auto destination = request.workspace.OpenDestination(place).value_or(nullptr);
     if (destination == nullptr) continue;

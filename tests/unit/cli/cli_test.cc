@@ -77,6 +77,16 @@ TEST(RowWriter, ALongTableKeepsEveryValueWhole) {
   EXPECT_EQ(lines.back(), "wider than the rest    2");
 }
 
+TEST(RowWriter, SpellsOddBytesInJsonAsTheLibraryDoes) {
+  for (const int first : {0x00, 0x41, 0x80, 0xC2, 0xC3, 0xED, 0xFF}) {
+    for (int second = 0; second < 256; ++second) {
+      const std::string text{static_cast<char>(first), static_cast<char>(second)};
+      ASSERT_EQ(Render({{text, std::nullopt}}, {.layout = Layout::kJson}),
+                "[\n  {\"name\": " + app::Dump(text) + ", \"net\": null}\n]\n");
+    }
+  }
+}
+
 TEST(RowWriter, EscapesFormulasOnlyInTextAndOnlyOnRequest) {
   const std::vector<Cells> rows = {{"-A1", "-1.0"}, {"x;=A1", std::nullopt}, {"\t@A", "0"}};
   EXPECT_EQ(Render(rows, {.layout = Layout::kCsv}), "name,net\n-A1,-1.0\n\"x;=A1\",\n\"\t@A\",0\n");

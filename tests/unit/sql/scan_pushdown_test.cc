@@ -47,6 +47,57 @@ TEST(ScanPushdown, TakesTheSimpleTestsOfATableThatStandsOnce) {
   }
 }
 
+std::optional<ScanPushdown::Share> ShareOf(std::string_view query,
+                                           std::optional<int64_t> max_rows = std::nullopt) {
+  const auto shares = Must(ParseScanPushdown(query, max_rows)).shares;
+  const auto found = shares.find({"j", "t"});
+  return found == shares.end() ? std::nullopt : std::optional(found->second);
+}
+
+TEST(ScanPushdown, NeedsOnlyTheFirstRowsUnderALimit) {
+  using Share = ScanPushdown::Share;
+  EXPECT_EQ(ShareOf("SELECT a + 1, upper(b) FROM j.t WHERE c = 1 LIMIT 10 OFFSET 5"), Share{15});
+  EXPECT_EQ(ShareOf("FROM j.t ORDER BY a DESC, b LIMIT 3"),
+            (Share{3, {{"a", true}, {"b", false}}}));
+  EXPECT_EQ(ShareOf("FROM j.t", 7), Share{7});
+  EXPECT_EQ(ShareOf("FROM j.t LIMIT 100 OFFSET 2", 7), Share{9});
+  EXPECT_EQ(ShareOf("SELECT sum(a) FROM (FROM j.t LIMIT 100)", 7), Share{100});
+}
+
+TEST(ScanPushdown, NeedsOnlyACountWhereNoColumnIsRead) {
+  EXPECT_EQ(ShareOf("SELECT count(*) FROM j.t WHERE a = 1 LIMIT 1", 7), ScanPushdown::Share());
+  EXPECT_EQ(ShareOf("SELECT count(1) FROM j.t UNION ALL FROM j.u"), ScanPushdown::Share());
+}
+
+TEST(ScanPushdown, NeedsAllRowsOtherwise) {
+  for (const char* query : {"SELECT max(a) FROM j.t LIMIT 1",
+                            "SELECT DISTINCT a FROM j.t LIMIT 1",
+                            "SELECT a FROM j.t GROUP BY ALL LIMIT 1",
+                            "SELECT a FROM j.t GROUP BY a LIMIT 1",
+                            "SELECT unnest(a) FROM j.t LIMIT 1",
+                            "SELECT lag(a) OVER () FROM j.t LIMIT 1",
+                            "FROM j.t QUALIFY row_number() OVER () > 5 LIMIT 1",
+                            "FROM j.t LIMIT 10%",
+                            "FROM j.t LIMIT (SELECT 3)",
+                            "FROM j.t ORDER BY -a LIMIT 1",
+                            "FROM j.t ORDER BY ALL LIMIT 1",
+                            "SELECT b AS a FROM j.t ORDER BY a LIMIT 1",
+                            "SELECT s.a FROM j.t ORDER BY a LIMIT 1",
+                            "SELECT * RENAME (b AS a) FROM j.t ORDER BY a LIMIT 1",
+                            "FROM j.t, j.u LIMIT 1",
+                            "FROM j.t WHERE length(a) = 1 LIMIT 1",
+                            "FROM j.t USING SAMPLE 5 LIMIT 1",
+                            "(FROM j.t LIMIT 1) UNION ALL FROM j.t",
+                            "FROM (FROM j.t) WHERE a = 1",
+                            "SELECT count(*) FILTER (a = 1) FROM j.t",
+                            "SELECT count(*) FROM j.t GROUP BY a",
+                            "SELECT count(t) FROM j.t",
+                            "SELECT count(a.lower()) FROM j.t",
+                            "SUMMARIZE j.t"}) {
+    EXPECT_EQ(ShareOf(query, 7), std::nullopt) << query;
+  }
+}
+
 TEST(ScanPushdown, NoRowsToDescribe) {
   EXPECT_FALSE(Must(ParseScanPushdown("SHOW TABLES")).rows);
   EXPECT_FALSE(Must(ParseScanPushdown("DESCRIBE j.t")).rows);

@@ -143,7 +143,7 @@ Status LookUp(Workspace& workspace, const LookupRequest& request, const BatchSin
 
 Status QueryLake(Workspace& workspace, const std::string& select, const BatchSink& sink,
                  const Context& context, const QueryOptions& options) {
-  Catalog catalog;
+  Catalog catalog{.max_rows = options.max_rows};
   if (options.confined) catalog.confined_with_cache = workspace.project().CacheFolder();
   std::vector<TableName> tables = workspace.project().Tables();
   tables.append_range(project::ModelTables(workspace.project()));

@@ -51,8 +51,9 @@ Status LookUp(Workspace& workspace, const LookupRequest& request, const BatchSin
               const Context& context);
 
 struct QueryOptions {
-  bool confined = false;     ///< The query sees the project's tables, and no other file.
-  int64_t memory_bytes = 0;  ///< Past which DuckDB spills; zero for what the budget allows.
+  bool confined = false;            ///< The query sees the project's tables, and no other file.
+  int64_t memory_bytes = 0;         ///< Past which DuckDB spills; zero for what the budget allows.
+  std::optional<int64_t> max_rows;  ///< How many rows the sink takes at most.
 };
 
 /// Runs a SELECT on the copied tables, and yields at least one batch.

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "spile/core/column.h"
+#include "spile/core/csv.h"
+#include "spile/core/row_texts.h"
 
 namespace spile::app {
 
@@ -33,28 +35,35 @@ struct Heading {
 
 using Cells = std::vector<std::optional<std::string>>;
 
-/// Lays out rows in flat memory. A table takes its column widths from the first 1,000.
+/// Lays out rows in flat memory. A table takes its column widths from the first 1,000. Every
+/// method hands the sink all that it has laid out.
 class RowWriter {
  public:
   using Sink = std::function<void(std::string_view)>;
 
   RowWriter(std::vector<Heading> headings, RowStyle style, Sink sink);
 
-  void Write(Cells cells);
+  void Write(const Cells& cells);
   void Write(const arrow::RecordBatch& batch);
   void Finish();
 
  private:
-  void WriteCsv(const Cells& cells, bool header);
-  void WriteJson(const Cells& cells);
-  void WriteHeld();
-  void WriteTableLine(const Names& texts);
+  void AddRow(RowView cells);
+  void AddCsv(RowView cells, bool header);
+  void AddJson(RowView cells);
+  void AddTableRow(RowView cells);
+  void AddTableLine(const Names& texts);
+  void SettleWidths();
+  void Flush();
 
   std::vector<Heading> headings_;
   RowStyle style_;
   Sink sink_;
+  CsvEncoder csv_;
+  std::string output_;  ///< Not yet handed to the sink.
   bool first_ = true;
-  Names json_keys_;
+  Names json_keys_;  ///< Each with the punctuation around it.
+  Names table_row_;
   std::vector<Names> held_;  ///< Lines of a table whose widths are not yet settled.
   std::vector<size_t> widths_;
 };

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "spile/app/run/model_runs.h"
+#include "spile/destination/connection_reuse.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/lost_files.h"
 
@@ -105,6 +106,7 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
   SPILE_ASSIGN(RecentByTable recent, RecentRuns(workspace.project().StateFolder(), tables));
   ModelSessions sessions(workspace, model::Session::Reach::kShapes);
   std::vector<TableStatus> statuses;
+  const ConnectionReuse reuse;
   for (const TableName& table : tables) {
     const Recent& runs = recent[table.ToString()];
     TableStatus status{.table = table,

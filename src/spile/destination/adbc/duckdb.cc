@@ -5,6 +5,7 @@
 #include "spile/core/credentials.h"
 #include "spile/destination/adbc/adbc_destination.h"
 #include "spile/destination/adbc/session.h"
+#include "spile/destination/connection_reuse.h"
 #include "spile/destination/database/database_destination.h"
 #include "spile/limits/file_lock.h"
 #include "spile/limits/long_wait.h"
@@ -26,7 +27,9 @@ class DuckDbDialect final : public database::Dialect {
                  .catalog = Format("{}.", kCatalog),
                  .holds_nested = true,
                  .skips_equal_updates = true,
-                 .folds_zeros = true}) {}
+                 .folds_zeros = true,
+                 .slow_updates = true,
+                 .excludes_writers = true}) {}
 
   std::string TypeOf(const arrow::DataType& type) const override { return sql::TypeSql(type); }
 
@@ -57,12 +60,19 @@ Error ExplainDuckDb(std::string_view said) {
   return {ErrorKind::kStorage, "DuckDB: " + message};
 }
 
-/// What a session holds besides its database.
-struct FileGuard {
+/// A running DuckDB, or null. It outlasts sessions, since starting one takes longer than most of
+/// them. Only the holder of the file's lock uses it.
+using Instance = std::unique_ptr<sql::DriverConnection>;
+
+/// The file, attached to the instance for as long as this lives.
+struct OpenFile {
   FileLock lock;
+  std::shared_ptr<Instance> instance;
   std::string scratch_file;  ///< Stands in for a file that a check must not create.
 
-  ~FileGuard() {
+  ~OpenFile() {
+    // Ending the instance closes the file too.
+    if (*instance && !(*instance)->Execute(Format("DETACH {}", kCatalog), {})) instance->reset();
     std::error_code ignored;
     if (!scratch_file.empty()) fs::remove(scratch_file, ignored);
   }
@@ -77,32 +87,49 @@ class DuckDbEngine final : public database::Engine {
 
   Result<std::unique_ptr<database::Session>> Connect(database::Access access,
                                                      const Context& context) override {
+    const bool reads = access == database::Access::kRead;
+    std::shared_ptr<void> file = ConnectionReuse::Take(reads ? instance_.get() : nullptr);
+    if (!file) {
+      SPILE_ASSIGN(file, Attach(access, context));
+    }
+    if (reads) ConnectionReuse::Keep(instance_.get(), file);
+    SPILE_ASSIGN(auto connection, (*instance_)->Another());
+    return OpenSession(std::move(connection),
+                       {.ingest_options = {{"adbc.ingest.temporary", "true"}}, .guard = file},
+                       context);
+  }
+
+ private:
+  Result<Instance> Start(const Context& context) const {
+    sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, 1'000'000'000});
+    driver.explain = ExplainDuckDb;
+    SPILE_ASSIGN(Instance instance, sql::DriverConnection::Open(driver));
+    SPILE_TRY(instance->Execute("SET GLOBAL TimeZone = 'UTC'", context));
+    // Run-length encoding takes -0.0 and 0.0 for one value.
+    SPILE_TRY(instance->Execute("SET GLOBAL disabled_compression_methods = 'rle'", context));
+    return instance;
+  }
+
+  Result<std::shared_ptr<OpenFile>> Attach(database::Access access, const Context& context) {
     SPILE_ASSIGN(FileLock lock, AwaitLock(context));
-    const auto guard = std::make_shared<FileGuard>(std::move(lock));
+    auto open = std::make_shared<OpenFile>(std::move(lock), instance_);
     std::error_code ignored;  // DuckDB says what is wrong with a path once it needs it.
     const bool absent = fs::status(settings_.path, ignored).type() == fs::file_type::not_found;
     const bool reads = access == database::Access::kRead;
     std::string file = settings_.path;
     if (absent && reads) file = ":memory:";
     if (absent && access == database::Access::kProbe) {
-      file = guard->scratch_file = file + ".check-" + RandomUuid();
+      file = open->scratch_file = file + ".check-" + RandomUuid();
     }
     if (!reads) fs::create_directories(fs::path(file).parent_path(), ignored);
-    sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, 1'000'000'000});
-    driver.explain = ExplainDuckDb;
-    // Run-length encoding takes -0.0 and 0.0 for one value.
-    const Names settings = {"SET GLOBAL TimeZone = 'UTC'",
-                            "SET disabled_compression_methods = 'rle'"};
-    SPILE_ASSIGN(auto session, OpenSession({.driver = driver,
-                                            .first_statements = settings,
-                                            .ingest_options = {{"adbc.ingest.temporary", "true"}},
-                                            .guard = guard},
-                                           context));
+    if (!*instance_) {
+      SPILE_ASSIGN(*instance_, Start(context));
+    }
     const std::string attach = Format("ATTACH {} AS {} (TYPE duckdb{})", Quote(file), kCatalog,
                                       reads && !absent ? ", READ_ONLY" : "");
     for (const Micros end = Ticks() + kMaxWaitForOthers;;) {
-      const Status attached = session->Execute(attach, context);
-      if (attached) return session;
+      const Status attached = (*instance_)->Execute(attach, context);
+      if (attached) return open;
       if (attached.error().kind != ErrorKind::kTryLater || Ticks() > end) {
         return std::unexpected(attached.error());
       }
@@ -148,6 +175,7 @@ class DuckDbEngine final : public database::Engine {
 
   DuckDbSettings settings_;
   DuckDbDialect dialect_;
+  std::shared_ptr<Instance> instance_ = std::make_shared<Instance>();
 };
 
 }  // namespace

@@ -59,10 +59,9 @@ class AdbcSession final : public database::Session {
 
 }  // namespace
 
-Result<std::unique_ptr<database::Session>> OpenSession(const SessionSettings& settings,
-                                                       const Context& context) {
-  SPILE_TRY(context.Check());
-  SPILE_ASSIGN(auto connection, sql::DriverConnection::Open(settings.driver));
+Result<std::unique_ptr<database::Session>> OpenSession(
+    std::unique_ptr<sql::DriverConnection> connection, const SessionSettings& settings,
+    const Context& context) {
   auto session = std::make_unique<AdbcSession>(settings, std::move(connection));
   SPILE_TRY(ExecuteAll(*session, settings.first_statements, context));
   return session;

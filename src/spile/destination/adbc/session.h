@@ -8,13 +8,13 @@
 namespace spile::adbc {
 
 struct SessionSettings {
-  sql::Driver driver;
   Names first_statements;
   sql::DriverOptions ingest_options;  ///< Besides the table's name and the mode.
-  std::shared_ptr<void> guard;        ///< Lives until the database has been closed.
+  std::shared_ptr<void> guard;        ///< Lives until the connection has been closed.
 };
 
-Result<std::unique_ptr<database::Session>> OpenSession(const SessionSettings& settings,
-                                                       const Context& context);
+Result<std::unique_ptr<database::Session>> OpenSession(
+    std::unique_ptr<sql::DriverConnection> connection, const SessionSettings& settings,
+    const Context& context);
 
 }  // namespace spile::adbc

@@ -178,7 +178,10 @@ class SnowflakeEngine final : public database::Engine {
                                                      const Context& context) override {
     const std::scoped_lock one_logon_at_a_time(mutex_);
     if (rejection_ && Ticks() - rejected_at_ < kRejectionLasts) return std::unexpected(*rejection_);
-    auto session = OpenSession({driver_, {kAlterSession}}, context);
+    SPILE_TRY(context.Check());
+    auto session = sql::DriverConnection::Open(driver_).and_then([&](auto connection) {
+      return OpenSession(std::move(connection), {{kAlterSession}}, context);
+    });
     if (!session && session.error().kind == ErrorKind::kLogonRejected) {
       rejection_ = session.error();
       rejected_at_ = Ticks();

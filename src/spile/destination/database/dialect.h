@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -43,6 +44,12 @@ class Dialect {
 
     /// A column of nothing but zeros is stored as one value, with one sign.
     bool folds_zeros = false;
+
+    /// Updating a row rewrites its neighbours, so deleting and inserting it costs far less.
+    bool slow_updates = false;
+
+    /// While a session is open, no other can commit.
+    bool excludes_writers = false;
 
     /// Its driver may end a result early without an error.
     bool cuts_results = false;
@@ -89,7 +96,14 @@ class Dialect {
   /// Statements after which no other transaction can create spile's records until this one ends.
   virtual Names LockCatalog() const { return {}; }
 
-  /// Statements after which each query sees the table and its record as of one moment.
+  /// Where counting rows means reading them: a query for the rows ever inserted less those deleted,
+  /// by the server's statistics. It has no row if the table is empty or the server keeps none.
+  virtual std::optional<std::string> NetInserts(const std::string& /*table*/) const {
+    return std::nullopt;
+  }
+
+  /// Statements that begin a transaction, in which each query sees the table and its record as of
+  /// one moment.
   virtual Names Pin(const std::string& /*table*/) const { return {}; }
 
   /// The stored name for one of spile's: in the letter case that needs no quotes. One that is too

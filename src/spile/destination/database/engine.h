@@ -19,9 +19,9 @@ struct LoadTarget {
   bool fresh = false;  ///< The open transaction has created or truncated it.
 };
 
-/// One connection, for one thread. Closing it rolls back an open transaction and drops temporary
-/// tables. A row that the product has no room for is `kTooLarge`. A stop request cancels the
-/// running statement, after which the session may be of no more use.
+/// One connection, for one thread. Closing it rolls back an open transaction, and no later session
+/// sees its temporary tables. A row that the product has no room for is `kTooLarge`. A stop request
+/// cancels the running statement, after which the session may be of no more use.
 class Session {
  public:
   virtual ~Session() = default;

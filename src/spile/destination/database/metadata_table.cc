@@ -50,9 +50,10 @@ Result<Type> TypeFromJson(const Document& json) {
 
 Result<std::string> Record::ToJson() const {
   SPILE_ASSIGN(Document columns, TypeToJson(arrow::StructType(schema->fields())));
-  const Document json = {{"format", kRecordFormat}, {"job", name.job},     {"table", name.table},
+  Document json = {{"format", kRecordFormat}, {"job", name.job},     {"table", name.table},
                          {"columns", columns},      {"key", key},          {"rows", rows},
                          {"position", position},    {"revision", revision}};
+  if (last_count) json["last_count"] = {{"at", last_count->at}, {"offset", last_count->offset}};
   return json.dump(-1, ' ', false, Document::error_handler_t::replace);
 }
 
@@ -68,6 +69,9 @@ Result<Record> Record::FromJson(std::string_view text) try {
                 json.at("rows")};
   if (!json.at("position").is_null()) record.position = json["position"];
   record.revision = json.value("revision", "");
+  if (const auto last = json.find("last_count"); last != json.end()) {
+    record.last_count = {last->at("at"), last->at("offset")};
+  }
   return record;
 } catch (const Document::exception&) {
   return Fail(ErrorKind::kMalformed,

@@ -5,11 +5,20 @@
 #include <string>
 #include <vector>
 
+#include "spile/core/calendar.h"
 #include "spile/core/column.h"
 #include "spile/core/table_name.h"
 #include "spile/destination/database/engine.h"
 
 namespace spile::database {
+
+/// When a table's rows were last counted.
+struct LastCount {
+  Micros at = 0;
+
+  /// `Dialect::NetInserts` less the rows. It stays the same while the record's `rows` are true.
+  int64_t offset = 0;
+};
 
 /// What spile stored with a table's last commit.
 struct Record {
@@ -19,6 +28,7 @@ struct Record {
   int64_t rows = 0;
   std::optional<std::string> position;
   std::string revision;  ///< The token of the last commit that was not idle.
+  std::optional<LastCount> last_count;
 
   /// Fails with `kData`, naming the column, if a type is not one of spile's.
   Result<std::string> ToJson() const;

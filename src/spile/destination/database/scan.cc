@@ -1,10 +1,9 @@
 #include <algorithm>
-#include <map>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 
+#include "spile/destination/database/remote_scan.h"
 #include "spile/destination/database/staged.h"
 #include "spile/destination/database/table_operations.h"
 #include "spile/destination/database/values.h"
@@ -13,61 +12,6 @@
 
 namespace spile::database {
 namespace {
-
-using Op = Condition::Op;
-
-/// A column of the row `s` in its recorded type, whatever others have done to it.
-std::string RecordedValue(const Snapshot& snapshot, const arrow::Field& field) {
-  std::string column = "s." + snapshot.dialect().Identifier(field.name());
-  if (snapshot.Holds(field)) return column;
-  return Format("CAST({} AS {})", snapshot.Find(field.name()) ? column : "NULL",
-                snapshot.dialect().TypeOf(*field.type()));
-}
-
-/// Whether every product compares values of the type as spile does.
-bool ComparesAlike(const arrow::DataType& type) {
-  return type.num_fields() == 0 && !arrow::is_floating(type.id());
-}
-
-/// Empty unless `op` is a comparison.
-std::string_view Operator(Op op) {
-  static const std::map<Op, std::string_view> kOperators = {
-      {Op::kEqual, "="},      {Op::kNotEqual, "<>"}, {Op::kLess, "<"},
-      {Op::kLessEqual, "<="}, {Op::kGreater, ">"},   {Op::kGreaterEqual, ">="}};
-  return kOperators.contains(op) ? kOperators.at(op) : "";
-}
-
-/// An SQL condition that keeps every row matching `condition`, and perhaps more.
-std::string Filter(const Condition& condition, const Snapshot& snapshot) {
-  if (condition.IsJunction()) {
-    const bool all = condition.op == Op::kAnd;
-    if (condition.operands.empty()) return all ? "TRUE" : "FALSE";
-    const auto test = [&](const Condition& operand) { return Filter(operand, snapshot); };
-    return "(" + JoinEach(condition.operands, all ? " AND " : " OR ", test) + ")";
-  }
-  const Dialect& dialect = snapshot.dialect();
-  const auto field = FindField(*snapshot.entry.record.schema, condition.column);
-  const arrow::DataType& type = *field->type();
-  const std::string value = RecordedValue(snapshot, *field);
-  if (condition.op == Op::kIsNull) return value + " IS NULL";
-  if (condition.op == Op::kIsNotNull) return value + " IS NOT NULL";
-  const std::string_view op = Operator(condition.op);
-  const std::string literal = dialect.Literal(condition.value);
-  if (op.empty() || !ComparesAlike(type) || type.id() == arrow::Type::BINARY ||
-      NeedsEscape(condition.value)) {
-    return "TRUE";
-  }
-  if (IsExactNumber(type)) return Format("{} {} {}", value, op, condition.value);
-  if (type.id() != arrow::Type::STRING) {
-    return Format("{} {} CAST({} AS {})", value, op, literal, dialect.TypeOf(type));
-  }
-  if (op == "=" || op == "<>") return Format("{} {} {}", value, op, literal);
-  std::string ordered = Format("{} {} {}", dialect.Bytewise(value), op, literal);
-  if (dialect.traits().holds_nul) return ordered;
-  // Escaped text sorts elsewhere.
-  return Format("({0} OR {1} LIKE '%{2}%' OR {1} LIKE '%{3}%')", ordered, value, kNulSymbol,
-                kEscapeSymbol);
-}
 
 /// Sends the scan's keys, and returns the clause that joins them to `s`.
 Result<std::string> JoinKeys(const Snapshot& snapshot, const Scan& scan, Session& session,
@@ -107,6 +51,37 @@ Schema NeededColumns(const arrow::Schema& schema, const Scan& scan) {
   return arrow::schema(std::move(fields));
 }
 
+/// The rows to fetch.
+struct Wanted {
+  std::string clauses;  ///< From FROM on.
+  int64_t copies = 1;   ///< How many rows each stands for.
+};
+
+/// Leaves limits and counts to the database, unless it could misjudge any of the rows.
+Result<Wanted> ChooseRows(const Snapshot& snapshot, const Scan& scan, const std::string& join,
+                          Session& session, const Context& context) {
+  const RemoteScan remote = Translate(scan, snapshot);
+  // One statement sees one moment, so any row that it gives is of the snapshot's version.
+  std::string current = snapshot.metadata().IsAt(snapshot.entry.version);
+  if (snapshot.dialect().traits().excludes_writers) {
+    // A subquery would keep DuckDB from sorting rows before it reads their other columns.
+    SPILE_ASSIGN(const int64_t holds, CountRows(session, "SELECT 1 WHERE " + current, context));
+    current = holds > 0 ? "TRUE" : "FALSE";
+  }
+  const std::string all =
+      Format("FROM {} AS s{} WHERE {} AND {}", snapshot.table(), join, current, remote.filter);
+  if (!scan.limit && !scan.counted) return Wanted{all};
+  if (!remote.doubts.empty()) {
+    const std::string doubtful =
+        Format("SELECT 1 AS x {} AND ({}) LIMIT 1", all, Join(remote.doubts, " OR "));
+    SPILE_ASSIGN(const int64_t found, CountRows(session, doubtful, context));
+    if (found > 0) return Wanted{all};
+  }
+  if (scan.limit) return Wanted{Format("{}{} LIMIT {}", all, remote.order, *scan.limit)};
+  SPILE_ASSIGN(const int64_t count, QueryNumber(session, "SELECT count(*) " + all, context));
+  return Wanted{Format("{} LIMIT {}", all, std::min<int64_t>(count, 1)), count};
+}
+
 }  // namespace
 
 Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Database& local,
@@ -131,15 +106,15 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
   const std::string copy = sql::TemporaryName();
   SPILE_TRY(
       local.Execute(Format("CREATE TEMP TABLE {} ({})", copy, Join(declared, ", ")), context));
-  std::string relation = Format("(SELECT {} FROM {})", Join(renamed, ", "), copy);
 
   SPILE_ASSIGN(const auto session, snapshot.engine->Connect(Access::kRead, context));
   SPILE_ASSIGN(const std::string join, JoinKeys(snapshot, scan, *session, local, context));
-  SPILE_TRY(ExecuteAll(*session, dialect.Pin(snapshot.table()), context));
-  // One statement sees one moment, so any row that it gives is of the snapshot's version.
-  const std::string query =
-      Format("SELECT {} FROM {} AS s{} WHERE {} AND {}", Join(fetched, ", "), snapshot.table(),
-             join, snapshot.metadata().IsAt(snapshot.entry.version), Filter(scan.where, snapshot));
+  const Names pin = dialect.Pin(snapshot.table());
+  SPILE_TRY(ExecuteAll(*session, pin, context));
+  SPILE_ASSIGN(const Wanted wanted, ChooseRows(snapshot, scan, join, *session, context));
+  std::string relation = Format("(SELECT {} FROM {}{})", Join(renamed, ", "), copy,
+                                wanted.copies > 1 ? Format(", range({})", wanted.copies) : "");
+  const std::string query = Format("SELECT {} {}", Join(fetched, ", "), wanted.clauses);
   int64_t rows = 0;
   const auto keep = [&](const Batch& packed) -> Status {
     rows += packed->num_rows();
@@ -149,6 +124,7 @@ Result<std::string> CopyScan(const Snapshot& snapshot, const Scan& scan, sql::Da
   SPILE_TRY(session->Fetch(query, PackedSchema(*numbered, dialect), keep, context));
   SPILE_ASSIGN(const int64_t expected,
                dialect.traits().cuts_results ? CountRows(*session, query, context) : rows);
+  if (!pin.empty()) SPILE_TRY(session->Execute("ROLLBACK", context));
   if (rows > 0 && rows == expected) return relation;
   SPILE_ASSIGN(const MetadataTable::Entry now, snapshot.metadata().Read(*session, context));
   if (now.version != snapshot.entry.version) {

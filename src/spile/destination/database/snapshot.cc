@@ -8,6 +8,39 @@ namespace spile::database {
 namespace {
 
 constexpr int kSnapshotAttempts = 5;
+constexpr int64_t kAlwaysCountedRows = 10'000;
+
+/// Statistics can be lost, so they spare a count only for so long.
+constexpr Micros kCountPeriod = kDay;
+
+/// Counts the rows, unless the server's statistics agree with the record.
+Status LearnRows(Snapshot& snapshot, Session& session, const Context& context) {
+  const Record& record = snapshot.entry.record;
+  const auto statistics = snapshot.dialect().NetInserts(snapshot.table());
+  const Micros now = context.clock->Now();
+  snapshot.rows = 0;
+  snapshot.last_count.reset();
+  if (!snapshot.layout.marked) {
+    if (statistics) snapshot.last_count = {now, 0};  // As it will be when the table is created.
+    return {};
+  }
+  std::optional<int64_t> net;
+  if (statistics && record.rows >= kAlwaysCountedRows) {
+    SPILE_ASSIGN(const auto rows, session.Rows(*statistics, context));
+    if (!rows.empty()) net = rows[0][0].and_then(ParseInteger);
+  }
+  const auto& last = record.last_count;
+  if (last && net == record.rows + last->offset && now >= last->at &&
+      now - last->at < kCountPeriod) {
+    snapshot.rows = record.rows;
+    snapshot.last_count = last;
+    return {};
+  }
+  SPILE_ASSIGN(snapshot.rows,
+               QueryNumber(session, "SELECT count(*) FROM " + snapshot.table(), context));
+  if (net) snapshot.last_count = {now, *net - snapshot.rows};
+  return {};
+}
 
 }  // namespace
 
@@ -85,8 +118,7 @@ Result<Snapshot> TakeSnapshot(std::shared_ptr<Engine> engine, const TableName& n
   SPILE_ASSIGN(snapshot.entry, read_entry());
   for (int attempt = 0; attempt < kSnapshotAttempts; ++attempt) {
     SPILE_ASSIGN(snapshot.layout, ReadLayout(*session, snapshot.dialect(), address, context));
-    const std::string count = "SELECT count(*) FROM " + snapshot.table();
-    SPILE_ASSIGN(snapshot.rows, snapshot.layout.marked ? QueryNumber(*session, count, context) : 0);
+    SPILE_TRY(LearnRows(snapshot, *session, context));
     const int64_t before = snapshot.entry.version;
     SPILE_ASSIGN(snapshot.entry, read_entry());
     if (snapshot.entry.version == before) return snapshot;

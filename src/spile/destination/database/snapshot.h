@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,7 +39,8 @@ struct Snapshot {
   Address address;
   MetadataTable::Entry entry;
   Layout layout;
-  int64_t rows = 0;  ///< As counted, which others may have changed.
+  int64_t rows = 0;                     ///< Not the record's, if others have changed them.
+  std::optional<LastCount> last_count;  ///< Of those rows.
 
   const Dialect& dialect() const { return engine->dialect(); }
   std::string table() const { return dialect().TableSql(address); }

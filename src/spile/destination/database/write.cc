@@ -14,6 +14,12 @@
 namespace spile::database {
 namespace {
 
+bool HasFloat(const arrow::DataType& type) {
+  return arrow::is_floating(type.id()) || std::ranges::any_of(type.fields(), [](const auto& field) {
+           return HasFloat(*field->type());
+         });
+}
+
 Names FloatColumns(const Commit& commit) {
   Names names;
   for (const auto& field : commit.schema->fields()) {
@@ -135,9 +141,12 @@ class Writer {
     SPILE_TRY(ExecuteAll(session_, plan.after_rows, context_));
     const Names& key = commit_.key.empty() || commit_.erases ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
+    std::optional<LastCount> last_count = snapshot_.last_count;
+    // Statistics do not take truncated rows for deleted ones.
+    if (last_count && clears) last_count->offset += snapshot_.rows;
     const std::string& revision = commit_.idle ? snapshot_.entry.record.revision : token;
     return metadata.Save(session_,
-                         {snapshot_.name, commit_.schema, key, rows, commit_.position, revision},
+                         {snapshot_.name, commit_.schema, key, rows, commit_.position, revision, last_count},
                          context_);
   }
 
@@ -189,8 +198,7 @@ class Writer {
   }
 
   Result<int64_t> Insert(const StagingTable& staged) {
-    SPILE_TRY(Execute(Format("INSERT INTO {} ({}) SELECT {} FROM {}", table_, Columns(),
-                             Values(staged), staged.From())));
+    SPILE_TRY(Execute(InsertSql(staged)));
     return RowsOf(commit_.parts);
   }
 
@@ -202,6 +210,12 @@ class Writer {
                                     "(SELECT count(*) FROM {2} AS s JOIN {0} ON {3})",
                                     staged.From(), deletes, table_, staged.SameKey()),
                              context_));
+    if (traits_.slow_updates && CanRewriteRows()) {
+      SPILE_TRY(Execute(Format("DELETE FROM {} AS s USING {} WHERE {}", table_, staged.From(),
+                               staged.SameKey())));
+      SPILE_TRY(Execute(Format("{} WHERE NOT {}", InsertSql(staged), deletes)));
+      return gained;
+    }
     SPILE_TRY(ExecuteAll(session_, PrepareZeros(snapshot_, commit_, staged), context_));
     const std::string updates = JoinEach(names_, ", ", [&](const std::string& name) {
       return dialect_.Identifier(name) + " = " + staged.Value(name);
@@ -211,6 +225,20 @@ class Writer {
         "UPDATE SET {4} WHEN NOT MATCHED AND NOT {3} THEN INSERT ({5}) VALUES ({6})",
         table_, staged.From(), staged.SameKey(), deletes, updates, Columns(), Values(staged))));
     return gained;
+  }
+
+  /// Whether deleting a row and inserting it anew loses nothing. It would lose the values in a
+  /// column that a user added. And new rows may be stored apart, where zeros alone share one sign.
+  bool CanRewriteRows() const {
+    const auto& fields = commit_.schema->fields();
+    const auto stored = [&](const std::string& name) { return snapshot_.Find(name) != nullptr; };
+    return std::ranges::count_if(names_, stored) == std::ssize(snapshot_.layout.columns) &&
+           std::ranges::none_of(fields, [](const auto& field) { return HasFloat(*field->type()); });
+  }
+
+  std::string InsertSql(const StagingTable& staged) const {
+    return Format("INSERT INTO {} ({}) SELECT {} FROM {}", table_, Columns(), Values(staged),
+                  staged.From());
   }
 
   std::string Columns() const {

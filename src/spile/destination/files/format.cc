@@ -10,7 +10,7 @@
 #include <parquet/properties.h>
 
 #include "spile/core/arrow_result.h"
-#include "spile/core/cell.h"
+#include "spile/core/row_texts.h"
 #include "spile/stage/part_footer.h"
 
 namespace spile::files {
@@ -47,23 +47,23 @@ Status Encode(const Parquet& format, const Schema& schema, const BatchSource& ro
 
 Status Encode(const Csv& format, const Schema& schema, const BatchSource& rows,
               const Output& file) {
+  const CsvEncoder encoder(format);
   std::string text;
-  const auto add_line = [&](const auto& cell_at, bool header) {
-    for (int column = 0; column < schema->num_fields(); ++column) {
+  const auto add_line = [&](const auto& cells, bool header) {
+    const arrow::FieldVector& fields = schema->fields();
+    for (size_t column = 0; column < fields.size(); ++column) {
       if (column > 0) text += format.delimiter;
-      const bool is_text = header || schema->field(column)->type()->id() == arrow::Type::STRING;
-      AppendCsvCell(cell_at(column), is_text, format, text);
+      const bool is_text = header || fields[column]->type()->id() == arrow::Type::STRING;
+      encoder.Append(cells[column], is_text, text);
     }
     text += format.crlf ? "\r\n" : "\n";
   };
-  if (format.header) add_line([&](int column) { return schema->field(column)->name(); }, true);
+  if (format.header) add_line(schema->field_names(), true);
   SPILE_TRY(FromArrow(file->Write(text)));
   return rows([&](const Batch& batch) {
     text.clear();
-    const auto& columns = batch->columns();
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      add_line([&](int column) { return CellText(*columns[column], row); }, false);
-    }
+    RowTexts texts(*batch);
+    for (int64_t row = 0; row < batch->num_rows(); ++row) add_line(texts.At(row), false);
     return FromArrow(file->Write(text));
   });
 }

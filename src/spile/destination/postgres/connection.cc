@@ -196,6 +196,8 @@ Result<Connection> Connection::Open(const Settings& settings, const Context& con
   return Connection(std::move(handle));
 }
 
+bool Connection::IsIdle() const { return PQtransactionStatus(handle_.get()) == PQTRANS_IDLE; }
+
 std::unexpected<Error> Connection::Lost() const {
   return Fail(ErrorKind::kUnavailable, "the connection to PostgreSQL was lost: {}",
               OneLine(PQerrorMessage(handle_.get())));

@@ -33,6 +33,9 @@ class Connection {
   /// Runs a COPY TO STDOUT. `sink` gets a row at a time.
   Status CopyOut(const std::string& statement, const BytesSink& sink, const Context& context);
 
+  /// Whether it is sound, and outside any statement and transaction.
+  bool IsIdle() const;
+
  private:
   using Handle = std::unique_ptr<pg_conn, void (*)(pg_conn*)>;
 

@@ -7,18 +7,20 @@
 #include "spile/destination/database/database_destination.h"
 #include "spile/destination/database/metadata_table.h"
 #include "spile/destination/postgres/binary_copy.h"
-#include "spile/destination/postgres/connection.h"
+#include "spile/destination/postgres/connection_pool.h"
 
 namespace spile::postgres {
 namespace {
 
 /// Undoes the defaults of a server, role or PG* variable that would change what statements mean.
 /// While spile waits for a table, all its readers queue behind, so the wait has an end. The server
-/// also has to notice a client that vanished, or the locks would stay.
+/// also has to notice a client that vanished, or the locks would stay. A scan that begins where
+/// the last one ended would give other rows for each LIMIT.
 constexpr char kSessionSettings[] =
     "SET standard_conforming_strings = on; SET extra_float_digits = 3; SET row_security = off; "
     "SET default_transaction_isolation = 'read committed'; SET tcp_keepalives_idle = 60; "
-    "SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6; "
+    "SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6; SET synchronize_seqscans = "
+    "off; "
     "SELECT set_config('lock_timeout', '1min', false) WHERE current_setting('lock_timeout') = '0'";
 
 class PostgresDialect final : public database::Dialect {
@@ -69,6 +71,15 @@ class PostgresDialect final : public database::Dialect {
 
   Names LockCatalog() const override { return {"SELECT pg_advisory_xact_lock(hashtext('spile'))"}; }
 
+  /// TRUNCATE does not show in these statistics.
+  std::optional<std::string> NetInserts(const std::string& table) const override {
+    return Format(
+        "SELECT pg_stat_get_tuples_inserted({0}::regclass) - "
+        "pg_stat_get_tuples_deleted({0}::regclass) WHERE current_setting('track_counts')::boolean "
+        "AND EXISTS (SELECT FROM {1})",
+        Literal(table), table);
+  }
+
   /// A query that had to wait for a TRUNCATE would see the new rows with the old record.
   Names Pin(const std::string& table) const override {
     return {"BEGIN", Format("LOCK TABLE {} IN ACCESS SHARE MODE", table)};
@@ -77,7 +88,9 @@ class PostgresDialect final : public database::Dialect {
 
 class PostgresSession final : public database::Session {
  public:
-  explicit PostgresSession(Connection connection) : connection_(std::move(connection)) {}
+  PostgresSession(Connection connection, std::shared_ptr<ConnectionPool> pool)
+      : connection_(std::move(connection)), pool_(std::move(pool)) {}
+  ~PostgresSession() override { pool_->Return(std::move(connection_)); }
 
   Status Execute(const std::string& statement, const Context& context) override {
     SPILE_TRY(connection_.Run(statement, context));
@@ -113,6 +126,7 @@ class PostgresSession final : public database::Session {
 
  private:
   Connection connection_;
+  std::shared_ptr<ConnectionPool> pool_;
 };
 
 class PostgresEngine final : public database::Engine {
@@ -127,9 +141,12 @@ class PostgresEngine final : public database::Engine {
 
   Result<std::unique_ptr<database::Session>> Connect(database::Access /*access*/,
                                                      const Context& context) override {
+    if (auto idle = pool_->Take(context)) {
+      return std::make_unique<PostgresSession>(*std::move(idle), pool_);
+    }
     SPILE_ASSIGN(Connection connection, Connection::Open(settings_, context));
     SPILE_TRY(connection.Run(kSessionSettings, context));
-    return std::make_unique<PostgresSession>(std::move(connection));
+    return std::make_unique<PostgresSession>(std::move(connection), pool_);
   }
 
   /// Dead rows stay in a table's files until it is rewritten, and samples in its statistics.
@@ -146,6 +163,7 @@ class PostgresEngine final : public database::Engine {
  private:
   Settings settings_;
   PostgresDialect dialect_;
+  std::shared_ptr<ConnectionPool> pool_ = std::make_shared<ConnectionPool>();
 };
 
 }  // namespace
