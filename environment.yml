@@ -23,6 +23,7 @@ dependencies:
   - libcurl=8
   - openssl=3
   - zlib=1
+  - libdeflate=1
   - cpp-httplib=0.43
   - cli11=2.7
   - yaml-cpp=0.8

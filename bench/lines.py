@@ -37,3 +37,11 @@ def watermarked(sandbox: Sandbox) -> dict[str, Any]:
 
 def copied_lines(folder: Path) -> polars.LazyFrame:
     return polars.scan_delta(str(folder / "lake/bench/Lines"))
+
+
+def check_equal(names: str, result: polars.LazyFrame, expected: polars.DataFrame) -> None:
+    """`expected` is sorted by its key."""
+    actual = result.sort("ID").collect()
+    wrong = [c.name for c in expected if c.name not in actual or not c.equals(actual[c.name])]
+    if wrong:
+        raise Failure(f"{names} differ in {', '.join(wrong)}")

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars
 
-from bench.harness import Failure, Report, measure_baseline
-from bench.lines import SERVICE, copied_lines, copy_lines
+from bench.harness import Report, measure_baseline
+from bench.lines import SERVICE, check_equal, copied_lines, copy_lines
 from tests.e2e.support.sandbox import Sandbox
 
 ROWS = 300_000
@@ -22,18 +22,13 @@ def run(report: Report, folder: Path) -> None:
         report.figure("download + DuckDB", duckdb, ROWS)
 
         expected = polars.read_parquet(folder / "duckdb/lines.parquet").sort("ID")
-        check_equal("pandas", polars.scan_parquet(folder / "pandas/lines.parquet"), expected)
+        check_equal(
+            "pandas and DuckDB", polars.scan_parquet(folder / "pandas/lines.parquet"), expected
+        )
         spile = copy_lines(sandbox, ROWS, folder / "spile")
-        check_equal("spile", copied_lines(folder / "spile"), expected)
+        check_equal("spile and DuckDB", copied_lines(folder / "spile"), expected)
 
     report.figure("spile", spile, ROWS)
     report.ratio("times as long as the download", spile.seconds / download.seconds)
     report.ratio("times as fast as pandas", pandas.seconds / spile.seconds)
-    report.at_least("times as fast as DuckDB", duckdb.seconds / spile.seconds, 3)
-
-
-def check_equal(name: str, result: polars.LazyFrame, expected: polars.DataFrame) -> None:
-    actual = result.sort("ID").collect()
-    wrong = [c.name for c in expected if c.name not in actual or not c.equals(actual[c.name])]
-    if wrong:
-        raise Failure(f"{name} and DuckDB differ in {', '.join(wrong)}")
+    report.at_least("times as fast as DuckDB", duckdb.seconds / spile.seconds, 6.5)

@@ -38,6 +38,7 @@ requirements:
     - libcurl 8.*
     - openssl 3.*
     - zlib 1.*
+    - libdeflate 1.*
     - cpp-httplib 0.43.*
     - cli11 2.7.*
     - yaml-cpp 0.8.*

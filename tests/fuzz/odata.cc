@@ -68,10 +68,12 @@ Decoded RowsOfReply(const Result<odata::Reply>& reply) {
 }
 
 /// The short cut for like rows must change nothing.
-Decoded JsonPage(const std::string& body, const odata::Layout& layout) {
+Decoded PageRows(decltype(&odata::DecodeJson) decode, const std::string& body,
+                 const odata::Layout& layout) {
   std::string copy = body;
-  const auto fast = odata::DecodeJson(copy, layout, nullptr);
-  const auto plain = odata::DecodeJsonPlainly(body, layout);
+  const auto fast = decode(copy, layout, nullptr, odata::FastestShortCut());
+  copy = body;
+  const auto plain = decode(copy, layout, nullptr, odata::ShortCut::kNone);
   Require(fast.has_value() == plain.has_value(), body);
   Decoded rows = RowsOfReply(fast);
   if (!rows) return std::nullopt;
@@ -80,12 +82,16 @@ Decoded JsonPage(const std::string& body, const odata::Layout& layout) {
   return rows;
 }
 
+Decoded JsonPage(const std::string& body, const odata::Layout& layout) {
+  return PageRows(odata::DecodeJson, body, layout);
+}
+
 Decoded JsonRows(std::string_view rows, const odata::Layout& layout) {
   return JsonPage(Format(R"({{"value":[{}]}})", rows), layout);
 }
 
-Decoded AtomPage(std::string body, const odata::Layout& layout) {
-  return RowsOfReply(odata::DecodeAtom(body, layout, nullptr));
+Decoded AtomPage(const std::string& body, const odata::Layout& layout) {
+  return PageRows(odata::DecodeAtom, body, layout);
 }
 
 bool ODataMetadata(std::string_view input) {

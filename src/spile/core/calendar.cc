@@ -1,5 +1,6 @@
 #include "spile/core/calendar.h"
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 
@@ -17,7 +18,8 @@ class Scanner {
   explicit Scanner(std::string_view text) : rest_(text) {}
 
   bool Skip(std::string_view any_of) {
-    if (rest_.empty() || !any_of.contains(rest_.front())) return false;
+    const auto is_next = [&](char c) { return c == rest_.front(); };
+    if (rest_.empty() || std::ranges::none_of(any_of, is_next)) return false;
     rest_.remove_prefix(1);
     return true;
   }
@@ -164,7 +166,7 @@ std::optional<int32_t> DaysOf(int year, int month, int day) {
   return static_cast<int32_t>(std::chrono::sys_days(date).time_since_epoch().count());
 }
 
-ParsedTime ParseTimestamp(std::string_view text) {
+[[gnu::flatten]] ParsedTime ParseTimestamp(std::string_view text) {
   text = Trim(text);
   if (text.empty()) return {State::kUnset};
   Scanner in(text);

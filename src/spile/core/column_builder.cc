@@ -32,11 +32,10 @@ ColumnBuilder::ColumnBuilder(Type type)
 void ColumnBuilder::Start() {
   length_ = 0;
   null_rows_.clear();
-  const int32_t first_offset = 0;
-  if (HoldsBytes(id_)) Append(values_, &first_offset, sizeof(first_offset));
+  if (HoldsBytes(id_)) std::memset(Extend(values_, sizeof(int32_t)), 0, sizeof(int32_t));
 }
 
-void ColumnBuilder::Grow(arrow::BufferBuilder& buffer, int64_t more) {
+[[gnu::noinline]] void ColumnBuilder::Grow(arrow::BufferBuilder& buffer, int64_t more) {
   // As a standard container would, so that appending a cell needs no error path.
   if (!buffer.Reserve(more).ok()) throw std::bad_alloc();
 }
@@ -50,8 +49,8 @@ void ColumnBuilder::ReserveLike(const arrow::Array& other) {
 void ColumnBuilder::AppendNull() {
   null_rows_.push_back(length_);
   if (HoldsBytes(id_)) return AppendBytes({});
-  const Int128 zero = 0;
-  Append(values_, &zero, id_ == Id::BOOL ? 1 : type_->byte_width());
+  const int width = id_ == Id::BOOL ? 1 : type_->byte_width();
+  std::memset(Extend(values_, width), 0, width);
   ++length_;
 }
 
@@ -77,7 +76,7 @@ bool ColumnBuilder::AppendFloat(std::string_view text) {
   return error == std::errc() && end == text.end() && AppendValid(value);
 }
 
-bool ColumnBuilder::AppendDecimal(std::string_view text) {
+[[gnu::flatten]] bool ColumnBuilder::AppendDecimal(std::string_view text) {
   const auto number = ParseScaled(text, scale_);
   return number && number->exact && number->value < limit_ && number->value > -limit_ &&
          AppendValid(number->value);

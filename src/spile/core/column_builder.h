@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 
@@ -28,9 +29,14 @@ class ColumnBuilder {
   void AppendNull();
 
   /// For text, which the caller has checked to be UTF-8, and binary.
-  void AppendBytes(std::string_view bytes) {
-    Append(data_, bytes.data(), std::ssize(bytes));
-    AppendValid(static_cast<int32_t>(data_.length()));
+  [[gnu::always_inline]] void AppendBytes(std::string_view bytes) {
+    // Both places are found first, since a write of bytes makes the builder read all anew.
+    const auto end = static_cast<int32_t>(data_.length() + std::ssize(bytes));
+    uint8_t* const data = Extend(data_, std::ssize(bytes));
+    uint8_t* const offset = Extend(values_, sizeof(end));
+    ++length_;
+    std::memcpy(offset, &end, sizeof(end));
+    if (!bytes.empty()) std::memcpy(data, bytes.data(), bytes.size());
   }
 
   /// For timestamps, and for dates if `instant` is a midnight.
@@ -43,17 +49,24 @@ class ColumnBuilder {
   Result<std::shared_ptr<arrow::Array>> Finish();
 
  private:
-  void Append(arrow::BufferBuilder& buffer, const void* bytes, int64_t size) {
+  static constexpr int64_t kPrefetchBytes = 128;
+
+  /// Adds `size` bytes for the caller to fill.
+  [[gnu::always_inline]] static uint8_t* Extend(arrow::BufferBuilder& buffer, int64_t size) {
     if (buffer.length() + size > buffer.capacity()) [[unlikely]] {
       Grow(buffer, size);
     }
-    if (size > 0) buffer.UnsafeAppend(bytes, size);
+    uint8_t* const added = buffer.mutable_data() + buffer.length();
+    buffer.UnsafeAdvance(size);
+    // A decoder fills more buffers in turn than the processor follows by itself.
+    __builtin_prefetch(added + size + kPrefetchBytes, 1);
+    return added;
   }
 
   template <typename T>
   bool AppendValid(T value) {
-    Append(values_, &value, sizeof(T));
     ++length_;
+    std::memcpy(Extend(values_, sizeof(T)), &value, sizeof(T));
     return true;
   }
 

@@ -19,23 +19,21 @@ constexpr auto kPowers = [] {
 std::optional<Int128> ParseShort(std::string_view text, int scale) {
   if (text.size() > 18 || scale > 18) return std::nullopt;
   int64_t value = 0;
-  int decimals = -1;
-  for (const char c : text) {
-    if (IsDigit(c)) {
-      value = value * 10 + (c - '0');
-      decimals += decimals >= 0 ? 1 : 0;
-    } else if (c == '.' && decimals < 0) {
-      decimals = 0;
-    } else {
-      return std::nullopt;
-    }
-  }
-  if (decimals > scale || text == ".") return std::nullopt;
-  return value * kPowers[scale - std::max(decimals, 0)];
+  const char* at = text.begin();
+  const auto take_digits = [&] {
+    const char* first = at;
+    for (; at != text.end() && IsDigit(*at); ++at) value = value * 10 + (*at - '0');
+    return at - first;
+  };
+  const ptrdiff_t whole = take_digits();
+  if (at != text.end() && *at++ != '.') return std::nullopt;
+  const ptrdiff_t decimals = take_digits();
+  if (at != text.end() || decimals > scale || whole + decimals == 0) return std::nullopt;
+  return Int128{value} * static_cast<int64_t>(kPowers[scale - decimals]);
 }
 
 /// Any unsigned numeral, cut towards zero.
-std::optional<Scaled> ParseLong(std::string_view text, int scale) {
+[[gnu::noinline]] std::optional<Scaled> ParseLong(std::string_view text, int scale) {
   int64_t exponent = 0;
   if (const size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
     const std::string_view power = text.substr(mark + 1);

@@ -10,6 +10,7 @@
 
 #include "spile/core/certificates.h"
 #include "spile/core/text.h"
+#include "spile/http/body.h"
 
 namespace spile::http {
 namespace {
@@ -44,6 +45,10 @@ using List = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 constexpr Micros kConnectTimeout = 20 * kSecond;
 constexpr long kReceiveBufferBytes = 512 << 10;
 constexpr size_t kMaxErrorBytes = 1 << 20;
+
+bool IsGzip(const Response& response) {
+  return Lower(response.Header("Content-Encoding")).ends_with("gzip");
+}
 
 CURLM* NewMulti() {
   static std::once_flag once;
@@ -120,6 +125,7 @@ Connection::Connection(const Settings& settings, const Route& route, BufferSourc
   Set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
   Set(CURLOPT_USERAGENT, "spile");
   Set(CURLOPT_ACCEPT_ENCODING, "gzip");
+  Set(CURLOPT_HTTP_CONTENT_DECODING, 0L);  // libdeflate is several times as fast as zlib.
   Set(CURLOPT_COOKIEFILE, "");
   Set(CURLOPT_PATH_AS_IS, 1L);
   Set(CURLOPT_BUFFERSIZE, kReceiveBufferBytes);
@@ -217,10 +223,11 @@ Result<Exchange> Connection::Transfer(const std::string& target, const Context& 
   const CURLMsg* done = curl_multi_info_read(multi_.get(), &running);
   const CURLcode code = done != nullptr ? done->data.result : CURLE_OPERATION_TIMEDOUT;
   curl_multi_remove_handle(multi_.get(), easy_.get());
+  if (code != CURLE_OK && exchange_.fault == Fault::kNone) Diagnose(code);
+  if (IsGzip(exchange_.response) && !exchange_.response.body.empty()) Unpack();
   // A rejected logon must be recorded even after a stop, or the next run would try it again.
   if (!DemandsLogon(exchange_.response)) SPILE_TRY(context.Check());
 
-  if (code != CURLE_OK && exchange_.fault == Fault::kNone) Diagnose(code);
   exchange_.redirect = TextInfo(easy_.get(), CURLINFO_REDIRECT_URL);
   std::string& body = exchange_.response.body;
   body.reserve(body.size() + kBodyPadding);
@@ -293,11 +300,8 @@ bool Connection::OnHeader(std::string_view line) {
     if (response.status / 100 != 2) return true;
     const auto length = ParseInteger(response.Header("Content-Length"));
     if (!Admit(length.value_or(0))) return false;
-    const bool encoded = !response.Header("Content-Encoding").empty();
-    if (!length || *length > kSmallBodyBytes || encoded) response.body = buffers_();
-    // With room for a longer reply, since fresh memory costs more to touch than to receive into.
-    const size_t bytes = std::max<int64_t>(length.value_or(0), 0) + kBodyPadding;
-    if (response.body.capacity() < bytes) response.body.reserve(bytes + bytes / 16);
+    if (!IsGzip(response) && (!length || *length > kSmallBodyBytes)) response.body = buffers_();
+    MakeRoom(response.body, std::max<int64_t>(length.value_or(0), 0));
   }
   return true;
 }
@@ -308,16 +312,34 @@ bool Connection::OnBody(std::string_view bytes) {
   const size_t size = body.size() + bytes.size();
   const bool wanted = exchange_.response.status / 100 == 2 ? Admit(static_cast<int64_t>(size))
                                                            : size <= kMaxErrorBytes;
-  if (wanted) body.append(bytes);
-  return wanted;
+  if (!wanted) return false;
+  MakeRoom(body, size);
+  body.append(bytes);
+  return true;
 }
 
 bool Connection::Admit(int64_t size) {
-  if (size <= max_bytes_) return true;
+  if (size > max_bytes_) RefuseAsTooLarge();
+  return size <= max_bytes_;
+}
+
+void Connection::RefuseAsTooLarge() {
   exchange_.fault = Fault::kTooLarge;
   exchange_.detail =
       Format("the reply is larger than the limit of {} bytes", FormatCount(max_bytes_));
-  return false;
+}
+
+void Connection::Unpack() {
+  std::string& body = exchange_.response.body;
+  const std::string stream = std::exchange(body, {});
+  // A failed reply counts for its status, even if its text cannot be read.
+  if (!exchange_.Succeeded()) return void(Gunzip(stream, kMaxErrorBytes, body));
+  body = buffers_();
+  const Unpacked unpacked = Gunzip(stream, max_bytes_, body);
+  if (unpacked == Unpacked::kTooLarge) RefuseAsTooLarge();
+  if (unpacked != Unpacked::kDamaged) return;
+  exchange_.fault = Fault::kDropped;
+  exchange_.detail = "the compressed reply is damaged or cut short";
 }
 
 }  // namespace spile::http

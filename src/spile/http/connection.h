@@ -59,6 +59,8 @@ class Connection {
   bool OnHeader(std::string_view line);
   bool OnBody(std::string_view bytes);
   bool Admit(int64_t size);
+  void RefuseAsTooLarge();
+  void Unpack();
 
   const Settings& settings_;
   const Route& route_;

@@ -71,9 +71,27 @@ void BoundedDeduplicator::Remember(const arrow::RecordBatch& rows, const Names& 
 }
 
 Result<std::vector<bool>> BoundedDeduplicator::Fresh(const arrow::RecordBatch& page) {
-  auto fresh = recent_.Fresh(page);
+  Result<std::vector<bool>> fresh = std::vector<bool>(page.num_rows(), true);
+  if (Ascends(page)) {
+    arrow::FieldVector fields;
+    for (const std::string& name : key_) fields.push_back(page.schema()->GetFieldByName(name));
+    unhashed_.push_back(
+        arrow::RecordBatch::Make(arrow::schema(fields), page.num_rows(), KeyArrays(page, key_)));
+  } else {
+    for (const Batch& keys : std::exchange(unhashed_, {})) recent_.Remember(*keys, key_);
+    fresh = recent_.Fresh(page);
+  }
   Note(page, key_);
   return fresh;
+}
+
+bool BoundedDeduplicator::Ascends(const arrow::RecordBatch& page) const {
+  if (!forgets_ || key_.empty() || page.num_rows() == 0) return false;
+  const arrow::ArrayVector keys = KeyArrays(page, key_);
+  for (int64_t row = 1; row < page.num_rows(); ++row) {
+    if (!KeyFollows(keys, row, keys, row - 1)) return false;
+  }
+  return greatest_.empty() || KeyFollows(keys, 0, greatest_, 0);
 }
 
 void BoundedDeduplicator::Note(const arrow::RecordBatch& rows, const Names& names) {
@@ -90,6 +108,7 @@ void BoundedDeduplicator::Note(const arrow::RecordBatch& rows, const Names& name
   recent_rows_ += rows.num_rows();
   if (recent_rows_ <= max_rows_) return;
   recent_ = Deduplicator(key_);
+  unhashed_.clear();
   recent_rows_ = 0;
   forgot_ = true;
 }

@@ -59,7 +59,8 @@ class Deduplicator {
 };
 
 /// A `Deduplicator` in flat memory, as long as each page's keys follow those of all before it: it
-/// then forgets keys, except for the greatest, since no greater one can be a repeat.
+/// then forgets keys, except for the greatest, since no greater one can be a repeat. Keys that
+/// also ascend within their pages are not even hashed.
 class BoundedDeduplicator {
  public:
   /// A source that shuffles its pages shows that well before `max_rows`, and nothing is forgotten.
@@ -75,6 +76,7 @@ class BoundedDeduplicator {
 
  private:
   void Note(const arrow::RecordBatch& rows, const Names& names);
+  bool Ascends(const arrow::RecordBatch& page) const;
 
   Names key_;
   int64_t max_rows_;
@@ -82,6 +84,7 @@ class BoundedDeduplicator {
   bool forgot_ = false;
 
   Deduplicator recent_;
+  std::vector<Batch> unhashed_;  ///< Keys that `recent_` must learn before it is next asked.
   int64_t recent_rows_ = 0;
   std::vector<std::shared_ptr<arrow::Array>> greatest_;  ///< As columns of one row, if any.
 };

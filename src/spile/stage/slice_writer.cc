@@ -6,7 +6,7 @@
 namespace spile {
 namespace {
 
-constexpr size_t kQueueLength = 2;
+constexpr size_t kQueueLength = 1;
 constexpr Micros kSaveInterval = 500 * kMillisecond;
 
 /// Packing encodes rows again, which is only worth it if reading them took this much longer.

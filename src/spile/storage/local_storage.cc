@@ -77,6 +77,11 @@ class NewFile final : public arrow::io::OutputStream {
       done += std::max<ssize_t>(count, 0);
     }
     size_ += size;
+    if (size_ - flushed_ >= kFlushBytes) {
+      // The disk starts on these now, so that `Sync` has less to wait for. It reports any failure.
+      sync_file_range(descriptor_, flushed_, size_ - flushed_, SYNC_FILE_RANGE_WRITE);
+      flushed_ = size_;
+    }
     return ArrowStatus();
   }
 
@@ -93,6 +98,8 @@ class NewFile final : public arrow::io::OutputStream {
   }
 
  private:
+  static constexpr int64_t kFlushBytes = 2 << 20;
+
   arrow::Status ArrowStatus() const {
     return status_ ? arrow::Status::OK() : arrow::Status::IOError(status_.error().message);
   }
@@ -100,6 +107,7 @@ class NewFile final : public arrow::io::OutputStream {
   std::string path_;
   int descriptor_;
   int64_t size_ = 0;
+  int64_t flushed_ = 0;
   bool closed_ = false;
   Status status_;  ///< A failure is final: a file with a gap must never become whole.
 };

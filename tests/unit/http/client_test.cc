@@ -1,6 +1,7 @@
 #include "spile/http/client.h"
 
 #include <gtest/gtest.h>
+#include <libdeflate.h>
 
 #include "core/outcomes.h"
 #include "core/scratch_folder.h"
@@ -12,6 +13,17 @@ namespace {
 
 constexpr char kSession[] = "Set-Cookie: session=abcdefgh12345678; path=/\r\n";
 constexpr char kSilence[] = "";
+
+constexpr char kGzip[] = "Content-Encoding: gzip\r\n";
+
+std::string Gzip(std::string_view text) {
+  libdeflate_compressor* compressor = libdeflate_alloc_compressor(1);
+  std::string stream(libdeflate_gzip_compress_bound(compressor, text.size()), '\0');
+  stream.resize(
+      libdeflate_gzip_compress(compressor, text.data(), text.size(), stream.data(), stream.size()));
+  libdeflate_free_compressor(compressor);
+  return stream;
+}
 
 class ClientTest : public testing::Test {
  protected:
@@ -138,6 +150,34 @@ TEST_F(ClientTest, TheSizeLimitHoldsWithAndWithoutALength) {
     EXPECT_TRUE(
         Fails(client->Send({.target = "/a", .max_bytes = 4}, {}), ErrorKind::kTooLarge, "4 bytes"));
   }
+}
+
+TEST_F(ClientTest, GzipIsUnpackedWithinTheSizeLimitWhateverSizeItStates) {
+  const std::string text(3'000'000, 'a');
+  for (const std::string& stream :
+       {Gzip(text), Gzip(text.substr(1)) + Gzip("a"), Gzip(text) + "\xFF\xFF\xFF\xFF"}) {
+    Serve({Reply(200, stream, kGzip)});
+    const Response reply = Must(client->Send({.target = "/a", .max_bytes = 3'000'000}, {}));
+    EXPECT_TRUE(reply.body == text);
+    EXPECT_GE(reply.body.capacity(), text.size() + 64);
+    EXPECT_TRUE(Fails(client->Send({.target = "/a", .max_bytes = 2'999'999}, {}),
+                      ErrorKind::kTooLarge, "2,999,999 bytes"));
+  }
+}
+
+TEST_F(ClientTest, GzipThatIsCutShortOrAlteredIsNoReply) {
+  settings.retries = 0;
+  std::string altered = Gzip("some text");
+  altered[altered.find("text")] = 'n';
+  for (const std::string& stream : {altered, Gzip("some text").substr(0, 25)}) {
+    Serve({Reply(200, stream, kGzip)});
+    EXPECT_TRUE(Fails(Get(), ErrorKind::kUnavailable, "damaged or cut short"));
+  }
+}
+
+TEST_F(ClientTest, AnErrorInGzipIsExplained) {
+  Serve({Reply(400, Gzip("no such field"), kGzip)});
+  EXPECT_TRUE(Fails(Get(), ErrorKind::kRefused, "no such field"));
 }
 
 TEST_F(ClientTest, ARecycledBodyServesTheNextLargeReply) {

@@ -46,6 +46,14 @@ TEST(BoundedDeduplicator, ForgetsNothingOnceAPageCameOutOfOrder) {
   EXPECT_EQ(Must(repeats.Fresh(*PageOfKeys({9}))), std::vector{false});
 }
 
+TEST(BoundedDeduplicator, KnowsTheKeysOfPagesThatAscended) {
+  BoundedDeduplicator repeats(kPagedKey);
+  EXPECT_EQ(Must(repeats.Fresh(*PageOfKeys({1, 2}))), std::vector(2, true));
+  EXPECT_EQ(Must(repeats.Fresh(*PageOfKeys({3, 14}))), std::vector(2, true));
+  EXPECT_EQ(Must(repeats.Fresh(*PageOfKeys({2, 4, 14}))), (std::vector{false, true, false}));
+  EXPECT_EQ(Must(repeats.Fresh(*PageOfKeys({15, 15}))), (std::vector{true, false}));
+}
+
 RC_GTEST_PROP(BoundedDeduplicator, TellsTheSameRowsAsRepeats, ()) {
   Deduplicator plain(kPagedKey);
   BoundedDeduplicator bounded(kPagedKey, *rc::gen::inRange(0, 10));

@@ -99,6 +99,28 @@ class DuckDbEngine final : public database::Engine {
                        context);
   }
 
+  /// Freed blocks keep their bytes, so a copy of the database takes the file's place.
+  Result<Names> Purge(const database::Address& /*table*/, const Context& context) override {
+    SPILE_ASSIGN(const auto session, Connect(database::Access::kWrite, context));
+    std::error_code ignored;  // The file is open, so it is there.
+    const fs::path file = fs::canonical(settings_.path, ignored);
+    const auto folder = LocalStorage(file.parent_path());
+    const std::string copy = file.filename().string() + ".purge";
+    SPILE_TRY(folder->Remove(copy));
+    SPILE_TRY(folder->Remove(copy + ".wal"));
+    SPILE_TRY(database::ExecuteAll(
+        *session,
+        {Format("CHECKPOINT {}", kCatalog),
+         Format("ATTACH {} AS _spile_copy (TYPE duckdb)", Quote(folder->Locate(copy))),
+         Format("COPY FROM DATABASE {} TO _spile_copy", kCatalog), "CHECKPOINT _spile_copy",
+         "DETACH _spile_copy"},
+        context));
+    fs::permissions(folder->Locate(copy), fs::status(file, ignored).permissions(), ignored);
+    SPILE_TRY(folder->Copy(copy, file.filename().string()));
+    SPILE_TRY(folder->Remove(copy));
+    return Names{"backups of the DuckDB file"};
+  }
+
  private:
   Result<Instance> Start(const Context& context) const {
     sql::Driver driver = sql::DuckDbDriver({settings_.spill_folder, 1'000'000'000});
@@ -137,29 +159,6 @@ class DuckDbEngine final : public database::Engine {
     }
   }
 
-  /// Freed blocks keep their bytes, so a copy of the database takes the file's place.
-  Result<Names> Purge(const database::Address& /*table*/, const Context& context) override {
-    SPILE_ASSIGN(const auto session, Connect(database::Access::kWrite, context));
-    std::error_code ignored;  // The file is open, so it is there.
-    const fs::path file = fs::canonical(settings_.path, ignored);
-    const auto folder = LocalStorage(file.parent_path());
-    const std::string copy = file.filename().string() + ".purge";
-    SPILE_TRY(folder->Remove(copy));
-    SPILE_TRY(folder->Remove(copy + ".wal"));
-    SPILE_TRY(database::ExecuteAll(
-        *session,
-        {Format("CHECKPOINT {}", kCatalog),
-         Format("ATTACH {} AS _spile_copy (TYPE duckdb)", Quote(folder->Locate(copy))),
-         Format("COPY FROM DATABASE {} TO _spile_copy", kCatalog), "CHECKPOINT _spile_copy",
-         "DETACH _spile_copy"},
-        context));
-    fs::permissions(folder->Locate(copy), fs::status(file, ignored).permissions(), ignored);
-    SPILE_TRY(folder->Copy(copy, file.filename().string()));
-    SPILE_TRY(folder->Remove(copy));
-    return Names{"backups of the DuckDB file"};
-  }
-
- private:
   /// DuckDB's own lock does not keep two threads of one process from opening the file twice.
   Result<FileLock> AwaitLock(const Context& context) const {
     std::error_code ignored;

@@ -1,7 +1,7 @@
-#include "spile/core/surrogates.h"
 #include "spile/source/kit/xml.h"
 #include "spile/source/odata/reply.h"
 #include "spile/source/odata/row_builder.h"
+#include "spile/source/odata/short_cut.h"
 
 namespace spile::odata {
 namespace {
@@ -24,8 +24,7 @@ void ReadValue(Node element, const Member& member, RowBuilder& builder) {
     if (part.type() == pugi::node_element) return builder.Reject(member.column, "an XML element");
     text += part.value();
   }
-  if (!IsWtf8(text)) return builder.Reject(member.column, "broken UTF-8");
-  builder.SetWtf8(member.column, text);
+  builder.SetUnchecked(member.column, text);
 }
 
 void ReadEntry(Node entry, const Layout& layout, RowBuilder& builder) {
@@ -68,23 +67,23 @@ void ReadPlainXml(Node root, const Layout& layout, RowBuilder& builder) {
 
 }  // namespace
 
-Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& like) {
+Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& like,
+                         ShortCut short_cut) {
   for (const Property* property : layout.properties) {
     if (!property->outside_content) continue;
     return Fail(ErrorKind::kData, "Atom does not carry {} as a value; use JSON, or leave it out",
                 property->column.name);
   }
+  RowBuilder builder(layout, like);
+  const std::span<char> rest = TakeUniformEntries(body, layout, short_cut, builder);
   pugi::xml_document document;
-  // Blanks and carriage returns in a value are part of it.
-  constexpr unsigned kOptions = (pugi::parse_default | pugi::parse_ws_pcdata) & ~pugi::parse_eol;
-  if (const auto parsed = document.load_buffer_inplace(body.data(), body.size(), kOptions);
+  if (const auto parsed = document.load_buffer_inplace(rest.data(), rest.size(), kAtomParsing);
       !parsed) {
     return Fail(ErrorKind::kMalformed, "the reply is cut short or is not XML ({} at byte {})",
-                parsed.description(), parsed.offset);
+                parsed.description(), rest.data() - body.data() + parsed.offset);
   }
   const Node root = document.document_element();
   const std::string_view name = LocalName(root);
-  RowBuilder builder(layout, like);
   Reply reply;
   if (name == "feed") {
     SPILE_TRY(ReadFeed(root, layout, builder, reply));

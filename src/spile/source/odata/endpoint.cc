@@ -90,7 +90,7 @@ Result<Reply> Endpoint::FetchOnce(const http::Request& request, const Layout& la
   }
   if (response.body.starts_with("\xEF\xBB\xBF")) response.body.erase(0, 3);
   const auto decode = Trim(response.body).starts_with('<') ? DecodeAtom : DecodeJson;
-  SPILE_ASSIGN(Reply reply, decode(response.body, layout, options.like));
+  SPILE_ASSIGN(Reply reply, decode(response.body, layout, options.like, FastestShortCut()));
   if (!options.keeps_tombstones) {
     std::vector<bool> live;
     for (const RowKind kind : reply.kinds) live.push_back(kind != RowKind::kTombstone);

@@ -5,6 +5,7 @@
 #include "spile/core/surrogates.h"
 #include "spile/source/odata/reply.h"
 #include "spile/source/odata/row_builder.h"
+#include "spile/source/odata/short_cut.h"
 
 namespace spile::odata {
 namespace {
@@ -193,16 +194,11 @@ Result<Reply> ParsePage(std::string_view page, const Layout& layout, RowBuilder&
 
 }  // namespace
 
-Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like) {
-  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
+Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like,
+                         ShortCut short_cut) {
   RowBuilder builder(layout, like);
-  return ParsePage(TakeUniformRows(body, layout, builder), layout, builder);
-}
-
-Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout) {
-  body.reserve(body.size() + simdjson::SIMDJSON_PADDING);
-  RowBuilder builder(layout, nullptr);
-  return ParsePage(body, layout, builder);
+  return ParsePage(std::string_view(TakeUniformRows(body, layout, short_cut, builder)), layout,
+                   builder);
 }
 
 }  // namespace spile::odata

@@ -52,14 +52,19 @@ struct Reply {
   bool shifted = false;         ///< Some ticks had an offset.
 };
 
+/// How a decoder searches rows that are alike. A processor that can run one can run those before
+/// it.
+enum class ShortCut { kNone, kPortable, kAvx2 };
+
+ShortCut FastestShortCut();
+
 /// Decodes a page, accepting it only if it parses to its end. Fails with `kMalformed`, with `kData`
 /// for a value that cannot arrive unchanged, or with `kRefused` if the page holds an error. `like`
 /// is an earlier page of the layout, or null; it sizes the buffers. `body` may be overwritten.
-Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like);
-Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& like);
-
-/// `DecodeJson` without the short cut of `TakeUniformRows`, for tests to compare it with.
-Result<Reply> DecodeJsonPlainly(std::string body, const Layout& layout);
+Result<Reply> DecodeJson(std::string& body, const Layout& layout, const Batch& like,
+                         ShortCut short_cut = FastestShortCut());
+Result<Reply> DecodeAtom(std::string& body, const Layout& layout, const Batch& like,
+                         ShortCut short_cut = FastestShortCut());
 
 /// SAP's own message, code, further details and transaction id, on one line. Each is empty if its
 /// input holds no OData error.

@@ -66,11 +66,20 @@ void RowBuilder::SetWtf8(int column, std::string_view text) {
                 Format("Keep its bytes with `types: {{{}: binary}}`", ColumnAt(column).name));
 }
 
+void RowBuilder::SetUnchecked(int column, std::string_view bytes) {
+  if (!IsWtf8(bytes)) return Reject(column, "broken UTF-8");
+  SetWtf8(column, bytes);
+}
+
 void RowBuilder::Reject(int column, std::string_view text) {
   if (Claim(column)) columns_[column].AppendNull();
   batch_.SetError(
       ColumnAt(column), rows_,
       Format("holds {}, which is no {}", Abbreviate(text), ColumnAt(column).source_type));
+}
+
+void RowBuilder::RejectRepeat(int column) {
+  batch_.SetError(ColumnAt(column), rows_, "is sent twice");
 }
 
 void RowBuilder::MarkDeleted(std::string_view id) {

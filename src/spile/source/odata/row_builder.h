@@ -17,9 +17,9 @@ class RowBuilder {
   RowBuilder(const Layout& layout, const Batch& like);
 
   [[gnu::always_inline]] void Set(int column, std::string_view text) {
-    if (!Claim(column)) return;
     const Edm edm = edms_[column];
     ColumnBuilder& builder = columns_[column];
+    if (!Claim(column)) return;
     if (edm == Edm::kString && builder.id() == arrow::Type::STRING)
       return builder.AppendBytes(text);
     const Outcome outcome = AppendValue(text, edm, builder);
@@ -30,6 +30,9 @@ class RowBuilder {
 
   /// `Set` for WTF-8. Text with half a surrogate pair is rescued.
   void SetWtf8(int column, std::string_view text);
+
+  /// `Set` for bytes that may not even be WTF-8.
+  void SetUnchecked(int column, std::string_view bytes);
 
   /// Nulls a column, or every column inside a complex value.
   void SetNull(const Member& member);
@@ -49,15 +52,16 @@ class RowBuilder {
   const Column& ColumnAt(int column) const { return layout_.properties[column]->column; }
 
   /// False if the row has a value for the column already.
-  bool Claim(int column) {
+  [[gnu::always_inline]] bool Claim(int column) {
     if (columns_[column].length() == rows_) [[likely]] {
       ++claimed_;
       return true;
     }
-    batch_.SetError(ColumnAt(column), rows_, "is sent twice");
+    RejectRepeat(column);
     return false;
   }
 
+  void RejectRepeat(int column);
   void Handle(Outcome outcome, int column, std::string_view text);
   void SetKeyFromId();
   RowKind FillAbsent();
@@ -73,13 +77,5 @@ class RowBuilder {
   size_t claimed_ = 0;
   std::optional<std::string> tombstone_id_;
 };
-
-/// A fast path through a JSON page. Its rows nearly always differ in nothing but their values, so
-/// the first serves as a pattern for the others, and no name need be parsed again.
-///
-/// Gives `builder` the leading rows that fit the pattern, which may be none, and returns the page
-/// without them for a parser to finish. That lies at the end of `body`, which is overwritten, and
-/// must have simdjson's padding.
-std::string_view TakeUniformRows(std::string& body, const Layout& layout, RowBuilder& builder);
 
 }  // namespace spile::odata

@@ -1,99 +1,67 @@
-#include <algorithm>
 #include <cstring>
+#include <optional>
+#include <vector>
 
-#include <experimental/simd>
 #include <simdjson.h>
 
-#include "spile/source/odata/row_builder.h"
+#include "spile/source/odata/scanner.h"
+#include "spile/source/odata/short_cut.h"
 
 namespace spile::odata {
 namespace {
 
-using Bytes = std::experimental::native_simd<unsigned char>;
-constexpr size_t kStride = Bytes::size();
-
-Bytes LoadBytes(const char* at) {
-  return {reinterpret_cast<const unsigned char*>(at), std::experimental::element_aligned};
-}
-
-/// The first place at which a comparison holds, or else `kStride`.
-size_t FirstTrue(Bytes::mask_type holds) { return any_of(holds) ? find_first_set(holds) : kStride; }
+static_assert(kScanPadding >= simdjson::SIMDJSON_PADDING);
 
 /// A string with its quotes, a number, a literal or an empty array.
 struct Scalar {
   char* begin = nullptr;
   char* end = nullptr;
-  bool escaped = false;
+  int escapes = 0;
+  size_t usual_run = 0;
 
   std::string_view text() const { return {begin, end}; }
   bool quoted() const { return *begin == '"'; }
 };
 
-/// Steps through JSON that is followed by a zero byte and padding.
-class JsonCursor {
+class JsonCursor : public Cursor {
  public:
-  explicit JsonCursor(std::string& text) : at_(text.data()), end_(at_ + text.size()) {}
-
-  char* at() const { return at_; }
-
-  /// The next character after any white space, which is passed over.
-  char Peek() {
-    while (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t') ++at_;
-    return *at_;
-  }
+  using Cursor::Cursor;
+  using Cursor::Take;
 
   bool Take(char wanted) { return Peek() == wanted && Take({&wanted, 1}); }
-
-  bool Take(std::string_view wanted) {
-    if (!std::string_view(at_, end_).starts_with(wanted)) return false;
-    at_ += wanted.size();
-    return true;
-  }
-
-  /// Like `Take`, for an earlier stretch of the same text, whose padding allows whole strides.
-  bool TakeAgain(std::string_view earlier) {
-    for (size_t done = 0; done < earlier.size(); done += kStride) {
-      const size_t same = FirstTrue(LoadBytes(at_ + done) != LoadBytes(earlier.data() + done));
-      if (same < std::min(kStride, earlier.size() - done)) return false;
-    }
-    at_ += earlier.size();
-    return true;
-  }
 
   /// A member's name and colon. Nothing if the name has escapes.
   std::optional<std::string_view> TakeName() {
     Scalar name;
-    if (Peek() != '"' || !TakeScalar(name) || name.escaped || !Take(':')) return std::nullopt;
+    if (Peek() != '"' || !TakeScalar(name) || name.escapes > 0 || !Take(':')) return std::nullopt;
     Peek();
     return std::string_view(name.begin + 1, name.end - 1);
   }
 
+  template <typename Scanner = PortableScanner>
   bool TakeScalar(Scalar& scalar) {
     scalar.begin = at_;
-    scalar.escaped = false;
-    const bool taken = *at_ == '"' ? TakeString(scalar.escaped) : TakeBare();
+    scalar.escapes = 0;
+    const bool taken = *at_ == '"' ? TakeString<Scanner>(scalar) : TakeBare();
     scalar.end = at_;
     return taken;
   }
 
  private:
-  bool TakeString(bool& escaped) {
-    for (char* at = at_ + 1;;) {
-      const Bytes bytes = LoadBytes(at);
-      const size_t run = FirstTrue(bytes == int{'"'} || bytes < int{' '});
-      escaped |= FirstTrue(bytes == int{'\\'}) < run;
-      if (run == kStride) {
-        at += kStride;
-        continue;
+  template <typename Scanner>
+  bool TakeString(Scalar& scalar) {
+    for (++at_; *at_ != '"';) {
+      if (*at_ == '\\') {
+        if (static_cast<unsigned char>(at_[1]) < ' ') return false;
+        at_ += 2;
+        ++scalar.escapes;
+      } else {
+        SkipTo<Scanner>('"', '\\', scalar.usual_run);
+        if (static_cast<unsigned char>(*at_) < ' ') return false;
       }
-      at += run;
-      if (*at != '"') return false;
-      const char* backslashes = at;
-      while (backslashes[-1] == '\\') --backslashes;
-      if ((at++ - backslashes) % 2 != 0) continue;
-      at_ = at;
-      return true;
     }
+    ++at_;
+    return true;
   }
 
   bool TakeBare() {
@@ -106,9 +74,6 @@ class JsonCursor {
     }
     return true;
   }
-
-  char* at_;
-  char* end_;
 };
 
 /// Moves to the first row, if nothing but scalars stands before the list.
@@ -136,14 +101,18 @@ class RowPattern {
   }
 
   /// Moves past the row at `cursor` and its comma, if it fits and another follows.
-  [[gnu::flatten]] bool Match(JsonCursor& cursor) {
+  template <typename Scanner>
+  bool Match(JsonCursor& cursor) {
     JsonCursor ahead = cursor;
     for (Slot& slot : slots_) {
-      if (!ahead.TakeAgain(slot.lead) || !ahead.TakeScalar(slot.value)) return false;
+      if (!ahead.TakeAgain<Scanner>(slot.lead) || !ahead.TakeScalar<Scanner>(slot.value))
+        return false;
       const char first = *slot.value.begin;
       if (slot.member && first != 'n' && (first == '[') != slot.holds_json) return false;
     }
-    if (!ahead.TakeAgain(closing_) || ahead.Peek() != '{') return false;
+    if (!ahead.TakeAgain<Scanner>(closing_) || ahead.Peek() != '{' ||
+        !ahead.IsUtf8Since(cursor.at()))
+      return false;
     cursor = ahead;
     return true;
   }
@@ -193,12 +162,11 @@ class RowPattern {
     if (*value.begin == 'n') return builder_.SetNull(member);
     std::string_view text = value.text();
     if (value.quoted()) text = {value.begin + 1, value.end - 1};
-    if (text.starts_with("\\/Date(") && text.ends_with(")\\/") &&
-        text.find('\\', 1) == text.size() - 2) {
+    if (value.escapes == 2 && text.starts_with("\\/Date(") && text.ends_with(")\\/")) {
       // Gateway escapes the slashes of every date.
-      value.end[-3] = '/';
+      std::memcpy(value.end - 4, ")/", 2);
       text = {value.begin + 2, value.end - 2};
-    } else if (value.escaped) {
+    } else if (value.escapes > 0) {
       return SetEscaped(member.column, value.text());
     }
     builder_.Set(member.column, text);
@@ -223,18 +191,20 @@ class RowPattern {
 
 }  // namespace
 
-std::string_view TakeUniformRows(std::string& body, const Layout& layout, RowBuilder& builder) {
+std::span<char> TakeUniformRows(std::string& body, const Layout& layout, ShortCut short_cut,
+                                RowBuilder& builder) {
+  body.reserve(body.size() + kScanPadding);
   const Resource& resource = *layout.resource;
-  JsonCursor cursor(body);
+  JsonCursor cursor(body.data(), body.data() + body.size());
   RowPattern pattern(layout, builder);
-  if (!resource.collection || resource.primitive || !EnterRows(cursor, !resource.v4) ||
-      cursor.Peek() != '{' || !pattern.Learn(cursor) || !simdjson::validate_utf8(body)) {
+  if (short_cut == ShortCut::kNone || !resource.collection || resource.primitive ||
+      !EnterRows(cursor, !resource.v4) || cursor.Peek() != '{' || !pattern.Learn(cursor)) {
     return body;
   }
-  const size_t opening = cursor.at() - body.data();
-  while (pattern.Match(cursor)) pattern.Build();
-  std::memmove(cursor.at() - opening, body.data(), opening);
-  return {cursor.at() - opening, body.data() + body.size()};
+  char* const first = cursor.at();
+  const auto match = [&]<typename Scanner>(Scanner) { return pattern.Match<Scanner>(cursor); };
+  while (WithScanner(short_cut, match)) pattern.Build();
+  return Without(body, first, cursor.at());
 }
 
 }  // namespace spile::odata

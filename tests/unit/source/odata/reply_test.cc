@@ -1,5 +1,7 @@
 #include "spile/source/odata/reply.h"
 
+#include <map>
+
 #include <arrow/record_batch.h>
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
@@ -9,10 +11,12 @@
 #include "spile/source/odata/literal.h"
 #include "spile/source/odata/metadata.h"
 #include "spile/source/odata/raw_query.h"
-#include "spile/source/odata/row_builder.h"
+#include "spile/source/odata/short_cut.h"
 
 namespace spile::odata {
 namespace {
+
+using namespace std::string_literals;
 
 constexpr std::string_view kMetadata = R"(<Edmx Version="1.0"><DataServices><Schema Namespace="N">
   <EntityType Name="T"><Key><PropertyRef Name="K"/><PropertyRef Name="N"/></Key>
@@ -29,10 +33,10 @@ const Resource& Set() {
 
 const Names kColumns = {"K", "N", "Amount", "At"};
 
-Result<Reply> Decode(std::string body) {
+Result<Reply> Decode(std::string body, ShortCut short_cut = FastestShortCut()) {
   const Layout layout(Set(), kColumns, Set().key);
-  if (body.starts_with('<')) return DecodeAtom(body, layout, nullptr);
-  return DecodeJson(body, layout, nullptr);
+  if (body.starts_with('<')) return DecodeAtom(body, layout, nullptr, short_cut);
+  return DecodeJson(body, layout, nullptr, short_cut);
 }
 
 constexpr std::string_view kJson =
@@ -79,25 +83,31 @@ TEST(Reply, ADamagedPageGivesAnErrorOrSoundRows) {
   }));
 }
 
+std::string Any(const Names& choices) { return *rc::gen::elementOf(choices); }
+
+std::string Mostly(const Names& usual, const Names& odd) {
+  return Any(*rc::gen::resize(100, rc::gen::inRange(0, 25)) == 0 ? odd : usual);
+}
+
+/// Text that ends anywhere in a vector of any width.
+std::string Filler() { return std::string(*rc::gen::resize(100, rc::gen::inRange(0, 140)), 'f'); }
+
 /// A page of rows that are alike but for their values, with now and then one that is not.
 std::string PageOfLikeRows() {
-  const auto any = [](const Names& choices) { return *rc::gen::elementOf(choices); };
-  const auto mostly = [&](const Names& usual, const Names& odd) {
-    return any(*rc::gen::resize(100, rc::gen::inRange(0, 25)) == 0 ? odd : usual);
-  };
-  const std::string space = any({"", " ", "\n\t"});
-  const std::string other =
-      any({R"("__metadata":{"etag":"W/\"1\"","n":{"m":1}})", R"("@odata.etag":"1")", R"("X":[])"});
+  const std::string space = Any({"", " ", "\n\t"});
+  const std::string other = Any({R"("__metadata":{"etag":"W/\"1\"","n":{"m":1}})",
+                                 R"("@odata.etag":"1")", R"("X":[])", "\"X" + Filler() + "\":1"});
   Names rows(*rc::gen::resize(100, rc::gen::inRange(1, 8)));
   for (std::string& row : rows) {
     const Names members = {
-        mostly({other}, {R"("@removed":{})", R"("K":"twice")", R"("X":[1])"}),
+        Mostly({other}, {R"("@removed":{})", R"("K":"twice")", R"("X":[1])"}),
         "\"K\":" + space +
-            mostly({R"("")", R"("a")", R"("sixteen bytes or more, \"quoted\"")", R"("ä\u00e4\\")",
-                    R"x("\/Date(1)\/")x", R"x("\/Date(\t)\/")x", "null", "true", "-1e+3"},
+            Mostly({R"("")", R"("a")", R"("sixteen bytes or more, \"quoted\"")", R"("ä\u00e4\\")",
+                    R"x("\/Date(1)\/")x", R"x("\/Date(\t)\/")x", "null", "true", "-1e+3",
+                    '"' + Filler() + '"', '"' + Filler() + R"(\"ä")"},
                    {R"("\ud800")", R"("\x")", "\"\n\"", "\"\\\n\"", "[]", "{}", "nul", "1x"}),
-        "\"N\":" + mostly({"1", R"("-2")", "null"}, {"1.5", "false", "nullx"}) + space,
-        "\"At\":" + mostly({R"x("\/Date(1+0000)\/")x", R"x("/Date(-1+0060)/")x", "null",
+        "\"N\":" + Mostly({"1", R"("-2")", "null"}, {"1.5", "false", "nullx"}) + space,
+        "\"At\":" + Mostly({R"x("\/Date(1+0000)\/")x", R"x("/Date(-1+0060)/")x", "null",
                             R"("2024-02-30T00:00:00Z")"},
                            {R"x("\/Date(x)\/")x", R"("\/")"})};
     row = "{" + Join(members, "," + space) + "}";
@@ -106,30 +116,72 @@ std::string PageOfLikeRows() {
       {R"({"d":{"__count":"9","results":[)", R"(],"__next":"S?x"}})"},
       {R"({ "d" : [ )", "]}"},
       {R"({"@odata.context":"\"","value":[)", "]}"}});
-  return before + Join(rows, "," + space) + mostly({""}, {","}) + after;
+  return before + Join(rows, "," + space) + Mostly({""}, {","}) + after;
 }
 
-TEST(Reply, TheShortCutAgreesWithTheParser) {
+/// The same in Atom.
+std::string PageOfLikeEntries() {
+  const std::string space = Any({"", " ", "\r\n\t"});
+  const std::string other = "d:X" + Filler();
+  const auto [open, close] = *rc::gen::elementOf(std::vector<std::pair<std::string, std::string>>{
+      {R"(<content type="application/xml"><m:properties>)", "</m:properties></content>"},
+      {R"(<content src="x"/><m:properties>)", "</m:properties>"},
+      {"<content/><content><m:properties>", "</m:properties></content>"},
+      {"<link><m:properties>", "</m:properties></link>"}});
+  const auto element = [&](const std::string& name, const std::string& text) {
+    const std::string end = Format(">{}</{}>", text, name);
+    return Format("{}<{}", space, name) +
+           Mostly({end, end, R"( m:type="ä")" + end, "/>", R"( m:null="true" />)"},
+                  {R"( m:null="false")" + end, R"( null="&#116;rue")" + end, " a='1'" + end,
+                   R"( a="1"b="2")" + end, "s" + end, ">1</d:Other>"});
+  };
+  std::string page = Mostly({R"(<?xml version="1.0" encoding="utf-8"?><feed><m:count>9</m:count>)"},
+                            {R"(<?xml version="1.0" encoding="iso-8859-1"?><feed>)", "<feed><!--",
+                             "<feed/><feed>", R"x(<feed><deleted-entry ref="S(K='a',N=1)"/>)x"});
+  for (int rows = *rc::gen::resize(100, rc::gen::inRange(1, 8)); rows > 0; --rows) {
+    page += space + Mostly({"<entry>", R"(<entry m:etag="W/&quot;1&quot;">)"}, {"<entry/>"});
+    page += element("id", Filler()) + open + element(other, "1");
+    page += element("d:K", Mostly({"a", " \r\n", Filler(), "ä &amp; &#228;&lt;&x", "a>b"},
+                                  {"<![CDATA[<]]>", "a<!-- -->b", "<b/>", "\xFF", "&#xD800;"}));
+    page += element("d:N", Mostly({"1", "-2", "&#51;"}, {"1.5"}));
+    page += element("d:At", Any({"2024-02-29T10:00:00Z", "2024-02-30T00:00:00Z"}));
+    page += space + close + "</entry>";
+  }
+  return page + Mostly({R"(<link rel="next" href="S?x"/></feed>)"}, {"--></feed>"});
+}
+
+/// Holds each short cut that this processor can run against the parser.
+void CheckShortCuts(std::string (*make_page)(), decltype(&TakeUniformRows) take) {
   const Layout layout(Set(), kColumns, Set().key);
-  int shortened = 0;
+  std::map<ShortCut, int> shortened;
   EXPECT_TRUE(rc::check([&](bool damaged) {
-    std::string page = PageOfLikeRows();
+    std::string page = make_page();
     if (damaged) {
-      page[*rc::gen::resize(100, rc::gen::inRange<size_t>(0, page.size()))] =
-          *rc::gen::elementOf(std::string("\"\\{}[],: 9n\n\xFF"));
+      page[*rc::gen::resize(100, rc::gen::inRange<size_t>(1, page.size()))] =
+          *rc::gen::elementOf("\"\\{}[],: 9n\n\xFF<>/&=\0"s);
     }
-    const auto plain = DecodeJsonPlainly(page, layout);
-    const auto fast = Decode(page);
-    RC_ASSERT(fast.has_value() == plain.has_value());
-    if (!plain) return;
-    RC_ASSERT(fast->rows->Equals(*plain->rows));
-    RC_ASSERT(std::tie(fast->kinds, fast->next, fast->count, fast->shifted) ==
-              std::tie(plain->kinds, plain->next, plain->count, plain->shifted));
-    RowBuilder builder(layout, nullptr);
-    page.reserve(page.size() + 64);
-    shortened += TakeUniformRows(page, layout, builder).size() < page.size() ? 1 : 0;
+    const auto plain = Decode(page, ShortCut::kNone);
+    for (const auto short_cut : {ShortCut::kPortable, ShortCut::kAvx2}) {
+      if (short_cut > FastestShortCut()) break;
+      const auto fast = Decode(page, short_cut);
+      RC_ASSERT(fast.has_value() == plain.has_value());
+      if (!plain) continue;
+      RC_ASSERT(fast->rows->Equals(*plain->rows));
+      RC_ASSERT(std::tie(fast->kinds, fast->next, fast->count, fast->shifted) ==
+                std::tie(plain->kinds, plain->next, plain->count, plain->shifted));
+      RowBuilder builder(layout, nullptr);
+      std::string copy = page;
+      shortened[short_cut] += take(copy, layout, short_cut, builder).size() < page.size() ? 1 : 0;
+    }
   }));
-  EXPECT_GT(shortened, 0);
+  EXPECT_GT(shortened[ShortCut::kPortable], 0);
+  for (const auto& [short_cut, pages] : shortened) EXPECT_EQ(pages, shortened[ShortCut::kPortable]);
+}
+
+TEST(Reply, TheShortCutsAgreeWithTheJsonParser) { CheckShortCuts(PageOfLikeRows, TakeUniformRows); }
+
+TEST(Reply, TheShortCutsAgreeWithTheXmlParser) {
+  CheckShortCuts(PageOfLikeEntries, TakeUniformEntries);
 }
 
 TEST(Reply, ATombstoneTakesItsKeyFromItsUrl) {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "spile/core/surrogates.h"
 
@@ -16,15 +17,10 @@ constexpr int64_t kMaxBytes = int64_t{1} << 30;
 constexpr int64_t kBestDeflateRatio = 1032;
 
 bool Inflate(std::string_view deflated, std::span<char> into) {
-  z_stream stream{};
-  if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) return false;
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(deflated.data()));
-  stream.avail_in = deflated.size();
-  stream.next_out = reinterpret_cast<Bytef*>(into.data());
-  stream.avail_out = into.size();
-  const bool whole = inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
-  inflateEnd(&stream);
-  return whole;
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return libdeflate_deflate_decompress(inflater.get(), deflated.data(), deflated.size(),
+                                       into.data(), into.size(), nullptr) == LIBDEFLATE_SUCCESS;
 }
 
 std::string_view Unescape(char* begin, const char* end) {
