@@ -39,6 +39,7 @@ requirements:
     - openssl 3.*
     - zlib 1.*
     - libdeflate 1.*
+    - libdeflate 1.*
     - cpp-httplib 0.43.*
     - cli11 2.7.*
     - yaml-cpp 0.8.*

@@ -27,8 +27,7 @@ std::span<const Record> Job::RecordsOf(size_t file) const {
 std::string Job::Status(Ticks now) const {
   std::string status = page.records.empty() ? "completedZeroRecords" : "completed";
   if (!error.empty()) status = error;
-  if (now < done)
-    status = 2 * (now - submitted) <= done - submitted ? "pending" : "processing";
+  if (now < done) status = 2 * (now - submitted) <= done - submitted ? "pending" : "processing";
 
   const bool has_files = status == "completed";
   std::vector<std::string> files = has_files ? Files(now) : std::vector<std::string>();

@@ -6,9 +6,9 @@ import shutil
 import pytest
 from support.aging import age
 from support.build import BUILD
+from support.history import check_intervals, current
 from support.marker import files_below, leaks
 from support.masks import KEY, masked
-from support.history import check_intervals, current
 from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
 from support.truth import assert_mirrors, orders

@@ -13,9 +13,9 @@ from support import ariba_server
 from support.build import BUILD
 from support.destinations import kinds
 from support.feed import METHODS, PLAIN, Feed, configure, counts, output, plain
+from support.history import as_of, check_intervals, current
 from support.marker import files_below, leaks, word
 from support.masks import KEY, hashed, masked
-from support.history import as_of, check_intervals, current
 from support.project import Project
 from support.sandbox import Sandbox
 from support.truth import orders

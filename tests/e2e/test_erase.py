@@ -121,7 +121,11 @@ def keys(project, table="crm.C", column="KUNNR"):
 
 @pytest.mark.parametrize(
     ("lake", "table"),
-    [({}, {}), ({"deletion_vectors": True}, {}), ({"deletion_vectors": True}, {"write": "history"})],
+    [
+        ({}, {}),
+        ({"deletion_vectors": True}, {}),
+        ({"deletion_vectors": True}, {"write": "history"}),
+    ],
     ids=["plain", "vectors", "history"],
 )
 def test_no_trace_is_left(project, sap, lake, table):
@@ -144,7 +148,14 @@ def test_no_trace_is_left(project, sap, lake, table):
     sap.delete_rows("ZCUST", {"KUNNR": "0000000007"})
     project.run()
     before = set(traces(project.folder))
-    for place in "_delta_log/0", "checkpoint", "tags/close", "positions", "history.jsonl", "lake/m/":
+    for place in (
+        "_delta_log/0",
+        "checkpoint",
+        "tags/close",
+        "positions",
+        "history.jsonl",
+        "lake/m/",
+    ):
         assert any(place in name for name in before), place
 
     # Only the tag, and a history, still have that name.
@@ -313,7 +324,9 @@ def test_masked_columns(project, sap, monkeypatch, column):
     before = keys(project)
     where = f"{column} = '{NAME if column == 'NAME1' else ID}'"
     assert output(project, "erase", "crm.C", "--where", where)["keys"] == 1
-    [(stored,)] = sql(project, f"SELECT {column} FROM crm.C WHERE KUNNR = '{ID}' OR NAME1 = '{NAME}'")
+    [(stored,)] = sql(
+        project, f"SELECT {column} FROM crm.C WHERE KUNNR = '{ID}' OR NAME1 = '{NAME}'"
+    )
     with monkeypatch.context() as keyless:
         keyless.delenv("MASK_KEY")
         project.spile("erase", "crm.C", "--where", f"{column} LIKE 'Z%'", code=2)
@@ -334,7 +347,9 @@ def test_a_new_mask_says_that_tags_keep_the_old_values(project, sap):
 
 def test_child_tables(project, realm):
     realm.schema = ariba_server.typed({"Id": "string", "Lines": [{"Text": "string"}]})
-    records = [{"Id": key, "Lines": [{"Text": text}] * 2} for key, text in [("a", "x"), (KEY, NAME)]]
+    records = [
+        {"Id": key, "Lines": [{"Text": text}] * 2} for key, text in [("a", "x"), (KEY, NAME)]
+    ]
     realm.pages = [ariba_server.page(records)]
     table = {"from": "2024-01-01", "to": "2024-06-30", "flatten": True}
     job = {"source": "buying", "tables": {"V": table}}

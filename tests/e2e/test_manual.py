@@ -357,7 +357,9 @@ def test_tags(reader, project, sandbox):
 def test_erasure(reader, project, sandbox):
     reader.write(SALES)
     reader.shell("spile add s4 API_BUSINESS_PARTNER.A_Customer && spile run")
-    name = next(c["CustomerName"] for c in sandbox.rows("A_Customer") if "'" not in c["CustomerName"])
+    name = next(
+        c["CustomerName"] for c in sandbox.rows("A_Customer") if "'" not in c["CustomerName"]
+    )
     reader.swaps = {"Erika Mustermann": name}
     shown, done = reader.run("spile erase")
     assert "Customer=" in shown and "cannot reach" in done

@@ -205,7 +205,11 @@ def test_as_of_a_time(copied, sandbox):
         copied.run()
     age(copied.folder / "lake", 0)  # As when the lake is copied.
     assert {moment: as_of(copied, moment) for moment in totals} == totals
-    for moment, why in {"2001-01-01": "did not exist", "2999-01-01": "future", "1 2": "neither"}.items():
+    for moment, why in {
+        "2001-01-01": "did not exist",
+        "2999-01-01": "future",
+        "1 2": "neither",
+    }.items():
         refused = copied.spile("sql", "--as-of", moment, TOTAL, code=None)
         assert refused.returncode != 0 and why in refused.stderr
     copied.run("--full")

@@ -127,7 +127,9 @@ def test_a_model_is_built_only_when_the_rows_of_its_copy_change(feed, method):
 
 def test_a_model_is_not_built_again_after_its_project_has_moved(project, tmp_path):
     write_input(project, "X", K=["a"])
-    define(project, A={"from": "X", "columns": {"K": "K"}}, B={"from": "m.A", "columns": {"K": "K"}})
+    define(
+        project, A={"from": "X", "columns": {"K": "K"}}, B={"from": "m.A", "columns": {"K": "K"}}
+    )
     project.run()
     moved = Project(project.folder.rename(tmp_path / "moved"))
     assert [entry["how"] for entry in moved.run().values()] == ["unchanged"] * 2

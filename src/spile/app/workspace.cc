@@ -1,9 +1,9 @@
 #include "spile/app/workspace.h"
 
+#include "spile/app/as_of.h"
 #include "spile/app/guarded_destination.h"
 #include "spile/strategy/change_documents.h"
 #include "spile/strategy/chooser.h"
-#include "spile/app/as_of.h"
 
 namespace spile::app {
 namespace {

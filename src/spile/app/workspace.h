@@ -2,12 +2,12 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "spile/project/project.h"
-#include <optional>
 #include "spile/destination/versioned_table.h"
+#include "spile/project/project.h"
 
 namespace spile::app {
 

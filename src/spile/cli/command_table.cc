@@ -84,7 +84,8 @@ std::vector<Command> CopyingCommands() {
       {"sql",
        "Query the copied tables",
        {{"SELECT", kRequired, "One query in DuckDB's SQL; tables are JOB.TABLE"},
-        {"--as-of", kOptional, "Read the tables as they were tagged, or at a time", "TAG|TIME"}, kFormat},
+        {"--as-of", kOptional, "Read the tables as they were tagged, or at a time", "TAG|TIME"},
+        kFormat},
        {R"(spile sql "SELECT count(*) FROM sales.A_SalesOrder")",
         R"(spile sql "SELECT count(*) FROM sales.A_SalesOrder" --as-of close-2025-12)",
         R"(spile sql "FROM sales.A_SalesOrder_deleted" --format csv > deleted.csv)"},
@@ -104,8 +105,10 @@ std::vector<Command> KeepingCommands() {
        StatusCommand},
       {"history",
        "Show past runs and other work on tables, latest first",
-       {kTables, {"--limit", kOptional, "How many; 50 by default", "N"},
-        {"--runs", kFlag, "Show only runs"}, kFormat},
+       {kTables,
+        {"--limit", kOptional, "How many; 50 by default", "N"},
+        {"--runs", kFlag, "Show only runs"},
+        kFormat},
        {"spile history", "spile history sales.A_SalesOrder --limit 1000 --format csv"},
        HistoryCommand},
       {"position",
@@ -153,9 +156,9 @@ Command ProgramCommand() {
 
 std::vector<Command> Commands() {
   std::vector<Command> commands;
-  for (const auto& group :
-       {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(),
-        KeepingCommands(), TagCommands(), EraseCommands(), ServeCommands(), ClusterCommands(), SetupCommands()}) {
+  for (const auto& group : {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(),
+                            ModelCommands(), KeepingCommands(), TagCommands(), EraseCommands(),
+                            ServeCommands(), ClusterCommands(), SetupCommands()}) {
     commands.append_range(group);
   }
   for (Command& command : commands) {

@@ -2,12 +2,12 @@
 #include <cctype>
 #include <utility>
 
+#include "spile/app/tags/tags.h"
 #include "spile/cli/arguments.h"
 #include "spile/cli/console.h"
 #include "spile/project/document.h"
 #include "spile/project/model_reader.h"
 #include "spile/project/project.h"
-#include "spile/app/tags/tags.h"
 
 namespace spile::cli {
 namespace {
@@ -91,7 +91,8 @@ bool IsPath(const Parameter& parameter) {
 Names NamesInProject(const std::string& parameter, const Arguments& arguments,
                      const project::Project& project) {
   if (parameter == "SOURCE" || parameter == "--source") return project.Sources();
-  if (parameter == "TAG" || parameter == "--as-of") return app::TagsInHistory(project.StateFolder());
+  if (parameter == "TAG" || parameter == "--as-of")
+    return app::TagsInHistory(project.StateFolder());
   if (parameter == "--job") return project.Section("jobs").Keys();
   Names names = project.Destinations();
   if (parameter == "--destination") return names;

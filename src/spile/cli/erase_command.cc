@@ -9,7 +9,8 @@ namespace {
 
 Json ErasureJson(const app::EraseRequest& request, const app::EraseReport& report) {
   const Json rows = app::JsonArray(report.rows, [](const app::EraseReport::Rows& own) {
-    return Json{{"table", own.table.ToString()}, {"tag", app::NullIfEmpty(own.tag)}, {"rows", own.rows}};
+    return Json{
+        {"table", own.table.ToString()}, {"tag", app::NullIfEmpty(own.tag)}, {"rows", own.rows}};
   });
   const Json models = app::JsonArray(report.derived, [](const app::DerivedTable& derived) {
     return Json{{"table", derived.name.ToString()},
@@ -29,7 +30,8 @@ Json ErasureJson(const app::EraseRequest& request, const app::EraseReport& repor
 void PrintErasedRows(const app::EraseReport& report) {
   std::vector<Cells> rows;
   for (const auto& [table, tag, count] : report.rows) {
-    rows.push_back({table.ToString(), tag, Format("{} row{}", FormatCount(count), count == 1 ? "" : "s")});
+    rows.push_back(
+        {table.ToString(), tag, Format("{} row{}", FormatCount(count), count == 1 ? "" : "s")});
   }
   for (const app::DerivedTable& derived : report.derived) {
     rows.push_back({derived.name.ToString(), derived.tag,
@@ -54,7 +56,8 @@ void PrintErasurePreview(const app::EraseReport& report) {
     PrintLine(Format("An unfinished load of {} rows would start over.",
                      FormatCount(report.unfinished_rows)));
   }
-  PrintLine("These tables would also lose every old version that has no tag, even if no row matches.");
+  PrintLine(
+      "These tables would also lose every old version that has no tag, even if no row matches.");
   PrintLine("Nothing was changed. To erase for good, add --yes.");
 }
 
@@ -95,7 +98,8 @@ std::vector<Command> EraseCommands() {
   using enum Parameter::Kind;
   const std::vector<Parameter> parameters = {
       {"TABLE", kRequired, "JOB.TABLE"},
-      {"--where", kOptional, "The rows to erase; without it, those of earlier erasures", "CONDITION"},
+      {"--where", kOptional, "The rows to erase; without it, those of earlier erasures",
+       "CONDITION"},
       {"--yes", kFlag, "Erase them. Otherwise it only shows what would go"},
       kJson};
   const Names examples = {R"(spile erase sales.A_Customer --where "Customer = '100017'")",

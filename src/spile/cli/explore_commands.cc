@@ -3,11 +3,11 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/app/as_of.h"
 #include "spile/app/reports/reports.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/mask/personal.h"
-#include "spile/app/as_of.h"
 
 namespace spile::cli {
 namespace {

@@ -179,7 +179,8 @@ Result<int> HistoryCommand(const Call& call) {
   const auto limit = ParseInteger(call.One("--limit", "50"));
   if (!limit || *limit < 1) return Fail(ErrorKind::kUsage, "--limit takes a number from 1 up");
   SPILE_ASSIGN(const app::Workspace workspace, call.OpenWorkspace());
-  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, call.All("TABLES"), *limit, /*with_events=*/!call.Has("--runs")));
+  SPILE_ASSIGN(const auto runs, app::PastRuns(workspace, call.All("TABLES"), *limit,
+                                              /*with_events=*/!call.Has("--runs")));
   std::vector<Heading> headings = {{"started"}, {"table"}, {"action"}, {"status"}};
   headings.append_range(HeadingsOf(SyncReport()));
   headings.insert(headings.end(), {{"seconds", kNumber}, {"detail"}, {"error"}});

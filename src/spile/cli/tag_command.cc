@@ -27,7 +27,8 @@ void PrintTagList(const std::vector<app::ProjectTag>& tags) {
     std::set<Micros> times;
     for (const auto& [table, own] : tag.tables) times.insert(own.created);
     Names remarks = TagRemarks(tag);
-    if (times.size() > 1) remarks.push_back("some were tagged at " + FormatTimestamp(*times.rbegin()));
+    if (times.size() > 1)
+      remarks.push_back("some were tagged at " + FormatTimestamp(*times.rbegin()));
     rows.push_back({tag.name, FormatTimestamp(*times.begin()), FormatCount(std::ssize(tag.tables)),
                     Join(remarks, "; ")});
   }
@@ -48,7 +49,12 @@ void PrintTag(const app::ProjectTag& tag) {
                     verified.is_null() ? "never" : app::DescribeVerification(verified),
                     Join(marks, ", ")});
   }
-  PrintRows({{"table"}, {"version", kNumber}, {"rows", kNumber}, {"tagged at"}, {"last verified"}, {"position"}},
+  PrintRows({{"table"},
+             {"version", kNumber},
+             {"rows", kNumber},
+             {"tagged at"},
+             {"last verified"},
+             {"position"}},
             rows);
   for (const std::string& remark : TagRemarks(tag)) PrintLine(tag.name + ": " + remark);
 }
@@ -64,7 +70,8 @@ Result<std::vector<app::ProjectTag>> TagsToShow(const Call& call, app::Workspace
   if (!call.Has("TAG")) return tags;
   std::erase_if(tags, [&](const app::ProjectTag& tag) { return tag.name != name; });
   if (!tags.empty()) return tags;
-  return Fail(ErrorKind::kUsage, "there is no tag {}; `spile tag` lists the tags", Abbreviate(name));
+  return Fail(ErrorKind::kUsage, "there is no tag {}; `spile tag` lists the tags",
+              Abbreviate(name));
 }
 
 Result<int> TagCommand(const Call& call) {

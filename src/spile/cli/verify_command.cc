@@ -1,11 +1,12 @@
+#include <array>
+#include <filesystem>
+
+#include "spile/app/reports/audit_report.h"
 #include "spile/app/reports/reports.h"
+#include "spile/app/run/verifications.h"
 #include "spile/cli/handlers.h"
 #include "spile/cli/progress_display.h"
 #include "spile/sql/parse.h"
-#include <array>
-#include <filesystem>
-#include "spile/app/reports/audit_report.h"
-#include "spile/app/run/verifications.h"
 
 namespace spile::cli {
 namespace {
@@ -78,7 +79,8 @@ void PrintVerification(const TableName& table, const Verification& found,
                    FormatCount(found.source_rows), FormatCount(found.copy_rows)));
   if (!options.where.MatchesAll()) PrintLine("  where " + ToSql(options.where));
   if (found.erased > 0) {
-    PrintLine(Format("  erased, and left out of the source's figures: {}", FormatCount(found.erased)));
+    PrintLine(
+        Format("  erased, and left out of the source's figures: {}", FormatCount(found.erased)));
   }
   PrintDifferences(found);
   if (found.repaired_version)
@@ -90,7 +92,8 @@ void PrintVerification(const TableName& table, const Verification& found,
 Status WriteReport(const std::filesystem::path& file, const Json& report) {
   const bool json = Lower(file.extension().string()) == ".json";
   return LocalStorage(file.parent_path())
-      ->Put(file.filename().string(), json ? app::Dump(report) + "\n" : app::AuditReportText(report));
+      ->Put(file.filename().string(),
+            json ? app::Dump(report) + "\n" : app::AuditReportText(report));
 }
 
 /// Is checked before the comparison, which may take hours.

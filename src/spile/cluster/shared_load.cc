@@ -11,8 +11,8 @@
 #include "spile/strategy/chooser.h"
 #include "spile/sync/mask_change.h"
 #include "spile/sync/saved_load.h"
-#include "spile/table/state_folder.h"
 #include "spile/table/erased_keys.h"
+#include "spile/table/state_folder.h"
 
 namespace spile::cluster {
 namespace {

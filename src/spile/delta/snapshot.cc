@@ -227,7 +227,8 @@ Result<Snapshot> LoadSnapshot(std::shared_ptr<Storage> storage, const Context& c
 Result<Snapshot> SnapshotOf(std::shared_ptr<Storage> storage, int64_t version, Actions state) {
   Replay replay;
   replay.Apply(std::move(state));
-  return WithReplayed({.storage = std::move(storage), .log = {.latest = version}}, std::move(replay));
+  return WithReplayed({.storage = std::move(storage), .log = {.latest = version}},
+                      std::move(replay));
 }
 
 Result<Snapshot> LoadVersion(const Snapshot& table, int64_t version, const Context& context) {

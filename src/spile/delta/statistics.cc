@@ -124,7 +124,8 @@ Schema ColumnsWithStatistics(const arrow::Schema& columns, const Metadata& metad
     for (const std::string& name : Split(*listed, ',')) {
       names.push_back(Lower(ReplaceAll(Trim(name), "`", "")));
     }
-    std::erase_if(fields, [&](const auto& field) { return !Contains(names, Lower(field->name())); });
+    std::erase_if(fields,
+                  [&](const auto& field) { return !Contains(names, Lower(field->name())); });
   }
   return arrow::schema(std::move(fields));
 }

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "spile/stage/part_footer.h"
 #include "spile/delta/actions.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile::delta {
 

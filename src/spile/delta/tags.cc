@@ -20,12 +20,9 @@ std::string TagPath(const std::string& name) {
 /// The first line describes the tag. The others are actions, as in a commit.
 Result<std::string> FormatTag(const TagFile& tag) {
   const Snapshot& table = tag.table;
-  const nlohmann::json head = {{"format", kTagFormat},
-                               {"version", table.log.latest},
-                               {"files", table.files.size()},
-                               {"created", tag.created},
-                               {"erased_at", tag.erased_at},
-                               {"position", tag.position},
+  const nlohmann::json head = {{"format", kTagFormat},        {"version", table.log.latest},
+                               {"files", table.files.size()}, {"created", tag.created},
+                               {"erased_at", tag.erased_at},  {"position", tag.position},
                                {"details", tag.details}};
   SPILE_ASSIGN(
       const std::string actions,
@@ -62,7 +59,8 @@ Result<TagFile> ParseTag(const std::shared_ptr<Storage>& storage, const std::str
 /// A file's own time changes when a table is copied, so that is only the fallback.
 Result<Micros> CommitTime(const Snapshot& table, int64_t version) {
   SPILE_ASSIGN(const Actions commit, ReadCommit(*table.storage, version));
-  const bool dated = commit.info && commit.info->time > 0 && commit.info->time < kLastInstant / kMillisecond;
+  const bool dated =
+      commit.info && commit.info->time > 0 && commit.info->time < kLastInstant / kMillisecond;
   return dated ? commit.info->time * kMillisecond : table.log.commit_times.at(version);
 }
 

@@ -1,6 +1,7 @@
 #include "spile/erasure/erasure.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <arrow/type.h>
@@ -8,10 +9,9 @@
 #include "spile/commit/history_table.h"
 #include "spile/commit/renaming.h"
 #include "spile/core/remedy.h"
+#include "spile/mask/masker.h"
 #include "spile/table/erasure_record.h"
 #include "spile/table/state_folder.h"
-#include <array>
-#include "spile/mask/masker.h"
 
 namespace spile {
 namespace {
@@ -19,13 +19,17 @@ namespace {
 /// Makes a test of a masked column one of what the table holds. A hash needs no key.
 Status MaskConstant(Condition& test, const std::string& stored_mask, const MaskSettings& masks) {
   using enum Condition::Op;
-  if (stored_mask == "blank" || !std::ranges::contains(std::array{kEqual, kNotEqual, kIsNull, kIsNotNull}, test.op)) {
+  if (stored_mask == "blank" ||
+      !std::ranges::contains(std::array{kEqual, kNotEqual, kIsNull, kIsNotNull}, test.op)) {
     return Fail(ErrorKind::kUsage, "{} is masked, so {}", test.column,
-                stored_mask == "blank" ? "it holds no value; test another column" : "it can only be tested with = and IN");
+                stored_mask == "blank" ? "it holds no value; test another column"
+                                       : "it can only be tested with = and IN");
   }
-  if (test.value.empty() || (test.value.size() == KeyedHash::kDigits && ParseHex(test.value))) return {};
+  if (test.value.empty() || (test.value.size() == KeyedHash::kDigits && ParseHex(test.value)))
+    return {};
   if (masks.key) {
-    SPILE_ASSIGN(const KeyedHash hash, masks.key().transform([](const Secret& key) { return KeyedHash(key); }));
+    SPILE_ASSIGN(const KeyedHash hash,
+                 masks.key().transform([](const Secret& key) { return KeyedHash(key); }));
     if (StoredHash(hash) == stored_mask) {
       const std::string clear = std::exchange(test.value, std::string(KeyedHash::kDigits, ' '));
       hash.Write(clear, test.value.data());
@@ -93,7 +97,8 @@ Status Erasure::Search(const Condition& where, const Context& context) {
   }
   const auto bound = Bind(where, columns);
   if (!bound) return WithContext("--where", bound.error());
-  const auto of_source = InStoredForm(*bound, own.settings.sources, position_.masks, job_.settings.mask);
+  const auto of_source =
+      InStoredForm(*bound, own.settings.sources, position_.masks, job_.settings.mask);
   if (!of_source) return WithContext("--where", of_source.error());
   for (const Holder& holder : holders_) matches_.emplace_back(holder, *of_source, context);
 
@@ -111,7 +116,8 @@ Status Erasure::CollectKeys(const Context& context) {
   for (const std::string& name : columns_) {
     const auto field = FindField(*own.table->schema(), name);
     if (!field) {
-      return Fail(ErrorKind::kData, Remedy::kRun, "it lacks {} of its key; bring it up to date", name);
+      return Fail(ErrorKind::kData, Remedy::kRun, "it lacks {} of its key; bring it up to date",
+                  name);
     }
     const std::string source = SourceOf(own.settings.sources, name);
     key.push_back({source, FormOf(*field->type(), source, own.settings, own.masks)});
@@ -126,7 +132,8 @@ Status Erasure::CollectKeys(const Context& context) {
     if (examples_.size() < kMaxExamples) examples_.push_back(cells);
     if (erased_.hashes.insert(hash).second) added_.push_back(hash);
   };
-  for (const Matches& matches : matches_) SPILE_TRY(matches.VisitKeys(key, add, *database_, context));
+  for (const Matches& matches : matches_)
+    SPILE_TRY(matches.VisitKeys(key, add, *database_, context));
   if (is_new && seen.empty()) erased_.keys.pop_back();
   keys_ = std::ssize(seen);
   std::ranges::sort(examples_);

@@ -49,8 +49,8 @@ Result<std::vector<Holder>> OpenLatest(const TableJob& job, const Context& conte
     const bool deleted = other == name.Deleted() && opened->version() &&
                          FindField(*opened->schema(), kDeletedAtColumn);
     if (!deleted && !IsChildOf(*opened, name)) continue;
-    holders.push_back({deleted ? Holder::Kind::kDeleted : Holder::Kind::kChild, other, "",
-                       std::move(opened)});
+    holders.push_back(
+        {deleted ? Holder::Kind::kDeleted : Holder::Kind::kChild, other, "", std::move(opened)});
   }
   holders.push_back({Holder::Kind::kTable, name, "", std::move(table)});
   return holders;

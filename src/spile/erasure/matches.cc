@@ -53,7 +53,8 @@ Status ReadHolder(const Table& table, const Scan& scan, const BatchSink& sink,
 Matches::Matches(const Holder& holder, const Condition& where, const Context& context)
     : holder_(&holder),
       // A child's column may have the name of one of its parent's, and another meaning.
-      where_(holder.kind == Holder::Kind::kChild ? AnyOf({}) : BindToHolder(where, holder, context)) {}
+      where_(holder.kind == Holder::Kind::kChild ? AnyOf({})
+                                                 : BindToHolder(where, holder, context)) {}
 
 Status Matches::VisitKeys(const ErasedKey& key, const std::function<void(const Key&)>& visit,
                           sql::Database& database, const Context& context) const {

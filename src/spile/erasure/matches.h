@@ -42,8 +42,8 @@ class Matches {
   const Holder* holder_;
   Condition where_;  ///< Bound to the holder.
   const ErasedKeys* erased_ = nullptr;
-  std::vector<Names> keys_;  ///< The holder's names for each erased key.
-  Names columns_;            ///< All that decide whether a row goes.
+  std::vector<Names> keys_;    ///< The holder's names for each erased key.
+  Names columns_;              ///< All that decide whether a row goes.
   std::vector<Batch> values_;  ///< The distinct values that the rows have in those.
   int64_t rows_ = 0;
   int64_t current_rows_ = 0;

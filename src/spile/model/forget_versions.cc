@@ -6,8 +6,8 @@
 
 namespace spile::model {
 
-Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary, sql::Database& database,
-                         const Context& context) {
+Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary,
+                         sql::Database& database, const Context& context) {
   const Names loaded = load.schema->field_names();
   const Names shared = Except(loaded, Except(loaded, history.schema()->field_names()));
   const Rows rows(history, load.schema, database, context);
@@ -15,8 +15,8 @@ Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary, sql
   SPILE_ASSIGN(const std::string built, rows.Staged(load.parts));
   const std::string deletes = Format(
       "(SELECT DISTINCT {0}, true AS {1} FROM (SELECT {2} FROM {3} EXCEPT SELECT {2} FROM {4}))",
-      sql::Identifiers(load.key), kDeleteColumn, sql::Identifiers(vary ? load.key : shared), current,
-      built);
+      sql::Identifiers(load.key), kDeleteColumn, sql::Identifiers(vary ? load.key : shared),
+      current, built);
   arrow::FieldVector key;
   for (const std::string& name : load.key) key.push_back(FindField(*load.schema, name));
   Table& versions = history.versions();

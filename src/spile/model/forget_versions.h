@@ -7,7 +7,7 @@ namespace spile::model {
 /// Removes from `history` every version of each key whose current row `load` would end. So a build
 /// after an erasure leaves no version that was made from the erased rows. If the rows `vary` by
 /// themselves, only the keys that vanish count. Open the table again afterwards.
-Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary, sql::Database& database,
-                         const Context& context);
+Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary,
+                         sql::Database& database, const Context& context);
 
 }  // namespace spile::model

@@ -24,10 +24,8 @@ class StoredTable final : public Input {
   explicit StoredTable(std::shared_ptr<Table> table) : table_(std::move(table)) {}
 
   InputVersion version() const override {
-    return {
-        table_->version(),
-        Fingerprint(table_->Revision()),
-        MasksIn(table_->position().value_or(""))};
+    return {table_->version(), Fingerprint(table_->Revision()),
+            MasksIn(table_->position().value_or(""))};
   }
 
   Result<Schema> Columns(sql::Database& /*database*/, const Context& /*context*/) override {
@@ -205,8 +203,7 @@ std::string Fingerprint(std::string_view text) {
   return Format("{:016x}", hash);
 }
 
-Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table,
-                                          const Context& context) {
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, const Context& context) {
   SPILE_ASSIGN(table, HistoryTable::Wrap(std::move(table), {}, context));
   return std::make_shared<StoredTable>(std::move(table));
 }

@@ -85,8 +85,7 @@ class Input {
 };
 
 /// `table` must exist. Of a history, the input has the current rows.
-Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table,
-                                          const Context& context);
+Result<std::shared_ptr<Input>> TableInput(std::unique_ptr<Table> table, const Context& context);
 
 /// One entry of a model's `inputs`.
 struct FileSettings {

@@ -17,7 +17,7 @@ struct SliceTask {
   std::optional<int64_t> max_rows;  ///< The slice is done once it has staged so many.
   int64_t digest_rows = 0;          ///< As in `ReadOptions`.
   std::optional<RowDigest> known_digest;
-  bool checksums = false;  ///< Asks for `SliceProgress::checksum`.
+  bool checksums = false;        ///< Asks for `SliceProgress::checksum`.
   sql::RowSums* sums = nullptr;  ///< Takes the rows that are staged.
 };
 

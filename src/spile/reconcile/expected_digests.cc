@@ -8,7 +8,6 @@
 #include "spile/commit/rows.h"
 #include "spile/core/arrow_result.h"
 #include "spile/reconcile/key_ranges.h"
-#include "spile/source/digesting.h"
 
 namespace spile {
 namespace {
@@ -60,8 +59,7 @@ Status ExpectDigests(const StagedTable& table, const Corrections& corrections,
                      const TableKeys& keys, std::span<const size_t> chosen, int64_t max_rows,
                      Coverage& coverage, const Context& context) {
   const Projection& projection = table.projection;
-  const auto* source = dynamic_cast<const Digesting*>(projection.object.get());
-  if (source == nullptr) return {};
+  if (!projection.capabilities().digests) return {};
   std::map<size_t, size_t> group_of;
   std::map<size_t, size_t> itself;
   int64_t cells = 0;
@@ -102,7 +100,7 @@ Status ExpectDigests(const StagedTable& table, const Corrections& corrections,
     for (const auto& [index, pieces] : ranges) {
       SPILE_ASSIGN(Batch held, FromArrow(arrow::ConcatenateRecordBatches(pieces)));
       SPILE_ASSIGN(held, FromArrow(held->RenameColumns(sent)));
-      if (const auto digest = source->DigestOf(held)) {
+      if (const auto digest = projection.object->DigestOf(held)) {
         coverage.ranges[index].rows = digest->rows;
         coverage.ranges[index].digest = digest->hash;
       }

@@ -3,8 +3,8 @@
 #include "spile/reconcile/bisection.h"
 #include "spile/reconcile/table_keys.h"
 #include "spile/strategy/strategy.h"
-#include "spile/table/state_folder.h"
 #include "spile/table/erased_keys.h"
+#include "spile/table/state_folder.h"
 
 namespace spile {
 namespace {
@@ -23,8 +23,8 @@ int64_t RemoveErased(const Projection& projection, std::vector<Key>& keys) {
 
 /// Compares the number of keys, and bisects their ranges if it differs. The source is expected to
 /// have so many `erased` rows besides.
-Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corrections& corrections,
-                                  const Context& context) {
+Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased,
+                                  Corrections& corrections, const Context& context) {
   using enum CountResult;
   const Projection narrow = table.projection.Narrowed();
   SourceObject& object = *narrow.object;
@@ -38,13 +38,11 @@ Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased, Corr
   if (theirs == ours + erased) return kSettled;
   if (!narrow.capabilities().key_ranges) return kUnsettled;
   SPILE_ASSIGN(const auto keys, TableKeys::Make(table, corrections, context));
-  SPILE_ASSIGN(auto diff,
-               BisectRanges(narrow, "FROM " + keys->all(), *theirs, table.job.source->Connections(),
-                            table.database, context));
+  SPILE_ASSIGN(auto diff, BisectRanges(narrow, "FROM " + keys->all(), *theirs,
+                                       table.job.source->Connections(), table.database, context));
   // An erased row that was not found may have hidden a delete in the count of their range.
   if (!diff || RemoveErased(narrow, diff->missing) != erased) return kUnsettled;
-  if (std::ssize(diff->extra) + std::ssize(diff->missing) > table.MaxLookups())
-    return kUnsettled;
+  if (std::ssize(diff->extra) + std::ssize(diff->missing) > table.MaxLookups()) return kUnsettled;
   SPILE_ASSIGN(const int64_t alive, corrections.Refetch(diff->extra, context));
   if (alive > 0) return kUnsettled;  // So the ranges mean something else to the source.
   SPILE_ASSIGN(const int64_t found, corrections.Refetch(diff->missing, context));
@@ -113,7 +111,8 @@ class KeySearch final : public Reconciler {
                    const Context& context) const override {
     context.progress->Step("looking for deletes");
     const Micros now = context.clock->Now();
-    SPILE_ASSIGN(const CountResult counts, CompareCounts(table, next.erased_in_source, corrections, context));
+    SPILE_ASSIGN(const CountResult counts,
+                 CompareCounts(table, next.erased_in_source, corrections, context));
     if (counts == CountResult::kSettled) {
       next.deletes_checked_at = now;
       return {};

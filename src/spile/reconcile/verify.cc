@@ -15,12 +15,12 @@
 #include "spile/sql/parquet_scan.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/drift.h"
+#include "spile/table/erasure_record.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/open_table.h"
 #include "spile/table/recipe.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
-#include "spile/table/erasure_record.h"
 
 namespace spile {
 namespace {

@@ -227,7 +227,7 @@ class SourceObject {
   }
 
   /// Divides a query of about `rows` rows into at most `wanted` slices, perhaps just one, that
-  /// together hold each row once. With `serial_slices`, there may be more.
+  /// together hold each row once. With `serial_slices`, or if `rows` is 0, there may be more.
   virtual Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                           const Context& context) = 0;
 
@@ -235,6 +235,10 @@ class SourceObject {
   /// replies allow that to be known; the engine checks the total.
   virtual Result<ReadEnd> Read(const Query& query, const Slice& slice, const ReadOptions& options,
                                const PageSink& sink, const Context& context) = 0;
+
+  /// With `digests`, the digest that the source would give these rows, which have all columns of
+  /// the query and `_rescued`, in key order. Nothing if they do not tell.
+  virtual std::optional<RowDigest> DigestOf(const Batch& /*rows*/) const { return std::nullopt; }
 
   /// Ends the subscription that reading changes began, if there is one.
   virtual Status EndChanges(const Context& context) = 0;

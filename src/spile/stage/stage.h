@@ -35,7 +35,7 @@ struct SliceProgress {
 
   /// Covers every row that was read, or is nothing.
   std::optional<std::vector<DigestedBlock>> blocks;
-  int64_t erased = 0;  ///< Those of the `dropped` rows that an erasure keeps out.
+  int64_t erased = 0;      ///< Those of the `dropped` rows that an erasure keeps out.
   bool unchanged = false;  ///< The source confirmed a known digest. Such a slice is never saved.
 };
 

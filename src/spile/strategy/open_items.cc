@@ -11,8 +11,8 @@
 #include "spile/source/key_lookup.h"
 #include "spile/sql/parse.h"
 #include "spile/strategy/chooser.h"
-#include "spile/table/state_folder.h"
 #include "spile/table/erased_keys.h"
+#include "spile/table/state_folder.h"
 
 namespace spile {
 namespace {

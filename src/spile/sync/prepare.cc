@@ -3,11 +3,11 @@
 #include "spile/core/credentials.h"
 #include "spile/strategy/chooser.h"
 #include "spile/sync/mask_change.h"
+#include "spile/table/erasure_record.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/open_table.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
-#include "spile/table/erasure_record.h"
 
 namespace spile {
 namespace {

@@ -11,9 +11,9 @@
 #include "spile/sync/idle.h"
 #include "spile/sync/same_rows.h"
 #include "spile/table/drift.h"
+#include "spile/table/erased_keys.h"
 #include "spile/table/source_identity.h"
 #include "spile/table/state_folder.h"
-#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {

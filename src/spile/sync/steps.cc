@@ -12,10 +12,10 @@
 #include "spile/sync/same_rows.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/children.h"
+#include "spile/table/erased_keys.h"
 #include "spile/table/lost_files.h"
 #include "spile/table/recipe.h"
 #include "spile/table/state_folder.h"
-#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/core/secret.h"
+#include "spile/destination/versioned_table.h"
 #include "spile/table/position.h"
 #include "spile/table/state_folder.h"
-#include "spile/destination/versioned_table.h"
 
 namespace spile {
 namespace {

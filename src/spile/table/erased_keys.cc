@@ -110,7 +110,8 @@ void ErasedKeys::RemoveFrom(Position& position, const Names& key) const {
 }
 
 std::string ErasedKeys::ToJson(bool with_hashes) const {
-  nlohmann::json json = {{"erasure_format", kErasureFormat}, {"salt", salt}, {"keys", keys}, {"latest", latest}};
+  nlohmann::json json = {
+      {"erasure_format", kErasureFormat}, {"salt", salt}, {"keys", keys}, {"latest", latest}};
   if (with_hashes) json["hashes"] = hashes;
   return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }

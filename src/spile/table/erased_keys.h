@@ -20,7 +20,8 @@ struct ErasedColumn {
 /// The table's key at the time of an erasure, or for a table without one the condition's columns.
 using ErasedKey = std::vector<ErasedColumn>;
 
-/// Differs for types, settings and masks under which one value of the column `source` has different texts.
+/// Differs for types, settings and masks under which one value of the column `source` has different
+/// texts.
 std::string FormOf(const arrow::DataType& type, const std::string& source,
                    const StoredSettings& settings, const StoredMasks& masks);
 

@@ -7,9 +7,9 @@
 
 #include "spile/core/calendar.h"
 #include "spile/core/remedy.h"
+#include "spile/mask/masked_object.h"
 #include "spile/table/drift.h"
 #include "spile/table/state_folder.h"
-#include "spile/mask/masked_object.h"
 
 namespace spile {
 namespace {
@@ -81,8 +81,9 @@ Status RecordErasure(const TableJob& job, const ErasedKeys& erased, const Names&
                 "one; nothing was erased",
                 name.ToString());
   }
-  if (stored && (stored->salt != erased.salt ||
-                 !std::ranges::equal(stored->keys, erased.keys | std::views::take(stored->keys.size())))) {
+  if (stored &&
+      (stored->salt != erased.salt ||
+       !std::ranges::equal(stored->keys, erased.keys | std::views::take(stored->keys.size())))) {
     return Fail(ErrorKind::kConflict, "another erasure came first. Run this one again");
   }
   if (stored && added.empty()) return {};
@@ -114,10 +115,11 @@ Status LeaveOutErased(const TableJob& job, bool reload, Position& position, Proj
     return {};
   }
   if (position.erasures == 0) return {};
-  const std::string gone =
-      Format("{} is gone, which kept erased rows out", ErasureRecordOf(job.settings.name).ToString());
+  const std::string gone = Format("{} is gone, which kept erased rows out",
+                                  ErasureRecordOf(job.settings.name).ToString());
   if (!reload) {
-    return Fail(ErrorKind::kData, Remedy::kReload, "{}. Put it back, or copy those rows again", gone);
+    return Fail(ErrorKind::kData, Remedy::kReload, "{}. Put it back, or copy those rows again",
+                gone);
   }
   context.progress->Note(gone + ", so they are copied again");
   position.erasures = position.erased_in_source = 0;

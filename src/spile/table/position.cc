@@ -5,8 +5,8 @@
 #include "spile/core/calendar.h"
 #include "spile/core/credentials.h"
 #include "spile/core/remedy.h"
-#include "spile/stage/key_json.h"
 #include "spile/core/secret.h"
+#include "spile/stage/key_json.h"
 
 namespace spile {
 namespace {
@@ -71,7 +71,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StoredSettings, sources, types, type_mapping,
                                    keeps_deleted, joins)
 
 std::string SourceIdentity::Describe() const {
-  return Redact(Format("{} of {}{}{}", object, system, system_id.empty() ? "" : " (" + system_id + ")",
+  return Redact(Format("{} of {}{}{}", object, system,
+                       system_id.empty() ? "" : " (" + system_id + ")",
                        filter.empty() ? "" : ", where " + filter));
 }
 

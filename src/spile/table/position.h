@@ -85,7 +85,7 @@ struct Position {
   /// Nothing until a run has stored them: in an adopted table, and in format 1.
   std::optional<StoredSettings> settings;
 
-  int64_t erasures = 0;  ///< How many there were. Unless none, their record must be read.
+  int64_t erasures = 0;          ///< How many there were. Unless none, their record must be read.
   int64_t erased_in_source = 0;  ///< How many erased rows the source had when it was last counted.
 
   /// A `HistoryRecord` as JSON, which is only passed on. Empty unless a history is read as stored.

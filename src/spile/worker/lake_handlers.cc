@@ -3,13 +3,13 @@
 
 #include <arrow/record_batch.h>
 
+#include "spile/app/as_of.h"
 #include "spile/app/explore/explore.h"
 #include "spile/app/reports/row_writer.h"
+#include "spile/app/tags/tags.h"
 #include "spile/destination/connection_reuse.h"
 #include "spile/project/serve_reader.h"
 #include "spile/worker/handlers.h"
-#include "spile/app/as_of.h"
-#include "spile/app/tags/tags.h"
 
 namespace spile::worker {
 namespace {

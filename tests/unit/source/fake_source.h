@@ -17,7 +17,6 @@
 
 #include "source/fake_data.h"
 #include "spile/core/column_builder.h"
-#include "spile/source/digesting.h"
 #include "spile/source/source.h"
 
 namespace spile::fake {
@@ -129,7 +128,7 @@ inline Result<Batch> ToBatch(std::span<const Column> columns, std::span<const Ro
 }
 
 /// A dataset as it was described when it was opened.
-class FakeObject final : public SourceObject, public Digesting {
+class FakeObject final : public SourceObject {
  public:
   FakeObject(FakeSource& source, Dataset& data, Description description)
       : source_(source), data_(data), description_(std::move(description)) {}

@@ -64,8 +64,8 @@ TEST(Checksum, TakesADictionaryForItsValues) {
 }
 
 TEST(Checksum, SeesIntoListsOfStructs) {
-  const auto structs = arrow::StructArray::Make({ColumnFrom("string", {"a", "b", "b", "a", "a", "b"})},
-                                                Names{"member"});
+  const auto structs = arrow::StructArray::Make(
+      {ColumnFrom("string", {"a", "b", "b", "a", "a", "b"})}, Names{"member"});
   const auto lists =
       *arrow::ListArray::FromArrays(*ColumnFrom("integer", {"0", "2", "4", "6", "6"}), **structs);
   const std::vector<uint64_t> hashes = HashesOf(lists);

@@ -39,7 +39,8 @@ Result<BuiltTable> DescribeBuilt(Table& table, const Context& context) {
   return built;
 }
 
-Result<std::map<std::string, BuiltTable>> BuiltTables(Workspace& workspace, const Context& context) {
+Result<std::map<std::string, BuiltTable>> BuiltTables(Workspace& workspace,
+                                                      const Context& context) {
   std::map<std::string, BuiltTable> all;
   for (const TableName& name : project::ModelTables(workspace.project())) {
     SPILE_ASSIGN(const auto destination, workspace.DestinationOf(name));
@@ -112,13 +113,15 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
                               const Context& context) {
   if (std::ranges::none_of(tables, &DerivedTable::is_history)) return {};
   for (const DerivedTable& table : tables) {
-    const Status built = table.tag.empty() ? BuildOne(workspace, table.name, {}, context) : Status();
+    const Status built =
+        table.tag.empty() ? BuildOne(workspace, table.name, {}, context) : Status();
     if (!built) return WithContext(table.name.ToString(), built.error());
   }
   return {};
 }
 
-Status Rederive(Workspace& workspace, const DerivedTable& table, Micros erased_at, const Context& context) {
+Status Rederive(Workspace& workspace, const DerivedTable& table, Micros erased_at,
+                const Context& context) {
   const model::BuildOptions options{.allow_mass_delete = true, .erased_at = erased_at};
   if (table.tag.empty()) return BuildOne(workspace, table.name, options, context);
   if (table.can_be_built) {

@@ -116,21 +116,24 @@ class Eraser {
     Names names;
     for (const TableName& table : tables_) {
       context_.progress->Step("purging " + table.ToString());
-      SPILE_ASSIGN(const auto destination,
-                   table.job == request_.table.job ? job_.destination : workspace_.DestinationOf(table));
+      SPILE_ASSIGN(const auto destination, table.job == request_.table.job
+                                               ? job_.destination
+                                               : workspace_.DestinationOf(table));
       const auto remains = PurgeWithTags(*destination, table, context_);
       if (!remains) return WithContext(table.ToString(), remains.error());
       AddMissing(report_.beyond_reach, *remains);
       names.push_back(table.ToString());
     }
     SPILE_TRY(PurgeOtherDestinations());
-    for (const DerivedTable& derived : report_.derived) AddMissing(names, Names{derived.name.ToString()});
+    for (const DerivedTable& derived : report_.derived)
+      AddMissing(names, Names{derived.name.ToString()});
     SPILE_ASSIGN(const Names local, RemoveLocalTraces(job_.state_folder, names));
     AddMissing(report_.beyond_reach, local);
     report_.beyond_reach.insert(
         report_.beyond_reach.end(),
         {"the source, and other tables that hold rows of their own about the same person",
-         "whatever has copied these tables, saved reports, and the state folders of other machines"});
+         "whatever has copied these tables, saved reports, and the state folders of other "
+         "machines"});
     SPILE_TRY(rederived);
     SPILE_ASSIGN(const auto table, job_.destination->Open(request_.table, context_));
     return table->version().value_or(0);
@@ -143,7 +146,8 @@ class Eraser {
       if (const Status built = Rederive(workspace_, derived, erased_at, context_); !built) {
         const std::string place = derived.tag.empty() ? name : name + " at the tag " + derived.tag;
         const std::string advice =
-            derived.tag.empty() ? "change the model" : Format("run `spile tag {} {} --remove`", derived.tag, name);
+            derived.tag.empty() ? "change the model"
+                                : Format("run `spile tag {} {} --remove`", derived.tag, name);
         return Fail(built.error().kind,
                     "{} still holds the rows: {}\nErase the rows that refer to them too, or {}",
                     place, built.error().message, advice);

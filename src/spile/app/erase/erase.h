@@ -33,9 +33,10 @@ struct EraseReport {
   Names beyond_reach;           ///< What may still hold the rows. Known once they are erased.
 };
 
-/// Removes rows for good from a table, from its `_deleted` table and children, from the models built
-/// from it, and from their tags, old versions and local traces. Contacts no source. It may be killed
-/// at any moment, and repeated.
-Result<EraseReport> Erase(Workspace& workspace, const EraseRequest& request, const Context& context);
+/// Removes rows for good from a table, from its `_deleted` table and children, from the models
+/// built from it, and from their tags, old versions and local traces. Contacts no source. It may be
+/// killed at any moment, and repeated.
+Result<EraseReport> Erase(Workspace& workspace, const EraseRequest& request,
+                          const Context& context);
 
 }  // namespace spile::app

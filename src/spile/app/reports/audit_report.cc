@@ -94,8 +94,8 @@ Json AuditReport(Workspace& workspace, const Outcomes<Verification>& outcomes,
 
 std::string AuditReportText(const Json& report) {
   std::string text = "Comparison of the copy with its source\n\n";
-  text += ReportLine("Result", report["agrees"] == true ? "every table agrees"
-                                                        : "NOT every table agrees");
+  text += ReportLine("Result",
+                     report["agrees"] == true ? "every table agrees" : "NOT every table agrees");
   text += ReportLine("Written", report["written"]) + ReportLine("Program", report["program"]) +
           ReportLine("Project", report["project"]) + ReportLine("Profile", report["profile"]);
   for (const Json& table : report["tables"]) text += TableText(table);

@@ -272,8 +272,9 @@ Status ReadHistory(const std::string& state_folder,
   std::unordered_set<int64_t> seen;
   for (std::string_view rest = history.text(); !rest.empty();) {
     const std::string_view line = TakeLastLine(rest);
-    const bool is_wanted = wanted(TableIn(line)) &&
-                           (lines == Lines::kAll || ActionIn(line).empty() == (lines == Lines::kRuns));
+    const bool is_wanted =
+        wanted(TableIn(line)) &&
+        (lines == Lines::kAll || ActionIn(line).empty() == (lines == Lines::kRuns));
     auto parsed = is_wanted ? ParseHistoryLine(line) : std::nullopt;
     if (!parsed || !seen.insert(parsed->first).second) continue;
     auto& [id, run] = *parsed;

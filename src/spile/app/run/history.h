@@ -55,7 +55,8 @@ struct PastRun {
 
   bool IsEvent() const { return action != kRunAction; }
 };
-SPILE_JSON_FIELDS(PastRun, table, status, started, duration, report, error, remedy, full, served, action, detail)
+SPILE_JSON_FIELDS(PastRun, table, status, started, duration, report, error, remedy, full, served,
+                  action, detail)
 
 /// Records one run of one table. The run counts as alive while this object exists.
 class HistoryEntry {

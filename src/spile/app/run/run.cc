@@ -7,11 +7,10 @@
 #include "spile/app/run/history.h"
 #include "spile/app/run/model_runs.h"
 #include "spile/app/run/table_loop.h"
+#include "spile/app/run/verifications.h"
 #include "spile/http/url.h"
 #include "spile/strategy/chooser.h"
 #include "spile/sync/upkeep.h"
-
-#include "spile/app/run/verifications.h"
 
 namespace spile::app {
 namespace {

@@ -51,7 +51,8 @@ std::string DescribeVerification(const Json& record) {
   std::string text = Format(
       "{}{} {} at version {}", record.value("compared", ""), given("where") ? " of some rows" : "",
       record.value("agrees", false) ? "agree" : "DIFFER", record.value("version", int64_t{0}));
-  if (given("repaired_version")) text += ", repaired in version " + Dump(record["repaired_version"]);
+  if (given("repaired_version"))
+    text += ", repaired in version " + Dump(record["repaired_version"]);
   return text;
 }
 

@@ -113,11 +113,13 @@ class Tagger {
     SPILE_ASSIGN(const auto statuses, StatusOfTables(workspace_, names_, std::nullopt, context_));
     for (const Family& family : families_) {
       const TableName& head = family.back().name;
-      const Status tagged = TagFamily(family, *std::ranges::find(statuses, head, &TableStatus::table));
+      const Status tagged =
+          TagFamily(family, *std::ranges::find(statuses, head, &TableStatus::table));
       if (!tagged) return TakeBack(tagged.error());
     }
     for (const Family& family : families_) {
-      HistoryEntry(workspace_.PrepareState(), family.back().name, workspace_.served(), false, kTagAction)
+      HistoryEntry(workspace_.PrepareState(), family.back().name, workspace_.served(), false,
+                   kTagAction)
           .FinishEvent(*family.back().table().version(), name_, context_);
     }
     return names_;
@@ -192,7 +194,8 @@ Result<bool> RemoveFromFamily(Workspace& workspace, Member head, const std::stri
     had_it = had_it || removed;
   }
   if (!had_it) return false;
-  HistoryEntry(workspace.PrepareState(), family.back().name, workspace.served(), false, kUntagAction)
+  HistoryEntry(workspace.PrepareState(), family.back().name, workspace.served(), false,
+               kUntagAction)
       .FinishEvent(family.back().table().version().value_or(0), name, context);
   return true;
 }
@@ -234,7 +237,8 @@ Result<std::vector<ProjectTag>> ListTags(Workspace& workspace, const Names& sele
     for (const TaggedTable& tagged : tag.tables) lacking.erase(tagged.table.ToString());
     all.push_back({name, std::move(tag.tables), {lacking.begin(), lacking.end()}});
   }
-  std::ranges::stable_sort(all, {}, [](const ProjectTag& tag) { return tag.tables[0].tag.created; });
+  std::ranges::stable_sort(all, {},
+                           [](const ProjectTag& tag) { return tag.tables[0].tag.created; });
   return all;
 }
 
@@ -265,7 +269,8 @@ Names TagsInHistory(const std::string& state_folder) {
     }
     return true;
   };
-  std::ignore = ReadHistory(state_folder, [](std::string_view) { return true; }, visit, Lines::kEvents);
+  std::ignore =
+      ReadHistory(state_folder, [](std::string_view) { return true; }, visit, Lines::kEvents);
   return tags;
 }
 

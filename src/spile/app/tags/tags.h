@@ -25,8 +25,9 @@ struct ProjectTag {
 };
 
 /// Tags the present versions of the selected tables, while no run of this project has any of them.
-/// If one cannot be tagged, none is. Only without selectors, it notes and leaves out the tables that
-/// are not Delta tables or have never been written. Repeating it finishes a call that was killed.
+/// If one cannot be tagged, none is. Only without selectors, it notes and leaves out the tables
+/// that are not Delta tables or have never been written. Repeating it finishes a call that was
+/// killed.
 Result<ProjectTag> AddTag(Workspace& workspace, const std::string& name, const Names& selectors,
                           const Context& context);
 

@@ -51,8 +51,8 @@ Result<Type> TypeFromJson(const Document& json) {
 Result<std::string> Record::ToJson() const {
   SPILE_ASSIGN(Document columns, TypeToJson(arrow::StructType(schema->fields())));
   Document json = {{"format", kRecordFormat}, {"job", name.job},     {"table", name.table},
-                         {"columns", columns},      {"key", key},          {"rows", rows},
-                         {"position", position},    {"revision", revision}};
+                   {"columns", columns},      {"key", key},          {"rows", rows},
+                   {"position", position},    {"revision", revision}};
   if (last_count) json["last_count"] = {{"at", last_count->at}, {"offset", last_count->offset}};
   return json.dump(-1, ' ', false, Document::error_handler_t::replace);
 }

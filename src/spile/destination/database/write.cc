@@ -139,15 +139,17 @@ class Writer {
                                                                       : Insert(*staged));
     SPILE_TRY(CheckZeros(snapshot_, commit_, session_, context_));
     SPILE_TRY(ExecuteAll(session_, plan.after_rows, context_));
-    const Names& key = commit_.key.empty() || commit_.erases ? snapshot_.entry.record.key : commit_.key;
+    const Names& key =
+        commit_.key.empty() || commit_.erases ? snapshot_.entry.record.key : commit_.key;
     const int64_t rows = (clears ? 0 : snapshot_.rows) + gained;
     std::optional<LastCount> last_count = snapshot_.last_count;
     // Statistics do not take truncated rows for deleted ones.
     if (last_count && clears) last_count->offset += snapshot_.rows;
     const std::string& revision = commit_.idle ? snapshot_.entry.record.revision : token;
-    return metadata.Save(session_,
-                         {snapshot_.name, commit_.schema, key, rows, commit_.position, revision, last_count},
-                         context_);
+    return metadata.Save(
+        session_,
+        {snapshot_.name, commit_.schema, key, rows, commit_.position, revision, last_count},
+        context_);
   }
 
  private:

@@ -9,13 +9,13 @@
 #include "spile/delta/position.h"
 #include "spile/delta/purge.h"
 #include "spile/delta/snapshot.h"
+#include "spile/delta/tags.h"
 #include "spile/delta/upkeep.h"
 #include "spile/destination/common.h"
 #include "spile/destination/delta/delta_destination.h"
 #include "spile/destination/delta/maintenance.h"
-#include "spile/storage/remote_storage.h"
-#include "spile/delta/tags.h"
 #include "spile/destination/delta/past_table.h"
+#include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
 namespace {
@@ -46,7 +46,8 @@ Result<Metadata> MetadataAfter(const Snapshot& table, const Commit& commit) {
     metadata.partition_columns.clear();
   }
   SetPositionProperty(commit.position, metadata);
-  if (!commit.key.empty() && !commit.erases) metadata.properties[kKeyProperty] = Join(commit.key, ",");
+  if (!commit.key.empty() && !commit.erases)
+    metadata.properties[kKeyProperty] = Join(commit.key, ",");
   return metadata;
 }
 
@@ -262,7 +263,8 @@ class DeltaTable final : public VersionedTable {
     }
     // The table's owner may have forbidden them.
     const std::string allowed = table_.metadata.Property(kDeletionVectorsProperty).value_or("true");
-    const bool vectors = options_.deletion_vectors && !commit.erases && EqualsIgnoringCase(allowed, "true");
+    const bool vectors =
+        options_.deletion_vectors && !commit.erases && EqualsIgnoringCase(allowed, "true");
     return Merge(table_, commit.parts, commit.key, vectors, target, database, context);
   }
 

@@ -42,10 +42,11 @@ class PastTable final : public Table {
                   "a version",
                   table().log.latest, file);
     }
-    return Fail(ErrorKind::kData,
-                "the tag {0} has lost {1}, perhaps to another engine's VACUUM; put the file back, or "
-                "run `spile tag {0} --remove`",
-                tag_.name, file);
+    return Fail(
+        ErrorKind::kData,
+        "the tag {0} has lost {1}, perhaps to another engine's VACUUM; put the file back, or "
+        "run `spile tag {0} --remove`",
+        tag_.name, file);
   }
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
@@ -93,7 +94,8 @@ class PastTable final : public Table {
   Status Store(const Actions& actions, NewFiles& target) {
     std::set<std::string> removed;
     for (const DataFile& file : actions.removes) removed.insert(file.Identity());
-    std::erase_if(tag_.table.files, [&](const DataFile& file) { return removed.contains(file.Identity()); });
+    std::erase_if(tag_.table.files,
+                  [&](const DataFile& file) { return removed.contains(file.Identity()); });
     tag_.table.files.append_range(actions.adds);
     target.KeepAll();
     // A write that failed may still have replaced the tag, so no caller may remove its parts.
@@ -108,21 +110,22 @@ class PastTable final : public Table {
 
 Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
                                const Context& context) {
-    if (!table.exists()) {
-      return Fail(ErrorKind::kNotFound, "there is no table at {}", table.storage->Locate(""));
-    }
-    DataFiles files = FilesThatMayMatch(table, scan.where);
-    // On this machine, DuckDB passes over other keys and columns at less cost.
-    const bool remote = RemoteStorage::Of(*table.storage) != nullptr;
-    if (remote && !scan.key.empty()) {
-      SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table.columns, scan.key), scan.keys,
-                                           database, context));
-    }
-    Names columns = remote && !scan.columns.empty() ? scan.columns : table.columns.schema->field_names();
-    AddMissing(columns, ColumnsOf(scan.where));
-    AddMissing(columns, scan.key);
-    SPILE_ASSIGN(const std::string rows, ScanFiles(table, files, columns, database, context));
-    return Format("(SELECT * EXCLUDE (_spile_file, _spile_row) FROM {})", rows);
+  if (!table.exists()) {
+    return Fail(ErrorKind::kNotFound, "there is no table at {}", table.storage->Locate(""));
+  }
+  DataFiles files = FilesThatMayMatch(table, scan.where);
+  // On this machine, DuckDB passes over other keys and columns at less cost.
+  const bool remote = RemoteStorage::Of(*table.storage) != nullptr;
+  if (remote && !scan.key.empty()) {
+    SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table.columns, scan.key), scan.keys,
+                                         database, context));
+  }
+  Names columns =
+      remote && !scan.columns.empty() ? scan.columns : table.columns.schema->field_names();
+  AddMissing(columns, ColumnsOf(scan.where));
+  AddMissing(columns, scan.key);
+  SPILE_ASSIGN(const std::string rows, ScanFiles(table, files, columns, database, context));
+  return Format("(SELECT * EXCLUDE (_spile_file, _spile_row) FROM {})", rows);
 }
 
 Result<std::unique_ptr<Table>> OpenPast(const Snapshot& latest, const AsOf& as_of,

@@ -12,7 +12,6 @@
 #include "spile/source/abap/sorted_rows.h"
 #include "spile/source/abap/table/predicate.h"
 #include "spile/source/abap/table/stored_values.h"
-#include "spile/source/digesting.h"
 
 namespace spile::abap {
 namespace {
@@ -64,7 +63,7 @@ Result<Description> Describe(const Definition& definition, const ObjectSettings&
   return description;
 }
 
-class Object final : public SourceObject, public Digesting {
+class Object final : public SourceObject {
  public:
   Object(std::shared_ptr<Reader> reader, Definition definition, Description description,
          const Settings& settings)

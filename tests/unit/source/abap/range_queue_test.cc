@@ -13,7 +13,8 @@
 namespace spile::abap {
 namespace {
 
-/// A range's name is its upper bound. One of a single letter splits in three, and the rest are read.
+/// A range's name is its upper bound. One of a single letter splits in three, and the rest are
+/// read.
 class RangeQueueTest : public testing::Test {
  protected:
   static Range Named(const std::string& name) { return {.up_to = StoredKey{name}}; }
