@@ -336,13 +336,32 @@ def test_masked_columns(project, sap, monkeypatch, column):
     assert not leaks(files_below(project.folder), stored)
 
 
-def test_a_new_mask_says_that_tags_keep_the_old_values(project, sap):
-    configure(project, sap)
+def test_a_new_mask_waits_for_the_tags_that_hold_clear_values(project, sap):
+    configure(project, sap, models={"Customer": CUSTOMER})
     project.run()
     project.spile("tag", "close")
-    configure(project, sap, mask={"NAME1": "blank"})
-    assert "the tag close" in project.spile("run", "--full").stderr
+    configure(project, sap, models={"Customer": CUSTOMER}, mask={"NAME1": "blank"})
+    assert "the tag close holds the clear" in project.spile("run", "--full", code=1).stderr
     assert NAME in project.spile("sql", "--as-of", "close", "FROM crm.C").stdout
+    project.spile("tag", "close", "crm.C", "--remove")
+    assert "the tag close holds values" in project.spile("run", "--full", code=1).stderr
+    project.spile("tag", "close", "--remove")
+    project.run()
+    assert not leaks(files_below(project.folder), NAME)
+
+
+def test_a_new_mask_stops_only_the_histories_of_models_that_read_the_column(project, sap):
+    past = CUSTOMER | {"write": "history", "columns": {"Id": "KUNNR", "Name": "Renamed"}}
+    models = {"Past": past, "Lands": past | {"columns": {"Id": "KUNNR", "Land": "LAND1"}}}
+    configure(project, sap, models=models, rename={"NAME1": "Renamed"})
+    project.run()
+    change(sap, NAME1="Other", LAND1="FR")
+    project.run()
+    configure(project, sap, models=models, rename={"NAME1": "Renamed"}, mask={"NAME1": "blank"})
+    assert "spile run m.Past --full" in project.spile("run", "--full", code=1).stderr
+    project.spile("run", "m.Past", "--full")
+    assert (len(project.read("m.Past")), len(project.read("m.Lands"))) == (31, 32)
+    assert not leaks(files_below(project.folder), NAME)
 
 
 def test_child_tables(project, realm):

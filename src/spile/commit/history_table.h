@@ -80,6 +80,7 @@ class HistoryTable final : public Table {
                         const Context& context) override;
 
   std::optional<int64_t> version() const override { return stored_->version(); }
+  std::string Revision() const override { return stored_->Revision(); }
   bool overwritten() const override { return stored_->overwritten(); }
   bool edited() const override { return stored_->edited(); }
   bool Adopt() override { return stored_->Adopt(); }
@@ -90,6 +91,8 @@ class HistoryTable final : public Table {
   Result<Maintenance> Maintain(const MaintainOptions& options, const Context& context) override {
     return stored_->Maintain(options, context);
   }
+  Result<Names> Advice(const Context& context) const override { return stored_->Advice(context); }
+  Result<Names> Purge(const Context& context) override { return stored_->Purge(context); }
 
  private:
   /// Takes the record out of the stored position, and counts the rows if it does not hold.

@@ -5,7 +5,7 @@
 
 #include "spile/delta/position.h"
 #include "spile/delta/rewrite.h"
-#include "spile/delta/snapshot.h"
+#include "spile/delta/tags.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
@@ -23,17 +23,9 @@ bool MayHoldValues(const std::string& path) {
 /// Commits a version that needs no older one: it has the position, and no file of it hides rows.
 Status CommitFreshVersion(Snapshot table, const Context& context) {
   SPILE_ASSIGN(const StoredPosition position, ReadPosition(table));
-  Actions actions{.info = NewCommitInfo("OPTIMIZE", {{"purge", "true"}})};
-  std::vector<Group> groups;
-  for (size_t i = 0; i < table.files.size(); ++i) {
-    if (!table.files[i].deletions) continue;
-    groups.push_back({i});
-    actions.removes.push_back(Removal(table.files[i]));
-  }
-  NewFiles target(table.storage, table.columns, table.metadata.partition_columns);
-  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
-  for (DataFile& file : actions.adds) file.data_change = false;
-  for (DataFile& file : actions.removes) file.data_change = false;
+  NewFiles target(table.storage, table.columns, table.metadata);
+  SPILE_ASSIGN(Actions actions, RewriteWithoutHiddenRows(table, target, context));
+  actions.info = NewCommitInfo("OPTIMIZE", {{"purge", "true"}});
   target.KeepAll();  // If the commit fails, the next purge removes them.
 
   // The usual checkpoint would have tombstones, whose paths may hold partition values.
@@ -63,10 +55,27 @@ Result<std::set<std::string>> CutOffPast(const Snapshot& old, const Context& con
   SPILE_TRY(CheckpointWithoutTombstones(table));
   SPILE_ASSIGN(auto needed, PositionFilesOf(table, 0, -1, context));
   for (const DataFile& file : table.files) needed.insert(file.Path());
+  SPILE_ASSIGN(const std::vector<TagFile> tags, ReadTags(table.storage));
+  needed.merge(FilesOfTags(tags));
   return needed;
 }
 
 }  // namespace
+
+Result<Actions> RewriteWithoutHiddenRows(const Snapshot& table, NewFiles& target,
+                                         const Context& context) {
+  Actions actions;
+  std::vector<Group> groups;
+  for (size_t i = 0; i < table.files.size(); ++i) {
+    if (!table.files[i].deletions) continue;
+    groups.push_back({i});
+    actions.removes.push_back(Removal(table.files[i]));
+  }
+  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
+  for (DataFile& file : actions.adds) file.data_change = false;
+  for (DataFile& file : actions.removes) file.data_change = false;
+  return actions;
+}
 
 Status Purge(const std::shared_ptr<Storage>& storage, const Context& context) {
   // The listing comes first, so that it has no file of a writer that follows the new version.

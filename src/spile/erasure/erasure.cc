@@ -157,8 +157,9 @@ Result<std::optional<std::string>> Erasure::PositionAfter(const Matches& matches
   }
   // A commit vouches for the rows, and only a run can do that after another program's.
   if (holder.table->edited()) position->coverage.ForgetDigests();
+  position->coverage.held.reset();
   if (holder.table->overwritten()) position->bookmarks.clear();
-  return WithHistoryRecordOf(*stored, position->ToJson());
+  return position->ToJson();
 }
 
 bool Erasure::IsNew() const { return keeps_out_ ? !added_.empty() : matches_.back().rows() > 0; }

@@ -65,6 +65,19 @@ class MaskedObject final : public SourceObject {
     return discretion.Filter(clear_->Count(query, discretion.context()));
   }
 
+  Result<std::optional<int64_t>> ClaimedCount(const Query& query, const Context& context) override {
+    if (!IsClear(query.where)) return std::nullopt;
+    Discretion discretion(harmless_after_, context);
+    return discretion.Filter(clear_->ClaimedCount(query, discretion.context()));
+  }
+
+  Result<Batch> ReadFew(const Query& query, int64_t max_rows, const Context& context) override {
+    Discretion discretion(harmless_after_, context);
+    SPILE_ASSIGN(const Batch rows, discretion.Filter(clear_->ReadFew(ForSource(query), max_rows,
+                                                                     discretion.context())));
+    return rows ? masker_.Apply(rows) : rows;
+  }
+
   Result<std::optional<Cost>> Estimate(const Query& query, const Context& context) override {
     Discretion discretion(harmless_after_, context);
     return discretion.Filter(clear_->Estimate(ForSource(query), discretion.context()));

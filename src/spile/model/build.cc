@@ -20,6 +20,7 @@
 #include "spile/model/amounts.h"
 #include "spile/model/checks.h"
 #include "spile/model/dependencies.h"
+#include "spile/model/forget_versions.h"
 #include "spile/model/mask_change.h"
 #include "spile/sql/parquet_scan.h"
 #include "spile/stage/part.h"
@@ -241,7 +242,7 @@ Result<std::optional<BuildRecord>> BuildRecord::FromJson(
                      .purge_due = json.value("purge_due", false)};
   for (const auto& [name, input] : json.at("inputs").items()) {
     record.inputs[name].fingerprint = input.at("fingerprint");
-    record.inputs[name].masks = input.value("masks", "");
+    record.inputs[name].masks = input.value("masks", InputMasks());
     if (input.contains("version")) record.inputs[name].number = input["version"].get<int64_t>();
   }
   return record;
@@ -260,12 +261,27 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
   Names changed;
   for (const auto& [name, version] : now.inputs) {
     const auto old = last->inputs.find(name);
-    if (old == last->inputs.end() || old->second.fingerprint != version.fingerprint)
+    if (old == last->inputs.end() || old->second.fingerprint != version.fingerprint ||
+        old->second.masks != version.masks) {
       changed.push_back(name);
+    }
   }
   if (!changed.empty()) return Join(changed, ", ") + " changed";
   if (last->inputs.size() != now.inputs.size()) return "one of its inputs is gone";
   return last->varies ? kVaries : "";
+}
+
+Result<bool> IsReproducible(Session& session, const TableSpec& table, const Table& stored,
+                            const Context& context) {
+  SPILE_ASSIGN(const auto last, BuildRecord::FromJson(stored.position()));
+  SPILE_ASSIGN(const BuildRecord now, RecordOf(session, table, context));
+  if (!last || last->varies || last->definition != now.definition) return false;
+  return std::ranges::equal(last->inputs, now.inputs, [](const auto& then, const auto& input) {
+    // An erasure gives a tagged input other files, but not another number.
+    return then.first == input.first &&
+           (then.second.fingerprint == input.second.fingerprint ||
+            (then.second.number && then.second.number == input.second.number));
+  });
 }
 
 Status CheckBuildable(Session& session, const TableSpec& table, const Context& context) {
@@ -277,7 +293,7 @@ Status CheckBuildable(Session& session, const TableSpec& table, const Context& c
 Result<Built> Build(Session& session, const TableSpec& table, Destination& destination,
                     const BuildOptions& options, const Context& context) {
   const TableName name{session.model().name, table.name};
-  SPILE_ASSIGN(const auto target, OpenTarget(name, table, destination, options, context));
+  SPILE_ASSIGN(auto target, OpenTarget(name, table, destination, options, context));
   SPILE_ASSIGN(const std::string why, WhyBuild(session, table, *target, context));
   WarnOfAmounts(session, table, context);
   if (why.empty() && !options.force) {
@@ -299,7 +315,8 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   SPILE_ASSIGN(Query query, CompileChecked(session, table, diagnostics, context));
   SPILE_ASSIGN(BuildRecord record, RecordOf(session, table, context));
   record.varies = query.varies();
-  if (last) FollowMasks(*last, record);
+  const bool remasked = last && FollowMasks(*last, query, record);
+  if (remasked) SPILE_TRY(CheckMayForget(*target, options));
   // A new filter may well mean fewer rows.
   const bool redefined = !last || last->definition != record.definition;
   Load load{.schema = query.schema(),
@@ -309,10 +326,18 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   for (const std::string& key : table.key) load.key.push_back(Named(table.columns, key)->name);
   const BufferReuse reuse;
   SPILE_ASSIGN(load.parts, StageChecked(query, *target, diagnostics));
-  const auto applied = CheckStaged(query, load, record, *target, diagnostics).and_then([&] {
-    context.progress->Step("committing");
-    return Apply(load, destination, name, *target, session.database(), context);
-  });
+  const auto applied =
+      CheckStaged(query, load, record, *target, diagnostics).and_then([&]() -> Result<Applied> {
+        context.progress->Step("committing");
+        HistoryTable* const history = HistoryTable::Of(*target);
+        if (history != nullptr && last && (remasked || last->built_at < options.erased_at)) {
+          SPILE_TRY(remasked ? ForgetAllVersions(*history, load, session.database(), context)
+                             : ForgetChangedKeys(*history, load, record.varies, session.database(),
+                                                 context));
+          SPILE_ASSIGN(target, OpenTarget(name, table, destination, options, context));
+        }
+        return Apply(load, destination, name, *target, session.database(), context);
+      });
   if (applied && record.purge_due) {
     return PurgeBuilt(name, destination, *applied, session.database(), context);
   }

@@ -31,6 +31,9 @@ struct BuildOptions {
   bool force = false;      ///< Builds even a table that is up to date.
   bool take_over = false;  ///< Replaces even a table that no model wrote.
   bool allow_mass_delete = false;
+
+  /// A history that was last built before then loses every version of the keys whose rows change.
+  Micros erased_at = 0;
 };
 
 struct Built {
@@ -44,6 +47,10 @@ inline constexpr char kVaries[] = "it depends on the clock or on chance";
 /// Why `stored` has to be built from `table`; empty if it is up to date. Reads no rows.
 Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Table& stored,
                              const Context& context);
+
+/// Whether `stored` was built from this definition, and from these versions of its inputs.
+Result<bool> IsReproducible(Session& session, const TableSpec& table, const Table& stored,
+                            const Context& context);
 
 /// Fails as `Build` would for faults that show without reading rows.
 Status CheckBuildable(Session& session, const TableSpec& table, const Context& context);

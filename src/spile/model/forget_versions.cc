@@ -30,4 +30,14 @@ Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary,
   return {};
 }
 
+Status ForgetAllVersions(HistoryTable& history, const Load& load, sql::Database& database,
+                         const Context& context) {
+  Table& versions = history.versions();
+  SPILE_TRY(versions.Write({.kind = Commit::Kind::kReplace,
+                            .schema = history.WithValidity(*load.schema),
+                            .position = versions.position()},
+                           database, context));
+  return {};
+}
+
 }  // namespace spile::model

@@ -10,4 +10,8 @@ namespace spile::model {
 Status ForgetChangedKeys(HistoryTable& history, const Load& load, bool vary,
                          sql::Database& database, const Context& context);
 
+/// Empties `history`, and gives it the columns of `load`. Open the table again afterwards.
+Status ForgetAllVersions(HistoryTable& history, const Load& load, sql::Database& database,
+                         const Context& context);
+
 }  // namespace spile::model

@@ -13,10 +13,20 @@ namespace spile::model {
 namespace {
 
 /// Both a copy's position and a model's build record have this entry.
-std::string MasksIn(const std::string& position) {
-  if (!position.contains(R"("masks")")) return "";
-  const auto json = nlohmann::json::parse(position, nullptr, /*allow_exceptions=*/false);
-  return json.contains("masks") && !json["masks"].empty() ? Fingerprint(json["masks"].dump()) : "";
+InputMasks MasksIn(const std::string& position) {
+  if (!position.contains(R"("masks")")) return {};
+  auto json = nlohmann::json::parse(position, nullptr, /*allow_exceptions=*/false);
+  if (!json.contains("masks")) return {};
+  if (json["masks"].is_string()) return {{kAnyColumn, json["masks"]}};
+  InputMasks masks = json["masks"];
+  // A copy names them as its source does. A child table has no settings, and other names.
+  if (!json.contains("settings")) return {{kAnyColumn, Fingerprint(json["masks"].dump())}};
+  for (const auto& [name, source] : json["settings"]["sources"].items()) {
+    for (const auto& [masked, mask] : json["masks"].items()) {
+      if (IsWithin(masked, source.get<std::string>())) masks[name] += mask.get<std::string>();
+    }
+  }
+  return masks;
 }
 
 class StoredTable final : public Input {
@@ -41,8 +51,7 @@ class StoredTable final : public Input {
   std::shared_ptr<Input> AllVersions() const override {
     const HistoryTable* const history = HistoryTable::Of(*table_);
     if (history == nullptr) return nullptr;
-    return std::make_shared<StoredTable>(std::shared_ptr<Table>(table_, &history->versions()),
-                                         origin_);
+    return std::make_shared<StoredTable>(std::shared_ptr<Table>(table_, &history->versions()));
   }
 
  private:

@@ -53,10 +53,21 @@ class CsvInput {
   bool only_commas_ = true;  ///< As delimiters, which is how files with decimal points are saved.
 };
 
+/// By column or member, a text that changes whenever the mask behind its values does.
+using InputMasks = std::map<std::string, std::string>;
+
+/// Stands in `InputMasks` for columns that are not known.
+inline constexpr char kAnyColumn[] = "*";
+
+/// Whether `masked` names `column`, or a member of it.
+inline bool IsWithin(const std::string& masked, const std::string& column) {
+  return masked == column || masked.starts_with(column + "_");
+}
+
 struct InputVersion {
   std::optional<int64_t> number;  ///< A table's, for users to see. Plain files have none.
   std::string fingerprint;        ///< Changes whenever the rows do.
-  std::string masks;              ///< Changes whenever the masks behind its values do.
+  InputMasks masks;
 };
 
 /// A short, stable digest.

@@ -4,15 +4,57 @@
 
 #include <nlohmann/json.hpp>
 
-namespace spile::model {
+#include "spile/commit/history_table.h"
+#include "spile/core/remedy.h"
+#include "spile/destination/versioned_table.h"
 
-void FollowMasks(const BuildRecord& last, BuildRecord& next) {
+namespace spile::model {
+namespace {
+
+/// Leaves out the masks on columns that `query` does not read from `input`.
+InputMasks MasksRead(const Query& query, const std::string& input, InputMasks masks) {
+  Names read;
+  for (const QuerySource& source : query.sources()) {
+    if (source.name == input || source.name.starts_with(input + " "))
+      read.append_range(source.fields);
+  }
+  std::erase_if(masks, [&](const auto& mask) {
+    return mask.first != kAnyColumn &&
+           std::ranges::none_of(read, std::bind_front(IsWithin, mask.first));
+  });
+  return masks;
+}
+
+}  // namespace
+
+bool FollowMasks(const BuildRecord& last, const Query& query, BuildRecord& next) {
   const bool changed = std::ranges::any_of(next.inputs, [&](const auto& input) {
-    const auto old = last.inputs.find(input.first);
-    return old != last.inputs.end() && old->second.masks != input.second.masks;
+    const auto& [name, now] = input;
+    const auto old = last.inputs.find(name);
+    if (old == last.inputs.end() || old->second.masks == now.masks) return false;
+    // An earlier definition may have read any column.
+    return (last.definition != next.definition) ||
+           MasksRead(query, name, old->second.masks) != MasksRead(query, name, now.masks);
   });
   next.masks = changed ? RandomUuid() : last.masks;
   next.purge_due = changed || last.purge_due;
+  return changed;
+}
+
+Status CheckMayForget(Table& stored, const BuildOptions& options) {
+  const HistoryTable* const history = HistoryTable::Of(stored);
+  SPILE_ASSIGN(const std::vector<Tag> tags,
+               TagsOf(history != nullptr ? history->versions() : stored));
+  if (!tags.empty()) {
+    return Fail(ErrorKind::kData,
+                "the tag {0} holds values from before the masks of an input changed. Save what you "
+                "need of it, and run `spile tag {0} --remove`",
+                tags.front().name);
+  }
+  if (history == nullptr || options.take_over) return {};
+  return Fail(ErrorKind::kData, Remedy::kReload,
+              "its versions hold values from before the masks of an input changed; start its "
+              "history anew, which removes them all");
 }
 
 Result<Built> PurgeBuilt(const TableName& name, Destination& destination, Applied applied,

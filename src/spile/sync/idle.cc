@@ -102,7 +102,8 @@ Result<bool> IsAsItWas(const PreparedRun& run, const Watch& watch, const Checksu
   const Projection& projection = run.projection;
   SPILE_ASSIGN(const Sighting seen, Look(run, watch, held.rows, context));
   // A table that keeps history does not look for deletes.
-  const bool same_count = run.job.settings.KeepsHistory() || seen.total == run.table->rows();
+  const bool same_count = run.job.settings.KeepsHistory() ||
+                          seen.total == run.table->rows() + run.position.erased_in_source;
   if (!seen.total || !same_count || std::ranges::contains(seen.pages, nullptr) ||
       !projection.object->CanPushDownExactly(projection.where)) {
     return false;
@@ -110,7 +111,10 @@ Result<bool> IsAsItWas(const PreparedRun& run, const Watch& watch, const Checksu
   RecentRows recent(projection);
   bool may_be_capped = false;
   for (const Batch& page : seen.pages) {
-    SPILE_TRY(recent.Add(projection.Shape(*page), projection.Belong(*page)));
+    std::vector<bool> copied = projection.Belong(*page);
+    const std::vector<bool> erased = projection.Erased(*page);
+    for (size_t row = 0; row < copied.size(); ++row) copied[row] = copied[row] && !erased[row];
+    SPILE_TRY(recent.Add(projection.Shape(*page), copied));
     may_be_capped = may_be_capped || (page->num_rows() > 0 && page->num_rows() >= *seen.total);
   }
   if (recent.Sum() != held) return false;

@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 #include <nlohmann/json.hpp>
 
+#include "spile/destination/versioned_table.h"
 #include "spile/mask/masked_object.h"
 #include "spile/sync/saved_load.h"
 #include "spile/table/remask.h"
@@ -19,6 +20,25 @@ namespace {
 nlohmann::json EntriesOf(const Table& table) {
   const auto stored = nlohmann::json::parse(table.position().value_or(""), nullptr, false);
   return stored.is_object() ? stored : nlohmann::json::parse(Position().ToJson());
+}
+
+/// A tag never changes, so it would keep the clear values that the reload is to remove.
+Status CheckTagsAreMasked(const PreparedRun& run, const Context& context) {
+  SPILE_ASSIGN(const auto table, run.job.destination->Open(run.job.settings.name, context));
+  SPILE_ASSIGN(const std::vector<Tag> tags, TagsOf(*table));
+  for (const Tag& tag : tags) {
+    SPILE_ASSIGN(const auto tagged, VersionedTable::Of(*table)->At({tag.name}, context));
+    SPILE_ASSIGN(const auto then, Position::FromJson(tagged->position()));
+    for (const auto& [column, mask] : run.position.masks) {
+      if (then && then->masks.contains(column)) continue;
+      return Fail(
+          ErrorKind::kData,
+          "the tag {0} holds the clear values of {1}, so nothing was changed. Save what you "
+          "need of it, and run `spile tag {0} --remove`",
+          tag.name, column);
+    }
+  }
+  return {};
 }
 
 /// Masks the rows that a reload is going to keep. The table is then without a bookmark, so that
@@ -91,6 +111,8 @@ Result<int64_t> RemoveFromFamily(const TableJob& job, const Position& position,
     }
     SPILE_ASSIGN(const Names more, table->Purge(context));
     AddMissing(beyond_reach, more);
+    SPILE_ASSIGN(const std::vector<Tag> tags, TagsOf(*table));
+    for (const Tag& tag : tags) AddMissing(beyond_reach, Names{"the tag " + tag.name});
   }
   SPILE_TRY(ClearScratch(job));
   SPILE_ASSIGN(const auto table, job.destination->Open(name, context));
@@ -128,6 +150,7 @@ Result<PreparedRun> PrepareLoad(const TableJob& job, const RunOptions& options,
                                 const Context& context, const std::shared_ptr<SourceObject>& open) {
   SPILE_ASSIGN(PreparedRun run, Prepare(job, options, context, open));
   if (!run.position.former_masks) return run;
+  SPILE_TRY(CheckTagsAreMasked(run, context));
   SPILE_ASSIGN(const auto finished, RemoveFormerValues(job, context));
   if (!finished && !run.remasks_in_place) return run;
   if (!finished) SPILE_TRY(RemaskKeptRows(run, context));

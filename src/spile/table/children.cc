@@ -90,8 +90,9 @@ Status CommitChild(const TableJob& job, const ChildTable& child, const Load& par
         sql::SameValues("s", "l", parent_load.key), sql::SameValues("s", "l", child.key));
   }
   SPILE_ASSIGN(const auto parents_position, Position::FromJson(parent_load.position));
-  const Position position{.source = {.object = ListOf(job.settings.name)},
-                          .read_at = parents_position->read_at};
+  Position position{.source = {.object = ListOf(job.settings.name)},
+                    .read_at = parents_position->read_at};
+  position.masks = parents_position->masks;  // For the models that read it.
   // The parent's own guard has passed, and an element that goes is a change of its parent.
   Load load{.mode = replaces ? write_modes::kReplace : write_modes::kMerge,
             .schema = child.schema,

@@ -122,10 +122,11 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
 
 Status Rederive(Workspace& workspace, const DerivedTable& table, Micros erased_at,
                 const Context& context) {
-  const model::BuildOptions options{.allow_mass_delete = true, .erased_at = erased_at};
+  model::BuildOptions options{.allow_mass_delete = true, .erased_at = erased_at};
   if (table.tag.empty()) return BuildOne(workspace, table.name, options, context);
   if (table.can_be_built) {
     Workspace tagged = workspace.At({table.tag});
+    options.force = true;  // So that its record names the inputs by their numbers.
     return BuildOne(tagged, table.name, options, context);
   }
   SPILE_ASSIGN(const auto destination, workspace.DestinationOf(table.name));

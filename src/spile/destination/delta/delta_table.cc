@@ -104,14 +104,7 @@ class DeltaTable final : public VersionedTable {
 
   int64_t rows() const override { return RowsOf(table_.files); }
 
-  std::string Revision() const override {
-    Names lines = {table_.metadata.id, table_.metadata.schema};
-    for (const DataFile& file : table_.files) {
-      lines.push_back(Format("{} {} {}", file.Identity(), file.bytes, file.time));
-    }
-    std::ranges::sort(lines);
-    return Join(lines, "\n");
-  }
+  std::string Revision() const override { return RevisionOf(table_); }
 
   std::optional<std::string> position() const override { return position_.text; }
   bool overwritten() const override { return position_.overwritten; }

@@ -1,5 +1,6 @@
 #include "spile/destination/delta/past_table.h"
 
+#include <algorithm>
 #include <set>
 
 #include "spile/core/calendar.h"
@@ -23,6 +24,7 @@ class PastTable final : public Table {
   }
   Schema schema() const override { return table().columns.schema; }
   int64_t rows() const override { return RowsOf(table().files); }
+  std::string Revision() const override { return RevisionOf(table()); }
   std::optional<std::string> position() const override { return tag_.position; }
   bool overwritten() const override { return false; }
   std::shared_ptr<Storage> Staging() const override { return table().storage; }
@@ -107,6 +109,15 @@ class PastTable final : public Table {
 };
 
 }  // namespace
+
+std::string RevisionOf(const Snapshot& table) {
+  Names lines = {table.metadata.id, table.metadata.schema};
+  for (const DataFile& file : table.files) {
+    lines.push_back(Format("{} {} {}", file.Identity(), file.bytes, file.time));
+  }
+  std::ranges::sort(lines);
+  return Join(lines, "\n");
+}
 
 Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
                                const Context& context) {
