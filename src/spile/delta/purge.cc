@@ -6,6 +6,7 @@
 #include "spile/delta/position.h"
 #include "spile/delta/rewrite.h"
 #include "spile/delta/tags.h"
+#include "spile/stage/stage.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
@@ -16,7 +17,7 @@ bool MayHoldValues(const std::string& path) {
   if (path == Format("{}/_last_checkpoint", kLogFolder)) return false;
   const auto lies_in = [&](const std::string& folder) { return path.starts_with(folder + "/"); };
   const auto ends_in = [&](const std::string& ending) { return path.ends_with(ending); };
-  return std::ranges::any_of(Names{kLogFolder, kPositionFolder, "_spile_work"}, lies_in) ||
+  return std::ranges::any_of(Names{kLogFolder, kPositionFolder, kSharedLoadFolder}, lies_in) ||
          std::ranges::any_of(Names{".parquet", ".bin", ".crc", ".tmp"}, ends_in);
 }
 

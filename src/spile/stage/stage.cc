@@ -129,9 +129,7 @@ Result<Micros> Stage::LastActive() const {
 Status Stage::Forget() const {
   // Manifests mean nothing without the plan, so it goes first.
   SPILE_TRY(records_->Remove(kPlanFile));
-  SPILE_ASSIGN(const auto files, records_->List(""));
-  for (const FileInfo& file : files) SPILE_TRY(records_->Remove(file.path));
-  return {};
+  return records_->Empty("");
 }
 
 Status Stage::Discard() const {

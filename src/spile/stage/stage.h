@@ -12,6 +12,9 @@
 
 namespace spile {
 
+/// In a table's staging, holds the records of a load that several machines read.
+inline constexpr char kSharedLoadFolder[] = "_spile_work";
+
 /// Rows that follow each other in the source's key order, with the source's digest of them.
 struct DigestedBlock {
   Key last;

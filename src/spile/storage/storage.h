@@ -63,6 +63,13 @@ class Storage {
   /// Succeeds also if there is no such file.
   virtual Status Remove(std::string_view path) = 0;
 
+  /// Removes every file below `folder`.
+  Status Empty(std::string_view folder) {
+    SPILE_ASSIGN(const std::vector<FileInfo> files, List(folder));
+    for (const FileInfo& file : files) SPILE_TRY(Remove(file.path));
+    return {};
+  }
+
   /// The codec of the parts that are written here: "snappy" or "zstd". `Below` passes it on.
   std::string compression = "snappy";
 };

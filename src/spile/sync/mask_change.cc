@@ -1,7 +1,5 @@
 #include "spile/sync/mask_change.h"
 
-#include <cerrno>
-#include <csignal>
 #include <utility>
 
 #include <arrow/type.h>
@@ -79,19 +77,9 @@ Status RemaskDeleted(const TableJob& job, const Position& position, const Contex
 /// Removes what killed runs have left: rows that were read to be compared, and DuckDB's spill.
 Status ClearScratch(const TableJob& job) {
   for (const char* purpose : {"comparisons", "numbers", "open-items", "sweeps", "verify"}) {
-    const auto folder = ScratchStage(job, purpose).parts();
-    SPILE_ASSIGN(const auto files, folder->List(""));
-    for (const FileInfo& file : files) SPILE_TRY(folder->Remove(file.path));
+    SPILE_TRY(ScratchStage(job, purpose).parts()->Empty(""));
   }
-  const auto spills = LocalStorage(job.state_folder + "/spill");
-  SPILE_ASSIGN(const Names folders, spills->Folders(""));
-  for (const std::string& folder : folders) {
-    const auto process = ParseInteger(Split(folder, '-').front());
-    if (!process || kill(static_cast<pid_t>(*process), 0) == 0 || errno != ESRCH) continue;
-    SPILE_ASSIGN(const auto files, spills->List(folder));
-    for (const FileInfo& file : files) SPILE_TRY(spills->Remove(file.path));
-  }
-  return {};
+  return RemoveDeadSpills(job.state_folder);
 }
 
 Result<int64_t> RemoveFromFamily(const TableJob& job, const Position& position,

@@ -1,6 +1,8 @@
 #include "spile/table/state_folder.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 
 namespace spile {
 namespace {
@@ -39,6 +41,19 @@ Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, int64_t r
        .memory_bytes = bytes,
        .threads = static_cast<int>(std::max<int64_t>(bytes / kBytesPerColumn / columns, 1)),
        .shared = rows < kFewCells / columns});
+}
+
+Status RemoveDeadSpills(const std::string& state_folder) {
+  const auto spills = LocalStorage(state_folder + "/spill");
+  SPILE_ASSIGN(const Names folders, spills->Folders(""));
+  for (const std::string& folder : folders) {
+    // Each process spills into a folder whose name begins with its id.
+    const auto process = ParseInteger(Split(folder, '-').front());
+    if (process && kill(static_cast<pid_t>(*process), 0) != 0 && errno == ESRCH) {
+      SPILE_TRY(spills->Empty(folder));
+    }
+  }
+  return {};
 }
 
 }  // namespace spile

@@ -17,9 +17,6 @@ Result<FileLock> LockTable(const TableJob& job, std::string_view activity = "run
 /// The table's unfinished load, whose parts lie where the table can adopt them.
 Stage LoadStage(const TableJob& job, const Table& table);
 
-/// In a table's staging, holds the records of a load that several machines read.
-inline constexpr char kSharedLoadFolder[] = "_spile_work";
-
 /// A stage for rows that are read only to be compared, such as a sweep's keys.
 Stage ScratchStage(const TableJob& job, std::string_view purpose);
 
@@ -27,5 +24,8 @@ Stage ScratchStage(const TableJob& job, std::string_view purpose);
 /// has as many threads as can each read those columns within its memory.
 Result<std::unique_ptr<sql::Database>> OpenDuckDb(const TableJob& job, int64_t rows,
                                                   int64_t columns = 1);
+
+/// Removes what killed processes had spilled, of any table.
+Status RemoveDeadSpills(const std::string& state_folder);
 
 }  // namespace spile

@@ -162,6 +162,21 @@ TEST_F(Addon, SendsOnlyTheRangesThatChanged) {
   EXPECT_EQ(Compare(Read(range, digest)), Outcomes(2, -1));
 }
 
+TEST_F(Addon, WorksOutTheDigestOfRowsUnlessAValueWasRescued) {
+  std::vector<std::optional<bool>> agrees;
+  const PageSink sink = [&](const Page& page) -> Result<bool> {
+    int64_t first = 0;
+    for (const RowDigest& sent : page.digests) {
+      const auto own = object_->DigestOf(page.rows->Slice(first, sent.rows));
+      agrees.push_back(own.transform([&](const RowDigest& mine) { return mine.hash == sent.hash; }));
+      first += sent.rows;
+    }
+    return true;
+  };
+  Must(object_->Read(query_, {}, {.digest_rows = 50}, sink, {}));
+  EXPECT_EQ(agrees, (std::vector<std::optional<bool>>{std::nullopt, true, true, true, true}));
+}
+
 TEST_F(Addon, TiesADigestToTheColumnsButNotTheBounds) {
   const Blocks first = Read({});
   const auto& [range, digest] = first.blocks.back();
