@@ -1,4 +1,6 @@
+#include <arrow/array/array_base.h>
 #include <arrow/compute/api_vector.h>
+#include <arrow/datum.h>
 #include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
 #include <arrow/table.h>
