@@ -36,7 +36,10 @@ Names StatisticsOf(const parquet::FileMetaData& file) {
     for (int column = 0; column < file.num_columns(); ++column) {
       const auto chunk = file.RowGroup(group)->ColumnChunk(column)->statistics();
       const bool bounded = chunk->HasMinMax();
-      chunks.push_back(Format("{} {} {}", chunk->null_count(),
+      // Parquet's writer leaves empty lists out of a fixed-width leaf's nulls (Arrow issue 51097).
+      const bool counted = chunk->descr()->max_repetition_level() == 0 ||
+                           chunk->physical_type() == parquet::Type::BYTE_ARRAY;
+      chunks.push_back(Format("{} {} {}", counted ? chunk->null_count() : -1,
                               bounded ? Hex(chunk->EncodeMin()) : "-",
                               bounded ? Hex(chunk->EncodeMax()) : "-"));
     }
