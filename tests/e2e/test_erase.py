@@ -421,6 +421,126 @@ def test_versions_that_ended_earlier_are_erased_from_the_models_history(project,
     assert len(project.read("m.Past")) == 30 and not traces(project.folder)
 
 
+def test_a_tag_with_a_hash_where_the_table_is_now_clear(project, sap, monkeypatch):
+    monkeypatch.setenv("MASK_KEY", "a key of more than thirty-two letters")
+    keyed = {"mask_key": "${env:MASK_KEY}"}
+    configure(project, sap, source=keyed, mask={"KUNNR": "hash"})
+    project.run()
+    project.spile("tag", "close")
+    configure(project, sap)
+    project.run("--full")
+    where = ("--where", f"KUNNR = '{ID}'", "--yes")
+    said = project.spile("erase", "crm.C", *where, code=1).stderr
+    assert "cannot be found in crm.C at the tag close" in said and ID in keys(project)
+    configure(project, sap, source=keyed)
+    report = output(project, "erase", "crm.C", *where)
+    assert erased(report)["crm.C", "close"] == 1 and not traces(project.folder)
+    assert any("at the tag close" in place for place in report["beyond_reach"])
+
+
+ORDER = {"from": "crm.O", "key": "Id", "columns": {"Id": "KUNNR", "Land": "LAND1"}}
+
+
+def with_second_table(project, sap, models, inputs=None, **customers):
+    """`crm.O` has the customers' keys, but not their names."""
+    tables = {
+        "C": {"object": "ZCUST", "watermark": "AEDAT"} | customers,
+        "O": {"object": "ZCUST", "columns": ["MANDT", "KUNNR", "LAND1"]},
+    }
+    project.write(
+        {
+            "sources": {"ecc": sap.abap_source()},
+            "jobs": {"crm": {"source": "ecc", "tables": tables}},
+            "models": {"m": {"tables": models} | ({"inputs": inputs} if inputs else {})},
+        }
+    )
+
+
+@pytest.mark.parametrize("now", [ORDER, ORDER | {"from": "crm.C"}], ids=["table", "column"])
+@pytest.mark.parametrize("how", ["erase", "mask"])
+def test_a_model_that_once_read_the_values_loses_them(project, sap, now, how):
+    with_second_table(project, sap, {"M": CUSTOMER})
+    project.run()
+    with_second_table(project, sap, {"M": now})
+    project.run()
+    if how == "erase":
+        project.spile("erase", "crm.C", *BY_NAME, "--yes")
+    else:
+        with_second_table(project, sap, {"M": now}, mask={"NAME1": "blank"})
+        project.spile("run", "crm.C", "--full")
+        project.run()
+    assert not leaks(files_below(project.folder), NAME)
+
+
+def test_a_model_that_reads_the_tables_folder_loses_the_rows(project, sap):
+    with_second_table(project, sap, {"O": ORDER})
+    project.run()
+    inputs = {"files": {"type": "delta", "path": "./lake/crm/C/"}}
+    with_second_table(project, sap, {"M": CUSTOMER | {"from": "files"}}, inputs)
+    project.run()
+    project.spile("erase", "crm.C", *BY_NAME, "--yes")
+    assert not leaks(files_below(project.folder), NAME)
+
+
+def test_related_tables_are_erased_in_any_order(project, sap):
+    related = ORDER | {"relationships": {"buyer": {"table": "Customer", "columns": ["Id"]}}}
+    models = {"Customer": CUSTOMER, "Order": related, "Past": CUSTOMER | {"write": "history"}}
+    with_second_table(project, sap, models)
+    project.run()
+    assert "erase them too" in project.spile("erase", "crm.C", *BY_NAME, "--yes").stderr
+    assert not leaks(files_below(project.folder), NAME)
+    assert "lacks the key" in project.spile("run", code=1).stderr
+    project.spile("erase", "crm.O", "--where", f"KUNNR = '{ID}'", "--yes")
+    project.run()
+    assert not traces(project.folder)
+
+
+def test_a_model_that_fails_keeps_the_rows_in_no_other(project, sap):
+    models = {"A": CUSTOMER, "Z": CUSTOMER}
+    configure(project, sap, models=models)
+    project.run()
+    configure(project, sap, models=models | {"A": CUSTOMER | {"where": "NOTHING = 1"}})
+    project.spile("erase", "crm.C", *BY_NAME, "--yes", code=1)
+    assert {name.split("/")[2] for name in traces(project.folder)} == {"A"}
+
+
+@pytest.mark.parametrize("vectors", [False, True])
+def test_compaction_leaves_models_up_to_date_and_in_their_tags(project, sap, vectors):
+    configure(project, sap, {"deletion_vectors": vectors}, {"Customer": CUSTOMER})
+    project.run()
+    sap.insert_rows("ZCUST", [customer("ZZZ", "New") | {"AEDAT": f"{sap.now():%Y%m%d}"}])
+    change(sap, UMSAT="2")
+    project.run()
+    built = DeltaTable(project.folder / "lake/m/Customer").version()
+    project.spile("maintain", "crm.C")
+    assert DeltaTable(project.folder / "lake/crm/C").history()[0]["operation"] == "OPTIMIZE"
+    project.run()
+    assert DeltaTable(project.folder / "lake/m/Customer").version() == built
+    project.spile("tag", "close")
+    report = output(project, "erase", "crm.C", *BY_NAME, "--yes")
+    assert {model["action"] for model in report["models"]} == {"build"}
+    assert not traces(project.folder)
+
+
+def test_a_new_mask_removes_what_verify_had_found(project, sap):
+    configure(project, sap)
+    project.run()
+    sap.delete_rows("ZCUST", {"KUNNR": ID})
+    project.spile("verify", "--rows", code=3)
+    configure(project, sap, mask={"NAME1": "blank"})
+    project.run("--full")
+    assert not list((project.folder / ".spile").glob("verified/*/*"))
+
+
+def test_a_tag_without_the_column_does_not_hold_up_its_mask(project, sap):
+    configure(project, sap, columns=["MANDT", "KUNNR", "AEDAT"])
+    project.run()
+    project.spile("tag", "close")
+    configure(project, sap, mask={"NAME1": "blank"})
+    project.run("--full")
+    assert {row["NAME1"] for row in project.read("crm.C")} == {None}
+
+
 def test_a_run_that_began_before_an_erasure_elsewhere_commits_nothing(project, sap, tmp_path):
     configure(project, sap)
     project.run()

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "spile/delta/position.h"
-#include "spile/delta/rewrite.h"
+#include "spile/delta/repack.h"
 #include "spile/delta/tags.h"
 #include "spile/stage/stage.h"
 #include "spile/storage/remote_storage.h"
@@ -65,17 +65,11 @@ Result<std::set<std::string>> CutOffPast(const Snapshot& old, const Context& con
 
 Result<Actions> RewriteWithoutHiddenRows(const Snapshot& table, NewFiles& target,
                                          const Context& context) {
-  Actions actions;
   std::vector<Group> groups;
   for (size_t i = 0; i < table.files.size(); ++i) {
-    if (!table.files[i].deletions) continue;
-    groups.push_back({i});
-    actions.removes.push_back(Removal(table.files[i]));
+    if (table.files[i].deletions) groups.push_back({i});
   }
-  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
-  for (DataFile& file : actions.adds) file.data_change = false;
-  for (DataFile& file : actions.removes) file.data_change = false;
-  return actions;
+  return Repack(table, groups, target, context);
 }
 
 Status Purge(const std::shared_ptr<Storage>& storage, const Context& context) {

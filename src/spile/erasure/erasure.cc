@@ -1,7 +1,6 @@
 #include "spile/erasure/erasure.h"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include <arrow/type.h>
@@ -9,49 +8,20 @@
 #include "spile/commit/history_table.h"
 #include "spile/commit/renaming.h"
 #include "spile/core/remedy.h"
-#include "spile/mask/masker.h"
 #include "spile/table/erasure_record.h"
 #include "spile/table/state_folder.h"
 
 namespace spile {
 namespace {
 
-/// Makes a test of a masked column one of what the table holds. A hash needs no key.
-Status MaskConstant(Condition& test, const std::string& stored_mask, const MaskSettings& masks) {
-  using enum Condition::Op;
-  if (stored_mask == "blank" ||
-      !std::ranges::contains(std::array{kEqual, kNotEqual, kIsNull, kIsNotNull}, test.op)) {
-    return Fail(ErrorKind::kUsage, "{} is masked, so {}", test.column,
-                stored_mask == "blank" ? "it holds no value; test another column"
-                                       : "it can only be tested with = and IN");
-  }
-  if (test.value.empty() || (test.value.size() == KeyedHash::kDigits && ParseHex(test.value)))
-    return {};
-  if (masks.key) {
-    SPILE_ASSIGN(const KeyedHash hash,
-                 masks.key().transform([](const Secret& key) { return KeyedHash(key); }));
-    if (StoredHash(hash) == stored_mask) {
-      const std::string clear = std::exchange(test.value, std::string(KeyedHash::kDigits, ' '));
-      hash.Write(clear, test.value.data());
-      test.unquoted = false;
-      return {};
-    }
-  }
-  return Fail(ErrorKind::kUsage,
-              "{} was hashed under another `mask_key`; give that key, or the hash as the value",
-              test.column);
-}
-
-/// A bound condition with the source's names, and with masked values.
-Result<Condition> InStoredForm(Condition condition, const ColumnSources& sources,
-                               const StoredMasks& stored, const MaskSettings& masks) {
+/// A bound condition with the source's names. Fails unless the table's masks allow its tests.
+Result<Condition> InSourceNames(Condition condition, const Holder& own, const MaskSettings& masks) {
   for (Condition& operand : condition.operands) {
-    SPILE_ASSIGN(operand, InStoredForm(std::move(operand), sources, stored, masks));
+    SPILE_ASSIGN(operand, InSourceNames(std::move(operand), own, masks));
   }
   if (condition.IsJunction()) return condition;
-  const std::string source = SourceOf(sources, condition.column);
-  if (stored.contains(source)) SPILE_TRY(MaskConstant(condition, stored.at(source), masks));
-  condition.column = source;
+  condition.column = SourceOf(own.settings.sources, condition.column);
+  SPILE_TRY(own.Masked(condition, masks));
   return condition;
 }
 
@@ -97,15 +67,24 @@ Status Erasure::Search(const Condition& where, const Context& context) {
   }
   const auto bound = Bind(where, columns);
   if (!bound) return WithContext("--where", bound.error());
-  const auto of_source =
-      InStoredForm(*bound, own.settings.sources, position_.masks, job_.settings.mask);
+  const auto of_source = InSourceNames(*bound, own, job_.settings.mask);
   if (!of_source) return WithContext("--where", of_source.error());
-  for (const Holder& holder : holders_) matches_.emplace_back(holder, *of_source, context);
+  for (const Holder& holder : holders_) {
+    matches_.emplace_back(holder, *of_source, own.masks, job_.settings.mask);
+  }
 
   context.progress->Step("searching");
   columns_ = keyed_ ? position_.source.key : ColumnsOf(*bound);
   if (keeps_out_ && !ColumnsOf(*bound).empty()) SPILE_TRY(CollectKeys(context));
-  for (Matches& matches : matches_) SPILE_TRY(matches.Find(erased_, *database_, context));
+  for (Matches& matches : matches_) {
+    SPILE_TRY(matches.Find(erased_, *database_, context));
+    const Holder& holder = matches.holder();
+    if (!matches.blind() || keys_ == 0 || holder.tag.empty() || holder.table->rows() == 0) continue;
+    return Fail(ErrorKind::kData,
+                "the rows cannot be found in {}, because {}. Nothing was changed. Save what you "
+                "need of it, and run `spile tag {} --remove`",
+                holder.Describe(), Join(matches.gaps(), ", and "), holder.tag);
+  }
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include "spile/erasure/holder.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include <arrow/type.h>
@@ -8,6 +9,7 @@
 #include "spile/commit/renaming.h"
 #include "spile/core/remedy.h"
 #include "spile/destination/versioned_table.h"
+#include "spile/mask/masker.h"
 #include "spile/table/children.h"
 #include "spile/table/drift.h"
 
@@ -102,6 +104,33 @@ Names Holder::NamesFor(const ErasedKey& key) const {
     names.push_back(found->name);
   }
   return names;
+}
+
+Result<Condition> Holder::Masked(Condition test, const MaskSettings& declared) const {
+  using enum Condition::Op;
+  if (!masks.contains(test.column)) return test;
+  const std::string& stored_mask = masks.at(test.column);
+  if (stored_mask == "blank" ||
+      !std::ranges::contains(std::array{kEqual, kNotEqual, kIsNull, kIsNotNull}, test.op)) {
+    return Fail(ErrorKind::kUsage, "{} is masked, so {}", test.column,
+                stored_mask == "blank" ? "it holds no value; test another column"
+                                       : "it can only be tested with = and IN");
+  }
+  if (test.value.empty() || (test.value.size() == KeyedHash::kDigits && ParseHex(test.value)))
+    return test;
+  if (declared.key) {
+    SPILE_ASSIGN(const KeyedHash hash,
+                 declared.key().transform([](const Secret& key) { return KeyedHash(key); }));
+    if (StoredHash(hash) == stored_mask) {
+      const std::string clear = std::exchange(test.value, std::string(KeyedHash::kDigits, ' '));
+      hash.Write(clear, test.value.data());
+      test.unquoted = false;
+      return test;
+    }
+  }
+  return Fail(ErrorKind::kUsage,
+              "{} was hashed under another `mask_key`; give that key, or the hash as the value",
+              test.column);
 }
 
 Result<std::vector<Holder>> OpenHolders(const TableJob& job, const Context& context) {

@@ -31,6 +31,9 @@ struct Holder {
 
   /// Its names for the columns of `key`. None unless it holds each of them in the same form.
   Names NamesFor(const ErasedKey& key) const;
+
+  /// A test of the source's column as one of what is stored under its mask. A hash needs no key.
+  Result<Condition> Masked(Condition test, const MaskSettings& declared) const;
 };
 
 /// The holders that exist. The job's own table comes last, and must exist. Fails if one of them

@@ -13,28 +13,6 @@
 namespace spile {
 namespace {
 
-/// A test of a column that the holder lacks matches no row.
-Condition BindToHolder(const Condition& condition, const Holder& holder, const Context& context) {
-  std::vector<Condition> operands;
-  for (const Condition& operand : condition.operands) {
-    operands.push_back(BindToHolder(operand, holder, context));
-  }
-  if (condition.op == Condition::Op::kAnd) return AllOf(std::move(operands));
-  if (condition.op == Condition::Op::kOr) return AnyOf(std::move(operands));
-  for (const Column& column : holder.ColumnsFrom(condition.column)) {
-    Condition test = condition;
-    test.column = column.name;
-    if (auto bound = Bind(test, std::span(&column, 1))) operands.push_back(*std::move(bound));
-  }
-  if (operands.empty()) {
-    context.progress->Note(Format("{} has no column {} to test, so only keys find its rows",
-                                  holder.Describe(), condition.column));
-    return AnyOf({});
-  }
-  return condition.op == Condition::Op::kIsNull ? AllOf(std::move(operands))
-                                                : AnyOf(std::move(operands));
-}
-
 /// Yields the columns of `scan`, or all, in the table's types.
 Status ReadHolder(const Table& table, const Scan& scan, const BatchSink& sink,
                   sql::Database& database, const Context& context) {
@@ -50,11 +28,42 @@ Status ReadHolder(const Table& table, const Scan& scan, const BatchSink& sink,
 
 }  // namespace
 
-Matches::Matches(const Holder& holder, const Condition& where, const Context& context)
-    : holder_(&holder),
-      // A child's column may have the name of one of its parent's, and another meaning.
-      where_(holder.kind == Holder::Kind::kChild ? AnyOf({})
-                                                 : BindToHolder(where, holder, context)) {}
+Matches::Matches(const Holder& holder, const Condition& where, const StoredMasks& latest,
+                 const MaskSettings& masks)
+    : holder_(&holder) {
+  // A child's column may have the name of one of its parent's, and another meaning.
+  where_ = holder.kind == Holder::Kind::kChild ? AnyOf({}) : BindToHolder(where, masks);
+  for (const std::string& column : ColumnsOf(where)) {
+    if (holder.masks.contains(column) && latest.contains(column) &&
+        holder.masks.at(column) != latest.at(column)) {
+      AddMissing(gaps_, Names{Format("it has {} under another mask", column)});
+    }
+  }
+}
+
+Condition Matches::BindToHolder(const Condition& condition, const MaskSettings& masks) {
+  std::vector<Condition> operands;
+  for (const Condition& operand : condition.operands) {
+    operands.push_back(BindToHolder(operand, masks));
+  }
+  if (condition.op == Condition::Op::kAnd) return AllOf(std::move(operands));
+  if (condition.op == Condition::Op::kOr) return AnyOf(std::move(operands));
+  auto test = holder_->Masked(condition, masks);
+  if (!test) {
+    AddMissing(gaps_, Names{Format("it has {} under another mask", condition.column)});
+    return AnyOf({});
+  }
+  for (const Column& column : holder_->ColumnsFrom(condition.column)) {
+    test->column = column.name;
+    if (auto bound = Bind(*test, std::span(&column, 1))) operands.push_back(*std::move(bound));
+  }
+  if (operands.empty()) {
+    AddMissing(gaps_, Names{Format("it has no column {} to test", condition.column)});
+    return AnyOf({});
+  }
+  return condition.op == Condition::Op::kIsNull ? AllOf(std::move(operands))
+                                                : AnyOf(std::move(operands));
+}
 
 Status Matches::VisitKeys(const ErasedKey& key, const std::function<void(const Key&)>& visit,
                           sql::Database& database, const Context& context) const {
@@ -91,10 +100,10 @@ Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Co
   for (const ErasedKey& key : erased.keys) {
     AddMissing(columns_, keys_.emplace_back(holder_->NamesFor(key)));
     if (!keys_.back().empty()) continue;
-    context.progress->Note(
-        Format("{} does not hold the key ({}) as the table did, so no row of it is found by that",
-               holder_->Describe(), JoinEach(key, ", ", std::mem_fn(&ErasedColumn::source))));
+    gaps_.push_back(Format("it does not hold the key ({}) as the table did",
+                           JoinEach(key, ", ", std::mem_fn(&ErasedColumn::source))));
   }
+  const Names key_columns = columns_;
   AddMissing(columns_, ColumnsOf(where_));
   if (columns_.empty()) return {};
   Scan scan{.columns = columns_};
@@ -106,6 +115,11 @@ Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Co
     std::vector<bool> fresh = Test(*rows);
     const KeyColumns cells(*rows, columns_);
     const auto ends = rows->GetColumnByName(kValidToColumn);
+    for (const std::string& name : key_columns) {
+      if ((ends || holder_->kind == Holder::Kind::kDeleted) && rows->GetColumnByName(name)->null_count() > 0) {
+        AddMissing(gaps_, Names{Format("some lack {} of the key, and may be older than that column", name)});
+      }
+    }
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
       if (!fresh[row]) continue;
       ++rows_;

@@ -12,9 +12,10 @@ namespace spile {
 /// have an erased key.
 class Matches {
  public:
-  /// `where` is not bound, and has the source's names. `holder` must outlive this object. Notes
-  /// each column that the holder lacks.
-  Matches(const Holder& holder, const Condition& where, const Context& context);
+  /// `where` is not bound, and has the source's names. `latest` are the masks of the table's latest
+  /// version. `holder` must outlive this object.
+  Matches(const Holder& holder, const Condition& where, const StoredMasks& latest,
+          const MaskSettings& masks);
 
   const Holder& holder() const { return *holder_; }
 
@@ -24,6 +25,12 @@ class Matches {
 
   /// Counts the rows, once `erased` has the keys from every holder. It must outlive this object.
   Status Find(const ErasedKeys& erased, sql::Database& database, const Context& context);
+
+  /// Why some rows may not be found, such as "it has no column X to test".
+  const Names& gaps() const { return gaps_; }
+
+  /// Whether it has neither a key nor a column of the condition in a form that can be tested.
+  bool blind() const { return columns_.empty(); }
 
   int64_t rows() const { return rows_; }
 
@@ -35,11 +42,14 @@ class Matches {
                 const Context& context) const;
 
  private:
+  /// A test that the holder does not allow matches no row.
+  Condition BindToHolder(const Condition& condition, const MaskSettings& masks);
   std::vector<bool> Test(const arrow::RecordBatch& rows) const;
   Result<std::vector<Part>> StageDeletes() const;
   Result<std::vector<Part>> StageOthers(sql::Database& database, const Context& context) const;
 
   const Holder* holder_;
+  Names gaps_;
   Condition where_;  ///< Bound to the holder.
   const ErasedKeys* erased_ = nullptr;
   std::vector<Names> keys_;    ///< The holder's names for each erased key.

@@ -175,13 +175,23 @@ Result<std::vector<Part>> StageChecked(Query& query, const Table& target,
   return std::unexpected(FailOnErrors(diagnostics).error());
 }
 
-Status CheckStaged(const Query& query, const Load& load, const BuildRecord& record,
-                   const Table& target, Diagnostics& diagnostics) {
+/// Completes the load's position.
+Status CheckStaged(const Query& query, Load& load, BuildRecord& record, const Table& target,
+                   const BuildOptions& options, Diagnostics& diagnostics) {
   query.context().progress->Step("checking keys");
   SPILE_ASSIGN(const Names paths, LocalCopies(*target.Staging(), load.parts));
   const std::string rows = sql::ScanParquet(paths, *load.schema, RowsOf(load.parts));
   SPILE_TRY(CheckKey(query, rows, diagnostics));
-  SPILE_TRY(CheckRelationships(query, rows, Depth::kErrors, diagnostics));
+  Diagnostics allowed(query.table());
+  SPILE_TRY(CheckRelationships(query, rows, Depth::kErrors,
+                               options.allow_orphans ? allowed : diagnostics));
+  record.orphans = allowed.errors() > 0;
+  if (record.orphans) {
+    query.context().progress->Note(
+        Format("rows of {} refer to keys that are gone; erase them too, or its next build fails",
+               FullName(query.session().model(), query.table())));
+  }
+  load.position = record.ToJson();
   for (const auto& [name, version] : record.inputs) {
     SPILE_ASSIGN(Input* const input, query.session().Source(name, query.context()));
     SPILE_TRY(input->CheckUnchanged());
@@ -216,13 +226,16 @@ std::string BuildRecord::ToJson() const {
   for (const auto& [name, version] : inputs) {
     versions[name]["fingerprint"] = version.fingerprint;
     if (version.number) versions[name]["version"] = *version.number;
-    if (!version.masks.empty()) versions[name]["masks"] = version.masks;
   }
   Record json = {{"model_format", kRecordFormat},
                  {"definition", definition},
                  {"inputs", versions},
                  {"built_at", FormatTimestamp(built_at)},
                  {"varies", varies}};
+  for (const auto& [name, read] : lineage) {
+    json["lineage"][name] = {{"columns", read.columns}, {"input_masks", read.masks}};
+  }
+  if (orphans) json["orphans"] = true;
   if (!masks.empty()) json["masks"] = masks;
   if (purge_due) json["purge_due"] = true;
   return Dump(json);
@@ -238,12 +251,17 @@ Result<std::optional<BuildRecord>> BuildRecord::FromJson(
   BuildRecord record{.definition = json.at("definition"),
                      .built_at = ParseTimestamp(json.at("built_at").get<std::string>()).micros,
                      .varies = json.at("varies"),
+                     .orphans = json.value("orphans", false),
                      .masks = json.value("masks", ""),
                      .purge_due = json.value("purge_due", false)};
   for (const auto& [name, input] : json.at("inputs").items()) {
     record.inputs[name].fingerprint = input.at("fingerprint");
-    record.inputs[name].masks = input.value("masks", InputMasks());
     if (input.contains("version")) record.inputs[name].number = input["version"].get<int64_t>();
+    record.lineage[name].columns = {kAnyColumn};  // Unless the record tells.
+  }
+  const Record lineage = json.value("lineage", Record::object());
+  for (const auto& [name, read] : lineage.items()) {
+    record.lineage[name] = {read.at("columns"), read.at("input_masks")};
   }
   return record;
 } catch (const Record::exception&) {
@@ -257,12 +275,15 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
   if (!stored.version()) return "it has never been built";
   if (!last || stored.overwritten()) return "something else wrote its rows";
   if (last->definition != now.definition) return "its definition has changed";
-  if (last->purge_due) return "it may still hold values from before a change of masks";
+  SPILE_ASSIGN(const auto lineage, WithPresentMasks(session, *last, now, context));
+  if (last->purge_due || MasksDiffer(last->lineage, lineage)) {
+    return "it may still hold values from before a change of masks";
+  }
+  if (last->orphans) return "an erasure broke one of its relationships";
   Names changed;
   for (const auto& [name, version] : now.inputs) {
     const auto old = last->inputs.find(name);
-    if (old == last->inputs.end() || old->second.fingerprint != version.fingerprint ||
-        old->second.masks != version.masks) {
+    if (old == last->inputs.end() || old->second.fingerprint != version.fingerprint) {
       changed.push_back(name);
     }
   }
@@ -315,19 +336,18 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   SPILE_ASSIGN(Query query, CompileChecked(session, table, diagnostics, context));
   SPILE_ASSIGN(BuildRecord record, RecordOf(session, table, context));
   record.varies = query.varies();
-  const bool remasked = last && FollowMasks(*last, query, record);
+  SPILE_ASSIGN(const bool remasked, FollowMasks(last.value_or(BuildRecord()), query, record));
   if (remasked) SPILE_TRY(CheckMayForget(*target, options));
   // A new filter may well mean fewer rows.
   const bool redefined = !last || last->definition != record.definition;
   Load load{.schema = query.schema(),
             .max_delete = {.rows = 100},
-            .allow_mass_delete = options.allow_mass_delete || redefined,
-            .position = record.ToJson()};
+            .allow_mass_delete = options.allow_mass_delete || redefined};
   for (const std::string& key : table.key) load.key.push_back(Named(table.columns, key)->name);
   const BufferReuse reuse;
   SPILE_ASSIGN(load.parts, StageChecked(query, *target, diagnostics));
   const auto applied =
-      CheckStaged(query, load, record, *target, diagnostics).and_then([&]() -> Result<Applied> {
+      CheckStaged(query, load, record, *target, options, diagnostics).and_then([&]() -> Result<Applied> {
         context.progress->Step("committing");
         HistoryTable* const history = HistoryTable::Of(*target);
         if (history != nullptr && last && (remasked || last->built_at < options.erased_at)) {

@@ -11,12 +11,21 @@
 
 namespace spile::model {
 
+/// What the versions of a model's table have read of one input, under any definition.
+struct Lineage {
+  Names columns;
+  InputMasks masks;  ///< All that the input had at the last build.
+};
+
 /// What a model's table was built from. It commits with the rows, as the table's position.
 struct BuildRecord {
   std::string definition;  ///< A fingerprint.
   std::map<std::string, InputVersion> inputs;
   Micros built_at = 0;
-  bool varies = false;  ///< It depends on the clock, so it is never up to date.
+  bool varies = false;   ///< It depends on the clock, so it is never up to date.
+  bool orphans = false;  ///< An erasure built it in spite of a relationship.
+
+  std::map<std::string, Lineage> lineage;  ///< Also of former inputs.
 
   std::string masks;       ///< Is drawn anew whenever the masks of an input have changed.
   bool purge_due = false;  ///< Older versions may hold values from before that.
@@ -31,6 +40,7 @@ struct BuildOptions {
   bool force = false;      ///< Builds even a table that is up to date.
   bool take_over = false;  ///< Replaces even a table that no model wrote.
   bool allow_mass_delete = false;
+  bool allow_orphans = false;  ///< Leaves a broken relationship for the next build to report.
 
   /// A history that was last built before then loses every version of the keys whose rows change.
   Micros erased_at = 0;

@@ -11,31 +11,54 @@
 namespace spile::model {
 namespace {
 
-/// Leaves out the masks on columns that `query` does not read from `input`.
-InputMasks MasksRead(const Query& query, const std::string& input, InputMasks masks) {
-  Names read;
-  for (const QuerySource& source : query.sources()) {
-    if (source.name == input || source.name.starts_with(input + " "))
-      read.append_range(source.fields);
-  }
+InputMasks MasksRead(const Lineage& read) {
+  InputMasks masks = read.masks;
+  if (Contains(read.columns, kAnyColumn)) return masks;
   std::erase_if(masks, [&](const auto& mask) {
     return mask.first != kAnyColumn &&
-           std::ranges::none_of(read, std::bind_front(IsWithin, mask.first));
+           std::ranges::none_of(read.columns, std::bind_front(IsWithin, mask.first));
   });
   return masks;
 }
 
 }  // namespace
 
-bool FollowMasks(const BuildRecord& last, const Query& query, BuildRecord& next) {
-  const bool changed = std::ranges::any_of(next.inputs, [&](const auto& input) {
-    const auto& [name, now] = input;
-    const auto old = last.inputs.find(name);
-    if (old == last.inputs.end() || old->second.masks == now.masks) return false;
-    // An earlier definition may have read any column.
-    return (last.definition != next.definition) ||
-           MasksRead(query, name, old->second.masks) != MasksRead(query, name, now.masks);
+Result<Lineages> WithPresentMasks(Session& session, const BuildRecord& last, const BuildRecord& now,
+                                  const Context& context) {
+  Lineages lineage = last.lineage;
+  for (auto& [name, read] : lineage) {
+    if (!Contains(session.known(), name)) continue;
+    // A former input may be a table that this session has yet to build.
+    const auto version =
+        now.inputs.contains(name) ? now.inputs.at(name) : session.Peek(name, context);
+    if (version) {
+      read.masks = version->masks;
+    } else if (version.error().kind != ErrorKind::kNotFound) {
+      return WithContext(name, version.error());
+    }
+  }
+  return lineage;
+}
+
+bool MasksDiffer(const Lineages& then, const Lineages& now) {
+  return std::ranges::any_of(then, [&](const auto& input) {
+    return MasksRead(input.second) != MasksRead(now.at(input.first));
   });
+}
+
+Result<bool> FollowMasks(const BuildRecord& last, const Query& query, BuildRecord& next) {
+  SPILE_ASSIGN(next.lineage, WithPresentMasks(query.session(), last, next, query.context()));
+  const bool changed = MasksDiffer(last.lineage, next.lineage);
+  if (changed) next.lineage.clear();  // The old versions are about to go.
+  for (const auto& [name, version] : next.inputs) {
+    Lineage& read = next.lineage[name];
+    read.masks = version.masks;
+    for (const QuerySource& source : query.sources()) {
+      if (source.name == name || source.name.starts_with(name + " ")) {
+        AddMissing(read.columns, source.fields);
+      }
+    }
+  }
   next.masks = changed ? RandomUuid() : last.masks;
   next.purge_due = changed || last.purge_due;
   return changed;

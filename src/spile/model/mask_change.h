@@ -6,9 +6,19 @@
 // A model's old versions hold the values that its inputs had before their masks changed.
 namespace spile::model {
 
-/// Returns whether the mask of a column that `query` reads has changed since the `last` build, and
-/// notes that in the `next` record.
-bool FollowMasks(const BuildRecord& last, const Query& query, BuildRecord& next);
+using Lineages = std::map<std::string, Lineage>;
+
+/// The lineage of the `last` build, with the masks that its inputs have `now`. A former input that
+/// is gone keeps its old ones.
+Result<Lineages> WithPresentMasks(Session& session, const BuildRecord& last, const BuildRecord& now,
+                                  const Context& context);
+
+/// Whether a column that was read has another mask.
+bool MasksDiffer(const Lineages& then, const Lineages& now);
+
+/// Gives the `next` record its lineage. Returns whether a column that any version has read got
+/// another mask since the `last` build, and notes that there too.
+Result<bool> FollowMasks(const BuildRecord& last, const Query& query, BuildRecord& next);
 
 /// Fails if `stored` has a past that the user must first agree to lose: tags, or a history's
 /// versions.

@@ -54,6 +54,10 @@ Result<Schema> Session::Columns(const std::string& name, const Context& context)
   return input->Columns(*database_, context);
 }
 
+Result<InputVersion> Session::Peek(const std::string& name, const Context& context) const {
+  return inputs_.open(name, context).transform(&Input::version);
+}
+
 Result<std::string> Session::AllVersionsOf(const std::string& name, const Context& context) {
   SPILE_ASSIGN(const Input* const input, Source(name, context));
   std::string other = name + " (all versions)";

@@ -45,6 +45,9 @@ class Session {
   Result<Input*> Source(const std::string& name, const Context& context);
   Result<Schema> Columns(const std::string& name, const Context& context);
 
+  /// The version that the source has now. The session does not hold on to it.
+  Result<InputVersion> Peek(const std::string& name, const Context& context) const;
+
   /// The name under which the other methods give every version of a history.
   Result<std::string> AllVersionsOf(const std::string& name, const Context& context);
 

@@ -1,5 +1,6 @@
 #include "spile/sync/mask_change.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <arrow/type.h>
@@ -20,6 +21,14 @@ nlohmann::json EntriesOf(const Table& table) {
   return stored.is_object() ? stored : nlohmann::json::parse(Position().ToJson());
 }
 
+/// Whether `table` surely has no value of the source's `column`, or of that member of one.
+bool Lacks(const Table& table, const Position& position, const std::string& column) {
+  if (!position.settings || !position.children.empty()) return false;
+  return std::ranges::none_of(table.schema()->field_names(), [&](const std::string& name) {
+    return Lower(column).starts_with(Lower(SourceOf(position.settings->sources, name)));
+  });
+}
+
 /// A tag never changes, so it would keep the clear values that the reload is to remove.
 Status CheckTagsAreMasked(const PreparedRun& run, const Context& context) {
   SPILE_ASSIGN(const auto table, run.job.destination->Open(run.job.settings.name, context));
@@ -28,7 +37,7 @@ Status CheckTagsAreMasked(const PreparedRun& run, const Context& context) {
     SPILE_ASSIGN(const auto tagged, VersionedTable::Of(*table)->At({tag.name}, context));
     SPILE_ASSIGN(const auto then, Position::FromJson(tagged->position()));
     for (const auto& [column, mask] : run.position.masks) {
-      if (then && then->masks.contains(column)) continue;
+      if (then && (then->masks.contains(column) || Lacks(*tagged, *then, column))) continue;
       return Fail(
           ErrorKind::kData,
           "the tag {0} holds the clear values of {1}, so nothing was changed. Save what you "
@@ -74,9 +83,11 @@ Status RemaskDeleted(const TableJob& job, const Position& position, const Contex
   return remask.Apply(job, *table, context);
 }
 
-/// Removes what killed runs have left: rows that were read to be compared, and DuckDB's spill.
+/// Removes the last result of `verify`, and what killed runs have left: rows that were read to be
+/// compared, and DuckDB's spill.
 Status ClearScratch(const TableJob& job) {
-  for (const char* purpose : {"comparisons", "numbers", "open-items", "sweeps", "verify"}) {
+  for (const char* purpose :
+       {"comparisons", "numbers", "open-items", "sweeps", "verified", "verify"}) {
     SPILE_TRY(ScratchStage(job, purpose).parts()->Empty(""));
   }
   return RemoveDeadSpills(job.state_folder);

@@ -1,10 +1,12 @@
 #include "spile/app/erase/derived_tables.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <ranges>
 
 #include "spile/app/models/sessions.h"
+#include "spile/commit/history_table.h"
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
 #include "spile/project/model_reader.h"
@@ -12,41 +14,89 @@
 namespace spile::app {
 namespace {
 
-/// A model's table that has been built.
-struct BuiltTable {
-  Names inputs;  ///< All that it is built from, or was at one of its tags.
-  Names tags;
+/// Tells which of the project's tables lie behind the names that models read.
+class Sources {
+ public:
+  /// `others` are tables that the project does not name.
+  Sources(const project::Project& project, const std::vector<TableName>& others)
+      : project_(project) {
+    for (const auto& tables : {project.Tables(), project::ModelTables(project), others}) {
+      for (const TableName& table : tables) {
+        const auto settings = project.DestinationOf(table).and_then(
+            [&](const std::string& name) { return project.Destination(name); });
+        if (!settings || !settings->store) continue;
+        folders_[table.ToString()] =
+            Folder(Format("{}/{}/{}", settings->store->path, table.job, table.table));
+      }
+    }
+  }
+
+  /// One of a model's `inputs` may be the files of a table.
+  Names Behind(const std::string& model, const Names& sources) const {
+    Names tables = sources;
+    for (const project::Node& input : InputNodes(project_, model)) {
+      const auto settings = project::ReadInput(project_, input, project::Pass::kUse);
+      if (!settings || !Contains(sources, input.key)) continue;
+      const std::string read = Folder(settings->store.path);
+      for (const auto& [table, folder] : folders_) {
+        if (read.starts_with(folder) || folder.starts_with(read)) tables.push_back(table);
+      }
+    }
+    return tables;
+  }
+
+ private:
+  static std::string Folder(const std::string& path) {
+    std::error_code ignored;
+    const auto plain = path.contains("://") ? std::filesystem::path(path)
+                                            : std::filesystem::weakly_canonical(path, ignored);
+    return (plain / "").string();
+  }
+
+  const project::Project& project_;
+  std::map<std::string, std::string> folders_;
 };
 
-Status AddInputs(const Table& table, Names& inputs) {
-  SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(table.position()));
-  for (const auto& [name, version] : record.value_or(model::BuildRecord()).inputs) {
-    AddMissing(inputs, Names{name});
-  }
-  return {};
-}
+/// A model's table that has been built.
+struct BuiltTable {
+  Names needs;                          ///< Of its next build.
+  Names ancestors;                      ///< What any of its versions was built from.
+  std::map<std::string, Names> tagged;  ///< What it was built from at each tag.
+  bool is_history = false;
+};
 
-Result<BuiltTable> DescribeBuilt(Table& table, const Context& context) {
-  BuiltTable built;
-  SPILE_TRY(AddInputs(table, built.inputs));
-  const VersionedTable* versioned = VersionedTable::Of(table);
+Result<BuiltTable> DescribeBuilt(const project::Project& project, const Sources& sources,
+                                 const TableName& name, Table& table, const Context& context) {
+  SPILE_ASSIGN(const model::Definition model, ModelInUse(project, name.job));
+  const model::TableSpec& spec = *Named(model.tables, name.table);
+  const auto inputs_of = [&](const Table& version, bool former) -> Result<Names> {
+    SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(version.position()));
+    if (!record) return Names();
+    return sources.Behind(name.job, former ? std::ranges::to<Names>(std::views::keys(record->lineage))
+                                           : std::ranges::to<Names>(std::views::keys(record->inputs)));
+  };
+  BuiltTable built{
+      .needs = sources.Behind(name.job, model::NeedsOf(model, spec, KnownSources(project, model))),
+      .is_history = spec.writes_history};
+  SPILE_ASSIGN(built.ancestors, inputs_of(table, true));
   SPILE_ASSIGN(const std::vector<Tag> tags, TagsOf(table));
   for (const Tag& tag : tags) {
-    SPILE_ASSIGN(const auto tagged, versioned->At({tag.name}, context));
-    SPILE_TRY(AddInputs(*tagged, built.inputs));
-    built.tags.push_back(tag.name);
+    SPILE_ASSIGN(const auto tagged, VersionedTable::Of(table)->At({tag.name}, context));
+    const bool has_versions = FindField(*tagged->schema(), kValidToColumn) != nullptr;
+    SPILE_ASSIGN(built.tagged[tag.name], inputs_of(*tagged, has_versions));
+    AddMissing(built.ancestors, built.tagged[tag.name]);
   }
   return built;
 }
 
-Result<std::map<std::string, BuiltTable>> BuiltTables(Workspace& workspace,
+Result<std::map<std::string, BuiltTable>> BuiltTables(Workspace& workspace, const Sources& sources,
                                                       const Context& context) {
   std::map<std::string, BuiltTable> all;
   for (const TableName& name : project::ModelTables(workspace.project())) {
     SPILE_ASSIGN(const auto destination, workspace.DestinationOf(name));
     SPILE_ASSIGN(const auto table, destination->Open(name, context));
     if (!table->version()) continue;
-    auto built = DescribeBuilt(*table, context);
+    auto built = DescribeBuilt(workspace.project(), sources, name, *table, context);
     if (!built) return WithContext(name.ToString(), built.error());
     all[name.ToString()] = *std::move(built);
   }
@@ -76,31 +126,37 @@ Status BuildOne(Workspace& workspace, const TableName& table, const model::Build
 
 }  // namespace
 
-Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace, const TableName& table,
+Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace,
+                                                    const std::vector<TableName>& roots,
                                                     const Context& context) {
-  SPILE_ASSIGN(const auto built, BuiltTables(workspace, context));
-  const auto inputs = [&](const std::string& name) {
-    return built.contains(name) ? built.at(name).inputs : Names();
+  SPILE_ASSIGN(const auto built,
+               BuiltTables(workspace, Sources(workspace.project(), roots), context));
+  const auto edges = [&](Names BuiltTable::* member) {
+    return [&built, member](const std::string& name) {
+      return built.contains(name) ? built.at(name).*member : Names();
+    };
+  };
+  const auto reach_a_root = [&](const Names& inputs) {
+    const Names all = model::InOrderOfNeed(inputs, edges(&BuiltTable::ancestors));
+    return std::ranges::any_of(
+        roots, [&](const TableName& root) { return Contains(all, root.ToString()); });
   };
   std::vector<DerivedTable> tables;
   const auto names = std::ranges::to<Names>(std::views::keys(built));
-  for (const std::string& name : model::InOrderOfNeed(names, inputs)) {
-    if (!built.contains(name) || name == table.ToString() ||
-        !Contains(model::InOrderOfNeed({name}, inputs), table.ToString())) {
-      continue;
-    }
-    DerivedTable derived{ParseTableName(name)};
-    ModelSessions sessions(workspace, model::Session::Reach::kShapes);
-    SPILE_ASSIGN(const auto place, sessions.Of(derived.name));
-    derived.is_history = place.table.writes_history;
+  for (const std::string& name : model::InOrderOfNeed(names, edges(&BuiltTable::needs))) {
+    if (!built.contains(name) || std::ranges::contains(roots, ParseTableName(name))) continue;
+    const BuiltTable& table = built.at(name);
+    if (!reach_a_root(table.ancestors)) continue;
+    DerivedTable derived{
+        .name = ParseTableName(name), .needs = table.needs, .is_history = table.is_history};
     tables.push_back(derived);
-    for (const std::string& tag : built.at(name).tags) {
+    for (const auto& [tag, inputs] : table.tagged) {
+      if (!reach_a_root(inputs)) continue;
       derived.tag = tag;
-      const auto reads_lost_table = [&](const DerivedTable& other) {
-        return other.tag == tag && !other.can_be_built &&
-               Contains(inputs(name), other.name.ToString());
+      const auto is_lost_input = [&](const DerivedTable& other) {
+        return !other.can_be_built && derived.Reads(other);
       };
-      SPILE_ASSIGN(derived.can_be_built, std::ranges::any_of(tables, reads_lost_table)
+      SPILE_ASSIGN(derived.can_be_built, std::ranges::any_of(tables, is_lost_input)
                                              ? false
                                              : CanBeBuiltAtTag(workspace, derived, context));
       tables.push_back(derived);
@@ -114,7 +170,7 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
   if (std::ranges::none_of(tables, &DerivedTable::is_history)) return {};
   for (const DerivedTable& table : tables) {
     const Status built =
-        table.tag.empty() ? BuildOne(workspace, table.name, {}, context) : Status();
+        table.tag.empty() ? BuildOne(workspace, table.name, {.allow_orphans = true}, context) : Status();
     if (!built) return WithContext(table.name.ToString(), built.error());
   }
   return {};
@@ -122,7 +178,7 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
 
 Status Rederive(Workspace& workspace, const DerivedTable& table, Micros erased_at,
                 const Context& context) {
-  model::BuildOptions options{.allow_mass_delete = true, .erased_at = erased_at};
+  model::BuildOptions options{.allow_mass_delete = true, .allow_orphans = true, .erased_at = erased_at};
   if (table.tag.empty()) return BuildOne(workspace, table.name, options, context);
   if (table.can_be_built) {
     Workspace tagged = workspace.At({table.tag});

@@ -13,13 +13,19 @@ namespace spile::app {
 struct DerivedTable {
   TableName name;
   std::string tag;  ///< Empty for the latest version.
+  Names needs;
   /// Otherwise it must leave the tag, since its definition or inputs are no longer as they were.
   bool can_be_built = true;
   bool is_history = false;
+
+  bool Reads(const DerivedTable& other) const {
+    return tag == other.tag && Contains(needs, other.name.ToString());
+  }
 };
 
-/// Those that read `table`, directly or not, in the order of building. Reads no rows.
-Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace, const TableName& table,
+/// Those that read one of `roots` or once did, directly or not, in the order of building. Reads no
+/// rows.
+Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace, const std::vector<TableName>& roots,
                                                     const Context& context);
 
 /// Builds the histories among `tables` that are out of date, and what they need. Then the next

@@ -1,5 +1,7 @@
 #include "spile/app/erase/erase.h"
 
+#include <algorithm>
+#include <functional>
 #include <ranges>
 
 #include "spile/app/erase/local_traces.h"
@@ -88,8 +90,13 @@ class Eraser {
       const Holder& holder = matches.holder();
       report_.rows.push_back({holder.name, holder.tag, matches.rows()});
       if (holder.tag.empty()) tables_.push_back(holder.name);
+      if (matches.gaps().empty()) continue;
+      const std::string gap = Format("rows in {} that are not found because {}", holder.Describe(),
+                                     Join(matches.gaps(), ", and "));
+      if (!request_.confirmed) context_.progress->Note("it cannot reach " + gap);
+      report_.beyond_reach.push_back(gap);
     }
-    SPILE_ASSIGN(report_.derived, FindDerivedTables(workspace_, table, context_));
+    SPILE_ASSIGN(report_.derived, FindDerivedTables(workspace_, tables_, context_));
     for (const DerivedTable& derived : report_.derived) {
       if (derived.tag.empty()) SPILE_TRY(Lock(derived.name, "run"));
     }
@@ -139,18 +146,26 @@ class Eraser {
     return table->version().value_or(0);
   }
 
-  /// Stops at the first table that fails, since those after it may read it.
+  /// Goes on after a failure with the tables that do not read the failed one, and returns the first.
   Status RederiveAll(Micros erased_at) {
+    Status first;
+    std::vector<DerivedTable> left;
     for (const DerivedTable& derived : report_.derived) {
+      if (std::ranges::any_of(left, std::bind_front(&DerivedTable::Reads, derived))) {
+        left.push_back(derived);
+        continue;
+      }
       const std::string name = derived.name.ToString();
       if (const Status built = Rederive(workspace_, derived, erased_at, context_); !built) {
+        left.push_back(derived);
+        if (!first) continue;
         const std::string place = derived.tag.empty() ? name : name + " at the tag " + derived.tag;
         const std::string advice =
-            derived.tag.empty() ? "change the model"
-                                : Format("run `spile tag {} {} --remove`", derived.tag, name);
-        return Fail(built.error().kind,
-                    "{} still holds the rows: {}\nErase the rows that refer to them too, or {}",
-                    place, built.error().message, advice);
+            derived.tag.empty() ? "Correct the model"
+                                : Format("Run `spile tag {} {} --remove`", derived.tag, name);
+        first = Fail(built.error().kind, "{} still holds the rows: {}\n{}", place,
+                     built.error().message, advice);
+        continue;
       }
       if (!derived.tag.empty()) continue;
       tables_.push_back(derived.name);
@@ -160,7 +175,7 @@ class Eraser {
                  "name",
                  name));
     }
-    return {};
+    return first;
   }
 
   /// `spile plan --staging` may have staged rows in any destination of files.

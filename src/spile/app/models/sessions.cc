@@ -11,14 +11,6 @@ namespace {
 
 using OpenedInput = Result<std::shared_ptr<model::Input>>;
 
-/// Those of the project's model of this name, if there is one.
-std::span<const project::Node> InputNodes(const project::Project& project,
-                                          const std::string& model) {
-  const project::Node* node = project.Section("models").Child(model);
-  const project::Node* inputs = node != nullptr ? node->Find("inputs") : nullptr;
-  return inputs != nullptr ? std::span(inputs->children) : std::span<const project::Node>();
-}
-
 OpenedInput OpenFiles(const model::FileSettings& settings, const std::string& project_folder,
                       const Context& context) {
   if (settings.kind != model::FileSettings::Kind::kDelta) {
@@ -95,6 +87,13 @@ Names LocalFolders(const project::Project& project, const std::string& model) {
 }
 
 }  // namespace
+
+std::span<const project::Node> InputNodes(const project::Project& project,
+                                          const std::string& model) {
+  const project::Node* node = project.Section("models").Child(model);
+  const project::Node* inputs = node != nullptr ? node->Find("inputs") : nullptr;
+  return inputs != nullptr ? std::span(inputs->children) : std::span<const project::Node>();
+}
 
 Names KnownSources(const project::Project& project, const model::Definition& model) {
   Names names;

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "spile/app/models/models.h"
 #include "spile/model/session.h"
 
 namespace spile::app {
+
+/// The `inputs` of the project's model of this name, if there is one.
+std::span<const project::Node> InputNodes(const project::Project& project,
+                                          const std::string& model);
 
 /// The names of all the tables and inputs that `model` could read.
 Names KnownSources(const project::Project& project, const model::Definition& model);

@@ -8,6 +8,7 @@
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/position.h"
 #include "spile/delta/purge.h"
+#include "spile/delta/repack.h"
 #include "spile/delta/snapshot.h"
 #include "spile/delta/tags.h"
 #include "spile/delta/upkeep.h"

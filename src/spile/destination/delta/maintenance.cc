@@ -5,7 +5,7 @@
 
 #include <arrow/type.h>
 
-#include "spile/delta/rewrite.h"
+#include "spile/delta/repack.h"
 #include "spile/delta/statistics.h"
 #include "spile/delta/vacuum.h"
 #include "spile/destination/common.h"
@@ -53,22 +53,18 @@ std::vector<Group> PlanCompaction(const Snapshot& table, const LakeOptions& lake
 Result<Maintenance> Compact(const Snapshot& table, const LakeOptions& lake,
                             const MaintainOptions& options, const Context& context) {
   const std::vector<Group> groups = PlanCompaction(table, lake, options.automatic);
-  Actions actions{.info = NewCommitInfo(groups.empty() ? kSetProperties : "OPTIMIZE")};
-  for (const size_t index : groups | std::views::join)
-    actions.removes.push_back(Removal(table.files[index]));
-  if (lake.maintain && !options.automatic && !AllowsAutomaticVacuum(table.metadata)) {
-    AllowAutomaticVacuum(actions.metadata.emplace(table.metadata));
-  }
-  Maintenance report{.files_compacted = std::ssize(actions.removes),
+  const bool allows_vacuum =
+      lake.maintain && !options.automatic && !AllowsAutomaticVacuum(table.metadata);
+  Maintenance report{.files_compacted = std::ranges::distance(groups | std::views::join),
                      .files_written = std::ssize(groups)};
-  if (options.dry_run || (groups.empty() && !actions.metadata)) return report;
+  if (options.dry_run || (groups.empty() && !allows_vacuum)) return report;
 
   context.progress->Step("compacting");
   NewFiles target(table.storage, table.columns, table.metadata);
-  SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
+  SPILE_ASSIGN(Actions actions, Repack(table, groups, target, context));
+  actions.info = NewCommitInfo(groups.empty() ? kSetProperties : "OPTIMIZE");
+  if (allows_vacuum) AllowAutomaticVacuum(actions.metadata.emplace(table.metadata));
   report.files_written = std::ssize(actions.adds);
-  for (DataFile& file : actions.adds) file.data_change = false;
-  for (DataFile& file : actions.removes) file.data_change = false;
   SPILE_TRY(target.KeepCommitted(CommitChange(table, actions, context), actions));
   if (actions.metadata) {
     context.progress->Note(

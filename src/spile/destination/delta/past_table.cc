@@ -6,6 +6,7 @@
 #include "spile/core/calendar.h"
 #include "spile/delta/change.h"
 #include "spile/delta/purge.h"
+#include "spile/delta/repack.h"
 #include "spile/delta/scan.h"
 #include "spile/delta/tags.h"
 #include "spile/delta/upkeep.h"
@@ -109,15 +110,6 @@ class PastTable final : public Table {
 };
 
 }  // namespace
-
-std::string RevisionOf(const Snapshot& table) {
-  Names lines = {table.metadata.id, table.metadata.schema};
-  for (const DataFile& file : table.files) {
-    lines.push_back(Format("{} {} {}", file.Identity(), file.bytes, file.time));
-  }
-  std::ranges::sort(lines);
-  return Join(lines, "\n");
-}
 
 Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
                                const Context& context) {

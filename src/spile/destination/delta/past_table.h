@@ -9,9 +9,6 @@
 
 namespace spile::delta {
 
-/// `Table::Revision` of a snapshot.
-std::string RevisionOf(const Snapshot& table);
-
 /// `Table::Relation` of a snapshot.
 Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
                                const Context& context);
