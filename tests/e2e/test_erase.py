@@ -483,7 +483,7 @@ def test_a_model_that_reads_the_tables_folder_loses_the_rows(project, sap):
 
 
 def test_related_tables_are_erased_in_any_order(project, sap):
-    related = ORDER | {"relationships": {"buyer": {"table": "Customer", "columns": ["Id"]}}}
+    related = ORDER | {"relationships": {"Customer": {"columns": ["Id"]}}}
     models = {"Customer": CUSTOMER, "Order": related, "Past": CUSTOMER | {"write": "history"}}
     with_second_table(project, sap, models)
     project.run()

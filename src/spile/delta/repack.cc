@@ -30,7 +30,8 @@ uint64_t WeightOf(const DataFiles& files) {
 Result<Actions> Repack(const Snapshot& table, const std::vector<Group>& groups, NewFiles& target,
                        const Context& context) {
   Actions actions;
-  for (const size_t index : groups | std::views::join) actions.removes.push_back(table.files[index]);
+  for (const size_t index : groups | std::views::join)
+    actions.removes.push_back(table.files[index]);
   SPILE_ASSIGN(actions.adds, Rewrite(table.files, groups, {}, target, context));
   for (DataFile& file : actions.adds) file.data_change = false;
   for (DataFile& file : actions.removes) file.data_change = false;

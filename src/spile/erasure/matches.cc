@@ -116,8 +116,10 @@ Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Co
     const KeyColumns cells(*rows, columns_);
     const auto ends = rows->GetColumnByName(kValidToColumn);
     for (const std::string& name : key_columns) {
-      if ((ends || holder_->kind == Holder::Kind::kDeleted) && rows->GetColumnByName(name)->null_count() > 0) {
-        AddMissing(gaps_, Names{Format("some lack {} of the key, and may be older than that column", name)});
+      if ((ends || holder_->kind == Holder::Kind::kDeleted) &&
+          rows->GetColumnByName(name)->null_count() > 0) {
+        AddMissing(gaps_, Names{Format("some lack {} of the key, and may be older than that column",
+                                       name)});
       }
     }
     for (int64_t row = 0; row < rows->num_rows(); ++row) {

@@ -347,17 +347,18 @@ Result<Built> Build(Session& session, const TableSpec& table, Destination& desti
   const BufferReuse reuse;
   SPILE_ASSIGN(load.parts, StageChecked(query, *target, diagnostics));
   const auto applied =
-      CheckStaged(query, load, record, *target, options, diagnostics).and_then([&]() -> Result<Applied> {
-        context.progress->Step("committing");
-        HistoryTable* const history = HistoryTable::Of(*target);
-        if (history != nullptr && last && (remasked || last->built_at < options.erased_at)) {
-          SPILE_TRY(remasked ? ForgetAllVersions(*history, load, session.database(), context)
-                             : ForgetChangedKeys(*history, load, record.varies, session.database(),
-                                                 context));
-          SPILE_ASSIGN(target, OpenTarget(name, table, destination, options, context));
-        }
-        return Apply(load, destination, name, *target, session.database(), context);
-      });
+      CheckStaged(query, load, record, *target, options, diagnostics)
+          .and_then([&]() -> Result<Applied> {
+            context.progress->Step("committing");
+            HistoryTable* const history = HistoryTable::Of(*target);
+            if (history != nullptr && last && (remasked || last->built_at < options.erased_at)) {
+              SPILE_TRY(remasked ? ForgetAllVersions(*history, load, session.database(), context)
+                                 : ForgetChangedKeys(*history, load, record.varies,
+                                                     session.database(), context));
+              SPILE_ASSIGN(target, OpenTarget(name, table, destination, options, context));
+            }
+            return Apply(load, destination, name, *target, session.database(), context);
+          });
   if (applied && record.purge_due) {
     return PurgeBuilt(name, destination, *applied, session.database(), context);
   }

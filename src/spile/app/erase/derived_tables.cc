@@ -72,8 +72,9 @@ Result<BuiltTable> DescribeBuilt(const project::Project& project, const Sources&
   const auto inputs_of = [&](const Table& version, bool former) -> Result<Names> {
     SPILE_ASSIGN(const auto record, model::BuildRecord::FromJson(version.position()));
     if (!record) return Names();
-    return sources.Behind(name.job, former ? std::ranges::to<Names>(std::views::keys(record->lineage))
-                                           : std::ranges::to<Names>(std::views::keys(record->inputs)));
+    return sources.Behind(name.job, former
+                                        ? std::ranges::to<Names>(std::views::keys(record->lineage))
+                                        : std::ranges::to<Names>(std::views::keys(record->inputs)));
   };
   BuiltTable built{
       .needs = sources.Behind(name.job, model::NeedsOf(model, spec, KnownSources(project, model))),
@@ -169,8 +170,9 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
                               const Context& context) {
   if (std::ranges::none_of(tables, &DerivedTable::is_history)) return {};
   for (const DerivedTable& table : tables) {
-    const Status built =
-        table.tag.empty() ? BuildOne(workspace, table.name, {.allow_orphans = true}, context) : Status();
+    const Status built = table.tag.empty()
+                             ? BuildOne(workspace, table.name, {.allow_orphans = true}, context)
+                             : Status();
     if (!built) return WithContext(table.name.ToString(), built.error());
   }
   return {};
@@ -178,7 +180,8 @@ Status BringHistoriesUpToDate(Workspace& workspace, const std::vector<DerivedTab
 
 Status Rederive(Workspace& workspace, const DerivedTable& table, Micros erased_at,
                 const Context& context) {
-  model::BuildOptions options{.allow_mass_delete = true, .allow_orphans = true, .erased_at = erased_at};
+  model::BuildOptions options{
+      .allow_mass_delete = true, .allow_orphans = true, .erased_at = erased_at};
   if (table.tag.empty()) return BuildOne(workspace, table.name, options, context);
   if (table.can_be_built) {
     Workspace tagged = workspace.At({table.tag});

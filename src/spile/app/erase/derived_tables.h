@@ -25,7 +25,8 @@ struct DerivedTable {
 
 /// Those that read one of `roots` or once did, directly or not, in the order of building. Reads no
 /// rows.
-Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace, const std::vector<TableName>& roots,
+Result<std::vector<DerivedTable>> FindDerivedTables(Workspace& workspace,
+                                                    const std::vector<TableName>& roots,
                                                     const Context& context);
 
 /// Builds the histories among `tables` that are out of date, and what they need. Then the next

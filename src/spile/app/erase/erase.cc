@@ -146,7 +146,8 @@ class Eraser {
     return table->version().value_or(0);
   }
 
-  /// Goes on after a failure with the tables that do not read the failed one, and returns the first.
+  /// Goes on after a failure with the tables that do not read the failed one, and returns the
+  /// first.
   Status RederiveAll(Micros erased_at) {
     Status first;
     std::vector<DerivedTable> left;

@@ -168,7 +168,8 @@ TEST_F(Addon, WorksOutTheDigestOfRowsUnlessAValueWasRescued) {
     int64_t first = 0;
     for (const RowDigest& sent : page.digests) {
       const auto own = object_->DigestOf(page.rows->Slice(first, sent.rows));
-      agrees.push_back(own.transform([&](const RowDigest& mine) { return mine.hash == sent.hash; }));
+      agrees.push_back(
+          own.transform([&](const RowDigest& mine) { return mine.hash == sent.hash; }));
       first += sent.rows;
     }
     return true;
