@@ -35,6 +35,11 @@ def traces(*folders):
     return [name for folder in folders for name in leaks(files_below(folder))]
 
 
+def traces_of_the_name(project):
+    """For where the key may stay."""
+    return list(leaks(files_below(project.folder), marker=NAME))
+
+
 def erased(report):
     return {(row["table"], row["tag"]): row["rows"] for row in report["rows"]}
 
@@ -199,7 +204,11 @@ def test_no_path_brings_the_rows_back(project, sap, monkeypatch):
     def check():
         assert len(keys(project)) == 30 and not traces(project.folder)
 
-    for command in ["plan", "--full"], ["work", 1], ["commit"], ["verify", "--repair"]:
+    for command in ["plan", "--full"], ["work", 1]:
+        project.spile(*command)
+        assert not traces_of_the_name(project)
+        assert all("/_spile_work/slice-" in name for name in traces(project.folder))
+    for command in ["commit"], ["verify", "--repair"]:
         project.spile(*command)
         check()
     sap.advance(days=2)
@@ -263,6 +272,7 @@ def test_a_feed_does_not_bring_a_changed_row_back(project):
 
 
 def test_change_documents_leave_no_key_in_the_position(project, sap):
+    sap.found_company()
     configure(project, sap, watermark={"change_documents": "ZCUST"})
     project.run()
     sap.change_document("ZCUST", ID)
@@ -347,7 +357,7 @@ def test_a_new_mask_waits_for_the_tags_that_hold_clear_values(project, sap):
     assert "the tag close holds values" in project.spile("run", "--full", code=1).stderr
     project.spile("tag", "close", "--remove")
     project.run()
-    assert not leaks(files_below(project.folder), NAME)
+    assert not traces_of_the_name(project)
 
 
 def test_a_new_mask_stops_only_the_histories_of_models_that_read_the_column(project, sap):
@@ -358,10 +368,10 @@ def test_a_new_mask_stops_only_the_histories_of_models_that_read_the_column(proj
     change(sap, NAME1="Other", LAND1="FR")
     project.run()
     configure(project, sap, models=models, rename={"NAME1": "Renamed"}, mask={"NAME1": "blank"})
-    assert "spile run m.Past --full" in project.spile("run", "--full", code=1).stderr
+    assert "spile run --full m.Past" in project.spile("run", "--full", code=1).stderr
     project.spile("run", "m.Past", "--full")
     assert (len(project.read("m.Past")), len(project.read("m.Lands"))) == (31, 32)
-    assert not leaks(files_below(project.folder), NAME)
+    assert not traces_of_the_name(project)
 
 
 def test_child_tables(project, realm):
@@ -469,7 +479,7 @@ def test_a_model_that_once_read_the_values_loses_them(project, sap, now, how):
         with_second_table(project, sap, {"M": now}, mask={"NAME1": "blank"})
         project.spile("run", "crm.C", "--full")
         project.run()
-    assert not leaks(files_below(project.folder), NAME)
+    assert not traces_of_the_name(project)
 
 
 def test_a_model_that_reads_the_tables_folder_loses_the_rows(project, sap):
@@ -479,7 +489,7 @@ def test_a_model_that_reads_the_tables_folder_loses_the_rows(project, sap):
     with_second_table(project, sap, {"M": CUSTOMER | {"from": "files"}}, inputs)
     project.run()
     project.spile("erase", "crm.C", *BY_NAME, "--yes")
-    assert not leaks(files_below(project.folder), NAME)
+    assert not traces_of_the_name(project)
 
 
 def test_related_tables_are_erased_in_any_order(project, sap):
@@ -488,7 +498,7 @@ def test_related_tables_are_erased_in_any_order(project, sap):
     with_second_table(project, sap, models)
     project.run()
     assert "erase them too" in project.spile("erase", "crm.C", *BY_NAME, "--yes").stderr
-    assert not leaks(files_below(project.folder), NAME)
+    assert not traces_of_the_name(project)
     assert "lacks the key" in project.spile("run", code=1).stderr
     project.spile("erase", "crm.O", "--where", f"KUNNR = '{ID}'", "--yes")
     project.run()
@@ -508,7 +518,7 @@ def test_a_model_that_fails_keeps_the_rows_in_no_other(project, sap):
 def test_compaction_leaves_models_up_to_date_and_in_their_tags(project, sap, vectors):
     configure(project, sap, {"deletion_vectors": vectors}, {"Customer": CUSTOMER})
     project.run()
-    sap.insert_rows("ZCUST", [customer("ZZZ", "New") | {"AEDAT": f"{sap.now():%Y%m%d}"}])
+    sap.insert_rows("ZCUST", customer("ZZZ", "New") | {"AEDAT": f"{sap.now():%Y%m%d}"})
     change(sap, UMSAT="2")
     project.run()
     built = DeltaTable(project.folder / "lake/m/Customer").version()

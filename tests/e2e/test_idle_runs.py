@@ -27,7 +27,8 @@ def settle(project, sandbox, **table):
 
 
 def requests(sandbox, name="A_SalesOrder"):
-    return sandbox.usage(name)["requests"]
+    """For rows and for counts."""
+    return sum(f"/{name}" in request for request in sandbox.stats()["recent"])
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_three_requests_and_two_fsyncs_show_that_a_table_is_current(project, san
     before = json.loads(project.spile("status", "--json").stdout)
     # Nothing may open the table's rows.
     for path in project.path("orders").glob("*.parquet"):
-        path.write_bytes(bytes(path.stat().st_size))
+        path.write_bytes(bytes(path.stat().st_size - 4) + b"PAR1")
 
     assert project.spile("run", env=TRACE).stderr.count("storage call fsync") == 2
     assert requests(sandbox) == 3

@@ -159,7 +159,7 @@ def test_history(reader, project, sandbox):
     assert len(rows(versions)) == 2
 
     project.write(reader.block("models:").text, "spile.d/models.yaml")
-    report = project.run()
+    report = project.run(env=reader.env)
     assert report["business.OrderVersions"]["inserted"] == 200
     assert report["business.Sales"]["inserted"] == len(totals(sandbox))
 

@@ -1,6 +1,7 @@
 #include "spile/delta/purge.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "spile/delta/position.h"
@@ -61,6 +62,19 @@ Result<std::set<std::string>> CutOffPast(const Snapshot& old, const Context& con
   return needed;
 }
 
+/// The name of a partition's folder holds a value.
+Status RemoveEmptyPartitions(Storage& storage, const std::string& below) {
+  SPILE_ASSIGN(const Names folders, storage.Folders(below));
+  for (const std::string& folder : folders) {
+    if (!folder.contains('=')) continue;
+    const std::string path = below.empty() ? folder : Format("{}/{}", below, folder);
+    SPILE_TRY(RemoveEmptyPartitions(storage, path));
+    std::error_code not_empty;
+    std::filesystem::remove(storage.Locate(path), not_empty);
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Actions> RewriteWithoutHiddenRows(const Snapshot& table, NewFiles& target,
@@ -92,7 +106,7 @@ Status Purge(const std::shared_ptr<Storage>& storage, const Context& context) {
     SPILE_TRY(context.Check());
     SPILE_TRY(storage->Remove(path));
   }
-  return {};
+  return RemoteStorage::Of(*storage) == nullptr ? RemoveEmptyPartitions(*storage, "") : Status();
 }
 
 }  // namespace spile::delta

@@ -22,8 +22,8 @@ decltype(MaskSettings::key) MaskKeyOf(const Project& project, const std::string&
 void FinishMasks(const Project& project, const std::string& source,
                  const settings::MapReader& table, MaskSettings& masks) {
   const Node* const entry = project.Section("sources").Child(source);
+  masks.key = MaskKeyOf(project, source);  // Without masks, a tag may still hold its hashes.
   if (masks.columns.empty() || entry == nullptr) return;
-  masks.key = MaskKeyOf(project, source);
   if (!masks.key && std::ranges::contains(std::views::values(masks.columns), Mask::kHash)) {
     table.Forbid("mask", Format("hashes, which needs a 'mask_key' in the source {}; give it a long "
                                 "random text, such as `${{env:MASK_KEY}}`",

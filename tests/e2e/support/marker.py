@@ -101,9 +101,9 @@ def rows_of(database):
     ]
 
 
-def leaks(contents, *others):
+def leaks(contents, *others, marker=MARKER):
     """Where the marker or one of `others` shows, in the names or bytes of `contents`."""
-    forms = [form for value in (MARKER, *others) for form in _forms(value)]
+    forms = [form for value in (marker, *others) for form in _forms(value)]
     found = {}
     for name, content in contents.items():
         text = (name.encode() + b"\n" + _decoded(name, content)).lower()
