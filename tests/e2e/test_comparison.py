@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from deltalake import DeltaTable
-from support.abap_pairings import Abap
+from support.abap_pairings import Abap, fields
 from support.destinations.duckdb_file import DuckDbFile
 from support.sandbox import Sandbox
 from support.truth import assert_mirrors, items, orders
@@ -209,3 +209,18 @@ class TestDigests:
         table = DeltaTable(abap.project.path("VBAP"))
         table.update({"ARKTX": "'edited'"}, predicate="\"VBELN\" = '0000000001'")
         assert self.compare(abap)[0]["missed"] > 0
+
+
+def test_rows_that_were_kept_go_once_they_no_longer_are(project, sandbox):
+    rows = [{"ID": f"{n:06}", "AEDAT": f"2020{1 + n // 1100:02}01"} for n in range(12_000)]
+    sandbox.define_table("ZT", fields("ID CHAR 6 key", "AEDAT DATS 8"), rows)
+    abap = Abap(project, sandbox, "addon-http")
+    # The source cannot count by this filter.
+    table = {"watermark": "AEDAT", "where": "AEDAT >= '2020-01-01'"}
+    abap.configure({"ZT": table | {"deletes": "keep"}})
+    project.run()
+    sandbox.delete_rows("ZT", {"ID": "000005"})
+    sandbox.advance(days=1.1)
+    assert project.run()["ZT"]["compared"] > 0
+    abap.configure({"ZT": table})
+    assert project.run()["ZT"]["deleted"] == 1

@@ -258,6 +258,21 @@ def test_counts_settle_without_a_sweep_and_still_find_deletes(project):
             assert rows_sent() < 100
 
 
+@pytest.mark.parametrize("busy", [False, True])
+def test_an_erased_key_that_returns_hides_no_delete(project, sap, busy):
+    configure(project, sap)
+    project.run()
+    sap.delete_rows("ZCUST", {"KUNNR": ID})
+    project.run()
+    project.spile("erase", "crm.C", *BY_NAME, "--yes")
+    project.run()
+    sap.insert_rows("ZCUST", customer(ID, NAME) | {"AEDAT": f"{sap.now():%Y%m%d}"})
+    sap.delete_rows("ZCUST", {"KUNNR": "0000000007"})
+    if busy:
+        change(sap, "0000000009", UMSAT="2")
+    assert project.run()["crm.C"]["deleted"] == 1
+
+
 def test_a_feed_does_not_bring_a_changed_row_back(project):
     with Sandbox(orders=30) as sandbox:
         table = {"object": "ZORDERS_ODP_SRV.FactsOfZORDERS", "mode": "changes"}
@@ -519,6 +534,7 @@ def test_compaction_leaves_models_up_to_date_and_in_their_tags(project, sap, vec
     configure(project, sap, {"deletion_vectors": vectors}, {"Customer": CUSTOMER})
     project.run()
     sap.insert_rows("ZCUST", customer("ZZZ", "New") | {"AEDAT": f"{sap.now():%Y%m%d}"})
+    project.run()
     change(sap, UMSAT="2")
     project.run()
     built = DeltaTable(project.folder / "lake/m/Customer").version()

@@ -122,6 +122,21 @@ def test_without_its_extra_tables_a_recipe_goes_on_by_comparing(project, sandbox
     abap.assert_mirrors("BSEG")
 
 
+@pytest.mark.parametrize("column", ["PAID", "MISSPELT"])
+def test_open_items_of_ones_own(project, sandbox, column):
+    rows = [{"DOC": f"{n:06}", "ERDAT": f"202001{1 + n // 4:02}"} for n in range(100)]
+    sandbox.define_table("ZC", fields("DOC CHAR 6 key", "ERDAT DATS 8", "PAID DATS 8"), rows)
+    lists = [{"table": "ZC", "where": "PAID IS NULL"}, {"table": "ZC", "cleared_on": "PAID"}]
+    items = {"where": "PAID IS NULL", "item": ["DOC"], "document": ["DOC"], "lists": lists}
+    recipe = {"created": "ERDAT", "open_items": items | {"columns": [column]}}
+    abap = Abap(project, sandbox, "addon-http")
+    abap.configure({"ZC": AUTO})
+    project.write({"recipes": {"ZC": recipe}}, "spile.d/recipes.yaml")
+    project.run()
+    sandbox.update_rows("ZC", {"DOC": "000005"}, PAID=f"{sandbox.now():%Y%m%d}")
+    assert project.run()["ZC"]["updated"] == 1
+
+
 def test_a_restore_shows_in_the_change_documents(project, sandbox):
     abap, company = begin(project, sandbox, {"EKKO": AUTO})
     sandbox.snapshot()
@@ -138,7 +153,7 @@ def test_change_documents_as_a_watermark_of_ones_own(project, sandbox, lead):
     rows = [{"ID": f"{n:06}", "ITEM": f"{i:02}", "TEXT": "old"} for n in range(50) for i in (1, 2)]
     sandbox.define_table("ZORDER", fields("ID CHAR 6 key", "ITEM NUMC 2 key", "TEXT CHAR 9"), rows)
     abap = Abap(project, sandbox, "addon-http")
-    abap.configure({"ZORDER": {"watermark": {"change_documents": "ZORDER"}}})
+    abap.configure({"ZORDER": {"watermark": {"change_documents": "zOrder"}}})
     project.run()
     sandbox.update_rows("ZORDER", {"ID": "000007", "ITEM": "01"}, TEXT="new")
     sandbox.delete_rows("ZORDER", {"ID": "000007", "ITEM": "02"})

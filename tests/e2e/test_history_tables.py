@@ -169,8 +169,8 @@ def test_a_lost_position_loses_no_version(feed):
 
 def test_what_cannot_be_a_history(project, service, request):
     feed = Feed(project, service, LocalDelta(request))
-    full = {"write": "history", "code": 1}
-    assert "has no key" in feed.load(PLAIN, FIRST, key=[], write="history", code=2)["error"]
+    full = {"write": "history", "code": 2}
+    assert "has no key" in feed.load(PLAIN, FIRST, key=[], **full)["error"]
     assert "is taken" in feed.load(PLAIN, FIRST, rename={"V": "_Valid_To"}, **full)["error"]
     feed.load(PLAIN, FIRST, "append")
     assert "new table" in feed.load(PLAIN, FIRST, "history", "--full", code=1)["error"]

@@ -1,6 +1,7 @@
 """What a run costs when nothing has changed, and that the short way overlooks no change."""
 
 import json
+import time
 
 import pytest
 from deltalake import DeltaTable
@@ -50,6 +51,7 @@ def test_three_requests_and_two_fsyncs_show_that_a_table_is_current(project, san
     for path in project.path("orders").glob("*.parquet"):
         path.write_bytes(bytes(path.stat().st_size - 4) + b"PAR1")
 
+    time.sleep(1)  # `status` tells whole seconds.
     assert project.spile("run", env=TRACE).stderr.count("storage call fsync") == 2
     assert requests(sandbox) == 3
     assert project.version("orders") == 0

@@ -10,7 +10,7 @@ from decimal import Decimal
 import polars
 import pyarrow
 import pytest
-from deltalake import write_deltalake
+from deltalake import DeltaTable, write_deltalake
 from support.build import BUILD
 from support.destinations import kinds
 from support.lake import sql
@@ -58,6 +58,17 @@ def test_a_table_is_built_only_when_its_inputs_or_definition_change(project):
     project.spile("maintain", "m", "--retain", "0", "--force")
     assert len(list(project.path("m.A").glob("*.parquet"))) == 1
     assert "did you mean m.Top?" in project.spile("run", "m.Tip", code=2).stderr
+
+
+def test_rows_that_another_program_changed_are_built_again(project):
+    write_input(project, "X", K=["a", "b"])
+    define(project, A=PLAIN)
+    project.run()
+    DeltaTable(project.path("m.A")).update({"K": "'z'"}, predicate="\"K\" = 'a'")
+    assert "something else wrote" in project.spile("status", "--check", code=3).stdout
+    project.run()
+    assert {row["K"] for row in project.read("m.A")} == {"a", "b"}
+    assert hows(project.run()) == {"m.A": "unchanged"}
 
 
 def test_a_table_that_reads_the_clock_is_always_built(project):

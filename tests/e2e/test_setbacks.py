@@ -52,6 +52,47 @@ def test_abap_tables_catch_up_too(project, sandbox, pairing):
     abap.assert_mirrors("VBAP")
 
 
+@pytest.mark.parametrize("pairing", ["addon-http", "read_table-http"])
+@pytest.mark.parametrize("days", [0, 2, 30])
+def test_change_documents_show_a_restore(project, sandbox, pairing, days):
+    company = sandbox.found_company(lines=500)
+    sandbox.advance(3600)
+    sandbox.snapshot()
+    company.change_order(6)
+    sandbox.advance(days=days)
+    abap = Abap(project, sandbox, pairing)
+    large = {"object": "EKKO", "mode": "incremental", "large_rows": 30}
+    abap.configure({"EKKO": {"mode": "incremental"}, "large": large})
+    project.run()
+    sandbox.restore()
+    assert "gone back" in project.run(code=1)["large"]["error"]
+    abap.assert_mirrors("EKKO")
+
+
+def test_a_comparison_that_the_budget_puts_off_stays_due(project, sandbox):
+    project.configure(sandbox.url, {"orders": orders(watermark=WATERMARK, large_rows=2010)})
+    project.run()
+    sandbox.advance(days=1.1)
+    newest = sandbox.change(insert=1)["inserted"]
+    assert project.run()["orders"]["compared"] > 2000
+    sandbox.change(delete=newest)
+    assert "`large_rows` allows" in project.spile("run").stderr
+    project.spile("status", "--check", code=3)
+
+
+@pytest.mark.parametrize("table", [{}, {"where": "SalesOrder > '0000000001'"}], ids=["", "where"])
+def test_a_large_table_stops_once_its_newest_rows_are_all_gone(project, sandbox, table):
+    large = orders(watermark=WATERMARK, large_rows=1000, **table)
+    project.configure(sandbox.url, {"orders": large})
+    project.run()
+    sandbox.snapshot()
+    sandbox.advance(3600)
+    sandbox.change(insert=5)
+    project.run()
+    sandbox.restore()
+    assert "gone back" in project.run(code=1)["orders"]["error"]
+
+
 def test_a_large_table_stops_until_its_user_decides(project, sandbox):
     project.configure(sandbox.url, {"orders": orders(watermark=WATERMARK, large_rows=1000)})
     project.run()

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <random>
 
+#include <arrow/util/string.h>
 #include <fnmatch.h>
 
 #include "spile/core/excerpts.h"
@@ -94,6 +95,8 @@ std::string Lower(std::string_view text) {
   std::ranges::transform(lower, lower.begin(), LowerLetter);
   return lower;
 }
+
+std::string Upper(std::string_view text) { return arrow::internal::AsciiToUpper(text); }
 
 bool EqualsIgnoringCase(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, LowerLetter, LowerLetter);

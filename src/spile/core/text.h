@@ -25,8 +25,9 @@ void AddMissing(Names& names, std::span<const std::string> more);
 /// `names`, less those of `others` in any letter case.
 Names Except(Names names, const Names& others);
 
-/// Folds ASCII letters only.
+// These fold ASCII letters only.
 std::string Lower(std::string_view text);
+std::string Upper(std::string_view text);
 bool EqualsIgnoringCase(std::string_view left, std::string_view right);
 
 /// Wraps `text` in `mark`, doubling the marks within, as SQL and OData do.

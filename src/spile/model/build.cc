@@ -273,7 +273,7 @@ Result<std::string> WhyBuild(Session& session, const TableSpec& table, const Tab
   SPILE_ASSIGN(const auto last, BuildRecord::FromJson(stored.position()));
   SPILE_ASSIGN(const BuildRecord now, RecordOf(session, table, context));
   if (!stored.version()) return "it has never been built";
-  if (!last || stored.overwritten()) return "something else wrote its rows";
+  if (!last || stored.edited()) return "something else wrote its rows";
   if (last->definition != now.definition) return "its definition has changed";
   SPILE_ASSIGN(const auto lineage, WithPresentMasks(session, *last, now, context));
   if (last->purge_due || MasksDiffer(last->lineage, lineage)) {

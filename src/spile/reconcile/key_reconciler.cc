@@ -31,6 +31,9 @@ Result<CountResult> CompareCounts(const StagedTable& table, int64_t erased,
   if (!object.CanPushDownExactly(narrow.where)) return kNoCount;
   SPILE_ASSIGN(const auto theirs, object.Count(narrow.QueryFor(), context));
   if (!theirs) return kNoCount;
+  if (narrow.erased && narrow.erased->MayHaveReturned(table.staged.erased, erased)) {
+    return kUnsettled;
+  }
   const bool idle = table.staged.parts.empty() && corrections.parts().empty();
   if (idle && theirs == table.table.rows() + erased) return kSettled;
   SPILE_ASSIGN(const auto written, TableKeys::MakeWritten(table, corrections, context));

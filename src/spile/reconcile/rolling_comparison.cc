@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include <arrow/type.h>
 
@@ -294,7 +295,7 @@ class RollingRanges final : public Reconciler {
   Status Reconcile(const StagedTable& table, Corrections& corrections, Position& next,
                    const Context& context) const override {
     SPILE_TRY(RangeComparison(table, corrections, next, context).Run(dated_));
-    next.coverage.urgency = Urgency::kScheduled;
+    const Urgency urgency = std::exchange(next.coverage.urgency, Urgency::kScheduled);
     const auto compared_at = next.coverage.ComparedAt();
     if (!table.job.settings.KeepsHistory()) {
       next.deletes_checked_at = std::max(next.deletes_checked_at, compared_at);
@@ -304,6 +305,10 @@ class RollingRanges final : public Reconciler {
       context.progress->Note(
           Format("not every row has been compared within `sweep_every`, since `large_rows` allows "
                  "{} a day",
+                 FormatCount(table.job.settings.large_rows)));
+    } else if (urgency != Urgency::kScheduled && compared_at != next.coverage.clock) {
+      context.progress->Note(
+          Format("this run could not compare every row, since `large_rows` allows {} a day",
                  FormatCount(table.job.settings.large_rows)));
     }
     return {};

@@ -58,11 +58,12 @@ Result<std::shared_ptr<ChangeLog>> ChangeLogs::Open(Source& source, const std::s
                                                     Micros now, const Context& context) {
   constexpr Micros kMaxAge = 5 * kMinute;
   const std::scoped_lock lock(mutex_);
-  std::shared_ptr<ChangeLog>& log = logs_[change_class];
+  const std::string stored_class = Upper(change_class);
+  std::shared_ptr<ChangeLog>& log = logs_[stored_class];
   if (log && std::abs(now - log->opened_at()) < kMaxAge) return log;
   const TableSettings settings{.object = {.name = "CDHDR"},
                                .columns = {kClient, kObjectId, "UDATE", "UTIME"},
-                               .where = {Condition::Op::kEqual, "OBJECTCLAS", change_class}};
+                               .where = {Condition::Op::kEqual, "OBJECTCLAS", stored_class}};
   SPILE_ASSIGN(const Projection headers, OpenProjection(settings, source, context));
   const std::vector<Column>& columns = headers.description().columns;
   SPILE_ASSIGN(const WatermarkColumn date,

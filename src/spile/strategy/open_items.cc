@@ -98,7 +98,7 @@ class ItemComparison {
     return differing_.Fill(Select(document_, copy_) + " LIMIT 0", context_);
   }
 
-  Status Compare(const Projection& list, const Stage& stage) {
+  Status Compare(const Projection& list, bool lists_open_items, const Stage& stage) {
     // The list's own key tells its repeats.
     Projection read = list;
     AddMissing(read.columns, list.key());
@@ -106,13 +106,13 @@ class ItemComparison {
                  StageAll(read, stage, RandomUuid(), job_.source->Connections(), context_));
     if (staged.parts.empty()) return {};
     SPILE_ASSIGN(const std::string theirs, PartsRelation(*stage.parts(), staged.parts));
-    SPILE_TRY(Insert(listed_, Select(item_, theirs)));
+    if (lists_open_items) SPILE_TRY(Insert(listed_, Select(item_, theirs)));
     return Insert(differing_,
                   Format("{} l ANTI JOIN {} c ON {}", Select(document_, "(FROM " + theirs + ")"),
                          copy_, sql::SameValues("l", "c", list.NamesOf(list.columns))));
   }
 
-  /// Also takes the items that are `open` in the copy, and that no list has.
+  /// Also takes the items that are `open` in the copy, and that no list has as open.
   Result<std::vector<Key>> Documents(const Condition& open) {
     const std::string ours = Format("(FROM {} WHERE {})", copy_, ToSql(open));
     SPILE_TRY(Insert(differing_, Format("{} c ANTI JOIN {} l ON {}", Select(document_, ours),
@@ -179,9 +179,10 @@ Result<std::vector<Condition>> ChangedOpenItems(const TableJob& job, const OpenI
   SPILE_TRY(comparison.Begin(copy));
   const Stage stage = ScratchStage(job, "open-items");
   for (const ItemList& list : items.lists) {
-    const Status compared =
-        OpenList(job, items, list, projection, last_read, context)
-            .and_then([&](const Projection& listed) { return comparison.Compare(listed, stage); });
+    const Status compared = OpenList(job, items, list, projection, last_read, context)
+                                .and_then([&](const Projection& listed) {
+                                  return comparison.Compare(listed, list.cleared_on.empty(), stage);
+                                });
     SPILE_TRY(stage.Discard());
     if (!compared) return WithContext(list.table, compared.error());
   }

@@ -25,6 +25,7 @@ struct ReadRequest {
   std::vector<Condition> conditions = std::vector<Condition>(1);  ///< One query each.
   Bookmarks bookmarks;  ///< Those of the next position that are known before the read.
   Urgency urgency = Urgency::kScheduled;
+  bool voids_comparisons = false;  ///< So what this run cannot afford to compare stays due.
   std::string description;
 };
 

@@ -131,7 +131,9 @@ class WatermarkSync final : public SyncStrategy {
       SPILE_ASSIGN(Bookmarks lowered, watermarks.Take(since, context));
       for (auto& [name, bookmark] : lowered) bookmark.witnesses = request.bookmarks[name].witnesses;
       request.bookmarks = std::move(lowered);
-      if (!large) context.progress->Note(setback->sign + ", so all rows are compared");
+      request.voids_comparisons = !large;
+      context.progress->Note(
+          setback->sign + (large ? ", so the read starts earlier" : ", so all rows are compared"));
     }
     SPILE_ASSIGN(since, RewindToLateNumbers(job_, projection_, table, watermarks, since, context));
     SPILE_ASSIGN(request.conditions, watermarks.Changed(since, request.bookmarks, context));
@@ -161,6 +163,7 @@ class WatermarkSync final : public SyncStrategy {
     context.progress->Note(cause + ". All rows are compared");
     ReadRequest request{.conditions = {}, .urgency = Urgency::kAllNow};
     SPILE_ASSIGN(request.bookmarks, watermarks.Take({}, context));
+    SPILE_TRY(watermarks.FindWitnesses(request.bookmarks, context));
     return request;
   }
 

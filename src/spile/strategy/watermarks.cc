@@ -51,7 +51,8 @@ Status Watermarks::AddAll(const TableJob& job, const TableSettings& settings,
   if (!timing_.overlap) timing_.overlap = settings.overlap;
   const Recipe recipe = RecipeFor(projection_.description(), settings.recipes.get());
   for (Watermark watermark : settings.watermarks) {
-    if (watermark.change_key.empty() && watermark.change_class == recipe.change_class) {
+    if (watermark.change_key.empty() &&
+        EqualsIgnoringCase(watermark.change_class, recipe.change_class)) {
       watermark.change_key = recipe.change_key;
     }
     SPILE_TRY(Add(job, watermark, /*advised=*/false, context));

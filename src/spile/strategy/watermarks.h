@@ -102,6 +102,8 @@ class Watermarks {
                                               const Context& context) const;
   Result<Bookmark> TakeOne(const Tracked& tracked, const Bookmark* old,
                            const Context& context) const;
+  Status FindNewestDocuments(const Tracked& tracked, Bookmark& bookmark,
+                             const Context& context) const;
   std::vector<Condition> WaysToAskForUnmarked() const;
   Result<std::optional<Condition>> Unmarked(const Context& context) const;
   Result<std::vector<Key>> ChangedParents(const Bookmarks& since, Bookmarks& next,

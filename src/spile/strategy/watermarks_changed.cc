@@ -158,12 +158,26 @@ std::optional<Watch> Watermarks::WatchFrom(const Bookmarks& since) const {
   return DueToSettle(since).empty() ? std::optional(watch) : std::nullopt;
 }
 
+/// Not every reader can sort, so this looks further back until it has enough.
+Status Watermarks::FindNewestDocuments(const Tracked& tracked, Bookmark& bookmark,
+                                       const Context& context) const {
+  for (const Micros rewind : {Micros{0}, 3 * kDay, 60 * kDay}) {
+    Timing timing = timing_;
+    timing.rewind += rewind;
+    const auto documents = tracked.log->Since(bookmark, timing, context);
+    if (!documents) return WithContext("CDHDR", documents.error());
+    for (const Batch& rows : *documents) WitnessesOf(tracked).Offer(*rows, bookmark.witnesses);
+    if (bookmark.witnesses.size() == kMaxWitnesses) break;
+  }
+  return {};
+}
+
 Status Watermarks::FindWitnesses(Bookmarks& next, const Context& context) {
   const Bookmarks since = next;
   const auto ignore = [](const auto&) {};
   for (const Tracked& tracked : tracked_) {
     if (!tracked.log) continue;
-    SPILE_TRY(Tolerate(ByDocuments(tracked, since, next, context).transform(ignore),
+    SPILE_TRY(Tolerate(FindNewestDocuments(tracked, next.at(tracked.name), context),
                        tracked.advised, "change documents", context));
   }
   for (Watermarks& parent : parents_) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include <arrow/array/array_base.h>
 #include <arrow/record_batch.h>
@@ -12,8 +13,6 @@
 
 namespace spile {
 namespace {
-
-constexpr size_t kMaxWitnesses = 5;
 
 /// Adds a witness in its place, or gives a known one its present value.
 void Keep(const WatermarkColumn& watermark, const Witness& witness, std::vector<Witness>& kept) {
@@ -43,6 +42,21 @@ std::vector<int64_t> NewestRows(const arrow::RecordBatch& rows, const Names& col
                             });
   order.resize(wanted);
   return order;
+}
+
+/// Whether the object surely has none of `keys`, even outside the table's `where`.
+Result<bool> HasNone(Projection projection, const std::vector<Key>& keys, const Context& context) {
+  if (!projection.description().implied.MatchesAll()) return false;
+  if (std::exchange(projection.where, {}).MatchesAll()) return true;
+  bool none = true;
+  const PageSink note = [&](const Page& page) -> Result<bool> {
+    return none = none && page.rows->num_rows() == 0;
+  };
+  const Status read = ReadByValues(*projection.object, projection.Narrowed().QueryFor(),
+                                   projection.key(), keys, note, context);
+  if (read) return none;
+  if (CannotBeRead(read.error())) return false;
+  return std::unexpected(read.error());
 }
 
 }  // namespace
@@ -119,9 +133,9 @@ Result<std::optional<Setback>> Witnesses::Check(const std::vector<Witness>& old,
     survivor = value;
   }
   if (present.contains(old.front().key)) return std::nullopt;
-  // Rows may also just have left the table's `where`.
-  const bool certain = survivor.empty() && old.size() == kMaxWitnesses &&
-                       AllOf({projection.where, projection.description().implied}).MatchesAll();
+  SPILE_ASSIGN(const bool certain, survivor.empty() && old.size() == kMaxWitnesses
+                                       ? HasNone(projection, keys, context)
+                                       : false);
   return Setback{Format("the newest rows of {} are gone", object), certain,
                  survivor.empty() ? old.back().value : survivor};
 }

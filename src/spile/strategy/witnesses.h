@@ -9,6 +9,8 @@
 
 namespace spile {
 
+inline constexpr size_t kMaxWitnesses = 5;
+
 /// A sign that a source has gone back to an earlier state, as after a restore or a system copy.
 struct Setback {
   std::string sign;

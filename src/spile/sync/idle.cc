@@ -11,6 +11,7 @@
 #include "spile/core/parallel.h"
 #include "spile/reconcile/range_schedule.h"
 #include "spile/source/errors.h"
+#include "spile/table/erased_keys.h"
 
 namespace spile {
 namespace {
@@ -113,6 +114,10 @@ Result<bool> IsAsItWas(const PreparedRun& run, const Watch& watch, const Checksu
   for (const Batch& page : seen.pages) {
     std::vector<bool> copied = projection.Belong(*page);
     const std::vector<bool> erased = projection.Erased(*page);
+    if (projection.erased && projection.erased->MayHaveReturned(std::ranges::count(erased, true),
+                                                                run.position.erased_in_source)) {
+      return false;
+    }
     for (size_t row = 0; row < copied.size(); ++row) copied[row] = copied[row] && !erased[row];
     SPILE_TRY(recent.Add(projection.Shape(*page), copied));
     may_be_capped = may_be_capped || (page->num_rows() > 0 && page->num_rows() >= *seen.total);

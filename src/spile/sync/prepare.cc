@@ -92,6 +92,12 @@ Result<PreparedRun> Prepare(const TableJob& job, const RunOptions& options, cons
     run.position.bookmarks.clear();
     run.position.awaiting_backfill.clear();
   }
+  if (drift.before.keeps_deleted && !job.settings.KeepsHistory()) {
+    // Earlier comparisons passed over the rows that the source no longer has.
+    run.position.coverage.ForgetDigests();
+    run.position.coverage.ForgetComparisons();
+    run.position.deletes_checked_at = run.position.swept_at = std::nullopt;
+  }
   run.changes = run.strategy->ChangesToRead(run.extent, run.position);
   return run;
 }

@@ -130,6 +130,7 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
   SPILE_ASSIGN(const ReadRequest request,
                run.strategy->Plan(run.extent, *run.table, run.position, rewind, context));
   next.coverage.urgency = std::max(next.coverage.urgency, request.urgency);
+  if (request.voids_comparisons) next.coverage.ForgetComparisons();
   if (!request.bookmarks.empty()) next.bookmarks = request.bookmarks;
   if (projection.erased) projection.erased->RemoveFrom(next, projection.key());
   ReadPlan plan{.definition = ConcealLines(DefinitionOf(run)),

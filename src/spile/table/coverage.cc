@@ -16,6 +16,10 @@ void Coverage::ForgetDigests() {
   held.reset();
 }
 
+void Coverage::ForgetComparisons() {
+  for (ComparedRange& range : ranges) range.compared_at.reset();
+}
+
 Micros Coverage::AdvanceClocks(Micros now, std::optional<Micros> source_now, Micros period) {
   // Smaller differences come from slow replies, and from clocks that only tell seconds.
   constexpr Micros kTolerance = kMinute;

@@ -57,6 +57,9 @@ struct Coverage {
   /// For when rows are changed by other means than a run. Also forgets `held`.
   void ForgetDigests();
 
+  /// Makes every range overdue until it has been compared again.
+  void ForgetComparisons();
+
   /// Moves on to a run that is planned `now`, and paces it to compare all rows in `period`. Time
   /// has passed by whichever clock says more, so that a wrong one cannot put off a comparison.
   ///

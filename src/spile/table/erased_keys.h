@@ -45,6 +45,12 @@ struct ErasedKeys {
   /// Whether `cells`, of the source's columns `names`, are known to be an erased row's.
   bool Holds(const Names& names, const Key& cells) const;
 
+  /// Whether a read that brought `sent` erased rows may show that the source has more than the
+  /// `counted` ones. Each such row would hide a delete in the source's count.
+  bool MayHaveReturned(int64_t sent, int64_t counted) const {
+    return sent > 0 && counted < std::ssize(hashes);
+  }
+
   /// The source's columns that any of the keys has.
   Names Columns() const;
 

@@ -66,7 +66,11 @@ Recipe RecipeFor(const Description& object, const Recipes* recipes) {
   Names cut = recipe.change_key;
   std::erase_if(cut, [](const std::string& part) { return ParseInteger(part).has_value(); });
   if (!has(cut)) recipe.change_class.clear();
-  if (recipe.open_items && !has(recipe.open_items->item)) recipe.open_items.reset();
+  const auto has_one = [&](const std::string& name) { return has({name}); };
+  const auto& items = recipe.open_items;
+  if (items && !(has(items->item) && std::ranges::any_of(items->columns, has_one))) {
+    recipe.open_items.reset();
+  }
   return recipe;
 }
 

@@ -27,6 +27,10 @@ class AddOnError(Exception):
         super().__init__(f"{kind}: {message}")
 
 
+def _unescaped(field: str) -> str:
+    return re.sub(r"\\.?", lambda match: _UNESCAPES[match[0]], field)
+
+
 class Reply:
     """The lines of a reply that is whole. An error reply raises AddOnError."""
 
@@ -35,7 +39,7 @@ class Reply:
         body = zlib.decompress(compressed, wbits=-zlib.MAX_WBITS)
         assert head == b"spile\t1\t%d" % len(body)
         *self.lines, (end, count, more) = (
-            [re.sub(r"\\.?", lambda m: _UNESCAPES[m[0]], field) for field in line.split("\t")]
+            [_unescaped(field) for field in line.split("\t")]
             for line in body.decode(errors="surrogatepass").removesuffix("\n").split("\n")
         )
         assert end == "end"

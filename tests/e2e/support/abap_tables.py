@@ -60,7 +60,7 @@ AWKWARD_TEXTS = [
 ]
 
 # For each column: an ordinary value, the initial one, and an extreme one.
-_TYPES = [
+_TYPES: list[tuple[Any, ...]] = [
     (column("CHAR", "CHAR", 10, exit="ALPHA"), "0000004711", "", " a\tb\\"),
     (column("NUMC", "NUMC", 20), "0" * 18 + "10", "0" * 20, "9" * 20),
     (column("CUKY", "CUKY"), "EUR", "", "JPY"),
@@ -99,7 +99,7 @@ _TYPES = [
 
 def _types() -> Table:
     rows: list[Row] = [
-        {"MANDT": "100", "ID": str(number)} | {c["name"]: texts[number] for c, *texts in _TYPES}
+        {"MANDT": "100", "ID": str(number), **{c["name"]: texts[number] for c, *texts in _TYPES}}
         for number in range(3)
     ]
     columns = [CLIENT, column("*ID", "NUMC", 1), *(entry[0] for entry in _TYPES)]
@@ -161,7 +161,7 @@ def _small(name: str, kind: str, ids: str, label: str = "", **traits: Any) -> Ta
     rows: list[Row] = [{"ID": key, "NUMBER": str(number)} for number, key in enumerate(ids)]
     if kind == "cds":
         return Table(name, columns[1:], rows, kind, label, traits)
-    return Table(name, columns, [{"MANDT": "100"} | row for row in rows], kind, label, traits)
+    return Table(name, columns, [{"MANDT": "100", **row} for row in rows], kind, label, traits)
 
 
 def standard_tables() -> list[Table]:

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <arrow/util/string.h>
-
 #include "spile/sql/database.h"
 
 namespace spile::database {
@@ -38,7 +36,7 @@ std::string Dialect::Name(std::string_view name) const {
     while ((stored[kept] & 0xC0) == 0x80) --kept;  // Within a UTF-8 character.
     stored = stored.substr(0, kept) + ending;
   }
-  return traits_.names == Case::kLower ? stored : arrow::internal::AsciiToUpper(stored);
+  return traits_.names == Case::kLower ? stored : Upper(stored);
 }
 
 std::string Dialect::Identifier(std::string_view name) const { return sql::Identifier(Name(name)); }

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include <arrow/util/string.h>
-
 #include "spile/model/amounts.h"
 
 namespace spile::model {
 namespace {
-
-using arrow::internal::AsciiToUpper;
 
 const Names kNoMarks = {"", "0", "-", "n", "no", "false", "nein"};
 
@@ -24,8 +20,8 @@ class JoinGraph {
  public:
   explicit JoinGraph(std::vector<JoinRow> rows) : rows_(std::move(rows)) {
     for (JoinRow& row : rows_) {
-      row = {AsciiToUpper(row.left_table), AsciiToUpper(row.left_field),
-             AsciiToUpper(row.right_table), AsciiToUpper(row.right_field)};
+      row = {Upper(row.left_table), Upper(row.left_field), Upper(row.right_table),
+             Upper(row.right_field)};
       AddMissing(tables_, Names{row.left_table});
       AddMissing(tables_, Names{row.right_table});
     }
@@ -120,11 +116,10 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
       notes.push_back(Format("{} names no SAP table, so it reads {} as the row above does", title,
                              Abbreviate(row.sap_table)));
     }
-    table->columns.push_back({column,
-                              FieldInSql(AsciiToUpper(row.sap_table), AsciiToUpper(row.sap_field)),
+    table->columns.push_back({column, FieldInSql(Upper(row.sap_table), Upper(row.sap_field)),
                               Lower(row.type), row.description});
     if (!Contains(kNoMarks, Lower(row.key))) table->key.push_back(column);
-    AddMissing(used[table->name], Names{AsciiToUpper(row.sap_table)});
+    AddMissing(used[table->name], Names{Upper(row.sap_table)});
   }
   if (tables.empty()) return Fail(ErrorKind::kUsage, "the sheet maps no column");
   const JoinGraph graph(sheet.joins);

@@ -4,7 +4,6 @@
 #include <map>
 
 #include <arrow/type.h>
-#include <arrow/util/string.h>
 
 #include "spile/core/decimal.h"
 
@@ -127,7 +126,5 @@ Field ParseField(std::string name, std::string type, std::string_view length,
   return {std::move(name), std::move(type), number(length, 999'999),
           number(decimals, kMaxPrecision)};
 }
-
-std::string Upper(std::string_view text) { return arrow::internal::AsciiToUpper(text); }
 
 }  // namespace spile::abap

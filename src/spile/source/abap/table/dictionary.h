@@ -71,6 +71,4 @@ Column ColumnOf(const Field& field, bool in_key, const Type& chosen = nullptr);
 Field ParseField(std::string name, std::string type, std::string_view length,
                  std::string_view decimals);
 
-std::string Upper(std::string_view text);
-
 }  // namespace spile::abap
