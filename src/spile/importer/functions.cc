@@ -94,7 +94,7 @@ Answer Convert(const std::string& name, Operands operands) {
     return parsed ? Answer(*std::move(parsed)) : std::nullopt;
   }
   if (!IsAscii(value.text)) return std::nullopt;
-  return Value::Text(name == "tolower" ? Lower(value.text) : abap::Upper(value.text));
+  return Value::Text(name == "tolower" ? Lower(value.text) : Upper(value.text));
 }
 
 Answer Pick(const std::string& name, Operands operands) {
