@@ -258,7 +258,9 @@ def test_a_new_mask_takes_a_reload_that_removes_the_old_values(feed, method, tmp
     gone = plain((1, 1, hashed(word(1))), (2, 1, hashed(word(2))))
     kept = gone + plain((3, 1, hashed(word(3)))) if method == "append" else []
     assert feed.stored() == kept + plain((3, 2, hashed(word(4))))
-    if method != "append":
+    if method == "history":
+        assert [row["V"] for row in feed.versions()] == [hashed(word(n)) for n in (1, 2, 3, 4)]
+    elif method != "append":
         assert feed.stored("_deleted") == gone
     assert leaks(files_below(tmp_path)) == {}
     assert (feed.project.run()["S"]["how"] == "full") == (method == "replace")

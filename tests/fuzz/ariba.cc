@@ -59,7 +59,7 @@ bool AribaSchema(std::string_view input) {
 
 bool AribaZip(std::string_view input) {
   std::string content;  // Copying shows ASan every byte.
-  const PieceSink keep = [&](std::string_view piece) {
+  PieceSink keep = [&](std::string_view piece) {
     content += piece;
     return Status();
   };

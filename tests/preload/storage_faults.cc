@@ -23,7 +23,8 @@ auto Step(std::string_view name, const Function& call) -> decltype(call()) {
   static const std::string_view fault = std::getenv("STORAGE_FAULT");
   static const long at = std::strtol(std::getenv("STORAGE_FAULT_AT"), nullptr, 10);
   const long step = ++steps;
-  if (fault == "trace") std::fprintf(stderr, "storage call %s\n", name.data());
+  if (fault == "trace")
+    std::fprintf(stderr, "storage call %.*s\n", static_cast<int>(name.size()), name.data());
   const bool full = fault == "fill" && step > at && (name == "write" || name == "mkdir");
   if (step != at && !full) return call();
   std::fprintf(stderr, "storage fault in %.*s\n", static_cast<int>(name.size()), name.data());

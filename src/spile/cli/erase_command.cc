@@ -29,6 +29,7 @@ Json ErasureJson(const app::EraseRequest& request, const app::EraseReport& repor
 
 void PrintErasedRows(const app::EraseReport& report) {
   std::vector<Cells> rows;
+  rows.reserve(report.rows.size() + report.derived.size());
   for (const auto& [table, tag, count] : report.rows) {
     rows.push_back(
         {table.ToString(), tag, Format("{} row{}", FormatCount(count), count == 1 ? "" : "s")});

@@ -130,7 +130,7 @@ Result<int> DemoCommand(const Call& call) {
   PrintLine(Format("{}/spile.yaml says to copy its orders, deliveries, ledger and Ariba requests.",
                    kDemoFolder));
   SPILE_ASSIGN(const auto project, project::Project::Load(kDemoFolder, ""));
-  const std::string state = project.SharedStateFolder();
+  const std::string& state = project.SharedStateFolder();
   // This lifts Ariba's rate limits, so that the demo does not wait for them.
   SPILE_TRY(sandbox.Control("faults", R"({"ariba_second_ms": 0})", state, {call.stop}));
   SPILE_TRY(sandbox.Control("finance", "{}", state, {call.stop}));

@@ -26,7 +26,7 @@ std::optional<Int128> ParseShort(std::string_view text, int scale) {
     return at - first;
   };
   const ptrdiff_t whole = take_digits();
-  if (at != text.end() && *at++ != '.') return std::nullopt;
+  if (at != text.end() && *at == '.') ++at;
   const ptrdiff_t decimals = take_digits();
   if (at != text.end() || decimals > scale || whole + decimals == 0) return std::nullopt;
   return Int128{value} * static_cast<int64_t>(kPowers[scale - decimals]);

@@ -122,7 +122,7 @@ Status Erasure::CollectKeys(const Context& context) {
 
 Result<std::optional<std::string>> Erasure::PositionAfter(const Matches& matches) const {
   const Holder& holder = matches.holder();
-  const auto stored = holder.table->position();
+  auto stored = holder.table->position();
   if (holder.kind != Holder::Kind::kTable || !keeps_out_ || !stored) return stored;
   SPILE_ASSIGN(auto position, Position::FromJson(stored));
   Names key;

@@ -43,6 +43,7 @@ Matches::Matches(const Holder& holder, const Condition& where, const StoredMasks
 
 Condition Matches::BindToHolder(const Condition& condition, const MaskSettings& masks) {
   std::vector<Condition> operands;
+  operands.reserve(condition.operands.size());
   for (const Condition& operand : condition.operands) {
     operands.push_back(BindToHolder(operand, masks));
   }

@@ -6,7 +6,6 @@
 #include "spile/core/decimal.h"
 #include "spile/importer/dotnet_time.h"
 #include "spile/importer/expression.h"
-#include "spile/source/abap/table/dictionary.h"
 
 namespace spile::importer {
 namespace {

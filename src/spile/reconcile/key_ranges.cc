@@ -66,7 +66,7 @@ Status RangeFinder::Visit(const Batch& rows, const Visitor& visit) const {
     // Keys mostly come in order.
     if ((range < last && is_beyond(range)) || (range > 0 && !is_beyond(range - 1))) {
       const auto all = std::views::iota(int64_t{0}, last);
-      range = std::ranges::partition_point(all, is_beyond) - all.begin();
+      range = static_cast<int64_t>(std::ranges::partition_point(all, is_beyond) - all.begin());
     }
     visit(range, cells, row);
   }

@@ -151,7 +151,7 @@ Status SweepKeys(const StagedTable& table, Corrections& corrections, Position& n
   const auto swept = StageAll(table.projection.Narrowed(), stage, Digest(table.plan.outcome),
                               table.job.source->Connections(), context, std::move(sample));
   if (!swept && swept.error().kind != ErrorKind::kData) return std::unexpected(swept.error());
-  const Status corrected = swept.and_then([&](const Staged& theirs) {
+  Status corrected = swept.and_then([&](const Staged& theirs) {
     return CorrectFromSweep(table, *keys, theirs, stage, corrections, context);
   });
   SPILE_TRY(stage.Discard());

@@ -49,7 +49,7 @@ class RangeComparison {
       read = ReadChosen();
     }
     if (!read && read.error().kind != ErrorKind::kData) return std::unexpected(read.error());
-    const Status compared = read.and_then([&](const Staged& rows) { return Compare(rows, dated); });
+    Status compared = read.and_then([&](const Staged& rows) { return Compare(rows, dated); });
     SPILE_TRY(stage_.Discard());
     return compared;
   }

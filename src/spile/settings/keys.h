@@ -124,7 +124,9 @@ struct Key {
   /// The value is a map with the keys of a `T`. The JSON Schema calls that map `map_name`.
   template <typename T, typename Declare>
   Key& Of(std::string_view map_name, Declare declare);
-  Key& Of(std::function<MapTypes()> types) { return As(ValueType::kMap).Set(maps, types); }
+  Key& Of(std::function<MapTypes()> types) {
+    return As(ValueType::kMap).Set(maps, std::move(types));
+  }
 
   /// The text of `node`, trimmed and checked. From here on, messages hide its secrets.
   std::optional<std::string> ReadText(const Node& node, Reader& reader) const;
@@ -240,6 +242,7 @@ class KeyList : public std::vector<Key> {
   Key& Bind(std::string_view name, T& target, Get get) {
     Key& key = Add(name);
     key.read = [&target, get](const Key& self, const Node& node, Reader& reader) {
+      // NOLINTNEXTLINE(bugprone-optional-value-conversion): an invalid value leaves the default.
       if (auto value = get(self, node, reader)) target = static_cast<T>(*std::move(value));
     };
     return key;

@@ -54,7 +54,7 @@ class DuckDb final : public Database {
     SPILE_TRY(Connect());
     if (max_threads_ == 1) return connection_->Query(text, sink, context);
     const int share = std::clamp(ProcessBudget().threads / ++parallel_statements, 1, max_threads_);
-    const Status status =
+    Status status =
         UseThreads(share).and_then([&] { return connection_->Query(text, sink, context); });
     --parallel_statements;
     if (status || !status.error().message.starts_with("INTERRUPT Error")) return status;

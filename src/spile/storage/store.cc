@@ -15,7 +15,7 @@ Status CheckStorage(Storage& storage, const CheckSink& passed) {
   passed("list", storage.Locate(""));
   const std::string probe = ".spile-check-" + RandomUuid();
   SPILE_TRY(storage.PutIfAbsent(probe, "first"));
-  const Status second = storage.PutIfAbsent(probe, "second");
+  Status second = storage.PutIfAbsent(probe, "second");
   const auto content = storage.Read(probe);
   SPILE_TRY(storage.Remove(probe));
   SPILE_TRY(content);

@@ -94,8 +94,11 @@ Result<std::optional<Setback>> Watermarks::FindSetback(Bookmarks& old, Bookmarks
   };
   for (const Tracked& tracked : tracked_) {
     Bookmark& before = old.at(tracked.name);
-    SPILE_ASSIGN(const auto found, WitnessesOf(tracked).Check(
-                                       before.witnesses, next.at(tracked.name).witnesses, context));
+    const auto checked =
+        WitnessesOf(tracked).Check(before.witnesses, next.at(tracked.name).witnesses, context);
+    // `Changed` is going to drop it, with a note.
+    if (!checked && tracked.log && tracked.advised && CannotBeRead(checked.error())) continue;
+    SPILE_ASSIGN(const auto found, checked);
     weigh(found);
     if (found && !found->certain && tracked.column.Precedes(found->survivor, before.value)) {
       before = {found->survivor};

@@ -127,7 +127,7 @@ inline Row Item(int64_t order, int64_t item) {
 
 /// Orders 1 to `count`, with a key of one column and a watermark of each kind.
 inline Dataset Orders(int64_t count) {
-  const Type text = arrow::utf8();
+  const Type& text = arrow::utf8();
   Dataset orders{{.name = "Orders",
                   .interface = "fake",
                   .columns = {{"Order", text},
@@ -150,7 +150,7 @@ inline Dataset Orders(int64_t count) {
 
 /// Items 5 and 10 of orders 1 to `orders`. Only their parent tells that they have changed.
 inline Dataset Items(int64_t orders) {
-  const Type text = arrow::utf8();
+  const Type& text = arrow::utf8();
   Dataset items{{.name = "Items",
                  .interface = "fake",
                  .columns = {{"Order", text},

@@ -37,7 +37,7 @@ std::string TotalsText(const Json& totals) {
     for (const Json& value : total["group"]) row.push_back(ReportCell(value));
     for (const char* name : {"column", "source", "copy"}) row.push_back(ReportCell(total[name]));
     row.emplace_back(total["source"] == total["copy"] ? "equal" : "DIFFERENT");
-    writer.Write(std::move(row));
+    writer.Write(row);
   }
   writer.Finish();
   return text;

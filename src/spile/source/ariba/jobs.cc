@@ -121,7 +121,7 @@ class JobReader {
   Result<Job> Submit() {
     if (cursor_.tokens.empty()) MoveEnd();
     const std::string token = cursor_.tokens.empty() ? "" : cursor_.tokens.back();
-    const auto job = api_.Submit(view_.Select(cursor_.window), token, context_);
+    auto job = api_.Submit(view_.Select(cursor_.window), token, context_);
     if (!job && job.error().kind == ErrorKind::kNotFound && cursor_.tokens.size() == old_tokens_) {
       context_.progress->Note(
           Format("Ariba no longer takes the token of page {}, so its window starts over ({})",

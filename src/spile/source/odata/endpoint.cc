@@ -93,6 +93,7 @@ Result<Reply> Endpoint::FetchOnce(const http::Request& request, const Layout& la
   SPILE_ASSIGN(Reply reply, decode(response.body, layout, options.like, FastestShortCut()));
   if (!options.keeps_tombstones) {
     std::vector<bool> live;
+    live.reserve(reply.kinds.size());
     for (const RowKind kind : reply.kinds) live.push_back(kind != RowKind::kTombstone);
     SPILE_ASSIGN(reply.rows, KeepRows(reply.rows, live));
   }

@@ -79,7 +79,7 @@ class Object final : public SourceObject {
       any = any || page.rows->num_rows() > 0;
       return sink(std::move(page));
     };
-    const auto end = reader_.Read(scan, query, options, watch);
+    auto end = reader_.Read(scan, query, options, watch);
     const bool unfiltered = scan.With(filters.front()).Filter(scan.range).empty();
     if (end && !any && (unfiltered || reader_.filters().found_nothing())) NoteEmpty(query, context);
     // Services often serve what their metadata forbids, so the rules only explain a failure.

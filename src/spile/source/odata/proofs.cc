@@ -253,7 +253,7 @@ Result<Verdict> RangeProof::GetOrProve(std::string_view shape, const Names& colu
     if (verdicts.Find(kAnyRange) == Verdict::kWrong) return Verdict::kWrong;
     SPILE_ASSIGN(const Sample* sample, GetSample());
     if (sample == nullptr || !sample->FirstDifferent(columns)) return Verdict::kUnproven;
-    const auto verdict = prove(*sample);
+    auto verdict = prove(*sample);
     if (verdict || verdict.error().kind != ErrorKind::kRefused) return verdict;
     SPILE_ASSIGN(const Verdict fault, sample->ConfirmFault());
     if (shape != kBetween) verdicts.Set(kAnyRange, fault);

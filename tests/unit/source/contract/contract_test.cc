@@ -210,6 +210,7 @@ TEST_P(SourceContract, PlannedSlicesHoldEachRowOnce) {
     Open(subject_.table);
     const auto policy = can().serial_slices ? std::launch::deferred : std::launch::async;
     std::vector<std::future<Table>> reads;
+    reads.reserve(slices.size());
     for (const Slice& slice : slices) {
       reads.push_back(std::async(policy, [&] { return Apply(ReadSlice(query_, slice)); }));
     }

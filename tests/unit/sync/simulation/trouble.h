@@ -49,7 +49,8 @@ class Trouble {
   std::stop_token stop() const { return stop_.get_token(); }
 
   Status AtSource() {
-    if (churn_at_ > 0 && ++source_calls_ >= churn_at_ && source_calls_ < churn_at_ + 3) {
+    if (churn_at_ > 0) ++source_calls_;
+    if (churn_at_ > 0 && source_calls_ >= churn_at_ && source_calls_ < churn_at_ + 3) {
       company_->Change();
       company_->Change();
       on_change_();
