@@ -121,7 +121,8 @@ def test_a_recent_row_that_another_program_changed_is_read_again(project, sandbo
 def test_a_set_of_recent_rows_that_grows_into_a_cap_is_read_past_it(project):
     with Sandbox(orders=37) as sandbox:
         settle(project, sandbox, overlap="36500d")
-        assert project.run()["orders"]["read"] == 0
+        assert project.run()["orders"]["read"] == 37
+        assert requests(sandbox) == 4  # The short check, and a count that rules out a cap.
         sandbox.faults(up_to_rows=37)
         sandbox.change(insert=["0000009999"])
         project.run()

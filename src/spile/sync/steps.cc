@@ -126,7 +126,9 @@ Status TakeChecksum(const PreparedRun& run, LoadState& state, const Context& con
   if (state.staged.checksum) {
     held = state.staged.checksum;
     SPILE_ASSIGN(state.same_rows, HoldsSameRows(run, *held, *state.database, context));
-  } else if (!state.plan.idle) {
+  } else if (state.plan.idle) {
+    held = run.position.coverage.held;
+  } else {
     SPILE_ASSIGN(held, ChecksumOfRecentRows(run, state));
   }
   return {};
@@ -202,8 +204,9 @@ Result<SyncReport> CommitWrite(const PreparedRun& run, LoadState& state, Pending
   if (!applied) return std::unexpected(applied.error());
   if (staged.cut) context.progress->Note(TrialEnded(staged) + ", so the table is no whole copy");
   if (state.next.behind) context.progress->Note("committed up to " + *staged.position);
+  const int64_t read = state.plan.idle ? run.position.coverage.held->rows : staged.rows;
   return SyncReport{run.How(),
-                    staged.rows + state.corrections->fetched(),
+                    read + state.corrections->fetched(),
                     applied->inserted,
                     applied->updated,
                     applied->deleted,
