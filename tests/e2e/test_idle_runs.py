@@ -122,7 +122,7 @@ def test_a_set_of_recent_rows_that_grows_into_a_cap_is_read_past_it(project):
     with Sandbox(orders=37) as sandbox:
         settle(project, sandbox, overlap="36500d")
         assert project.run()["orders"]["read"] == 37
-        assert requests(sandbox) == 4  # The short check, and a count that rules out a cap.
+        assert requests(sandbox) == 6  # The short check, and three that rule out a cap.
         sandbox.faults(up_to_rows=37)
         sandbox.change(insert=["0000009999"])
         project.run()
