@@ -27,7 +27,8 @@ def run(report: Report, folder: Path) -> None:
             "jobs": {"bench": {"source": "s4", "tables": {"Lines": {}}}},
         }
         (folder / "spile.yaml").write_text(json.dumps(project))
-        spile: Command = [SPILE, "run", "--project", folder]
+        # Without `--full`, a run that finds the same rows writes nothing.
+        spile: Command = [SPILE, "run", "--full", "--project", folder]
         psql: Command = ["/usr/bin/env", f"PGPASSWORD={PASSWORD}", "psql", "-X", "-h", HOST]
         psql = [*psql, "-p", str(server.port), NAME, NAME, "-c"]
         file = folder / "lines.csv"

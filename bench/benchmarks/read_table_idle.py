@@ -20,6 +20,8 @@ def cost(sandbox: Sandbox, folder: Path, deleted: int) -> float:
 def run(report: Report, folder: Path) -> None:
     with Sandbox() as sandbox:
         define(sandbox)
+        # Each run reads the rows that have no watermark.
+        sandbox.update_rows(TABLE, "CHANGED = 0", CHANGED="20220101000000")
         start_project(project(sandbox, watermark="CHANGED", where=WHERE), folder)
         spile(folder, "run")
         report.at_most("percent of the rows, nothing changed", 100 * cost(sandbox, folder, 0), 2)

@@ -1,5 +1,6 @@
 #include "spile/source/abap/read_table/range_queue.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <set>
@@ -24,18 +25,21 @@ class RangeQueue {
     const size_t threads = ranges_.size() == 1 ? 1 : concurrency_.most;
     lock.unlock();
     return ForEachParallel(threads, threads, context,
-                           [&](size_t, const Context& own) { return Work(own); });
+                           [&](size_t worker, const Context& own) { return Work(worker, own); });
   }
 
  private:
   using Place = std::list<Range>::iterator;
   using Lock = std::unique_lock<std::mutex>;
 
-  Status Work(const Context& context) {
+  /// The work stays with the first workers, since each that takes part keeps memory of its own.
+  Status Work(size_t worker, const Context& context) {
     Lock lock(mutex_);
     while (true) {
-      changed_.wait(lock, context.stop,
-                    [&] { return IsOver() || CanYield() || NextToVisit() != ranges_.end(); });
+      changed_.wait(lock, context.stop, [&] {
+        return IsOver() ||
+               (worker < concurrency_.now() && (CanYield() || NextToVisit() != ranges_.end()));
+      });
       SPILE_TRY(context.Check());
       if (IsOver()) return {};
       const auto next = NextToVisit();
@@ -57,12 +61,20 @@ class RangeQueue {
 
   /// The first range that waits for a visit, unless enough are under way.
   Place NextToVisit() {
+    constexpr size_t kRangesAheadPerThread = 8;
     const size_t threads = concurrency_.now();
+    if (busy_.size() >= threads) return ranges_.end();
+    // Splits follow each other, so they go first while the other threads still have pages to read.
+    if (ranges_.size() < kRangesAheadPerThread * (threads - 1)) {
+      const auto to_split = std::ranges::find_if(
+          ranges_, [&](const Range& range) { return !IsBusy(range) && range.overfull; });
+      if (to_split != ranges_.end()) return to_split;
+    }
     auto range = ranges_.begin();
     while (range != ranges_.end() && (IsBusy(*range) || range->rows)) ++range;
     // The first range holds up all others, so it never waits for room.
     const bool has_room = range == ranges_.begin() || busy_.size() + pages_ < 2 * threads;
-    return has_room && busy_.size() < threads ? range : ranges_.end();
+    return has_room ? range : ranges_.end();
   }
 
   Status Visit(Place range, Lock& lock, const Context& context) {
