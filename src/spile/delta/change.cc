@@ -19,6 +19,9 @@ namespace {
 
 constexpr int64_t kFewWideRows = 5000;
 
+/// Up to here, scanning all changes for each piece of a file costs less than sorting them.
+constexpr int64_t kMaxUnsortedRows = 50'000;
+
 /// Under writer version 2, a file's types must be exactly the table's.
 bool Widens(const Snapshot& table, const NewFiles& target) {
   return table.exists() &&
@@ -74,10 +77,11 @@ class Matches {
         Format(
             "SELECT {}, s._spile_file, s._spile_row, {} IS NOT TRUE AS _spile_upsert, "
             "_spile_upsert AND s._spile_file IS NOT NULL AND {} AS _spile_stays "
-            "FROM {} c LEFT JOIN {} s ON {} ORDER BY s._spile_file, s._spile_row",
+            "FROM {} c LEFT JOIN {} s ON {}{}",
             keeps_values ? kValues : "c._spile_file AS _spile_part, c._spile_row AS _spile_place",
             kDeleteColumn, partition.empty() ? "true" : sql::SameValues("c", "s", partition),
-            changes, stored, sql::SameValues("c", "s", key)),
+            changes, stored, sql::SameValues("c", "s", key),
+            RowsOf(parts) > kMaxUnsortedRows ? " ORDER BY s._spile_file, s._spile_row" : ""),
         context_);
   }
 
