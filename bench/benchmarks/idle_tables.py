@@ -27,7 +27,7 @@ def run(report: Report, folder: Path) -> None:
         # By now the service's filters are proven, which takes a few requests once a week.
         sandbox.reset_stats()
         traced = spile(folder, "run", env=TRACE)
-        requests = sandbox.usage("A_SalesOrder")["requests"]
+        requests = sandbox.stats()["requests"] - 1  # All tables share one of $metadata.
         new_files = files_in(folder / "lake") - files
 
         sandbox.reset_stats()
