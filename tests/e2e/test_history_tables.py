@@ -137,6 +137,15 @@ def test_a_new_key_must_fit_the_old_versions(feed):
     assert feed.versions() == before
 
 
+@pytest.mark.parametrize("write", ["merge", "history"])
+def test_kept_rows_must_have_the_columns_of_a_new_key(project, service, request, write):
+    feed = Feed(project, service, LocalDelta(request))
+    table = {"write": write, "deletes": "keep", "columns": ["N"]}
+    feed.load(PLAIN, FIRST, "merge", **table)
+    report = feed.load(PLAIN, FIRST[1:], "merge", "--full", key=["K", "V"], code=1, **table)
+    assert "have no V" in report["error"]
+
+
 def test_versions_that_others_removed_or_dated_are_noticed(feed):
     table = DeltaTable(folder(feed))
     table.delete('"K" = 3')

@@ -78,6 +78,10 @@ class HistoryPlanner {
     const Names before =
         known ? rows_.renaming().NewNames(*known) : StoredKey(load_, rows_.renaming());
     if (before == load_.key || history_.versions().rows() == 0) return {};
+    if (load_.deletes == Deletes::kKeep) {
+      SPILE_ASSIGN(const std::string current, rows_.Stored({.columns = load_.key}));
+      SPILE_TRY(CheckKeptRowsHaveKey(current, Except(load_.key, before), rows_));
+    }
     Names columns = load_.key;
     columns.append_range(kValidityColumns);
     SPILE_ASSIGN(const std::string all, all_rows_.Stored({.columns = columns}));

@@ -182,9 +182,11 @@ Result<WritePlan> PlanRekeyedMerge(const Load& load, const Rows& rows) {
   SPILE_ASSIGN(const std::string staged, rows.Staged(load.parts).transform(Upserts));
   sql::TemporaryTable repeated(rows.database());
   SPILE_ASSIGN(const std::string latest, rows.Latest(staged, load.key, repeated));
-  const std::string after = Format("(FROM {} UNION ALL BY NAME FROM {} s ANTI JOIN {} l ON {})",
-                                   WithRetiredValues(load, latest, stored, key), stored, latest,
-                                   sql::SameValues("s", "l", key));
+  const std::string kept =
+      Format("(FROM {} s ANTI JOIN {} l ON {})", stored, latest, sql::SameValues("s", "l", key));
+  SPILE_TRY(CheckKeptRowsHaveKey(kept, Except(load.key, StoredKey(load, rows.renaming())), rows));
+  const std::string after = Format("(FROM {} UNION ALL BY NAME FROM {})",
+                                   WithRetiredValues(load, latest, stored, key), kept);
   SPILE_TRY(CheckKeptRowsFit(after, load.key, rows));
   WritePlan plan{Commit::Kind::kReplace};
   SPILE_ASSIGN(const int64_t loaded, rows.Count(latest));

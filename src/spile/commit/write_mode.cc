@@ -45,6 +45,19 @@ Result<Names> SharedKeyOfHistory(const Load& load, const Rows& rows) {
               Join(load.key, ", "));
 }
 
+Status CheckKeptRowsHaveKey(const std::string& kept, const Names& added, const Rows& rows) {
+  for (const std::string& name : added) {
+    SPILE_ASSIGN(const int64_t lacking,
+                 rows.Count(Format("(FROM {} WHERE {} IS NULL)", kept, sql::Identifier(name))));
+    if (lacking == 0) continue;
+    return Fail(ErrorKind::kData,
+                "{} rows that the table keeps have no {}, which its new key needs. Nothing was "
+                "changed; copy to a table of another name",
+                FormatCount(lacking), name);
+  }
+  return {};
+}
+
 Result<int64_t> CommitPlan(const WritePlan& plan, const Rows& rows, const Names& key,
                            const std::optional<std::string>& position,
                            const std::vector<Part>& given) {

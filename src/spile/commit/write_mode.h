@@ -53,6 +53,10 @@ Names SharedKey(const Load& load, const Renaming& renaming);
 /// The same, for a table whose old rows are to stay. Fails if it has a key that they cannot take.
 Result<Names> SharedKeyOfHistory(const Load& load, const Rows& rows);
 
+/// Fails unless the `kept` rows have a value in each column that was `added` to the key. Without
+/// one, the source's row of the same thing would come to stand beside it.
+Status CheckKeptRowsHaveKey(const std::string& kept, const Names& added, const Rows& rows);
+
 /// Saves the rows of the relation `vanished`, which has the schema of `old`, in the table `name`,
 /// unless a run that died has done so already. Its columns follow the names that `load` gives.
 Status SaveVanished(const std::string& vanished, const Load& load, const Rows& old,
