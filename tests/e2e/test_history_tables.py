@@ -140,8 +140,9 @@ def test_a_new_key_must_fit_the_old_versions(feed):
 @pytest.mark.parametrize("write", ["merge", "history"])
 def test_kept_rows_must_have_the_columns_of_a_new_key(project, service, request, write):
     feed = Feed(project, service, LocalDelta(request))
-    table = {"write": write, "deletes": "keep", "columns": ["N"]}
-    feed.load(PLAIN, FIRST, "merge", **table)
+    table = {"write": write, "deletes": "keep"}
+    narrow = [{"K": row["K"], "N": row["N"]} for row in FIRST]
+    feed.load({"K": PLAIN["K"], "N": PLAIN["N"]}, narrow, "merge", **table)
     report = feed.load(PLAIN, FIRST[1:], "merge", "--full", key=["K", "V"], code=1, **table)
     assert "have no V" in report["error"]
 
