@@ -1,8 +1,9 @@
 #include "spile/delta/purge.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
+
+#include <unistd.h>
 
 #include "spile/delta/position.h"
 #include "spile/delta/repack.h"
@@ -69,8 +70,7 @@ Status RemoveEmptyPartitions(Storage& storage, const std::string& below) {
     if (!folder.contains('=')) continue;
     const std::string path = below.empty() ? folder : Format("{}/{}", below, folder);
     SPILE_TRY(RemoveEmptyPartitions(storage, path));
-    std::error_code not_empty;
-    std::filesystem::remove(storage.Locate(path), not_empty);
+    rmdir(storage.Locate(path).c_str());  // It leaves a folder that has files, and a link.
   }
   return {};
 }

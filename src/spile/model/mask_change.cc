@@ -28,7 +28,7 @@ Result<Lineages> WithPresentMasks(Session& session, const BuildRecord& last, con
   Lineages lineage = last.lineage;
   for (auto& [name, read] : lineage) {
     if (!Contains(session.known(), name)) continue;
-    // A former input may be a table that this session has yet to build.
+    // A former input may be built later in this run, so its old version must not be kept.
     const auto version =
         now.inputs.contains(name) ? now.inputs.at(name) : session.Peek(name, context);
     if (version) {
