@@ -28,8 +28,33 @@ Status DefineNanos(sql::Database& database, const Context& context) {
                           context);
 }
 
-Result<std::string> TrueAmount(const Copies& copies, sql::Database& /*database*/,
-                               const Context& /*context*/) {
+/// Defines a function that gives a currency's decimals, and returns its name. As a subquery, TCURX
+/// would be planned and read anew for each amount.
+Result<std::string> DefineDecimals(const std::string& tcurx, sql::Database& database,
+                                   const Context& context) {
+  SPILE_ASSIGN(const auto rows,
+               database.Rows(Format("SELECT DISTINCT CURRKEY, CURRDEC::INTEGER FROM {} "
+                                    "WHERE CURRKEY IS NOT NULL AND CURRDEC IS NOT NULL",
+                                    tcurx),
+                             context));
+  std::map<std::string, Int128, std::less<>> decimals;
+  for (const sql::Row& row : rows) {
+    if (decimals.emplace(*row[0], *ParseInteger(*row[1])).second) continue;
+    return Fail(ErrorKind::kUsage, "TCURX gives {} two numbers of decimals", Abbreviate(*row[0]));
+  }
+  const auto find = [decimals = std::move(decimals)](Arguments arguments) -> Answer {
+    const auto found = decimals.find(arguments[0].text);
+    return found == decimals.end() ? 2 : found->second;
+  };
+  std::string name = sql::TemporaryName();
+  SPILE_TRY(database.Define({name, {kText}, find}));
+  return name;
+}
+
+Result<std::string> TrueAmount(const Copies& copies, sql::Database& database,
+                               const Context& context) {
+  SPILE_ASSIGN(const std::string decimals_of,
+               DefineDecimals(copies.at("TCURX"), database, context));
   // The stored digits count minor units, wherever the column puts its point. A product or a double
   // has other digits, so the type is checked. Division and `power` would give doubles.
   return Format(
@@ -37,16 +62,16 @@ Result<std::string> TrueAmount(const Copies& copies, sql::Database& /*database*/
       WHEN typeof(amount) NOT LIKE 'DECIMAL(%,' || decimals || ')' THEN error(
         'true_amount takes an amount column or its sum, not ' || typeof(amount) ||
         '; if the column itself has other than two decimals, add an argument such as decimals := 3')
-      WHEN currency IS NOT NULL THEN CASE coalesce({0}[currency], 2)
+      WHEN currency IS NOT NULL THEN CASE {0}(currency)
         WHEN decimals THEN amount::DECIMAL(38,5)
         ELSE replace(amount::VARCHAR, '.', '')::HUGEINT::DECIMAL(38,0) *
-          (CASE coalesce({0}[currency], 2)
+          (CASE {0}(currency)
             WHEN 0 THEN 1 WHEN 1 THEN 0.1 WHEN 2 THEN 0.01 WHEN 3 THEN 0.001 WHEN 4 THEN 0.0001
             WHEN 5 THEN 0.00001 ELSE error('TCURX gives ' || currency || ' over five decimals')
           END)::DECIMAL(6,5)
         END
       END)",
-      Format("(SELECT map(list(CURRKEY), list(CURRDEC::INTEGER)) FROM {})", copies.at("TCURX")));
+      decimals_of);
 }
 
 /// The quotient of two numbers of one scale, cut after 19 decimals. Null if the divisor is zero.
