@@ -1,6 +1,6 @@
 # Builds the last commit of this checkout, or of the repository at SPILE_GIT_URL.
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: spile
@@ -38,7 +38,6 @@ requirements:
     - libcurl 8.*
     - openssl 3.*
     - zlib 1.*
-    - libdeflate 1.*
     - libdeflate 1.*
     - cpp-httplib 0.43.*
     - cli11 2.7.*
