@@ -10,7 +10,8 @@ using Kind = Parameter::Kind;
 void AddParameters(CLI::App& app, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     if (parameter.kind == Kind::kFlag) {
-      app.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
+      CLI::Option* flag = app.add_flag(parameter.name)->disable_flag_override();
+      parameter.help.empty() ? flag->group("") : flag->description(parameter.help);
       continue;
     }
     CLI::Option* option = app.add_option(parameter.name)->description(parameter.help);

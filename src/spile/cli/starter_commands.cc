@@ -128,7 +128,11 @@ Result<int> ServeDemo(const Call& demo, const app::Sandbox& sandbox, const std::
       std::ignore = sandbox.Control("finance/clear", R"({"count": 2})", state, context);
     } while (context.Sleep(kPause));
   });
-  Print("\nBusiness goes on in SAP, and spile follows it every minute. Here is the console:\n\n");
+  Print(R"(
+Business goes on in SAP, and spile follows it every minute. In the console, choose Mapping, books and
+Whole model to see that the trial balance agrees with SAP's totals. Here is its address:
+
+)");
   Call call = demo;
   call.values["--project"] = {kDemoFolder};
   return ServeCommand(call);
