@@ -71,6 +71,9 @@ target_compile_definitions(spile_cli PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(cli/arguments.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(spile main.cc)
+# The loader seeks each symbol in one library after another, so those with the most come early.
+target_link_options(spile PRIVATE ${DUCKDB_LIBRARY} -lstdc++ $<TARGET_FILE:Parquet::parquet_shared>
+                    $<TARGET_FILE:Arrow::arrow_shared>)
 target_link_libraries(spile PRIVATE spile_cli)
 
 if(BUILD_TESTING)

@@ -171,6 +171,77 @@ def test_following_changes_gives_the_rows_of_a_whole_build(project, seed):
                 )
 
 
+# Each query and its key. For the first three, added rows alone are enough.
+SUMS = {
+    "Summed": ("SELECT org, year, sum(v) v, count(*) n FROM line GROUP BY ALL", "org year"),
+    "Computed": (
+        "SELECT count(v) n, doc // 1000 k, sum(v * 2) FILTER (v > 5) v FROM line WHERE org <> 'b' "
+        "GROUP BY ALL",
+        "k",
+    ),
+    "Whole": ("SELECT org, sum(doc) AS v FROM line GROUP BY ALL", "org"),
+    "Having": ("SELECT org, doc, sum(v) v FROM line GROUP BY ALL HAVING sum(v) > 9", "org doc"),
+    "Unique": ("SELECT org, count(DISTINCT v) n FROM line GROUP BY ALL", "org"),
+    "Greatest": ("SELECT org, max(v) v, sum(v) + 1 w FROM line GROUP BY ALL", "org"),
+    "Hidden": ("SELECT org, sum(v) v FROM line GROUP BY org, doc < 0", "org"),
+    "Twice": ("SELECT org, sum(v) v FROM (SELECT DISTINCT org, v FROM line) GROUP BY 1", "org"),
+    "Joined": (
+        "SELECT org, year::INTEGER AS year, doc, sum(v) v FROM line JOIN head USING (org, doc) "
+        "GROUP BY ALL",
+        "org year doc",
+    ),
+}
+
+
+def test_added_rows_and_many_files_give_the_rows_of_a_whole_build(project):
+    dice = random.Random(7)
+
+    def lines(docs):
+        years = ["2025", "02025", " 2025", "2026"]
+        rows = [
+            (dice.choice("abc"), dice.choice(years), doc, dice.randrange(-3, 9)) for doc in docs
+        ]
+        rows = polars.DataFrame(rows + rows[:3], ["org", "year", "doc", "v"], orient="row")
+        return rows.with_columns(polars.col("v").replace(0, None).cast(polars.Decimal(15, 2)))
+
+    def heads(docs):
+        return polars.DataFrame([(o, d) for d in docs for o in "abc"], ["org", "doc"], orient="row")
+
+    def add(name, rows, **options):
+        write_deltalake(project.folder / name, rows, **{"mode": "append"} | options)
+
+    for first in range(0, 12_000, 3000):
+        add("line", lines(range(first, first + 3000)))
+        add("head", heads(range(first, first + 3000, 2)))
+    tables = {name: {"sql": sql, "key": key.split()} for name, (sql, key) in SUMS.items()}
+    inputs = {name: {"type": "delta", "path": name} for name in ("line", "head")}
+    project.write(
+        {"models": dict.fromkeys(["step", "whole"], {"inputs": inputs, "tables": tables})}
+    )
+    project.run("step")
+
+    def rewrite_with_more():
+        rows = polars.concat(
+            [polars.read_delta(str(project.folder / "line")), lines([5, 5, 20_000])]
+        )
+        add("line", rows, mode="overwrite")
+
+    for change in [
+        lambda: add("line", lines([*dice.sample(range(12_000), 40), 15_000])),
+        lambda: add("head", heads([1, 7001, 15_000])),
+        lambda: add("line", lines([3001, 3001]), mode="overwrite", predicate="doc = 3001"),
+        rewrite_with_more,
+    ]:
+        change()
+        built = project.run("step")
+        project.run("whole", "--full")
+        for name in tables:
+            assert frame(project, f"step.{name}").equals(frame(project, f"whole.{name}")), name
+        assert built["step.Joined"]["read"] < 200
+    # No column of its key passes through, so it was added to.
+    assert built["step.Computed"]["read"] <= 2 < len(frame(project, "step.Computed"))
+
+
 def test_a_new_row_that_breaks_the_key_stops_the_build(project):
     lake = Lake(project.folder, random.Random(0))
     tables = {

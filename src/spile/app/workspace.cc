@@ -1,5 +1,7 @@
 #include "spile/app/workspace.h"
 
+#include <mutex>
+
 #include "spile/app/as_of.h"
 #include "spile/app/guarded_destination.h"
 #include "spile/strategy/change_documents.h"
@@ -65,6 +67,8 @@ Result<std::shared_ptr<Source>> Workspace::OpenSourceToRetest(const std::string&
 }
 
 Result<std::shared_ptr<Destination>> Workspace::OpenDestination(const std::string& name) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   auto& destination = destinations_[name];
   if (destination == nullptr) {
     SPILE_ASSIGN(destination, OpenDestinationToRetest(name, Retest::kNever));

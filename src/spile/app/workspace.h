@@ -22,8 +22,8 @@ struct LimitShare {
   int Of(int limit) const { return (limit + count - 1 - index) / count; }
 };
 
-/// A project with its connectors, each made once, when first needed. One thread at a time. Nothing
-/// here contacts a system.
+/// A project with its connectors, each made once, when first needed. One thread at a time, except
+/// to open destinations. Nothing here contacts a system.
 class Workspace {
  public:
   /// Gives the process the project's budget.

@@ -50,6 +50,7 @@ Result<std::string> Rows::Stored(const Scan& scan) const {
   if (keyed) {
     needed.key = scan.key;
     needed.keys = scan.keys;
+    needed.sparse = scan.sparse;
   }
   SPILE_ASSIGN(const std::string relation, table_.Relation(needed, database_, context_));
   return Format("(SELECT {} FROM {})", Join(columns, ", "), relation);

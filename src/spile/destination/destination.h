@@ -58,6 +58,12 @@ struct Scan {
   Names key;
   std::string keys;
 
+  /// Few of the table's files hold any of those keys, so it pays to search them before reading.
+  bool sparse = false;
+
+  /// More columns of a sparse key: text, for which `keys` has the integer that it spells.
+  Names spelt_key;
+
   /// If set, only the first so many rows that match `where` are needed. They come by `order`, with
   /// nulls last, and otherwise in any order.
   std::optional<int64_t> limit;

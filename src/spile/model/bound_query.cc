@@ -53,9 +53,7 @@ class QueryBinder {
     if (bound_.plan.root->columns.size() != described.size()) {
       return Fail(ErrorKind::kUsage, "this SQL is not supported: its plan cannot be followed");
     }
-    for (const std::string& source : sources) {
-      SPILE_TRY(session_.View(source, bound_.plan.fields[source], context_));
-    }
+    for (const std::string& source : sources) bound_.plan.fields.try_emplace(source);
     for (size_t index = 0; index < described.size(); ++index) {
       AddColumn(*described[index][0], SqlType(*described[index][1]),
                 bound_.plan.root->columns[index].flow);

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "spile/commit/history_table.h"
+#include "spile/commit/known_changes.h"
 #include "spile/commit/pending_write.h"
 #include "spile/core/allocator.h"
 #include "spile/core/remedy.h"
@@ -28,7 +29,7 @@ void NoteProblems(const Diagnostics& diagnostics, const Context& context) {
 
 Result<Query> CompileChecked(Session& session, const TableSpec& table, Diagnostics& diagnostics,
                              const Context& context) {
-  SPILE_ASSIGN(auto query, Query::Compile(session, table, diagnostics, context));
+  SPILE_ASSIGN(auto query, Query::Bind(session, table, diagnostics, context));
   if (query) SPILE_TRY(CheckDoubles(*query, diagnostics));
   SPILE_TRY(FailOnErrors(diagnostics));
   if (!query) return Fail(ErrorKind::kData, "not built, because one of its sources is at fault");
@@ -99,11 +100,7 @@ class Builder {
     SPILE_ASSIGN(load_, EmptyLoad());
     context_.progress->Step("checking");
     SPILE_TRY(CheckCasts(query_, Depth::kErrors, diagnostics_));
-    const auto increment =
-        MayFollowChanges() ? Increment::Compute(query_, *last_, record_) : nullptr;
-    const auto applied = (increment ? StageIncrement(*increment) : StageAll()).and_then([&] {
-      return CommitLoad();
-    });
+    const auto applied = Stage().and_then([&] { return CommitLoad(); });
     if (!applied && applied.error().kind != ErrorKind::kOutcomeUnknown) {
       DiscardParts(*target_->Staging(), load_.parts);
     }
@@ -141,6 +138,13 @@ class Builder {
            std::ranges::equal(std::views::keys(last_->inputs), std::views::keys(record_.inputs));
   }
 
+  Status Stage() {
+    if (!MayFollowChanges()) return StageAll();
+    const Rows stored(*target_, load_.schema, database_, context_);
+    const auto increment = Increment::Compute(query_, stored, *last_, record_);
+    return increment ? StageIncrement(*increment, stored) : StageAll();
+  }
+
   Status StageAll() {
     const BufferReuse reuse;
     SPILE_ASSIGN(load_.parts, StageWhole(query_, *target_, diagnostics_));
@@ -150,24 +154,31 @@ class Builder {
     return CheckRows(rows, rows);
   }
 
-  /// Stages the new rows, and deletes for the stored keys of their partitions that they lack.
-  Status StageIncrement(const Increment& increment) {
-    const Rows rows(*target_, load_.schema, database_, context_);
-    SPILE_ASSIGN(const std::string stored, rows.Stored());
-    SPILE_TRY(CheckRows(increment.rows(), Format("(FROM {} UNION ALL FROM {})",
-                                                 increment.Outside(stored), increment.rows())));
-    sql::TemporaryTable old_keys(database_);
-    SPILE_TRY(old_keys.Fill(
-        Format("SELECT {} FROM {}", sql::Identifiers(load_.key), increment.Within(stored)),
-        context_));
-    SPILE_ASSIGN(const int64_t replaced, rows.Count(old_keys.name()));
+  Status StageIncrement(const Increment& increment, const Rows& rows) {
+    std::string all = increment.rows();
+    if (MayFailInKeptRows()) {
+      SPILE_ASSIGN(const std::string stored, rows.Stored());
+      all = Format("(FROM {} UNION ALL FROM {})", increment.Outside(stored), all);
+    }
+    SPILE_TRY(CheckRows(increment.rows(), all));
     SPILE_ASSIGN(computed_, rows.Count(increment.rows()));
-    load_.mode = replaced == 0 ? write_modes::kAppend : write_modes::kMerge;
-    const std::string changes = Format(
-        "(FROM {0} UNION ALL BY NAME SELECT *, true AS {1} FROM {2} s ANTI JOIN {0} l ON {3})",
-        increment.rows(), kDeleteColumn, old_keys.name(), sql::SameValues("s", "l", load_.key));
-    SPILE_ASSIGN(load_.parts, rows.Stage(changes, load_.key, /*deletes=*/replaced > 0));
+    load_.mode = &changes_;
+    SPILE_ASSIGN(load_.parts,
+                 changes_.Stage(increment.replaced(), increment.rows(), load_.key, rows));
     return {};
+  }
+
+  /// Whether the rows that an increment leaves alone need checking again.
+  bool MayFailInKeptRows() const {
+    const auto is_unchanged = [&](const Relationship& relationship) {
+      if (!relationship.enforce) return true;
+      const std::string parent = Lower(name_.job + "." + relationship.table);
+      return std::ranges::any_of(record_.inputs, [&](const auto& input) {
+        return Lower(input.first) == parent &&
+               input.second.fingerprint == last_->inputs.at(input.first).fingerprint;
+      });
+    };
+    return table_.IsReconciliation() || !std::ranges::all_of(table_.relationships, is_unchanged);
   }
 
   /// `computed` are among `all` rows that the table is to have, and share no key with the others.
@@ -223,6 +234,7 @@ class Builder {
   const Context& context_ = query_.context();
   Diagnostics diagnostics_{table_};
   bool remasked_ = false;
+  KnownChanges changes_;
   Load load_;
   int64_t computed_ = 0;
 };

@@ -179,6 +179,7 @@ Status CheckColumnCasts(const Query& query, const QueryColumn& column, Depth dep
                         Diagnostics& diagnostics) {
   const size_t errors_before = diagnostics.errors();
   SPILE_ASSIGN(const std::vector<Cast> casts, CastsIn(query, column));
+  if (!casts.empty()) SPILE_TRY(query.ShowSources());
   for (const Cast& cast : casts) {
     if (diagnostics.errors() > errors_before) break;
     SPILE_TRY(CastCheck(query, *column.spec, cast).Run(depth, diagnostics));

@@ -427,8 +427,8 @@ class QueryCompiler {
   Diagnostics& diagnostics_;
 };
 
-Result<std::optional<Query>> Query::Compile(Session& session, const TableSpec& table,
-                                            Diagnostics& diagnostics, const Context& context) {
+Result<std::optional<Query>> Query::Bind(Session& session, const TableSpec& table,
+                                         Diagnostics& diagnostics, const Context& context) {
   std::optional<BoundQuery> given;
   if (table.IsQuery()) {
     SPILE_ASSIGN(given, BindQuery(session, table, diagnostics, context));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <mutex>
 
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
@@ -31,7 +32,9 @@ InputMasks MasksIn(const std::string& position) {
 
 class StoredTable final : public Input {
  public:
-  explicit StoredTable(std::shared_ptr<Table> table) : table_(std::move(table)) {}
+  explicit StoredTable(std::shared_ptr<Table> table,
+                       std::shared_ptr<std::mutex> mutex = std::make_shared<std::mutex>())
+      : table_(std::move(table)), mutex_(std::move(mutex)) {}
 
   InputVersion version() const override {
     return {table_->version(), Fingerprint(table_->Revision()),
@@ -45,8 +48,17 @@ class StoredTable final : public Input {
   Result<std::string> Relation(const Names& columns, sql::Database& database,
                                const Context& context) override {
     if (columns.empty()) return sql::ScanParquet({}, *table_->schema(), 0);
-    return table_->Relation({.columns = columns}, database, context);
+    return Search({.columns = columns}, database, context);
   }
+
+  Result<std::string> Search(const Scan& scan, sql::Database& database,
+                             const Context& context) override {
+    std::unique_lock lock(*mutex_, std::defer_lock);
+    if (Versioned() == nullptr) lock.lock();  // It may hold a connection, and not just list files.
+    return table_->Relation(scan, database, context);
+  }
+
+  bool IsShareable() const override { return true; }
 
   std::optional<int64_t> rows() const override { return table_->rows(); }
 
@@ -54,8 +66,7 @@ class StoredTable final : public Input {
                                     sql::Database& database,
                                     const Context& context) const override {
     const HistoryTable* const history = HistoryTable::Of(*table_);
-    const auto* const stored =
-        VersionedTable::Of(history != nullptr ? history->versions() : *table_);
+    const VersionedTable* const stored = Versioned();
     if (stored == nullptr || !earlier.number) return std::nullopt;
     Names read = columns;
     read.emplace_back(kValidToColumn);
@@ -71,11 +82,18 @@ class StoredTable final : public Input {
   std::shared_ptr<Input> AllVersions() const override {
     const HistoryTable* const history = HistoryTable::Of(*table_);
     if (history == nullptr) return nullptr;
-    return std::make_shared<StoredTable>(std::shared_ptr<Table>(table_, &history->versions()));
+    return std::make_shared<StoredTable>(std::shared_ptr<Table>(table_, &history->versions()),
+                                         mutex_);
   }
 
  private:
+  const VersionedTable* Versioned() const {
+    const HistoryTable* const history = HistoryTable::Of(*table_);
+    return VersionedTable::Of(history != nullptr ? history->versions() : *table_);
+  }
+
   std::shared_ptr<Table> table_;
+  std::shared_ptr<std::mutex> mutex_;
 };
 
 /// Spark and similar engines leave such files beside the data. A folder like `_x=1` is a partition.

@@ -73,7 +73,7 @@ struct InputVersion {
 /// A short, stable digest.
 std::string Fingerprint(std::string_view text);
 
-/// Rows that a model reads, as they stood when this was made. It serves one database.
+/// Rows that a model reads, as they stood when this was made.
 class Input {
  public:
   virtual ~Input() = default;
@@ -84,6 +84,15 @@ class Input {
   /// What may follow FROM, with at least `columns`. With none, it has every column and no row.
   virtual Result<std::string> Relation(const Names& columns, sql::Database& database,
                                        const Context& context) = 0;
+
+  /// The same for what `scan` needs, which names columns and has no `where`.
+  virtual Result<std::string> Search(const Scan& scan, sql::Database& database,
+                                     const Context& context) {
+    return Relation(scan.columns, database, context);
+  }
+
+  /// Whether it may serve several databases, on several threads.
+  virtual bool IsShareable() const { return false; }
 
   /// Null unless the rows come from CSV files. `Columns` comes first.
   virtual const CsvInput* csv() const { return nullptr; }

@@ -6,6 +6,26 @@
 
 namespace spile::model {
 
+Result<std::optional<Query>> Query::Compile(Session& session, const TableSpec& table,
+                                            Diagnostics& diagnostics, const Context& context) {
+  SPILE_ASSIGN(auto query, Bind(session, table, diagnostics, context));
+  const Status shown = query ? query->ShowSources() : Status();
+  if (shown) return query;
+  SPILE_TRY(diagnostics.AddSqlError(table, shown.error()));
+  return std::nullopt;
+}
+
+Status Query::ShowSources() const {
+  std::optional<int64_t> total = 0;
+  for (const auto& [source, fields] : fields_) {
+    SPILE_TRY(session_->View(source, fields, *context_));
+    SPILE_ASSIGN(const Input* const input, session_->Source(source, *context_));
+    total = total && input->rows() ? std::optional(*total + *input->rows()) : std::nullopt;
+  }
+  session_->Expect(total);
+  return {};
+}
+
 Schema Query::schema() const {
   arrow::FieldVector fields;
   for (const QueryColumn& column : columns_) {

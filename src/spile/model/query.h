@@ -64,6 +64,13 @@ class Query {
   static Result<std::optional<Query>> Compile(Session& session, const TableSpec& table,
                                               Diagnostics& diagnostics, const Context& context);
 
+  /// The same, but call `ShowSources` before running any SQL that reads a source.
+  static Result<std::optional<Query>> Bind(Session& session, const TableSpec& table,
+                                           Diagnostics& diagnostics, const Context& context);
+
+  /// Ensures that the views of its sources exist, and show all of their rows.
+  Status ShowSources() const;
+
   Session& session() const { return *session_; }
   const Context& context() const { return *context_; }
 

@@ -17,8 +17,8 @@ constexpr int64_t kMemoryLimit = 1'200'000'000;
 Result<std::string> PlaceFor(const std::string& source, sql::Database& database,
                              const Context& context) {
   const size_t dot = source.find('.');
-  const std::string owner =
-      sql::Identifier(dot == std::string::npos ? "main" : source.substr(0, dot));
+  if (dot == std::string::npos) return R"("main".)" + sql::Identifier(source);
+  const std::string owner = sql::Identifier(source.substr(0, dot));
   SPILE_TRY(database.Execute("CREATE SCHEMA IF NOT EXISTS " + owner, context));
   return owner + "." + sql::Identifier(AliasOf(source));
 }
@@ -33,13 +33,19 @@ Result<std::unique_ptr<Session>> Session::Open(Definition model, Inputs inputs,
   session->reach_ = reach;
   session->scratch_folder_ = Format("{}/{}-{}", spill_folder, getpid(), RandomUuid());
   session->inputs_.folders.push_back(session->scratch_folder_);
+  Names setup = {"SET preserve_insertion_order = false",
+                 // A join with up to so many keys then skips the row groups that hold none of them.
+                 "SET dynamic_or_filter_threshold = 20000"};
+  setup.append_range(sql::Confinement(session->inputs_.folders));
   SPILE_ASSIGN(session->database_,
-               sql::Database::Open({.spill_folder = spill_folder, .memory_bytes = kMemoryLimit}));
-  SPILE_TRY(session->database_->Execute("SET preserve_insertion_order = false", {}));
-  // A join with up to so many keys then skips the row groups that hold none of them.
-  SPILE_TRY(session->database_->Execute("SET dynamic_or_filter_threshold = 20000", {}));
-  SPILE_TRY(sql::Confine(*session->database_, session->inputs_.folders, {}));
+               sql::Database::Open(
+                   {.spill_folder = spill_folder, .memory_bytes = kMemoryLimit, .setup = setup}));
   return session;
+}
+
+void Session::Expect(std::optional<int64_t> rows) const {
+  constexpr int64_t kManyRows = 2 * kRowsPerGroup;  // With fewer, a second thread has no work.
+  if (prepare_ && rows.value_or(kManyRows) >= kManyRows) prepare_();
 }
 
 Result<Input*> Session::Source(const std::string& name, const Context& context) {
@@ -83,24 +89,43 @@ Result<std::string> Session::View(const std::string& name, const Names& columns,
   SPILE_ASSIGN(
       const std::string relation,
       (*opened.input)->Relation(reach_ == Reach::kRows ? wanted : Names(), *database_, context));
-  // The other columns stand in their places, since a query may go by position or exclude one.
-  const auto item = [&](const std::string& column) {
-    return (Contains(wanted, column) ? "" : "NULL AS ") + sql::Identifier(column);
-  };
-  opened.select =
-      Format("SELECT {} FROM {}", JoinEach(schema->field_names(), ", ", item), relation);
-  SPILE_ASSIGN(opened.view, PlaceFor(name, *database_, context));
-  SPILE_TRY(Narrow(name, "", context));
+  SPILE_TRY(DefineView(name, wanted, relation, context));
   opened.shown = std::move(wanted);
+  opened.narrowed = false;
   return opened.view;
 }
 
-Status Session::Narrow(const std::string& name, const std::string& join, const Context& context) {
-  const Opened& opened = opened_.at(name);
-  return database_->Execute(
-      Format("CREATE OR REPLACE VIEW {} AS {}", opened.view,
-             join.empty() ? opened.select : Format("FROM ({}) s {}", opened.select, join)),
-      context);
+Status Session::Narrow(const std::string& name, const Names& columns, const std::string& rows,
+                       const Context& context) {
+  SPILE_TRY(DefineView(name, columns, rows, context));
+  opened_.at(name).shown.clear();
+  opened_.at(name).narrowed = true;
+  return {};
+}
+
+Status Session::EndNarrowing() {
+  for (auto& [name, opened] : opened_) {
+    if (!opened.narrowed) continue;
+    SPILE_TRY(database_->Execute("DROP VIEW " + opened.view, {}));
+    opened.narrowed = false;
+  }
+  return {};
+}
+
+Status Session::DefineView(const std::string& name, const Names& columns, const std::string& rows,
+                           const Context& context) {
+  SPILE_ASSIGN(const Schema schema, Columns(name, context));
+  std::string& view = opened_.at(name).view;
+  if (view.empty()) {
+    SPILE_ASSIGN(view, PlaceFor(name, *database_, context));
+  }
+  // The other columns stand in their places, since a query may go by position or exclude one.
+  const auto item = [&](const std::string& column) {
+    return (Contains(columns, column) ? "" : "NULL AS ") + sql::Identifier(column);
+  };
+  return database_->Execute(Format("CREATE OR REPLACE VIEW {} AS SELECT {} FROM {}", view,
+                                   JoinEach(schema->field_names(), ", ", item), rows),
+                            context);
 }
 
 void Session::Substitute(const std::string& name, Result<std::shared_ptr<Input>> input) {
@@ -134,9 +159,10 @@ Result<std::string> Session::CopyInSql(const SqlFunction& function, const SqlFun
     if (!field) return Fail(ErrorKind::kUsage, "{} needs {} in {}", function.name, wanted, name);
     fields.push_back(field->name());
   }
-  if (!FindField(*schema, "MANDT")) return View(name, fields, context);
-  fields.push_back(FindField(*schema, "MANDT")->name());
+  const auto client = FindField(*schema, "MANDT");
+  if (client) fields.push_back(client->name());
   SPILE_ASSIGN(std::string view, View(name, fields, context));
+  if (!client) return view;
   SPILE_ASSIGN(const auto clients, database_->Rows("SELECT DISTINCT MANDT FROM " + view, context));
   if (clients.size() <= 1) return view;
   return Fail(ErrorKind::kUsage, "{} has several clients, and {} needs one", name, function.name);
@@ -145,8 +171,7 @@ Result<std::string> Session::CopyInSql(const SqlFunction& function, const SqlFun
 Result<sql::Database*> Session::Shapes(std::string_view sql, const Names& sources,
                                        const Context& context) {
   if (!shapes_) {
-    SPILE_ASSIGN(shapes_, sql::Database::Open({.threads = 1}));
-    SPILE_TRY(sql::Confine(*shapes_, {}, context));
+    SPILE_ASSIGN(shapes_, sql::Database::OpenForPlanning());
   }
   for (const SqlFunction* function : FunctionsIn(sql)) {
     SPILE_TRY(function->Define(function->name, function->stand_in, *shapes_, context));

@@ -20,6 +20,9 @@ struct Inputs {
   /// Fails with `kNotFound` if there are no rows yet.
   std::function<Result<std::shared_ptr<Input>>(const std::string& name, const Context&)> open;
 
+  /// The same, as it is stored now, though `open` may keep to an earlier version.
+  decltype(open) peek;
+
   /// Also of another model's inputs.
   std::function<Provenance(const std::string& name, const Context&)> provenance;
 
@@ -46,6 +49,12 @@ class Session {
   /// Where the database may write files, beside those that it spills. It does not exist yet.
   const std::string& scratch_folder() const { return scratch_folder_; }
 
+  /// Says that so many rows are about to be read, if that is known.
+  void Expect(std::optional<int64_t> rows) const;
+
+  /// `prepare` is called whenever they are many. It may be null.
+  void BeforeLargeWork(std::function<void()> prepare) { prepare_ = std::move(prepare); }
+
   // Each `name` is one of `known()`.
 
   Result<Input*> Source(const std::string& name, const Context& context);
@@ -53,7 +62,7 @@ class Session {
 
   /// The source as it is stored now. The session does not hold on to it.
   Result<std::shared_ptr<Input>> Peek(const std::string& name, const Context& context) const {
-    return inputs_.open(name, context);
+    return inputs_.peek(name, context);
   }
 
   std::optional<Micros> CopiedSince(const TableSpec& table) const {
@@ -66,12 +75,16 @@ class Session {
   /// Lasts as long as the session.
   const Provenance& ProvenanceOf(const std::string& name, const Context& context);
 
-  /// Ensures that the source's view has values in `columns`, and returns the view's name in SQL.
+  /// Ensures that the source's view has all rows, with values in `columns`, and returns the view's
+  /// name in SQL.
   Result<std::string> View(const std::string& name, const Names& columns, const Context& context);
 
-  /// Makes a view, which must exist, show only the rows that `join` keeps. It follows `FROM ... s`,
-  /// and is empty for all rows.
-  Status Narrow(const std::string& name, const std::string& join, const Context& context);
+  /// Makes the source's view show only `rows`, which may follow FROM and have `columns`.
+  Status Narrow(const std::string& name, const Names& columns, const std::string& rows,
+                const Context& context);
+
+  /// Takes the narrowed views away. `View` brings them back whole.
+  Status EndNarrowing();
 
   /// Replaces a source that has not been used yet.
   void Substitute(const std::string& name, Result<std::shared_ptr<Input>> input);
@@ -88,13 +101,16 @@ class Session {
  private:
   struct Opened {
     Result<std::shared_ptr<Input>> input;
-    Names shown;
+    Names shown;  ///< The columns with values in its view, if that has all rows.
     std::string view;
-    std::string select;  ///< Behind that view.
+    bool narrowed = false;
     bool has_shape = false;
   };
 
   Session() = default;
+
+  Status DefineView(const std::string& name, const Names& columns, const std::string& rows,
+                    const Context& context);
 
   Result<std::string> CopyInSql(const SqlFunction& function, const SqlFunction::Read& read,
                                 const Context& context);
@@ -103,6 +119,7 @@ class Session {
   Inputs inputs_;
   std::string scratch_folder_;
   Reach reach_ = Reach::kRows;
+  std::function<void()> prepare_;
   std::map<std::string, Provenance> provenances_;
   Names functions_;  ///< Those that are defined.
   std::unique_ptr<sql::Database> shapes_;

@@ -35,17 +35,20 @@ Status WriteAndUpload(Session& session, const std::string& select, Storage& stag
                       std::vector<Part>& parts, const Context& context) {
   const std::string copy = Format(
       "COPY ({}\n) TO {} (FORMAT parquet, COMPRESSION {}, PER_THREAD_OUTPUT, ROW_GROUP_SIZE {}, "
-      "ROW_GROUPS_PER_FILE {}, WRITE_BLOOM_FILTER false, KV_METADATA {{'{}': '{}'}}, RETURN_STATS)",
+      "ROW_GROUPS_PER_FILE {}, WRITE_BLOOM_FILTER false, KV_METADATA {{'{}': '{}'}})",
       select, Quote(session.scratch_folder()), staging.compression, kRowsPerGroup,
       kRowsPerPart / kRowsPerGroup, kSparkVersionKey, kSparkVersion);
-  SPILE_ASSIGN(const auto files, session.database().Rows(copy, context));
+  SPILE_TRY(session.database().Execute(copy, context));
+  const auto scratch = LocalStorage(session.scratch_folder());
+  SPILE_ASSIGN(const auto files, scratch->List(""));
   constexpr size_t kUploadsAtOnce = 4;
   std::mutex mutex;
   return ForEachParallel(
       files.size(), kUploadsAtOnce, context, [&](size_t index, const Context&) -> Status {
-        const int64_t rows = files[index].at(1).and_then(ParseInteger).value();
+        SPILE_ASSIGN(const PartFooter footer, ReadFooter(*scratch, files[index].path));
+        const int64_t rows = footer.rows;
         if (rows == 0) return {};
-        SPILE_ASSIGN(Part part, Upload(files[index].at(0).value(), rows, staging));
+        SPILE_ASSIGN(Part part, Upload(scratch->Locate(files[index].path), rows, staging));
         context.progress->Advance(rows);
         const std::scoped_lock lock(mutex);
         parts.push_back(std::move(part));
@@ -96,6 +99,10 @@ Status FailOnErrors(const Diagnostics& diagnostics) {
 
 Result<std::vector<Part>> StageWhole(const Query& query, const Table& target,
                                      Diagnostics& diagnostics) {
+  if (const Status shown = query.ShowSources(); !shown) {
+    SPILE_TRY(diagnostics.AddSqlError(query.table(), shown.error()));
+    return std::unexpected(FailOnErrors(diagnostics).error());
+  }
   SPILE_ASSIGN(const auto expected, ExpectedRows(query));
   if (!expected || diagnostics.errors() > 0)
     SPILE_TRY(CheckJoins(query, Depth::kErrors, diagnostics));

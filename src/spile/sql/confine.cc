@@ -15,15 +15,21 @@ Status RequireOnlyTables(const QueryInputs& inputs) {
   return {};
 }
 
-Status Confine(Database& database, const Names& folders, const Context& context) {
+Names Confinement(const Names& folders) {
   Names quoted;
   // DuckDB judges a pattern as well as the files that it matches.
   for (const std::string& folder : folders) {
     quoted.insert(quoted.end(), {Quote(folder + "/"), MatchOnly(folder + "/")});
   }
-  SPILE_TRY(
-      database.Execute(Format("SET allowed_directories = [{}]", Join(quoted, ", ")), context));
-  return database.Execute("SET enable_external_access = false", context);
+  return {Format("SET allowed_directories = [{}]", Join(quoted, ", ")),
+          "SET enable_external_access = false"};
+}
+
+Status Confine(Database& database, const Names& folders, const Context& context) {
+  for (const std::string& statement : Confinement(folders)) {
+    SPILE_TRY(database.Execute(statement, context));
+  }
+  return {};
 }
 
 }  // namespace spile::sql

@@ -10,6 +10,9 @@ namespace spile::sql {
 /// Refuses table functions, but for the few that only reshape their arguments.
 Status RequireOnlyTables(const QueryInputs& inputs);
 
+/// The statements of `Confine`.
+Names Confinement(const Names& folders);
+
 /// From now on `database` opens no file outside `folders`, other than to spill.
 Status Confine(Database& database, const Names& folders, const Context& context);
 

@@ -9,8 +9,10 @@
 
 #include "spile/core/budget.h"
 #include "spile/sql/adbc.h"
+#include "spile/sql/confine.h"
 #include "spile/sql/hash_function.h"
 #include "spile/sql/scalar_function.h"
+#include "spile/sql/temporary_table.h"
 
 namespace spile::sql {
 namespace {
@@ -22,6 +24,7 @@ Result<std::unique_ptr<DriverConnection>> StartDuckDb(const DatabaseOptions& opt
   SPILE_ASSIGN(auto connection, DriverConnection::Open(DuckDbDriver(options)));
   SPILE_TRY(connection->Execute("SET GLOBAL TimeZone = 'UTC'", {}));
   SPILE_TRY(DefineHashFunction(*connection));
+  for (const std::string& statement : options.setup) SPILE_TRY(connection->Execute(statement, {}));
   return connection;
 }
 
@@ -39,12 +42,17 @@ Result<std::unique_ptr<DriverConnection>> JoinSharedDuckDb(const std::string& sp
   return keeper->Another();
 }
 
-class DuckDb final : public Database {
+class DuckDb : public Database {
  public:
-  explicit DuckDb(DatabaseOptions options)
+  explicit DuckDb(DatabaseOptions options, std::unique_ptr<DriverConnection> connection = nullptr)
       : options_(std::move(options)),
         max_threads_(options_.shared ? 1 : ThreadLimit(options_.threads)),
-        threads_(max_threads_) {}
+        threads_(max_threads_),
+        connection_(std::move(connection)) {}
+
+  void LimitThreads(int threads) override {
+    limit_ = threads > 0 ? std::min(threads, max_threads_) : max_threads_;
+  }
 
   Status Execute(std::string_view statement, const Context& context) override {
     const auto execute = [&] { return connection_->Execute(statement, context); };
@@ -98,7 +106,7 @@ class DuckDb final : public Database {
   Status Run(const std::function<Status()>& run, const std::function<Status()>& repeat) {
     SPILE_TRY(Connect());
     if (max_threads_ == 1) return run();
-    const int share = std::clamp(ProcessBudget().threads / ++parallel_statements, 1, max_threads_);
+    const int share = std::clamp(ProcessBudget().threads / ++parallel_statements, 1, limit_);
     Status status = UseThreads(share).and_then(run);
     --parallel_statements;
     if (status || !status.error().message.starts_with("INTERRUPT Error")) return status;
@@ -116,8 +124,23 @@ class DuckDb final : public Database {
 
   const DatabaseOptions options_;
   const int max_threads_;
+  int limit_ = max_threads_;
   int threads_;
   std::unique_ptr<DriverConnection> connection_;
+};
+
+class OwnCatalog final : public DuckDb {
+ public:
+  explicit OwnCatalog(std::unique_ptr<DriverConnection> connection)
+      : DuckDb({.threads = 1}, std::move(connection)) {}
+  OwnCatalog(const OwnCatalog&) = delete;
+  OwnCatalog& operator=(const OwnCatalog&) = delete;
+  ~OwnCatalog() override { std::ignore = DuckDb::Execute("USE memory; DETACH " + name_, {}); }
+
+  Status Attach() { return Execute(Format("ATTACH ':memory:' AS {0}; USE {0}", name_), {}); }
+
+ private:
+  const std::string name_ = TemporaryName();
 };
 
 }  // namespace
@@ -135,6 +158,16 @@ int ThreadLimit(int wanted) {
 
 Result<std::unique_ptr<Database>> Database::Open(const DatabaseOptions& options) {
   return std::make_unique<DuckDb>(options);
+}
+
+Result<std::unique_ptr<Database>> Database::OpenForPlanning() {
+  // It is never destroyed, since DuckDB's own statics may go first.
+  static const auto& keeper = *new auto(StartDuckDb({.threads = 1, .setup = Confinement({})}));
+  if (!keeper) return std::unexpected(keeper.error());
+  SPILE_ASSIGN(auto connection, (*keeper)->Another());
+  auto database = std::make_unique<OwnCatalog>(std::move(connection));
+  SPILE_TRY(database->Attach());
+  return database;
 }
 
 std::string Identifier(std::string_view name) { return Quote(name, '"'); }

@@ -25,6 +25,8 @@ struct DatabaseOptions {
   /// Uses a running DuckDB, since starting one costs more than a small merge. Others use it at the
   /// same time, so change no setting, and create only temporary tables.
   bool shared = false;
+
+  Names setup;  ///< Statements to run when DuckDB starts, which is on first use.
 };
 
 /// What DuckDB gets of the memory and the threads that its options ask for.
@@ -38,7 +40,14 @@ class Database {
  public:
   static Result<std::unique_ptr<Database>> Open(const DatabaseOptions& options);
 
+  /// For parsing and planning. It opens no file, has one thread, and is quick to get: the process
+  /// has one such DuckDB, in which each gets a catalog of its own.
+  static Result<std::unique_ptr<Database>> OpenForPlanning();
+
   virtual ~Database() = default;
+
+  /// Later statements use at most so many of its threads. Zero lifts that limit.
+  virtual void LimitThreads(int threads) = 0;
 
   virtual Status Execute(std::string_view statement, const Context& context) = 0;
 

@@ -17,8 +17,8 @@ namespace {
 using Op = Condition::Op;
 
 Result<std::string> Serialize(std::string_view text) {
-  // Opening a database takes far longer than parsing.
-  static const auto database = Database::Open({.threads = 1});
+  // It is never destroyed, since DuckDB's own statics may go first.
+  static const auto& database = *new auto(Database::OpenForPlanning());
   static std::mutex mutex;
   if (!database) return std::unexpected(database.error());
   const std::scoped_lock lock(mutex);

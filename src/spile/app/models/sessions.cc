@@ -140,8 +140,32 @@ std::vector<TableName> CopiesBehind(const project::Project& project, const model
   return copies;
 }
 
+std::shared_ptr<model::Input> OpenedTables::Keep(const std::string& model, const std::string& name,
+                                                 std::shared_ptr<model::Input> input) {
+  const std::scoped_lock lock(mutex_);
+  return inputs_.try_emplace({model, name}, std::move(input)).first->second;
+}
+
+std::shared_ptr<model::Input> OpenedTables::Find(const std::string& model,
+                                                 const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = inputs_.find({model, name});
+  return found == inputs_.end() ? nullptr : found->second;
+}
+
 Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model::Definition model,
-                                                    model::Session::Reach reach, CopyTimes copied) {
+                                                    model::Session::Reach reach, CopyTimes copied,
+                                                    std::shared_ptr<OpenedTables> shared) {
+  const auto peek = [&workspace, owner = model.name](const std::string& name,
+                                                     const Context& context) {
+    return OpenNamed(workspace, owner, name, context);
+  };
+  const auto open = [peek, shared = std::move(shared), owner = model.name](
+                        const std::string& name, const Context& context) -> OpenedInput {
+    if (auto kept = shared ? shared->Find(owner, name) : nullptr) return kept;
+    SPILE_ASSIGN(const auto input, peek(name, context));
+    return shared && input->IsShareable() ? shared->Keep(owner, name, input) : input;
+  };
   const auto copied_since = [&workspace, model,
                              copied = std::move(copied)](const model::TableSpec& table) {
     std::optional<Micros> since;
@@ -151,26 +175,30 @@ Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model:
     }
     return since;
   };
-  model::Inputs inputs{
-      .names = KnownSources(workspace.project(), model),
-      .folders = LocalFolders(workspace.project(), model.name),
-      .open = [&workspace, owner = model.name](
-                  const std::string& name,
-                  const Context& context) { return OpenNamed(workspace, owner, name, context); },
-      .provenance =
-          [&workspace](const std::string& name, const Context& context) {
-            return ProvenanceOfNamed(workspace, name, context);
-          },
-      .copied_since = copied_since};
+  model::Inputs inputs{.names = KnownSources(workspace.project(), model),
+                       .folders = LocalFolders(workspace.project(), model.name),
+                       .open = open,
+                       .peek = peek,
+                       .provenance =
+                           [&workspace](const std::string& name, const Context& context) {
+                             return ProvenanceOfNamed(workspace, name, context);
+                           },
+                       .copied_since = copied_since};
   return model::Session::Open(std::move(model), std::move(inputs),
                               workspace.PrepareState() + "/spill", reach);
+}
+
+ModelSessions ModelSessions::Another() const {
+  ModelSessions other(workspace_, reach_, copied_);
+  other.shared_ = for_others_;
+  return other;
 }
 
 Result<ModelSessions::Place> ModelSessions::Of(const TableName& table) {
   if (!session_ || session_->model().name != table.job) {
     session_.reset();
     SPILE_ASSIGN(model::Definition model, ModelInUse(workspace_.project(), table.job));
-    SPILE_ASSIGN(session_, OpenSession(workspace_, std::move(model), reach_, copied_));
+    SPILE_ASSIGN(session_, OpenSession(workspace_, std::move(model), reach_, copied_, shared_));
   }
   SPILE_ASSIGN(auto destination, workspace_.DestinationOf(table));
   return Place{*session_, *session_->OwnTable(table.ToString()), std::move(destination)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 
@@ -29,16 +30,35 @@ std::vector<TableName> CopiesBehind(const project::Project& project, const model
 /// By `JOB.TABLE`, when its last good run began.
 using CopyTimes = std::map<std::string, Micros>;
 
+/// Stored tables as they were first opened, so that several sessions see each at one version.
+class OpenedTables {
+ public:
+  /// Returns the input that was first kept under these names, which may be `input`.
+  std::shared_ptr<model::Input> Keep(const std::string& model, const std::string& name,
+                                     std::shared_ptr<model::Input> input);
+
+  /// Null if none is kept.
+  std::shared_ptr<model::Input> Find(const std::string& model, const std::string& name);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<model::Input>> inputs_;
+};
+
 /// The session refers to the workspace.
 Result<std::unique_ptr<model::Session>> OpenSession(Workspace& workspace, model::Definition model,
                                                     model::Session::Reach reach,
-                                                    CopyTimes copied = {});
+                                                    CopyTimes copied = {},
+                                                    std::shared_ptr<OpenedTables> shared = nullptr);
 
 /// Opens sessions of the project's models. Only the latest is kept, since each holds memory.
 class ModelSessions {
  public:
   ModelSessions(Workspace& workspace, model::Session::Reach reach, CopyTimes copied = {})
       : workspace_(workspace), reach_(reach), copied_(std::move(copied)) {}
+
+  /// Sessions for another thread. All that come from here see each stored table at one version.
+  ModelSessions Another() const;
 
   Workspace& workspace() const { return workspace_; }
 
@@ -55,6 +75,8 @@ class ModelSessions {
   Workspace& workspace_;
   model::Session::Reach reach_;
   CopyTimes copied_;
+  std::shared_ptr<OpenedTables> for_others_ = std::make_shared<OpenedTables>();
+  std::shared_ptr<OpenedTables> shared_;
   std::unique_ptr<model::Session> session_;
 };
 

@@ -4,64 +4,21 @@
 #include <map>
 
 #include "spile/app/diagnosis.h"
+#include "spile/app/run/build_steps.h"
 #include "spile/app/run/history.h"
 #include "spile/commit/history_table.h"
+#include "spile/core/allocator.h"
+#include "spile/core/parallel.h"
 #include "spile/limits/memory.h"
 #include "spile/model/build.h"
 #include "spile/model/dependencies.h"
+#include "spile/model/turn.h"
 #include "spile/project/model_reader.h"
 #include "spile/sync/upkeep.h"
 #include "spile/table/state_folder.h"
 
 namespace spile::app {
 namespace {
-
-struct BuildStep {
-  TableName table;
-  Names needs;
-  bool named = false;  ///< By a selector.
-  bool circular = false;
-};
-
-/// By the name of each model's table, the tables that it needs.
-std::map<std::string, Names> NeedsByTable(const project::Project& project) {
-  std::map<std::string, Names> needs;
-  for (const project::Node& node : project.Section("models").children) {
-    // A model whose `${...}` cannot be resolved fails when its turn comes.
-    const model::Definition definition = ModelAsFarAsKnown(project, node.key);
-    const Names known = KnownSources(project, definition);
-    for (const model::TableSpec& table : definition.tables) {
-      needs[FullName(definition, table)] = NeedsOf(definition, table, known);
-    }
-  }
-  return needs;
-}
-
-std::vector<BuildStep> PlanBuilds(const project::Project& project, const Selection& selection) {
-  const auto graph = NeedsByTable(project);
-  const auto needs = [&](const std::string& name) {
-    return graph.contains(name) ? graph.at(name) : Names();
-  };
-  const auto is_copied = [&](const std::string& name) {
-    return std::ranges::contains(selection.copied, name, &TableName::ToString);
-  };
-  Names wanted;
-  for (const TableName& table : project::ModelTables(project)) {
-    if (std::ranges::contains(selection.modelled, table) ||
-        std::ranges::any_of(model::InOrderOfNeed({table.ToString()}, needs), is_copied)) {
-      wanted.push_back(table.ToString());
-    }
-  }
-  std::vector<BuildStep> steps;
-  for (const std::string& name : model::InOrderOfNeed(wanted, needs)) {
-    if (!graph.contains(name)) continue;
-    steps.push_back({.table = ParseTableName(name),
-                     .needs = needs(name),
-                     .named = std::ranges::contains(selection.modelled, ParseTableName(name)),
-                     .circular = Contains(model::InOrderOfNeed(needs(name), needs), name)});
-  }
-  return steps;
-}
 
 template <typename T>
 const Result<T>* OutcomeOf(const Outcomes<T>& outcomes, const std::string& name) {
@@ -100,27 +57,68 @@ std::optional<std::string> Awaited(ModelSessions& sessions, const BuildStep& ste
   return std::nullopt;
 }
 
+/// The last argument has the outcomes of those of the step's needs that are part of the run.
 template <typename T>
-void ForEachStep(ModelSessions& sessions, const Selection& selection, Observer& observer,
-                 const std::stop_token& stop, Outcomes<T>& outcomes,
-                 const std::function<Result<T>(const BuildStep&, const Context&)>& work) {
-  for (const BuildStep& step : PlanBuilds(sessions.workspace().project(), selection)) {
-    if (stop.stop_requested()) {
-      outcomes.push_back({step.table, Fail(ErrorKind::kInterrupted, "interrupted")});
-      continue;
+using StepWork =
+    std::function<Result<T>(ModelSessions&, const BuildStep&, const Outcomes<T>&, const Context&)>;
+
+/// Nothing if the step is left for a later run.
+template <typename T>
+std::optional<Outcome<T>> TakeStep(ModelSessions& sessions, const BuildStep& step,
+                                   const Outcomes<T>& needs, Observer& observer,
+                                   const std::stop_token& stop, const StepWork<T>& work) {
+  if (stop.stop_requested()) {
+    return Outcome<T>{step.table, Fail(ErrorKind::kInterrupted, "interrupted")};
+  }
+  const Micros start = Ticks();
+  Trace trace(step.table.ToString(), {stop, &observer.Begin(step.table)});
+  const Context context = trace.context();
+  // One job's run is no failure because another job has yet to run.
+  if (const auto name = step.named ? std::nullopt : Awaited(sessions, step, needs, context)) {
+    context.progress->Note(Format("left for later, because {} has no rows yet", *name));
+    observer.End(step.table, {});
+    return std::nullopt;
+  }
+  Result<T> result = Diagnosed(work(sessions, step, needs, context), trace);
+  observer.End(step.table, result.transform([](const T&) {}));
+  return Outcome<T>{step.table, std::move(result), Ticks() - start};
+}
+
+int StepsAtOnce() {
+  constexpr int kMax = 4;
+  const Budget budget = ProcessBudget();
+  return static_cast<int>(
+      std::clamp<int64_t>(budget.bytes / kMaxTableBytes, 1, std::min(budget.threads, kMax)));
+}
+
+/// Does `work` for each step, several at once, and adds to `outcomes` in the order of the steps.
+template <typename T>
+void ForEachStep(const ModelSessions& sessions, const Selection& selection, Observer& observer,
+                 const std::stop_token& stop, Outcomes<T>& outcomes, const StepWork<T>& work) {
+  const std::vector<BuildStep> steps = PlanBuilds(sessions.workspace().project(), selection);
+  std::vector<std::optional<Outcome<T>>> results(steps.size());
+  BuildQueue queue(steps);
+  const auto take_steps = [&](size_t /*thread*/, const Context& /*context*/) {
+    ModelSessions own = sessions.Another();
+    while (const auto next = queue.Take()) {
+      const BuildStep& step = steps[*next];
+      Outcomes<T> needs;
+      for (const std::string& name : step.needs) {
+        if (const auto* copy = OutcomeOf(outcomes, name))
+          needs.push_back({ParseTableName(name), *copy});
+      }
+      for (const size_t need : queue.NeedsOf(*next)) {
+        if (results[need]) needs.push_back(*results[need]);
+      }
+      results[*next] = TakeStep(own, step, needs, observer, stop, work);
+      queue.Finish(*next);
     }
-    const Micros start = Ticks();
-    Trace trace(step.table.ToString(), {stop, &observer.Begin(step.table)});
-    const Context context = trace.context();
-    // One job's run is no failure because another job has yet to run.
-    if (const auto name = step.named ? std::nullopt : Awaited(sessions, step, outcomes, context)) {
-      context.progress->Note(Format("left for later, because {} has no rows yet", *name));
-      observer.End(step.table, {});
-      continue;
-    }
-    Result<T> result = Diagnosed(work(step, context), trace);
-    observer.End(step.table, result.transform([](const T&) {}));
-    outcomes.push_back({step.table, std::move(result), Ticks() - start});
+    return Status();
+  };
+  const size_t threads = std::min<size_t>(StepsAtOnce(), steps.size());
+  std::ignore = ForEachParallel(threads, threads, {}, take_steps);
+  for (auto& result : results) {
+    if (result) outcomes.push_back(*std::move(result));
   }
 }
 
@@ -164,11 +162,13 @@ void NoteUnconfirmed(const ModelSessions::Place& place, const project::Project& 
 }
 
 Result<model::Built> BuildTable(ModelSessions& sessions, const TableName& table,
-                                const model::BuildOptions& options, const Context& context) {
+                                const model::BuildOptions& options, std::shared_mutex& builds,
+                                const Context& context) {
   SPILE_ASSIGN(const TableJob job, ModelJob(sessions.workspace(), table));
   SPILE_ASSIGN(const FileLock lock, LockTable(job));
   SPILE_ASSIGN(const FileLock memory, ReserveMemory(job.state_folder, kMaxTableBytes, context));
   SPILE_ASSIGN(const auto place, sessions.Of(table));
+  const model::Turn turn(builds, ProcessBudget().threads / StepsAtOnce(), place.session);
   return Build(place.session, place.table, *place.destination, options, context);
 }
 
@@ -253,17 +253,22 @@ std::set<TableName> BuildModels(Workspace& workspace, const Selection& selection
                                 const std::stop_token& stop, Outcomes<SyncReport>& outcomes) {
   const project::Project& project = workspace.project();
   // The times are read before any table is opened, so that no table is older than its time.
-  ModelSessions sessions(workspace, model::Session::Reach::kRows, ReadCopyTimes(project));
+  const ModelSessions all(workspace, model::Session::Reach::kRows, ReadCopyTimes(project));
+  const BufferReuse reuse;
+  std::shared_mutex builds;
+  std::mutex mutex;
   std::set<TableName> doubted;
-  const auto build = [&](const BuildStep& step, const Context& context) {
+  const auto build = [&](ModelSessions& sessions, const BuildStep& step,
+                         const Outcomes<SyncReport>& needs, const Context& context) {
     HistoryEntry entry(workspace.PrepareState(), step.table, workspace.served(), options.full);
-    const auto built = CheckNeeds(step, outcomes).and_then([&] {
+    const auto built = CheckNeeds(step, needs).and_then([&] {
       // Reloading a job must not overwrite a table that no model built.
       const bool take_over = options.full && step.named && selection.copied.empty();
       return BuildTable(sessions, step.table, {options.full, take_over, options.allow_mass_delete},
-                        context);
+                        builds, context);
     });
     if (built) {
+      const std::scoped_lock lock(mutex);
       NoteUnconfirmed(*sessions.Of(step.table), project, selection, built->findings.unconfirmed,
                       doubted, context);
     }
@@ -274,18 +279,19 @@ std::set<TableName> BuildModels(Workspace& workspace, const Selection& selection
     }
     return report;
   };
-  ForEachStep<SyncReport>(sessions, selection, observer, stop, outcomes, build);
+  ForEachStep<SyncReport>(all, selection, observer, stop, outcomes, build);
   return doubted;
 }
 
 void PreviewBuilds(Workspace& workspace, const Selection& selection, const RunOptions& options,
                    Observer& observer, const std::stop_token& stop,
                    Outcomes<SyncPreview>& outcomes) {
-  ModelSessions sessions(workspace, model::Session::Reach::kShapes);
-  const auto preview = [&](const BuildStep& step, const Context& context) {
-    return PreviewBuild(sessions, step, options.full, outcomes, context);
+  const auto preview = [&](ModelSessions& sessions, const BuildStep& step,
+                           const Outcomes<SyncPreview>& needs, const Context& context) {
+    return PreviewBuild(sessions, step, options.full, needs, context);
   };
-  ForEachStep<SyncPreview>(sessions, selection, observer, stop, outcomes, preview);
+  ForEachStep<SyncPreview>(ModelSessions(workspace, model::Session::Reach::kShapes), selection,
+                           observer, stop, outcomes, preview);
 }
 
 Result<TableJob> ModelJob(Workspace& workspace, const TableName& table) {

@@ -113,14 +113,16 @@ Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Dat
     return Fail(ErrorKind::kNotFound, "there is no table at {}", table.storage->Locate(""));
   }
   DataFiles files = FilesThatMayMatch(table, scan.where);
-  // On this machine, DuckDB passes over other keys and columns at less cost.
-  const bool remote = RemoteStorage::Of(*table.storage) != nullptr;
-  if (remote && !scan.key.empty()) {
+  if (scan.sparse) {
+    Names key = scan.key;
+    key.append_range(scan.spelt_key);
+    SPILE_ASSIGN(files, FilesThatHold(table, files, key, scan.keys, database, context));
+  } else if (!scan.key.empty() && RemoteStorage::Of(*table.storage) != nullptr) {
+    // On this machine, DuckDB passes over other keys at less cost.
     SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table.columns, scan.key), scan.keys,
                                          database, context));
   }
-  Names columns =
-      remote && !scan.columns.empty() ? scan.columns : table.columns.schema->field_names();
+  Names columns = scan.columns.empty() ? table.columns.schema->field_names() : scan.columns;
   AddMissing(columns, ColumnsOf(scan.where));
   AddMissing(columns, scan.key);
   SPILE_ASSIGN(const std::string rows, ScanFiles(table, files, columns, database, context));

@@ -56,13 +56,15 @@ class PlanReader {
 
  private:
   Result<Columns> ColumnsOf(const std::string& type, const PlanNode& node, Step& step) {
+    if (type == "PROJECTION") step.kind = Step::Kind::kProjection;
+    if (type == "FILTER") step.kind = Step::Kind::kFilter;
     if (type == "GET") return Scanned(node, step);
     if (type == "DUMMY_SCAN") return Columns(1);
     if (type == "EXPRESSION_GET") return Columns(node.at("expr_types").size());
     if (type == "CHUNK_GET") return Columns(node.at("chunk_types").size());
     if (type == "DELIM_GET") return Correlated(node.at("chunk_types").size());
     if (type == "PROJECTION") return Computed(node, "expressions", *step.inputs.at(0));
-    if (type == "AGGREGATE_AND_GROUP_BY") return Grouped(node, *step.inputs.at(0));
+    if (type == "AGGREGATE_AND_GROUP_BY") return Grouped(node, step);
     if (type.ends_with("_JOIN") || type == "CROSS_PRODUCT") return Joined(type, node, step);
     if (Contains(Names{"UNION", "EXCEPT", "INTERSECT", "RECURSIVE_CTE"}, type)) {
       step.is_union = type != "RECURSIVE_CTE";
@@ -129,11 +131,16 @@ class PlanReader {
     return columns;
   }
 
-  Columns Grouped(const PlanNode& node, const Step& input) const {
+  Columns Grouped(const PlanNode& node, Step& step) const {
+    const Step& input = *step.inputs.at(0);
     Columns columns = Computed(node, "groups", input);
     const PlanNode& sets = ListAt(node, "grouping_sets");
     if (sets.size() > 1 || (sets.size() == 1 && sets[0].size() != columns.size())) {
       for (Step::Column& column : columns) column.copy.reset();
+    } else if (ListAt(node, "grouping_functions").empty() &&
+               std::ranges::all_of(ListAt(node, "expressions"), IsExactSum)) {
+      step.kind = Step::Kind::kSums;
+      step.groups = columns.size();
     }
     columns.append_range(Computed(node, "expressions", input));
     columns.resize(columns.size() + ListAt(node, "grouping_functions").size());

@@ -52,6 +52,12 @@ struct Step {
     bool padded = false;  ///< An outer join also gives it null, for rows of the other input.
   };
 
+  /// `kSums` groups rows one way, and gives only exact sums and counts of them.
+  enum class Kind { kOther, kProjection, kFilter, kSums };
+
+  Kind kind = Kind::kOther;
+  size_t groups = 0;  ///< Of `kSums`, how many of its first columns tell a group.
+
   std::vector<std::shared_ptr<const Step>> inputs;
   std::vector<Column> columns;
   bool is_union = false;  ///< Each column is the same one of every input.

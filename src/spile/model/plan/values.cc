@@ -134,6 +134,13 @@ void Unite(Flow& flow, const Flow& other) {
   if (flow.lossy_cast.empty()) flow.lossy_cast = other.lossy_cast;
 }
 
+bool IsExactSum(const PlanNode& aggregate) {
+  const std::string type = TypeOf(aggregate);
+  return Contains(Names{"sum", "count", "count_star"}, aggregate.value("name", "")) &&
+         aggregate.value("aggregate_type", "") == "NON_DISTINCT" &&
+         (type == "DECIMAL" || Contains(kWholeTypes, type));
+}
+
 std::optional<Copy> CopyOf(const PlanNode& expression, size_t input) {
   if (ClassOf(expression) == "BOUND_REF") return Copy{input, expression.at("index")};
   const std::string type = TypeOf(expression);

@@ -20,6 +20,9 @@ Flow FlowOf(const PlanNode& expression, std::span<const Step::Column> input, con
 /// Adds to `flow` another that may take its place.
 void Unite(Flow& flow, const Flow& other);
 
+/// Whether an aggregate counts rows, or sums integers or decimals, with each row's share its own.
+bool IsExactSum(const PlanNode& aggregate);
+
 /// Nothing unless the expression is a column, perhaps cast to a type without parameters.
 std::optional<Copy> CopyOf(const PlanNode& expression, size_t input = 0);
 
