@@ -1,4 +1,4 @@
-# How SAP's common tables change. docs/recipes.md explains the keys.
+# How SAP's common tables change. docs/reference/recipes.md explains the keys.
 #
 # A column that a system lacks is left out when the recipe is used, so one entry serves ECC and
 # S/4HANA. None of this has been tried on an SAP system; the rolling comparison finds what it misses.

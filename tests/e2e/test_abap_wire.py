@@ -1,4 +1,4 @@
-"""The real ABAP code, run by the transpiler, keeps to docs/abap-wire-format.md."""
+"""The real ABAP code, run by the transpiler, keeps to docs/reference/abap-wire-format.md."""
 
 import operator
 from datetime import UTC, datetime, timedelta

@@ -1,6 +1,6 @@
 """What every source promises, as far as reading alone can show it.
 
-It runs on the sandbox, and on the system that SPILE_LIVE_SAP names: docs/live-tests.md.
+It runs on the sandbox, and on the system that SPILE_LIVE_SAP names: docs/how-to/live-tests.md.
 """
 
 import json

@@ -57,7 +57,11 @@ def test_the_archive_stands_alone(project, sandbox, tmp_path):
             f.read_text("latin-1") for f in (licences / name).rglob("*") if f.is_file()
         )
         assert "GPL" not in licence or "GENERAL PUBLIC LICENSE" in texts, name
-    for name in "spile/abap/.abapgit.xml", "spile/spile.service", "doc/spile/docs/install.md":
+    for name in (
+        "spile/abap/.abapgit.xml",
+        "spile/spile.service",
+        "doc/spile/docs/how-to/install.md",
+    ):
         assert (root / "share" / name).is_file()
 
 

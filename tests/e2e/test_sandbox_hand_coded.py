@@ -1,4 +1,4 @@
-"""The sandbox's hand-coded services make the mistakes that docs/sandbox.md describes."""
+"""The sandbox's hand-coded services make the mistakes that docs/reference/sandbox.md describes."""
 
 import pytest
 from test_sandbox import ORDERS, SALES, Client

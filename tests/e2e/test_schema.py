@@ -182,7 +182,7 @@ def test_it_accepts_the_projects_that_spile_writes(project, editor):
 
 
 def test_it_accepts_the_project_files_and_profiles_in_the_manual(editor):
-    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]
+    pages = [CHECKOUT / "README.md", *CHECKOUT.glob("docs/**/*.md")]
     text = "".join(page.read_text() for page in pages)
     blocks = [load(block) for block in re.findall(r"^```yaml[^\n]*\n(.*?)^```", text, re.M | re.S)]
     whole = [block for block in blocks if set(block) & set(keys_of(editor, ""))]
@@ -191,6 +191,6 @@ def test_it_accepts_the_project_files_and_profiles_in_the_manual(editor):
         editor.validate(block)
 
 
-def test_the_manuals_tables_of_keys_are_current():
+def test_the_manuals_generated_parts_are_current():
     stale = runpy.run_path(CHECKOUT / "tools/docs.py")["stale_pages"](SPILE)
     assert not [page.name for page in stale], "run ./dev exec python tools/docs.py"

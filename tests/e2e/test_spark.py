@@ -22,7 +22,7 @@ KEYS = {"orders": ["SalesOrder"], "items": ["SalesOrder", "SalesOrderItem"]}
 
 
 def manual_example():
-    page = (CHECKOUT / "docs/cluster.md").read_text()
+    page = (CHECKOUT / "docs/how-to/cluster.md").read_text()
     return re.search(r"```python\n(.*?spile_spark\.run.*?)```", page, re.DOTALL)[1]
 
 

@@ -4,15 +4,15 @@ import base64
 import json
 import os
 import signal
-from urllib.parse import parse_qs, unquote
+from urllib.parse import unquote
 
 import polars
 import pytest
-from support.front import Authority, Front, Reply, closed_port, openssl
+from support.entra import service_principal
+from support.front import Authority, Reply, closed_port, openssl
 from support.lake import Source, sql
 from support.sandbox import V2, Sandbox
 from support.store_proxy import CUT_REPLY, DROP_REPLY, DROP_REQUEST, StoreProxy
-from support.stores import Azurite
 
 COLUMNS = {"K": "Int32", "N": "Int32"}
 TABLE = "lake/sales/S"
@@ -250,41 +250,14 @@ def test_nothing_is_taken_from_the_environment(project, source, bucket, proxy, t
 
 
 def test_a_service_principal_sends_its_token(project, source, azurite, tmp_path):
-    """The token server is ours, and the proxy exchanges its token for a SAS."""
-    bucket, authority = azurite.bucket(), Authority(tmp_path)
-    sas = bucket.limited()["sas_token"]
-
-    def issue(request):
-        form = parse_qs(request.body.decode())
-        assert request.target == "/acme/oauth2/v2.0/token"
-        assert form["scope"] == ["https://storage.azure.com/.default"]
-        if (form["client_id"], form["client_secret"]) != (["loader"], ["right&secret"]):
-            return Reply(401, json.dumps({"error": "invalid_client"}))
-        return Reply(200, json.dumps({"access_token": "the-token", "expires_in": 3600}))
-
-    def admit(request):
-        if request.headers["Authorization"] != "Bearer the-token":
-            return Reply(401)
-        del request.headers["Authorization"]
-        if origin := request.headers["x-ms-copy-source"]:
-            assert request.headers["x-ms-copy-source-authorization"] == "Bearer the-token"
-            request.headers.replace_header("x-ms-copy-source", f"{origin}?{sas}")
-        request.target += ("&" if "?" in request.target else "?") + sas
-        return None
-
-    tls = authority.server()
-    with Front(azurite, issue, tls) as entra, StoreProxy(azurite, tls) as proxy:
-        proxy.script = admit
-        settings = bucket.settings(via=proxy.url) | {"account_key": None, "tenant_id": "acme"}
-        settings |= {"path": f"abfss://{bucket.name}@{Azurite.ACCOUNT}.dfs.example/lake"}
-        settings |= {"client_id": "loader", "authority_url": entra.url}
-        settings |= {"ca_file": authority.certificate}
+    bucket = azurite.bucket()
+    with service_principal(azurite, bucket, tmp_path) as settings:
         deliver(project, settings | {"client_secret": "wrong-secret"})
         error = project.run(code=1)["S"]["error"]
         assert "client_secret" in error and "wrong-secret" not in error
-        deliver(project, settings | {"client_secret": "right&secret"})
+        deliver(project, settings)
         project.run()
-        settings |= {"client_secret": "right&secret", "path": settings["path"] + "-csv"}
+        settings |= {"path": settings["path"] + "-csv"}
         source.offer(COLUMNS, [{"K": 1, "N": 1}])
         deliver(project, settings, "csv")
         project.run()

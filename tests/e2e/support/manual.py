@@ -37,7 +37,8 @@ class Block:
 
 class Page:
     def __init__(self, path):
-        self.path, self.name = path, path.stem
+        self.path = path
+        self.name = "index" if path == CHECKOUT / "docs/README.md" else path.stem
         self.text = path.read_text()
         self.prose = _FENCED.sub("", self.text)
         self.blocks = [
@@ -58,9 +59,9 @@ class Page:
         return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-PAGES = {
-    path.stem: Page(path) for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
-}
+_FILES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md"))]
+PAGES = {page.name: page for page in map(Page, _FILES)}
+assert len(PAGES) == len(_FILES), "two pages have the same name"
 
 
 def words(command):

@@ -41,19 +41,21 @@ def _is_local(url):
     return urlsplit(url).hostname in ("127.0.0.1", "localhost")
 
 
-def _require_local(settings, key=""):
+def _require_local(settings, env, key=""):
     if isinstance(settings, dict):
         if "://" in str(settings.get("path")):
             assert "endpoint" in settings, f"{settings['path']} is in the cloud"
-            assert not {"auth", "tenant_id"} & settings.keys(), "this logon is in the cloud"
+            assert "auth" not in settings, "this logon is in the cloud"
+            assert "tenant_id" not in settings or "authority_url" in settings, "so is this one"
         assert settings.get("type") != "snowflake" or settings.get("driver") == str(DRIVER)
         assert settings.get("via") != "rfc" or settings.get("library") == str(STANDIN_SDK)
         for name, value in settings.items():
-            _require_local(value, name)
+            _require_local(value, env, name)
     elif key == "host":
         assert settings == "127.0.0.1", f"{settings} is not this machine"
     elif key.endswith(("url", "endpoint", "proxy", "webhook")):
-        assert _is_local(settings), f"{settings} is not this machine"
+        url = re.sub(r"^\$\{env:(\w+)\}$", lambda found: env[found[1]], settings)
+        assert _is_local(url), f"{url} is not this machine"
 
 
 class Reader(ExitStack):
@@ -124,7 +126,7 @@ class Reader(ExitStack):
         assert all(map(_is_local, _URL.findall(command))), f"{command} leaves this machine"
         folder = self.project.folder
         for file in *folder.glob("spile*.yaml"), *folder.glob("spile.d/*.yaml"):
-            _require_local(parse(file.read_text()))
+            _require_local(parse(file.read_text()), self.env)
         match words(command):
             case ["export", assignment]:
                 name, _, self.env[name] = assignment.partition("=")

@@ -1,4 +1,4 @@
-"""Starts spile-sandbox and drives its control API, which docs/sandbox.md describes."""
+"""Starts spile-sandbox and drives its control API, which docs/reference/sandbox.md describes."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""PostgreSQL, read with psycopg. Names and text are mapped as docs/databases.md says."""
+"""PostgreSQL, read with psycopg. Names and text are mapped as docs/reference/databases.md says."""
 
 import re
 
