@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.abap_pairings import fields
 from support.sandbox import Sandbox
 from support.truth import items, orders
 
@@ -127,6 +128,49 @@ def test_one_table_of_all_systems_is_exact_or_refused(project, sandbox):
         assert "no type holds both exactly" in project.spile("sql", "FROM erp.ZL", code=2).stderr
 
 
+def test_each_system_has_its_own_decimals(project, sandbox):
+    amounts = fields("WAERK CUKY 5 key", "NETWR CURR 15 2")
+    rows = [{"MANDT": "100", "WAERK": name, "NETWR": "12.34"} for name in ("HUF", "JPY")]
+
+    def totals(function, table, where="true"):
+        return f"SELECT sum({function}(NETWR, WAERK)) FROM {table} WHERE {where}"
+
+    def refusal(query):
+        return project.spile("sql", query, code=2).stderr
+
+    with Sandbox(orders=1) as other:
+        for system, without_decimals in (sandbox, ["JPY"]), (other, ["JPY", "HUF"]):
+            system.define_table("ZL", amounts, rows)
+            system.define_table(
+                "TCURX",
+                fields("CURRKEY CUKY 5 key", "CURRDEC INT1")[1:],
+                [{"CURRKEY": name, "CURRDEC": "0"} for name in without_decimals],
+            )
+        sources = {"de": sandbox.abap_source(), "us": other.abap_source()}
+        jobs = {"erp": {"source": ["de", "us"], "tables": {"ZL": {}, "TCURX": {}}}}
+        project.write({"sources": sources, "jobs": jobs})
+        project.run()
+    assert sql(project, totals("true_amount", "erp_de.ZL")) == [("1246.34000",)]
+    assert sql(project, totals("true_amount", "erp_us.ZL")) == [("2468.00000",)]
+    for function in "true_amount", "erp.true_amount", "erp_de.true_amount":
+        assert sql(project, totals(function, "erp.ZL", "WAERK = 'JPY'")) == [("2468.00000",)]
+        assert "de, us give different results" in refusal(totals(function, "erp.ZL"))
+
+    del jobs["erp"]["tables"]["TCURX"]
+    jobs["fx"] = {"source": "de", "tables": {"TCURX": {}}}
+    project.write({"sources": sources, "jobs": jobs})
+    project.run("fx")
+    assert sql(project, totals("true_amount", "erp_de.ZL")) == [("1246.34000",)]
+    assert "from the source us" in refusal(totals("true_amount", "erp_us.ZL"))
+
+
+def test_a_column_cannot_hide_which_system_a_row_is_from(clients):
+    text = (clients.folder / "spile.d/erp.yaml").read_text()
+    clients.write(text.replace("{}", "{rename: {WAERK: _Source}}"), "spile.d/erp.yaml")
+    clients.run()
+    assert "another with `rename`" in clients.spile("sql", "FROM erp.VBAK", code=2).stderr
+
+
 def test_the_vanished_rows_of_all_systems_are_one_table_too(clients, sandbox):
     clients.run()
     assert sql(clients, "SELECT _source, _deleted_at FROM erp.VBAK_deleted") == []
@@ -136,7 +180,7 @@ def test_the_vanished_rows_of_all_systems_are_one_table_too(clients, sandbox):
 
 
 def test_add_gives_a_table_to_every_system(clients):
-    clients.spile("add", "us", "VBAP")
+    assert clients.spile("add", "us", "VBAP").stdout.endswith("run erp_us.VBAP erp_de.VBAP`.\n")
     clients.spile("add", "de", "KNA1", "--job", "erp")
     assert statuses(clients, "erp_us") == ["erp_us.VBAK", "erp_us.VBAP", "erp_us.KNA1"]
     assert len(clients.run()) == 6
@@ -144,6 +188,16 @@ def test_add_gives_a_table_to_every_system(clients):
         "part of the job erp"
         in clients.spile("add", "us", "LIKP", "--job", "erp_us", code=2).stderr
     )
+
+
+def test_add_refuses_a_table_that_one_system_lacks(project, sandbox):
+    with Sandbox(orders=1) as other:
+        other.define_table("ZL", fields("K CHAR 1 key"), 1)
+        project.write({"sources": {"de": sandbox.abap_source(), "us": other.abap_source()}})
+        job = "jobs:\n  erp:\n    source: [de, us]\n    tables:\n      VBAK: {}\n"
+        project.write(job, "spile.d/erp.yaml")
+        assert "nothing was added: erp_de.ZL" in project.spile("add", "us", "ZL", code=2).stderr
+        assert (project.folder / "spile.d/erp.yaml").read_text() == job
 
 
 def test_renaming_the_folder_keeps_a_table_when_its_job_gains_systems(clients):

@@ -8,6 +8,7 @@
 
 #include "spile/catalog/functions.h"
 #include "spile/catalog/needed_scan.h"
+#include "spile/catalog/system_functions.h"
 #include "spile/commit/schema_change.h"
 #include "spile/destination/connection_reuse.h"
 #include "spile/sql/confine.h"
@@ -93,12 +94,17 @@ class Views {
 
   Status Add(const sql::TableReference& reference) {
     for (const Entry& entry : catalog_.declared) {
-      if (IsCalled(entry.name, reference)) return AddTable(entry);
-      if (IsCalled(entry.name.Deleted(), reference)) return AddDeleted(entry);
+      const bool deleted = IsCalled(entry.name.Deleted(), reference);
+      if (!deleted && !IsCalled(entry.name, reference)) continue;
+      if (!entry.system.empty()) AddMissing(systems_, Names{entry.system});
+      return deleted ? AddDeleted(entry) : AddTable(entry);
     }
     for (const Catalog::Union& all : catalog_.unions) {
-      if (IsCalled(all.name, reference)) return AddUnion(all);
-      if (IsCalled(all.name.Deleted(), reference)) return AddDeletedUnion(all);
+      const bool deleted = IsCalled(all.name.Deleted(), reference);
+      if (!deleted && !IsCalled(all.name, reference)) continue;
+      AddMissing(systems_, all.Systems());
+      AddMissing(mixed_systems_, all.Systems());
+      return deleted ? AddDeletedUnion(all) : AddUnion(all);
     }
     const bool confined = catalog_.confined_with_cache.has_value();
     if (!confined && IsSystemName(reference.schema)) return {};
@@ -134,27 +140,23 @@ class Views {
     return {};
   }
 
-  /// Each job that has copied the function's tables gets `JOB.FUNCTION`. The bare name works if
-  /// just one job has them. Otherwise calling it fails with the reason.
+  /// Call it once the query's own tables have been added.
   Status AddFunction(const SqlFunction& function) {
-    if (function.reads.empty()) {
-      SPILE_ASSIGN(const std::string body, function.body({}, database_, context_));
-      return function.Define(function.name, body, database_, context_);
+    const auto body_of = [&](const std::vector<Entry>& copies) -> Result<std::string> {
+      SqlFunction::Copies relations;
+      for (const Entry& copy : copies) {
+        SPILE_TRY(AddTable(copy));
+        relations[Upper(copy.name.table)] = Qualified(copy.name);
+      }
+      return function.body(relations, database_, context_);
+    };
+    for (const auto& [job, body] :
+         BodiesByJob(function, catalog_, {systems_, mixed_systems_}, body_of)) {
+      if (!job.empty()) SPILE_TRY(CreateSchema(job));
+      const std::string name = job.empty() ? function.name : Qualified({job, function.name});
+      SPILE_TRY(function.Define(name, body, database_, context_));
     }
-    const std::string& own_table = function.reads.front().table;
-    const std::vector<Entry> copies = CopiesOf(own_table);
-    std::string bare = SqlFunction::Failing(
-        copies.empty() ? NotCopied(function, own_table)
-                       : Format("several jobs copy {}, so write JOB.{}", own_table, function.name));
-    for (const Entry& entry : copies) {
-      const auto found = BodyInJob(function, entry.name.job);
-      const std::string body = found ? *found : SqlFunction::Failing(found.error().message);
-      SPILE_TRY(CreateSchema(entry.name.job));
-      SPILE_TRY(
-          function.Define(Qualified({entry.name.job, function.name}), body, database_, context_));
-      if (copies.size() == 1) bare = body;
-    }
-    return function.Define(function.name, bare, database_, context_);
+    return {};
   }
 
   /// SHOW TABLES looks only along the search path.
@@ -171,34 +173,6 @@ class Views {
   }
 
  private:
-  std::vector<Entry> CopiesOf(const std::string& table) const {
-    std::vector<Entry> copies = catalog_.declared;
-    std::erase_if(copies,
-                  [&](const Entry& entry) { return !EqualsIgnoringCase(entry.name.table, table); });
-    return copies;
-  }
-
-  static std::string NotCopied(const SqlFunction& function, const std::string& table) {
-    return Format("{0} needs SAP's table {1}; add `{1}: {{}}` to a job's tables", function.name,
-                  table);
-  }
-
-  /// A table that `job` lacks may come from the one job that has it.
-  Result<std::string> BodyInJob(const SqlFunction& function, const std::string& job) {
-    SqlFunction::Copies relations;
-    for (const SqlFunction::Read& read : function.reads) {
-      std::vector<Entry> copies = CopiesOf(read.table);
-      if (copies.size() > 1) {
-        std::erase_if(copies, [&](const Entry& entry) { return entry.name.job != job; });
-      }
-      if (copies.empty() && read.optional) continue;
-      if (copies.empty()) return Fail(ErrorKind::kUsage, "{}", NotCopied(function, read.table));
-      SPILE_TRY(AddTable(copies.front()));
-      relations[read.table] = Qualified(copies.front().name);
-    }
-    return function.body(relations, database_, context_);
-  }
-
   bool IsDeclaredJob(const std::string& job) const {
     return std::ranges::any_of(catalog_.declared, [&](const Entry& entry) {
       return EqualsIgnoringCase(entry.name.job, job);
@@ -281,6 +255,12 @@ class Views {
       if (!found && deleted) continue;
       if (!found) return NotCopiedYet(name);
       for (const auto& field : found->schema->fields()) {
+        if (EqualsIgnoringCase(field->name(), "_source")) {
+          return Fail(ErrorKind::kUsage,
+                      "{} has a column {}, whose name {} needs to tell the systems apart; give it "
+                      "another with `rename`",
+                      name.ToString(), field->name(), all.name.ToString());
+        }
         // DuckDB would round the values to make them fit.
         Schema& so_far = columns[Lower(field->name())];
         const auto both = ChangeSchema(so_far, arrow::schema({field}));
@@ -337,9 +317,19 @@ class Views {
   const Context& context_;
   std::set<TableName> added_;
   Names folders_;
+  Names systems_;        ///< Of the tables that the query names.
+  Names mixed_systems_;  ///< Those of them whose rows stand in one table with another's.
 };
 
 }  // namespace
+
+Names Catalog::Union::Systems() const {
+  Names systems;
+  for (const auto& [source, entry] : parts) {
+    if (!entry.system.empty()) systems.push_back(entry.system);
+  }
+  return systems;
+}
 
 Status QueryCatalog(const Catalog& catalog, std::string_view query, sql::Database& database,
                     const BatchSink& sink, const Context& context) {

@@ -18,12 +18,15 @@ struct Catalog {
   struct Entry {
     TableName name;
     Place place;
+    std::string system;  ///< Its source, if that gives values as ABAP stores them.
   };
 
   /// The same table of several sources as one, whose column `_source` tells them apart.
   struct Union {
     TableName name;
     std::vector<std::pair<std::string, Entry>> parts;  ///< With their sources.
+
+    Names Systems() const;
   };
 
   std::vector<Union> unions;

@@ -132,7 +132,8 @@ const std::vector<SqlFunction>& AllFunctions() {
         {"TCURV", {"KURST", "XINVR", "BWAER", "XBWRL"}}},
        ConvertCurrency,
        "hash('convert_currency', amount, from_currency, to_currency, on_date, rate_type)"
-       "::DECIMAL(38,5)"},
+       "::DECIMAL(38,5)",
+       /*serves_other_systems=*/true},
       {"fiscal_year", "(on_date, variant)", calendar, FiscalPart<&FiscalPeriod::year>,
        "hash('fiscal_year', on_date, variant)::INTEGER"},
       {"fiscal_period", "(on_date, variant)", calendar, FiscalPart<&FiscalPeriod::period>,

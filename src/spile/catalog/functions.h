@@ -34,6 +34,9 @@ struct SqlFunction {
   /// arguments, by which `model/plan` recognises it.
   std::string stand_in;
 
+  /// Whether one system's tables may be wanted for another's rows, as a group's rates are.
+  bool serves_other_systems = false;
+
   /// Creates the macro under the name `called`, unless that is taken.
   Status Define(const std::string& called, std::string_view macro_body, sql::Database& database,
                 const Context& context) const;

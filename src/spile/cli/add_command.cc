@@ -25,7 +25,7 @@ void PrintAdditions(const Call& call, const app::Additions& additions) {
   // Of many tables, each gets a line, and the job stands for them.
   constexpr size_t kMaxExplained = 10;
   const bool many = additions.added.size() > kMaxExplained;
-  std::string next = many ? "spile run " + additions.added.front().name.job : "spile run";
+  std::string next = many ? "spile run " + additions.job : "spile run";
   for (const app::AddedTable& table : additions.added) {
     PrintLine(Format("Added {} to {}, with `mode: {}`.", table.name.ToString(), additions.file,
                      table.advice.mode));

@@ -232,6 +232,32 @@ Status AdviseTable(const Project& project, TableJob job, const JobDraft& draft,
   return {};
 }
 
+/// `tables` as the other systems of their job have them. Fails if one could not copy them.
+Result<std::vector<AddedTable>> InOtherSystems(Project project,
+                                               const std::vector<AddedTable>& tables,
+                                               const Context& context) {
+  Workspace workspace(std::move(project));
+  const std::string& own = tables.front().name.job;
+  std::vector<AddedTable> others;
+  std::vector<TableJob> jobs;
+  for (const auto& part : workspace.project().LandscapeOf(own)->parts) {
+    if (part.job == own) continue;
+    for (AddedTable table : tables) {
+      table.name.job = part.job;
+      SPILE_ASSIGN(jobs.emplace_back(), workspace.Job(table.name));
+      others.push_back(std::move(table));
+    }
+  }
+  if (jobs.empty()) return others;
+  const auto open = [&](size_t index, const Context& inner) -> Status {
+    const auto opened = OpenProjection(jobs[index].settings, *jobs[index].source, inner);
+    if (opened) return {};
+    return WithContext("nothing was added: " + others[index].name.ToString(), opened.error());
+  };
+  SPILE_TRY(ForEachParallel(jobs.size(), jobs.front().source->Connections(), context, open));
+  return others;
+}
+
 }  // namespace
 
 Result<Additions> AddTables(const Project& project, const AddRequest& request,
@@ -280,8 +306,15 @@ Result<Additions> AddTables(const Project& project, const AddRequest& request,
                    : WithContext("nothing was added: " + Abbreviate(table.object), advised.error());
   };
   SPILE_TRY(ForEachParallel(jobs.size(), source->Connections(), context, advise));
-  SPILE_TRY(draft.Save(additions.added));
+  const std::vector<AddedTable> written = additions.added;
+  if (project.LandscapeOf(job.name()) != nullptr) {
+    SPILE_ASSIGN(Project advised, draft.Load(written));
+    SPILE_ASSIGN(const auto others, InOtherSystems(std::move(advised), written, context));
+    additions.added.append_range(others);
+  }
+  SPILE_TRY(draft.Save(written));
   additions.file = job.file;
+  additions.job = project::SanitizeName(job.key);
   return additions;
 }
 

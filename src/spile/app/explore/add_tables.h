@@ -24,8 +24,9 @@ struct AddedTable {
 };
 
 struct Additions {
-  std::string file;  ///< Within the project's folder. Empty if nothing was added.
-  std::vector<AddedTable> added;
+  std::string file;                ///< Within the project's folder. Empty if nothing was added.
+  std::string job;                 ///< What selects all of the added tables.
+  std::vector<AddedTable> added;   ///< For a job of several sources, those of each.
   std::vector<TableName> skipped;  ///< They copied one of the objects already.
 };
 

@@ -16,6 +16,13 @@
 namespace spile::app {
 namespace {
 
+/// The table's source if that reads ABAP tables, and otherwise nothing.
+std::string AbapSystemOf(const project::Project& project, const TableName& table) {
+  const std::string source = project.SourceOf(table).value_or("");
+  const auto* kind = project.KindOf(source, project::Pass::kCheck);
+  return kind != nullptr && kind->traits.abap_tables ? source : "";
+}
+
 /// Each table of a job of several sources, as one.
 std::vector<Catalog::Union> UnionsOf(const project::Project& project,
                                      const std::vector<Catalog::Entry>& declared) {
@@ -153,7 +160,8 @@ Status QueryLake(Workspace& workspace, const std::string& select, const BatchSin
   std::vector<TableName> tables = workspace.project().Tables();
   tables.append_range(project::ModelTables(workspace.project()));
   for (const TableName& table : tables) {
-    catalog.declared.push_back({table, [&, table] { return workspace.DestinationOf(table); }});
+    catalog.declared.push_back({table, [&, table] { return workspace.DestinationOf(table); },
+                                AbapSystemOf(workspace.project(), table)});
   }
   catalog.unions = UnionsOf(workspace.project(), catalog.declared);
   for (const std::string& name : workspace.project().Destinations()) {
