@@ -1,6 +1,13 @@
 """`${cmd:...}` fetches a secret, and only from a file that a person wrote."""
 
+import json
+import re
+
 import pytest
+import yaml
+from deltalake import DeltaTable
+from support.factory import Factory, copy
+from support.odata_server import edmx, page
 from support.sandbox import Sandbox
 from support.truth import orders
 
@@ -101,3 +108,58 @@ def test_a_template_cannot_hold_one(project, sandbox, spelling):
     )
     assert "a person wrote" in project.spile("model", "init", "own", code=2).stderr
     assert sorted(file.name for file in project.folder.iterdir()) == ["spile.yaml", "templates"]
+
+
+FOREIGN = TOUCH + "${env:HOME}${file:spile.yaml}"
+
+
+def references(path):
+    """The kinds of reference in a file's values, but for the importer's own variables."""
+    values = re.sub(r'"(?:[^"\\]|\\.)*": ', "", json.dumps(yaml.safe_load(path.read_text())))
+    assert "$${cmd:touch ran}" in values
+    return re.findall(r"(?<!\$)\$\{(?!env:SPILE_)\w+", values)
+
+
+def test_an_imported_definition_brings_no_reference(project, tmp_path):
+    factory = Factory(project, tmp_path / "factory")
+    factory.service("erp", "SapEcc", url=f"https://erp.invalid/{FOREIGN}", username=FOREIGN)
+    factory.service("disk", "FileServer", host=f"/out/{FOREIGN}")
+    place = {"type": "FileServerLocation", "folderPath": f"{FOREIGN}/x"}
+    factory.dataset("files", "DelimitedText", "disk", location=place, nullValue=FOREIGN)
+    mapping = {"source": {"name": FOREIGN}, "sink": {"name": f"To{FOREIGN}"}}
+    joined = "@concat(pipeline().parameters.Left, pipeline().parameters.Right)"
+    done = factory.translate(
+        copy({"query": f"$filter=A eq '{FOREIGN}'"}, name=FOREIGN, entity=FOREIGN),
+        copy(name="Mapped", translator={"type": "TabularTranslator", "mappings": [mapping]}),
+        copy({"rfcTableOptions": joined}, name="Joined", read="table"),
+        Left="A EQ '$",
+        Right="{cmd:touch ran}'",
+    )
+    assert len(done.status) == 3 and len(set(done.status.values())) == 1
+    assert references(project.folder / done.report["path"]) == []
+
+
+def test_a_mapping_sheet_brings_no_reference(project):
+    project.write("{}")
+    lines = [
+        "Table name in Lake Database,Column name in Lake database table,Data type,SAP Table,"
+        "SAP Field Name,Key,Description",
+        ",".join([FOREIGN] * 5 + ["X", FOREIGN]),
+        f"{FOREIGN},Other,,B{FOREIGN},{FOREIGN},,",
+        "left table,column name,right table,column name",
+        f"{FOREIGN},{FOREIGN},B{FOREIGN},C{FOREIGN}",
+    ]
+    project.write("\n".join(lines), "mapping.csv")
+    project.spile("model", "import", "mapping.csv", "--name", "m")
+    assert references(project.folder / "spile.d/m.yaml") == []
+
+
+def test_a_sources_labels_bring_no_reference(project, service):
+    label = f'sap:label="{FOREIGN}"'
+    metadata = edmx({"K": f"String {label}"}, set_attributes=label)
+    service.serve(metadata, page([{"K": "1"}]))
+    project.configure(service.url, {"t": {"object": "S"}})
+    project.spile("model", "init", "readable", "--name", "m")
+    assert references(project.folder / "spile.d/m.yaml") == []
+    project.run()
+    assert DeltaTable(project.path("m.t")).metadata().description == FOREIGN

@@ -1,7 +1,10 @@
 #include "spile/app/models/files.h"
 
+#include <algorithm>
+
 #include "spile/project/model_reader.h"
 #include "spile/project/model_writer.h"
+#include "spile/project/yaml_writer.h"
 #include "spile/settings/files.h"
 
 namespace spile::app {
@@ -50,6 +53,16 @@ std::string ModelFileText(const model::Definition& definition, const project::No
   using project::MapNode;
   return project::NodeYaml(
       MapNode("", {MapNode("models", {project::ModelNode(definition, inputs)})}));
+}
+
+void EscapeForeignText(model::TableSpec& table) {
+  const auto escape = [](std::string& text) { text = project::EscapeReferences(text); };
+  escape(table.description);
+  std::ranges::for_each(table.key, escape);
+  for (model::JoinSpec& join : table.joins) escape(join.on);
+  for (model::ColumnSpec& column : table.columns) {
+    for (std::string* text : {&column.value, &column.type, &column.description}) escape(*text);
+  }
 }
 
 std::string ObjectOf(const project::Project& project, const TableName& table) {

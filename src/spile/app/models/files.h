@@ -14,6 +14,9 @@ std::string OwnFile(const std::string& name);
 /// The text of that file. `inputs` may be null.
 std::string ModelFileText(const model::Definition& definition, const project::Node* inputs);
 
+/// Keeps the text of a table that was made from a sheet or from SAP's labels from being a `${...}`.
+void EscapeForeignText(model::TableSpec& table);
+
 struct FoundTables {
   std::string job;  ///< Empty if there is none.
   model::Bindings bindings;

@@ -54,7 +54,6 @@ Result<std::optional<project::Node>> FindInput(const project::Project& project,
 
 /// Gives a sheet's tables names that a project takes, and keeps its text from being a `${...}`.
 Names SanitizeSheet(std::vector<model::TableSpec>& tables, Names& notes) {
-  const auto escape = [](std::string& text) { text = project::EscapeReferences(text); };
   const auto names = DistinctNames(model::NamesIn(tables), {});
   Names sources;
   for (model::TableSpec& table : tables) {
@@ -66,14 +65,8 @@ Names SanitizeSheet(std::vector<model::TableSpec>& tables, Names& notes) {
     }
     table.name = name;
     AddMissing(sources, Names{table.from});
-    std::ranges::for_each(table.key, escape);
-    for (model::JoinSpec& join : table.joins) {
-      AddMissing(sources, Names{join.table});
-      escape(join.on);
-    }
-    for (model::ColumnSpec& column : table.columns) {
-      for (std::string* text : {&column.value, &column.type, &column.description}) escape(*text);
-    }
+    for (const model::JoinSpec& join : table.joins) AddMissing(sources, Names{join.table});
+    EscapeForeignText(table);
   }
   return sources;
 }

@@ -6,6 +6,7 @@
 
 #include <arrow/type.h>
 
+#include "spile/app/models/files.h"
 #include "spile/model/amounts.h"
 #include "spile/strategy/chooser.h"
 
@@ -231,6 +232,7 @@ Status Twins::AddTo(ModelDraft& draft, const model::Bindings& bindings,
                  TwinWriter(copy.name, copy.projection, *chosen_, helper, draft.notes)
                      .Write(copy.has_unique_key));
     if (Named(draft.definition.tables, twin.name) != nullptr) twin.name += "_" + copy.name.job;
+    EscapeForeignText(twin);
     draft.definition.tables.push_back(std::move(twin));
   }
   return {};
