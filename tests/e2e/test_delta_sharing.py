@@ -47,6 +47,14 @@ def test_runs_go_on_after_a_foreign_compaction_checkpoint_and_cleanup(project, s
     assert "delta.logRetentionDuration" in DeltaTable(path).metadata().configuration
 
 
+def test_the_next_run_undoes_what_another_program_did_to_old_rows(project, sandbox, path):
+    DeltaTable(path).alter.set_table_properties({"delta.checkpointInterval": "20"})
+    assert project.run()["orders"]["compared"] == 0
+    DeltaTable(path).update({"TransactionCurrency": "'XXX'"}, predicate='"TotalNetAmount" > 0')
+    project.run()
+    assert_mirrors(project.read("orders"), sandbox)
+
+
 def test_a_checkpoint_in_parts_is_read_and_an_incomplete_one_ignored(project, sandbox, path):
     DeltaTable(path).create_checkpoint()
     log = path / "_delta_log"

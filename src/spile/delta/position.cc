@@ -93,6 +93,11 @@ struct LogWalk {
   bool foreign = false;  ///< Whether it passed another program's commit.
 };
 
+bool KeepsRows(const CommitInfo& info) {
+  return info.operation == "OPTIMIZE" || info.operation.starts_with("VACUUM") ||
+         info.operation.ends_with(kSetProperties);
+}
+
 Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
   LogWalk walk{.version = version};
   while (walk.version >= 0) {
@@ -114,8 +119,7 @@ Result<LogWalk> FollowLog(Storage& storage, int64_t version) {
     if (maintains) continue;
     walk.foreign = true;
     walk.overwritten = walk.overwritten || ReplacesAllRows(info);
-    walk.edited =
-        walk.edited || (info.operation != "OPTIMIZE" && !info.operation.starts_with("VACUUM"));
+    walk.edited = walk.edited || !KeepsRows(info);
     if (info.operation != "RESTORE") continue;
     walk.restored = true;
     // Skip the commits that the restore undid. If it names only a time, they are unknown.

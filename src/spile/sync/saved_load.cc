@@ -130,7 +130,8 @@ Result<ReadPlan> PlanLoad(const PreparedRun& run, const Context& context) {
   SPILE_ASSIGN(const ReadRequest request,
                run.strategy->Plan(run.extent, *run.table, run.position, rewind, context));
   next.coverage.urgency = std::max(next.coverage.urgency, request.urgency);
-  if (request.voids_comparisons) next.coverage.ForgetComparisons();
+  // No watermark shows which rows another program has changed.
+  if (request.voids_comparisons || run.table->edited()) next.coverage.ForgetComparisons();
   if (!request.bookmarks.empty()) next.bookmarks = request.bookmarks;
   if (projection.erased) projection.erased->RemoveFrom(next, projection.key());
   ReadPlan plan{.definition = ConcealLines(DefinitionOf(run)),
