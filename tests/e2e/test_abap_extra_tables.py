@@ -189,6 +189,13 @@ def test_bad_parameters_are_named(http, name, given, code, words):
     assert words in http.copy(name, code=code, table={"parameters": given})["error"]
 
 
+def test_add_refuses_a_view_without_its_required_parameter(http, project):
+    http.configure({})
+    assert "for P_DATE" in project.spile("add", "ecc", "ZI_ORDERS_SINCE", code=2).stderr
+    assert not (project.folder / "spile.d").exists()
+    assert "P_DATE" in project.spile("describe", "ecc", "ZI_ORDERS_SINCE").stdout
+
+
 def test_check_finds_a_missing_argument_and_an_unlisted_function(http, project, sandbox):
     tables = {"texts": {"object": "LONG_TEXTS"}, "customers": {"object": CUSTOMERS}}
     http.configure(tables)

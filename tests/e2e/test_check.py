@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support.abap_pairings import PAIRINGS, Abap
+from support.abap_pairings import PAIRINGS, Abap, fields
 from support.project import SPILE
 from support.sandbox import Sandbox
 from support.truth import orders
@@ -36,6 +36,15 @@ def test_it_names_the_fault_of_every_table_and_writes_none(project, sandbox):
     assert all(words in errors[f"sales.{name}"] for name, (_, words) in faults.items())
     assert sandbox.stats()["rows"] <= 20  # The first row, and samples that try the filter.
     assert not (project.folder / "lake/sales").exists()
+
+
+def test_a_watermark_of_text_must_hold_dates(project, sandbox):
+    rows = [{"ID": "1", "DAY": "20240131", "SHOWN": "31.01.2024"}]
+    sandbox.define_table("ZT", fields("ID CHAR 1 key", "DAY CHAR 8", "SHOWN CHAR 10"), rows)
+    tables = {column: {"object": "ZT", "watermark": column} for column in ("DAY", "SHOWN")}
+    Abap(project, sandbox, "addon-http").configure(tables)
+    good, bad = (entry["error"] for entry in check(project, code=2)["tables"])
+    assert good is None and "SHOWN holds '31.01.2024', which is neither" in bad
 
 
 @pytest.mark.parametrize("pairing", PAIRINGS)

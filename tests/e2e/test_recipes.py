@@ -60,6 +60,25 @@ def test_a_faulty_recipe_is_named_with_its_place(project, recipe, message):
     assert "spile.yaml:2" in said and message in said
 
 
+def test_a_users_recipe_must_fit_its_table(project, sandbox):
+    columns = fields("ID CHAR 6 key", "AEDAT DATS", "AEZET TIMS", "TEXT CHAR 9")
+    sandbox.define_table("ZCLAIM", columns, 3)
+    Abap(project, sandbox, "addon-http").configure({"ZCLAIM": {"mode": "incremental"}})
+    items = {"item": "ID", "document": "ID", "columns": "TEXT", "lists": [{"table": "ZCLAIM"}]}
+    for recipe, words in [
+        ({"changed": "AEDTA"}, "no column AEDTA"),
+        ({"changed": "TEXT"}, "TEXT is no date or timestamp"),
+        ({"created": {"date": "AEDAT", "time": "AEZT"}}, "did you mean AEZET?"),
+        ({"parents": {"VBAK": ["VBELN"]}}, "no column VBELN"),
+        ({"change_documents": "ZCLAIM", "key": [3, "NR"]}, "no column NR"),
+        ({"open_items": items | {"where": "TXT = ''"}}, "no column TXT"),
+    ]:
+        project.write({"recipes": {"ZCLAIM": recipe}}, "spile.d/recipes.yaml")
+        error = project.run(code=2)["ZCLAIM"]["error"]
+        assert "the recipe for ZCLAIM at spile.d/recipes.yaml:" in error and words in error
+    assert "no column TXT" in project.spile("check", code=2).stderr
+
+
 def columns_in(condition):
     return set(re.findall(r"\w+", re.sub(r"'[^']*'", "", condition))) - {"AND", "OR", "IN"}
 

@@ -59,7 +59,7 @@ Verdict VerdictOn(ErrorKind kind) {
 /// What to do about a reply of an ABAP system, whose transactions show more. Empty if the message
 /// has said it.
 std::string AdviceOnAbap(const SentRequest& request) {
-  const bool gateway = request.path.contains("/sap/opu/odata");
+  const bool gateway = request.path.contains(kGatewayPath);
   switch (request.status) {
     case 400:
     case 405:
@@ -86,7 +86,7 @@ Verdict VerdictOn(const Error& error, const SentRequest& request) {
   const bool over_rfc = request.method.empty();
   const bool abap =
       over_rfc || (request.path.contains("/sap/") && !request.path.contains("/sap/c4c/"));
-  const bool gateway = request.path.contains("/sap/opu/odata");
+  const bool gateway = request.path.contains(kGatewayPath);
   const bool unauthorized =
       request.status == 403 ||
       Contains(Names{"NOT_AUTHORIZED", "RFC_NO_AUTHORITY", "RFC_AUTHORIZATION_FAILURE"},

@@ -9,6 +9,9 @@ namespace spile::app {
 
 inline constexpr char kNotAuthorized[] = "not-authorized";
 
+/// What the path of each of SAP Gateway's services holds.
+inline constexpr char kGatewayPath[] = "/sap/opu/odata";
+
 /// `error`, with where it arose in the work that `trace` has followed, and where to look next.
 Error Diagnosed(Error error, const Trace& trace);
 

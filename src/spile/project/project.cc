@@ -61,7 +61,10 @@ Result<Project> Project::Load(const std::string& folder, const std::string& prof
   project.document_ = std::make_shared<const Node>(std::move(document));
   SPILE_ASSIGN(project.tables_, ListTables(project.Section("jobs"), project.folder_));
   SPILE_ASSIGN(project.budget_, ReadBudget(project.Section("budget"), project.folder_));
-  SPILE_ASSIGN(const Recipes recipes, ReadRecipes(project.Section("recipes"), project.folder_));
+  SPILE_ASSIGN(Recipes recipes, ReadRecipes(project.Section("recipes"), project.folder_));
+  for (const Node& own : project.Section("recipes").children) {
+    recipes[Lower(own.key)].place = own.Place();
+  }
   project.recipes_ = std::make_shared<const Recipes>(recipes);
   SPILE_TRY(project.Check());
   return project;

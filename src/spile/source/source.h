@@ -85,6 +85,7 @@ struct Description {
   std::vector<ParentLink> parents;  ///< Only those that are known, never a guess from names.
   StoredAmounts amounts;
   int64_t page_rows = 0;  ///< The most rows that one request brings; zero if unknown.
+  Status readable;        ///< Fails if its settings lack what every read needs.
 };
 
 /// The keys after one and up to another, in the source's own order, which may differ from ours.

@@ -76,6 +76,12 @@ Result<Projection> OpenProjection(const TableSettings& settings, Source& source,
                                   const Context& context,
                                   const std::shared_ptr<SourceObject>& open) {
   SPILE_ASSIGN(auto object, open ? open : source.Open(settings.object, context));
+  SPILE_TRY(object->description().readable);
+  const bool follows_recipe = &ChooseStrategy(settings) == &kWatermarkSync;
+  // An object that is open may be masked already, which makes text of its dates.
+  if (follows_recipe && (!open || settings.mask.columns.empty())) {
+    SPILE_TRY(CheckOwnRecipe(object->description(), settings.recipes.get()));
+  }
   SPILE_ASSIGN(object, MaskObject(object, settings.mask, settings.object));
   SPILE_TRY(RefuseMasked(*object, ColumnsOf(settings.where),
                          "`where` would store its values with the position; filter by other "
@@ -83,7 +89,7 @@ Result<Projection> OpenProjection(const TableSettings& settings, Source& source,
   SPILE_ASSIGN(Projection projection,
                Project(settings, object, ChooseStrategy(settings).subscribes, context));
   SPILE_TRY(CheckMode(settings, projection));
-  if (&ChooseStrategy(settings) == &kWatermarkSync) AddOpenItemColumns(settings, projection);
+  if (follows_recipe) AddOpenItemColumns(settings, projection);
   return projection;
 }
 

@@ -47,6 +47,9 @@ class SyncStrategy {
   virtual Result<Extent> Choose(const Table& table, const Position& position,
                                 const RunOptions& options) const;
 
+  /// Reads a few rows to find what `StrategyKind::make` cannot tell from the metadata.
+  virtual Status CheckValues(const Context& /*context*/) const { return {}; }
+
   /// What to ask of the source's own record of changes, if the strategy uses one.
   virtual std::optional<Changes> ChangesToRead(const Extent& /*extent*/,
                                                const Position& /*position*/) const {

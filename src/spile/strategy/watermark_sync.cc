@@ -27,6 +27,11 @@ class WatermarkSync final : public SyncStrategy {
     return std::make_unique<WatermarkSync>(job, projection, std::move(watermarks));
   }
 
+  Status CheckValues(const Context& context) const override {
+    const Status checked = watermarks_.CheckValues(context);
+    return checked ? checked : WithContext("watermark", checked.error());
+  }
+
   Result<ReadRequest> Plan(const Extent& extent, const Table& table, const Position& position,
                            Micros rewind, const Context& context) const override {
     Watermarks watermarks = watermarks_;

@@ -31,6 +31,9 @@ class Watermarks {
   /// Tests each of those joins against the source's rows.
   Status CheckJoins(const Context& context) const;
 
+  /// Fails if the first rows show that one of the user's watermarks holds text that cannot serve.
+  Status CheckValues(const Context& context) const;
+
   /// Whether any of them shows changed rows, and not only new ones.
   bool SeeChanges() const;
 

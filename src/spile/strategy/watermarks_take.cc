@@ -55,6 +55,32 @@ Result<std::optional<std::string>> Watermarks::Greatest(const Tracked& tracked, 
   return greatest;
 }
 
+Status Watermarks::CheckValues(const Context& context) const {
+  constexpr int64_t kSampledRows = 10;
+  for (const Tracked& tracked : tracked_) {
+    const WatermarkColumn& watermark = tracked.column;
+    if (tracked.advised || tracked.log || watermark.IsDateOrTimestamp()) continue;
+    const Names columns = WitnessesOf(tracked).Columns();
+    Query query = projection_.Narrowed(columns).QueryFor(watermark.AtLeast(nullptr));
+    query.limit = kSampledRows;
+    // A run can do with a stray value, as long as there are good ones.
+    std::optional<Result<Bookmark>> best;
+    const PageSink try_values = [&](const Page& page) -> Result<bool> {
+      const KeyColumns cells(*page.rows, columns);
+      for (int64_t row = 0; row < page.rows->num_rows() && !(best && *best); ++row) {
+        if (const auto value = watermark.ToText(cells.At(row))) {
+          best = watermark.Advance(nullptr, value, timing_);
+        }
+      }
+      return false;
+    };
+    SPILE_TRY(projection_.object->Read(query, {}, {}, try_values, context));
+    if (best) SPILE_TRY(*best);
+  }
+  for (const Watermarks& parent : parents_) SPILE_TRY(parent.CheckValues(context));
+  return {};
+}
+
 Result<Bookmark> Watermarks::TakeOne(const Tracked& tracked, const Bookmark* old,
                                      const Context& context) const {
   if (tracked.log) {

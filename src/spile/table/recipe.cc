@@ -4,6 +4,8 @@
 
 #include <arrow/type.h>
 
+#include "spile/sql/parse.h"
+
 namespace spile {
 namespace {
 
@@ -52,7 +54,53 @@ Recipe DeriveRecipe(const Description& object) {
   return recipe;
 }
 
+/// The parts of an OBJECTID that are no numbers of characters to pass over.
+Names ChangeKeyColumns(const Recipe& recipe) {
+  Names columns = recipe.change_key;
+  std::erase_if(columns, [](const std::string& part) { return ParseInteger(part).has_value(); });
+  return columns;
+}
+
+Status CheckDates(const std::vector<Watermark>& dates, const Description& object) {
+  for (const Watermark& date : dates) {
+    SPILE_ASSIGN(const Column* column, FindColumn(object.columns, date.column));
+    if (!IsFilterableTime(*column)) {
+      return Fail(ErrorKind::kUsage, "{} is no date or timestamp that the source can filter by",
+                  column->name);
+    }
+    if (date.time.empty()) continue;
+    SPILE_ASSIGN(const Column* time, FindColumn(object.columns, date.time));
+    if (time->type->id() != arrow::Type::STRING) {
+      return Fail(ErrorKind::kUsage, "{} is no time of day", time->name);
+    }
+  }
+  return {};
+}
+
+Status CheckColumns(const Recipe& recipe, const Description& object) {
+  SPILE_TRY(CheckDates(recipe.created, object));
+  SPILE_TRY(CheckDates(recipe.changed, object));
+  Names named = ChangeKeyColumns(recipe);
+  for (const ParentLink& parent : recipe.parents) named.append_range(parent.columns);
+  if (const auto& items = recipe.open_items) {
+    SPILE_ASSIGN(const Condition open, sql::ParseCondition(items->where));
+    for (const Names& more : {items->item, items->columns, ColumnsOf(open)}) {
+      named.append_range(more);
+    }
+  }
+  SPILE_TRY(SelectColumns(object.columns, named));
+  return {};
+}
+
 }  // namespace
+
+Status CheckOwnRecipe(const Description& object, const Recipes* recipes) {
+  if (recipes == nullptr || !recipes->contains(Lower(object.name))) return {};
+  const Recipe& recipe = recipes->at(Lower(object.name));
+  const Status checked = recipe.place.empty() ? Status() : CheckColumns(recipe, object);
+  if (checked) return {};
+  return WithContext(Format("the recipe for {} at {}", object.name, recipe.place), checked.error());
+}
 
 Recipe RecipeFor(const Description& object, const Recipes* recipes) {
   if (recipes == nullptr || !recipes->contains(Lower(object.name))) return DeriveRecipe(object);
@@ -63,9 +111,7 @@ Recipe RecipeFor(const Description& object, const Recipes* recipes) {
   KeepUsable(recipe.created, object);
   KeepUsable(recipe.changed, object);
   std::erase_if(recipe.parents, [&](const ParentLink& parent) { return !has(parent.columns); });
-  Names cut = recipe.change_key;
-  std::erase_if(cut, [](const std::string& part) { return ParseInteger(part).has_value(); });
-  if (!has(cut)) recipe.change_class.clear();
+  if (!has(ChangeKeyColumns(recipe))) recipe.change_class.clear();
   const auto has_one = [&](const std::string& name) { return has({name}); };
   const auto& items = recipe.open_items;
   if (items && !(has(items->item) && std::ranges::any_of(items->columns, has_one))) {

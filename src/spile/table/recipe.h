@@ -37,11 +37,16 @@ struct Recipe {
   bool always_compare = false;  ///< Its rows come and go unseen, so every run compares them all.
   std::optional<DeleteLimit> max_delete;
   std::string archiving_object;  ///< As in ADMI_RUN.
+  std::string place;             ///< In the project's files. Empty for spile's own.
 };
 
 /// The object's entry in `recipes`, which may be null, less the columns that it lacks or cannot be
 /// filtered by. Without an entry, a recipe is derived from its metadata, and may be empty.
 Recipe RecipeFor(const Description& object, const Recipes* recipes);
+
+/// Fails if `RecipeFor` would leave out a part of the user's own recipe. Only spile's recipes are
+/// meant for systems with different columns.
+Status CheckOwnRecipe(const Description& object, const Recipes* recipes);
 
 /// The user's limit, or else the recipe's, or else the default.
 DeleteLimit MaxDeleteOf(const TableSettings& settings, const Description& object);

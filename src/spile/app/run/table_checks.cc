@@ -10,7 +10,7 @@ namespace {
 Result<std::string> CheckTable(const TableJob& job, const Context& context) {
   SPILE_TRY(job.settings.mask.CheckKey());
   SPILE_ASSIGN(const Projection projection, OpenProjection(job.settings, *job.source, context));
-  SPILE_TRY(ChooseStrategy(job.settings).make(job, projection, context));
+  SPILE_ASSIGN(const auto strategy, ChooseStrategy(job.settings).make(job, projection, context));
   const Description& object = projection.description();
   std::string found =
       Format("{} columns of {}", FormatCount(std::ssize(projection.columns)), object.name);
@@ -24,6 +24,7 @@ Result<std::string> CheckTable(const TableJob& job, const Context& context) {
                      .where = filters ? job.settings.where : Condition(),
                      .limit = 1};
   SPILE_TRY(LookUpRows(*projection.object, first, [](const Batch&) { return Status(); }, context));
+  SPILE_TRY(strategy->CheckValues(context));
   return found;
 }
 
@@ -53,7 +54,7 @@ Names MissingAuthorizations(const Outcomes<std::string>& checked) {
     const Diagnosis* diagnosis = result ? nullptr : result.error().diagnosis.get();
     if (diagnosis == nullptr || diagnosis->code != kNotAuthorized) continue;
     const std::string& request = diagnosis->request;
-    const size_t root = request.find("/sap/opu/odata");
+    const size_t root = request.find(kGatewayPath);
     const std::string_view path = std::string_view(request).substr(0, request.find_first_of("?("));
     // Gateway's own message names neither the object nor the service.
     AddMissing(missing, Names{root == std::string::npos

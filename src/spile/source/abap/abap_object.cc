@@ -66,6 +66,7 @@ Result<Description> Describe(const Definition& definition, const ObjectSettings&
   if (!definition.parameters.empty()) {
     description.notes.push_back("parameters: " + DescribeParameters(definition));
   }
+  description.readable = CheckRequired(definition);
   return description;
 }
 
@@ -136,7 +137,7 @@ class Object final : public SourceObject {
   }
 
   Result<std::optional<int64_t>> Count(const Query& query, const Context& context) override {
-    SPILE_TRY(CheckRequired(definition_));
+    SPILE_TRY(description_.readable);
     const Scan scan = ScanOf(query, query.range);
     if (MatchesNone(scan.where)) return 0;
     return reader_->Count(scan, context);
@@ -157,7 +158,7 @@ class Object final : public SourceObject {
 
   Result<std::vector<Slice>> Plan(const Query& query, int64_t rows, int wanted,
                                   const Context& context) override {
-    SPILE_TRY(CheckRequired(definition_));
+    SPILE_TRY(description_.readable);
     std::vector<Slice> slices = {{query.range}};
     Scan scan = ScanOf(query, query.range);
     if (!KeysAreStoredKeys() || MatchesNone(scan.where)) return slices;
@@ -176,7 +177,7 @@ class Object final : public SourceObject {
 
   Result<ReadEnd> Read(const Query& query, const Slice& slice, const ReadOptions& options,
                        const PageSink& sink, const Context& context) override {
-    SPILE_TRY(CheckRequired(definition_));
+    SPILE_TRY(description_.readable);
     Scan scan = ScanOf(query, slice.range);
     SPILE_ASSIGN(scan.page_bounds, KeysFromText(slice.detail, scan.key.size()));
     SPILE_ASSIGN(const auto resumed, KeysFromText(options.checkpoint, scan.key.size()));
