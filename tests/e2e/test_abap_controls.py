@@ -237,6 +237,17 @@ def test_a_run_that_is_switched_off_leaves_the_table_and_the_next_finishes(abap)
     abap.assert_mirrors("VBAP")
 
 
+def test_status_shows_that_the_add_on_is_switched_off(abap):
+    abap.copy("TCURX")
+    abap.sandbox.faults(basis={"off": True})
+    abap.project.run(code=75)
+    [status] = json.loads(abap.project.spile("status", "--check", "--json", code=3).stdout)
+    assert status["last_run"] == "locked" and "ZSPILE_OFF" in status["problem"]
+    abap.sandbox.clear_faults()
+    abap.project.run()
+    abap.project.spile("status", "--check")
+
+
 def test_spile_asks_for_less_after_a_late_reply(abap):
     abap.sandbox.faults(basis={"late_above": 1000})
     abap.copy("VBAP", table={"columns": ["MATNR"]}, page_size=2000, limits={"connections": 1})

@@ -12,6 +12,7 @@ from support.destinations import kinds
 from support.erasure import (
     BY_NAME,
     CUSTOMER,
+    FIELDS,
     ID,
     KEY,
     NAME,
@@ -34,11 +35,7 @@ from support.project import Project
 from support.sandbox import PASSWORD, Sandbox
 from support.truth import orders
 
-
-@pytest.fixture
-def sap():
-    with customers() as sandbox:
-        yield sandbox
+sap = pytest.fixture(customers)
 
 
 @pytest.mark.parametrize("kind", kinds(), ids=lambda kind: kind.name)
@@ -277,6 +274,41 @@ def test_without_a_condition_it_repeats_earlier_erasures(project, sap, tmp_path)
     shutil.move(backup, project.path("crm.C"))
     project.spile("erase", "crm.C", "--yes")
     assert not traces(project.folder)
+
+
+@pytest.mark.parametrize("write", ["merge", "history"])
+@pytest.mark.parametrize("name", [NAME, f"Married {MARKER}"], ids=["former", "present"])
+def test_rows_from_before_the_key_gained_a_column_go_too(project, sap, write, name):
+    table = {"write": write, "max_delete": "100%"}
+    configure(project, sap, columns=["NAME1"], **table)
+    project.run()
+    project.spile("tag", "close")
+    sap.delete_rows("ZCUST", {"KUNNR": ID})
+    sap.delete_rows("ZCUST", {"KUNNR": "0000000007"})
+    project.run()
+    sap.insert_rows("ZCUST", customer(ID, f"Married {MARKER}"))
+    configure(project, sap, columns=["NAME1"], key=["MANDT", "KUNNR", "LAND1"], **table)
+    project.run("--full")
+    report = output(project, "erase", "crm.C", "--where", f"NAME1 = '{name}'", "--yes")
+    assert report["keys"] == 1 and sum(erased(report).values()) == 3
+    assert not [place for place in report["beyond_reach"] if place.startswith("rows in")]
+    project.run("--full")
+    assert not traces(project.folder)
+    assert "0000000007" in keys(project, "crm.C" if write == "history" else "crm.C_deleted")
+
+
+def test_an_old_row_that_may_be_anothers_stays_and_is_reported(project, sap):
+    configure(project, sap, columns=["NAME1"])
+    project.run()
+    project.spile("tag", "close")
+    wider = [*FIELDS[:2], FIELDS[3] | {"key": True}, FIELDS[2], *FIELDS[4:]]
+    heirs = [customer("0000000001", name) | {"LAND1": name[0]} for name in ("Ann", "Bob")]
+    sap.define_table("ZCUST", wider, heirs)
+    configure(project, sap, columns=["NAME1"])
+    project.run("--full", "--allow-mass-delete")
+    report = output(project, "erase", "crm.C", "--where", "NAME1 = 'Ann'", "--yes")
+    assert (erased(report)["crm.C", None], erased(report)["crm.C", "close"]) == (1, 0)
+    assert any("tag close" in place and "whose" in place for place in report["beyond_reach"])
 
 
 def test_a_table_without_a_key(project, sap):

@@ -18,11 +18,7 @@ from support.erasure import (
 )
 from support.feed import output
 
-
-@pytest.fixture
-def sap():
-    with customers() as sandbox:
-        yield sandbox
+sap = pytest.fixture(customers)
 
 
 def test_a_model_that_cannot_be_built_as_it_was_leaves_the_tag(project, sap):
@@ -47,6 +43,23 @@ def test_a_model_that_fails_leaves_the_erasure_unfinished(project, sap):
     configure(project, sap, models={"Customer": CUSTOMER})
     project.spile("erase", "crm.C", "--yes")
     assert not traces(project.folder)
+
+
+def test_no_run_hides_rows_from_an_unfinished_erasure(project, sap):
+    past = CUSTOMER | {"write": "history"}
+    configure(project, sap, models={"Past": past})
+    project.run()
+    # It fails only once the row is gone.
+    full = "SELECT KUNNR AS Id, if(count(*) OVER () = 31, NAME1, error('short')) AS Name FROM crm.C"
+    configure(project, sap, models={"Past": {"sql": full, "key": "Id", "write": "history"}})
+    assert "not finished" in project.spile("erase", "crm.C", *BY_NAME, "--yes", code=1).stderr
+    configure(project, sap, models={"Past": past})
+    assert "repeat `spile erase crm.C`" in project.run(code=1)["m.Past"]["error"]
+    assert "crm.C may still hold" in project.spile("status", "crm.C", "--check", code=3).stdout
+    project.spile("erase", "crm.C", *BY_NAME, "--yes")
+    project.run()
+    project.spile("status", "--check")
+    assert len(project.read("m.Past")) == 30 and not traces(project.folder)
 
 
 def test_versions_that_ended_earlier_are_erased_from_the_models_history(project, sap):

@@ -243,6 +243,17 @@ def test_errors_withhold_what_may_be_masked(project, service, traces):
     assert traces() == {}
 
 
+def test_a_new_mask_removes_the_errors_that_quoted_clear_values(project, service):
+    service.serve(edmx({"K": "String", "V": "Int32"}), page([{"K": MARKER, "V": "many"}]))
+    project.configure(service.url, {"t": {"object": "S"}})
+    assert MARKER in project.run(code=1)["t"]["error"]
+    project.configure(service.url, {"t": {"object": "S", "mask": {"K": "hash"}}}, mask_key=KEY)
+    for _ in range(2):
+        project.run(code=1)
+    assert not leaks(files_below(project.folder))
+    assert project.spile("history", "--json").stdout.count("column V holds 'many'") == 2
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [

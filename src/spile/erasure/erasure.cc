@@ -1,6 +1,7 @@
 #include "spile/erasure/erasure.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include <arrow/type.h>
@@ -8,6 +9,7 @@
 #include "spile/commit/history_table.h"
 #include "spile/commit/renaming.h"
 #include "spile/core/remedy.h"
+#include "spile/erasure/partial_keys.h"
 #include "spile/table/erasure_record.h"
 #include "spile/table/state_folder.h"
 
@@ -77,13 +79,21 @@ Status Erasure::Search(const Condition& where, const Context& context) {
   columns_ = keyed_ ? position_.source.key : ColumnsOf(*bound);
   if (keeps_out_ && !ColumnsOf(*bound).empty()) SPILE_TRY(CollectKeys(context));
   for (Matches& matches : matches_) {
-    SPILE_TRY(matches.Find(erased_, *database_, context));
+    SPILE_TRY(matches.Find(erased_, doubtful_, *database_, context));
     const Holder& holder = matches.holder();
     if (!matches.blind() || keys_ == 0 || holder.tag.empty() || holder.table->rows() == 0) continue;
     return Fail(ErrorKind::kData,
                 "the rows cannot be found in {}, because {}. Nothing was changed. Save what you "
                 "need of it, and run `spile tag {} --remove`",
                 holder.Describe(), Join(matches.gaps(), ", and "), holder.tag);
+  }
+  return {};
+}
+
+Status Erasure::VisitKeys(const ErasedKey& key, const Context& context,
+                          const std::function<void(const Matches::RowKey&)>& visit) const {
+  for (const Matches& matches : matches_) {
+    SPILE_TRY(matches.VisitKeys(key, visit, *database_, context));
   }
   return {};
 }
@@ -104,18 +114,32 @@ Status Erasure::CollectKeys(const Context& context) {
   const size_t index = std::ranges::find(erased_.keys, key) - erased_.keys.begin();
   const bool is_new = index == erased_.keys.size();
   if (is_new) erased_.keys.push_back(key);
-  std::set<std::string> seen;
+  std::set<Key> named;
+  std::set<Key> matched;
+  std::set<std::vector<bool>> shapes;
+  SPILE_TRY(VisitKeys(key, context, [&](const Matches::RowKey& row) {
+    if (row.partial && keyed_) shapes.insert(NullsOf(row.cells));
+    if (row.matches) matched.insert(row.cells);
+    if (row.matches && !row.shared) named.insert(row.cells);
+  }));
+  const WholeKeyScan scan = [&](const auto& visit) {
+    return VisitKeys(key, context, [&](const Matches::RowKey& row) {
+      if (!row.partial) visit(row.cells);
+    });
+  };
+  SPILE_ASSIGN(const KeyLinks links, LinkKeys(std::move(matched), shapes, scan));
+  named.insert_range(links.whole);
   const auto add = [&](const Key& cells) {
     const std::string hash = erased_.HashOf(index, cells);
-    if (!seen.insert(hash).second) return;
-    if (examples_.size() < kMaxExamples) examples_.push_back(cells);
     if (erased_.hashes.insert(hash).second) added_.push_back(hash);
   };
-  for (const Matches& matches : matches_)
-    SPILE_TRY(matches.VisitKeys(key, add, *database_, context));
-  if (is_new && seen.empty()) erased_.keys.pop_back();
-  keys_ = std::ssize(seen);
-  std::ranges::sort(examples_);
+  std::ranges::for_each(named, add);
+  std::ranges::for_each(links.partial, add);
+  for (const Key& cells : links.doubtful) doubtful_.insert(erased_.HashOf(index, cells));
+  std::erase_if(named, [&](const Key& cells) { return links.partial.contains(cells); });
+  if (is_new && named.empty()) erased_.keys.pop_back();
+  keys_ = std::ssize(named);
+  examples_.assign_range(named | std::views::take(kMaxExamples));
   std::ranges::sort(added_);  // The order of the keys would tell something of them.
   return {};
 }
@@ -135,7 +159,10 @@ Result<std::optional<std::string>> Erasure::PositionAfter(const Matches& matches
     position->erased_in_source += matches.current_rows();
   }
   // A commit vouches for the rows, and only a run can do that after another program's.
-  if (holder.table->edited()) position->coverage.ForgetDigests();
+  if (holder.table->edited()) {
+    position->coverage.ForgetDigests();
+    position->coverage.ForgetComparisons();
+  }
   position->coverage.held.reset();
   if (holder.table->overwritten()) position->bookmarks.clear();
   return position->ToJson();

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,8 @@ class Erasure {
  private:
   Status Open(bool has_condition, const Context& context);
   Status Search(const Condition& where, const Context& context);
+  Status VisitKeys(const ErasedKey& key, const Context& context,
+                   const std::function<void(const Matches::RowKey&)>& visit) const;
   Status CollectKeys(const Context& context);
   Result<std::optional<std::string>> PositionAfter(const Matches& matches) const;
 
@@ -56,7 +60,8 @@ class Erasure {
   std::vector<Matches> matches_;
   Position position_;
   ErasedKeys erased_;
-  Names added_;  ///< The hashes that the record lacks.
+  Names added_;                     ///< The hashes that the record lacks.
+  std::set<std::string> doubtful_;  ///< The hashes of `KeyLinks::doubtful`.
   Names columns_;
   bool keyed_ = false;
   int64_t keys_ = 0;

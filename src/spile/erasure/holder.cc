@@ -100,8 +100,7 @@ Names Holder::NamesFor(const ErasedKey& key) const {
     const auto found = std::ranges::find(columns, form, [&](const Column& column) {
       return FormOf(*column.type, source, settings, masks);
     });
-    if (found == columns.end()) return {};
-    names.push_back(found->name);
+    names.push_back(found == columns.end() ? "" : found->name);
   }
   return names;
 }

@@ -29,7 +29,8 @@ struct Holder {
   /// several if their type has changed.
   std::vector<Column> ColumnsFrom(const std::string& source) const;
 
-  /// Its names for the columns of `key`. None unless it holds each of them in the same form.
+  /// Its names for the columns of `key`. That of a column which it lacks, or holds in another
+  /// form, is empty.
   Names NamesFor(const ErasedKey& key) const;
 
   /// A test of the source's column as one of what is stored under its mask. A hash needs no key.

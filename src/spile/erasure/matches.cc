@@ -26,6 +26,21 @@ Status ReadHolder(const Table& table, const Scan& scan, const BatchSink& sink,
       [&](const Batch& batch) { return Conform(batch, schema).and_then(sink); }, context);
 }
 
+Names Present(const Names& names) { return Except(names, {""}); }
+
+/// The key of each row, with null for a column whose name is empty.
+std::vector<Key> KeysOfRows(const arrow::RecordBatch& rows, const Names& names) {
+  const KeyColumns columns(rows, Present(names));
+  std::vector<Key> keys;
+  for (int64_t row = 0; row < rows.num_rows(); ++row) {
+    Key& key = keys.emplace_back(columns.At(row));
+    for (int64_t i = 0; i < std::ssize(names); ++i) {
+      if (names[i].empty()) key.emplace(key.begin() + i);
+    }
+  }
+  return keys;
+}
+
 }  // namespace
 
 Matches::Matches(const Holder& holder, const Condition& where, const StoredMasks& latest,
@@ -66,64 +81,73 @@ Condition Matches::BindToHolder(const Condition& condition, const MaskSettings& 
                                                 : AnyOf(std::move(operands));
 }
 
-Status Matches::VisitKeys(const ErasedKey& key, const std::function<void(const Key&)>& visit,
+Status Matches::VisitKeys(const ErasedKey& key, const std::function<void(const RowKey&)>& visit,
                           sql::Database& database, const Context& context) const {
   const Names names = holder_->NamesFor(key);
-  if (names.empty() || ColumnsOf(where_).empty()) return {};
-  Scan scan{.columns = names, .where = where_};
+  Scan scan{.columns = Present(names)};
+  if (scan.columns.empty()) return {};
   AddMissing(scan.columns, ColumnsOf(where_));
+  if (IsHistory()) AddMissing(scan.columns, Names{kValidToColumn});
+  // A history refuses a key under which the versions of different rows would overlap.
+  const bool unchecked = holder_->kind == Holder::Kind::kDeleted || Contains(names, "");
   const auto collect = [&](const Batch& rows) -> Status {
     const std::vector<bool> matching = Evaluate(where_, *rows);
-    const KeyColumns keys(*rows, names);
+    const auto ends = rows->GetColumnByName(kValidToColumn);
+    std::vector<Key> keys = KeysOfRows(*rows, names);
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
-      if (!matching[row]) continue;
-      const Key cells = keys.At(row);
-      // There a null may only mean that the row is older than the column, as many others are.
-      const bool partial = holder_->kind == Holder::Kind::kDeleted &&
-                           std::ranges::contains(cells, std::optional<std::string>());
-      if (!partial) visit(cells);
+      const bool partial = std::ranges::contains(keys[row], std::optional<std::string>()) &&
+                           (unchecked || (ends && ends->IsValid(row)));
+      visit({std::move(keys[row]), matching[row], partial, partial && unchecked});
     }
     return {};
   };
   return ReadHolder(*holder_->table, scan, collect, database, context);
 }
 
-std::vector<bool> Matches::Test(const arrow::RecordBatch& rows) const {
-  std::vector<bool> matching = Evaluate(where_, rows);
-  for (size_t key = 0; key < keys_.size(); ++key) {
-    if (!keys_[key].empty()) erased_->Mark(key, keys_[key], rows, matching);
-  }
-  return matching;
+bool Matches::IsHistory() const {
+  return holder_->table->schema()->GetFieldByName(kValidToColumn) != nullptr;
 }
 
-Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Context& context) {
+std::vector<bool> Matches::HaveKeys(const arrow::RecordBatch& rows, const auto& hashes) const {
+  std::vector<bool> found(rows.num_rows());
+  for (size_t key = 0; key < keys_.size() && !hashes.empty(); ++key) {
+    if (Present(keys_[key]).empty()) continue;
+    const std::vector<Key> cells = KeysOfRows(rows, keys_[key]);
+    for (size_t row = 0; row < cells.size(); ++row) {
+      found[row] = found[row] || hashes.contains(erased_->HashOf(key, cells[row]));
+    }
+  }
+  return found;
+}
+
+std::vector<bool> Matches::Test(const arrow::RecordBatch& rows) const {
+  std::vector<bool> going = HaveKeys(rows, erased_->hashes);
+  std::ranges::transform(going, Evaluate(where_, rows), going.begin(), std::logical_or());
+  return going;
+}
+
+Status Matches::Find(const ErasedKeys& erased, const std::set<std::string>& doubtful,
+                     sql::Database& database, const Context& context) {
   erased_ = &erased;
   for (const ErasedKey& key : erased.keys) {
-    AddMissing(columns_, keys_.emplace_back(holder_->NamesFor(key)));
-    if (!keys_.back().empty()) continue;
+    const Names present = Present(keys_.emplace_back(holder_->NamesFor(key)));
+    AddMissing(columns_, present);
+    if (!present.empty()) continue;
     gaps_.push_back(Format("it does not hold the key ({}) as the table did",
                            JoinEach(key, ", ", std::mem_fn(&ErasedColumn::source))));
   }
-  const Names key_columns = columns_;
   AddMissing(columns_, ColumnsOf(where_));
   if (columns_.empty()) return {};
   Scan scan{.columns = columns_};
-  if (holder_->table->schema()->GetFieldByName(kValidToColumn)) {
-    AddMissing(scan.columns, Names{kValidToColumn});
-  }
+  if (IsHistory()) AddMissing(scan.columns, Names{kValidToColumn});
   std::set<Int128> seen;
   const auto collect = [&](const Batch& rows) -> Status {
     std::vector<bool> fresh = Test(*rows);
     const KeyColumns cells(*rows, columns_);
     const auto ends = rows->GetColumnByName(kValidToColumn);
-    for (const std::string& name : key_columns) {
-      if ((ends || holder_->kind == Holder::Kind::kDeleted) &&
-          rows->GetColumnByName(name)->null_count() > 0) {
-        AddMissing(gaps_, Names{Format("some lack {} of the key, and may be older than that column",
-                                       name)});
-      }
-    }
+    const std::vector<bool> in_doubt = HaveKeys(*rows, doubtful);
     for (int64_t row = 0; row < rows->num_rows(); ++row) {
+      in_doubt_ = in_doubt_ || (in_doubt[row] && !fresh[row]);
       if (!fresh[row]) continue;
       ++rows_;
       if (!ends || ends->IsNull(row)) ++current_rows_;
@@ -134,7 +158,9 @@ Status Matches::Find(const ErasedKeys& erased, sql::Database& database, const Co
     SPILE_ASSIGN(values_.emplace_back(), KeepColumns(kept, columns_));
     return {};
   };
-  return ReadHolder(*holder_->table, scan, collect, database, context);
+  SPILE_TRY(ReadHolder(*holder_->table, scan, collect, database, context));
+  if (in_doubt_) gaps_.emplace_back("some hold too little of the key to tell whose they are");
+  return {};
 }
 
 Result<std::vector<Part>> Matches::StageDeletes() const {

@@ -54,17 +54,14 @@ std::string ErasedKeys::HashOf(size_t key, const Key& cells) const {
   return Digest(text).substr(kDigestLead.size());
 }
 
-void ErasedKeys::Mark(size_t key, const Names& names, const arrow::RecordBatch& rows,
-                      std::vector<bool>& erased) const {
-  const KeyColumns cells(rows, names);
-  for (int64_t row = 0; row < rows.num_rows(); ++row) {
-    if (!erased[row]) erased[row] = hashes.contains(HashOf(key, cells.At(row)));
-  }
-}
-
 std::vector<bool> ErasedKeys::Find(const arrow::RecordBatch& page) const {
   std::vector<bool> erased(page.num_rows());
-  for (size_t key = 0; key < keys.size(); ++key) Mark(key, SourcesOf(keys[key]), page, erased);
+  for (size_t key = 0; key < keys.size(); ++key) {
+    const KeyColumns cells(page, SourcesOf(keys[key]));
+    for (int64_t row = 0; row < page.num_rows(); ++row) {
+      if (!erased[row]) erased[row] = hashes.contains(HashOf(key, cells.At(row)));
+    }
+  }
   return erased;
 }
 

@@ -35,10 +35,6 @@ struct ErasedKeys {
   /// The hash of `cells`, which are values of `keys[key]`.
   std::string HashOf(size_t key, const Key& cells) const;
 
-  /// Sets the flag of each erased row. `names` are the batch's for the columns of `keys[key]`.
-  void Mark(size_t key, const Names& names, const arrow::RecordBatch& rows,
-            std::vector<bool>& erased) const;
-
   /// Which rows of a source's page are erased. It must hold `Columns`.
   std::vector<bool> Find(const arrow::RecordBatch& page) const;
 

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <csignal>
 
+#include "spile/table/pending_erasure.h"
+
 namespace spile {
 namespace {
 
@@ -13,13 +15,18 @@ std::shared_ptr<Storage> Folder(const TableJob& job, std::string_view purpose) {
 
 }  // namespace
 
-Result<FileLock> LockTable(const TableJob& job, std::string_view activity) {
+Result<FileLock> LockTable(const TableJob& job, std::string_view activity,
+                           const std::optional<TableName>& erasing) {
   const std::string name = job.settings.name.ToString();
   SPILE_ASSIGN(auto lock,
                FileLock::Try(Format("{}/locks/{}.{}", job.state_folder, name, activity)));
-  if (lock) return *std::move(lock);
-  return Fail(ErrorKind::kTryLater, "{0} is locked by another {1}. Try again when that {1} ends",
-              name, activity);
+  if (!lock) {
+    return Fail(ErrorKind::kTryLater, "{0} is locked by another {1}. Try again when that {1} ends",
+                name, activity);
+  }
+  SPILE_TRY(CheckNoErasurePending(job.state_folder, job.settings.name,
+                                  erasing.value_or(job.settings.name)));
+  return *std::move(lock);
 }
 
 Stage LoadStage(const TableJob& job, const Table& table) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "spile/limits/file_lock.h"
@@ -12,7 +13,9 @@ namespace spile {
 // What a project's state folder holds for one table.
 
 /// Locks the table for one activity. Fails with `kTryLater` while another process has that lock.
-Result<FileLock> LockTable(const TableJob& job, std::string_view activity = "run");
+/// Also fails while another table's erasure has marked it, unless the caller is that of `erasing`.
+Result<FileLock> LockTable(const TableJob& job, std::string_view activity = "run",
+                           const std::optional<TableName>& erasing = {});
 
 /// The table's unfinished load, whose parts lie where the table can adopt them.
 Stage LoadStage(const TableJob& job, const Table& table);

@@ -1,7 +1,5 @@
 """A person to erase, in a feed and in an ABAP table, and the search for traces."""
 
-from contextlib import contextmanager
-
 import pyarrow
 from support.marker import MARKER, files_below, leaks
 from support.sandbox import Sandbox
@@ -52,7 +50,6 @@ def customer(key, name):
     }
 
 
-@contextmanager
 def customers():
     with Sandbox(orders=10) as running:
         rows = [customer(f"{n:010}", f"Other {n}") for n in range(30)] + [customer(ID, NAME)]

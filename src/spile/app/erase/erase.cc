@@ -4,14 +4,15 @@
 #include <functional>
 #include <ranges>
 
-#include "spile/app/erase/local_traces.h"
 #include "spile/app/models/sessions.h"
 #include "spile/app/run/history.h"
+#include "spile/app/run/local_traces.h"
 #include "spile/app/run/model_runs.h"
 #include "spile/app/tags/tags.h"
 #include "spile/core/remedy.h"
 #include "spile/erasure/erasure.h"
 #include "spile/model/dependencies.h"
+#include "spile/table/pending_erasure.h"
 #include "spile/table/state_folder.h"
 
 namespace spile::app {
@@ -56,7 +57,7 @@ class Eraser {
   Status Lock(const TableName& table, std::string_view activity) {
     if (!request_.confirmed) return {};
     const TableJob job{.settings = {.name = table}, .state_folder = workspace_.PrepareState()};
-    SPILE_ASSIGN(FileLock lock, LockTable(job, activity));
+    SPILE_ASSIGN(FileLock lock, LockTable(job, activity, request_.table));
     locks_.push_back(std::move(lock));
     return {};
   }
@@ -111,10 +112,23 @@ class Eraser {
     return {};
   }
 
+  /// A run would end the rows' versions in a model's history, where nothing could then trace them.
+  std::vector<TableName> TablesToMark() const {
+    std::vector<TableName> tables;
+    for (const DerivedTable& derived : report_.derived) {
+      if (derived.is_history && derived.tag.empty()) tables.push_back(derived.name);
+    }
+    tables.push_back(request_.table);
+    return tables;
+  }
+
   /// Returns the table's version.
   Result<int64_t> Apply() {
     if (erasure_->IsNew()) {
       SPILE_TRY(BringHistoriesUpToDate(workspace_, report_.derived, context_));
+    }
+    for (const TableName& table : TablesToMark()) {
+      SPILE_TRY(MarkForErasure(job_.state_folder, table, request_.table));
     }
     SPILE_TRY(erasure_->Remove(context_));
     const Micros erased_at = std::exchange(erasure_, nullptr)->latest();
@@ -143,6 +157,9 @@ class Eraser {
          "whatever has copied these tables, saved reports, and the state folders of other "
          "machines"});
     SPILE_TRY(rederived);
+    for (const TableName& table : TablesToMark()) {
+      SPILE_TRY(UnmarkForErasure(job_.state_folder, table));
+    }
     SPILE_ASSIGN(const auto table, job_.destination->Open(request_.table, context_));
     return table->version().value_or(0);
   }

@@ -192,7 +192,7 @@ std::string WithoutErrors(std::string_view text, const Names& tables) {
     }
     ForEachJsonLine(line, kFormat, [&](Json& run) {
       if (!run.value("error", Json()).is_null() && ActionIn(line) != kEraseAction) {
-        run["error"] = "an erasure has removed this message";
+        run["error"] = "this message was removed for an erasure or a new mask";
         run.erase("remedy");
       }
       kept += Dump(run) + "\n";
@@ -313,8 +313,10 @@ Status ForgetErrors(const std::string& state_folder, const Names& tables) {
   const int locks = OpenIn(state_folder, kLockFile, O_RDWR | O_CREAT);
   LockForWriting(locks, F_WRLCK);
   const auto text = state->Read(kFile);
-  const Status status = text.and_then(
-      [&](const std::string& lines) { return state->Put(kFile, WithoutErrors(lines, tables)); });
+  const Status status = text.and_then([&](const std::string& lines) {
+    const std::string kept = WithoutErrors(lines, tables);
+    return kept == lines ? Status() : state->Put(kFile, kept);
+  });
   if (locks >= 0) close(locks);
   return !text && text.error().kind == ErrorKind::kNotFound ? Status() : status;
 }

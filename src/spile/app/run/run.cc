@@ -6,10 +6,12 @@
 
 #include "spile/app/run/forecast.h"
 #include "spile/app/run/history.h"
+#include "spile/app/run/local_traces.h"
 #include "spile/app/run/model_runs.h"
 #include "spile/app/run/table_loop.h"
 #include "spile/app/run/verifications.h"
 #include "spile/http/url.h"
+#include "spile/project/model_reader.h"
 #include "spile/strategy/chooser.h"
 #include "spile/sync/upkeep.h"
 
@@ -108,11 +110,13 @@ Result<std::set<TableName>> CopyAndBuild(Workspace& workspace, const Selection& 
   Blocks blocked;
   SPILE_ASSIGN(const std::vector<TableJob> jobs, JobsToRun(workspace, selection, blocked));
   SPILE_TRY(CheckSubscriptions(workspace, jobs, observer, stop, blocked));
+  const std::vector<TableName> models = project::ModelTables(workspace.project());
   const auto sync = [&](const TableJob& job, const Context& context) {
     HistoryEntry entry(job.state_folder, job.settings.name, workspace.served(), options.full);
     const auto block = blocked.find(job.settings.name);
-    auto report =
-        block == blocked.end() ? copy(job, options, context) : std::unexpected(block->second.error);
+    const Status ready = block == blocked.end() ? ForgetUnmaskedMessages(job, models)
+                                                : std::unexpected(block->second.error);
+    auto report = ready.and_then([&] { return copy(job, options, context); });
     Context traced = context;
     if (block != blocked.end() && block->second.trace) traced.trace = block->second.trace.get();
     entry.FinishRun(report, traced);

@@ -9,6 +9,7 @@
 #include "spile/destination/connection_reuse.h"
 #include "spile/strategy/chooser.h"
 #include "spile/table/lost_files.h"
+#include "spile/table/pending_erasure.h"
 
 namespace spile::app {
 namespace {
@@ -17,7 +18,12 @@ struct Recent {
   std::optional<PastRun> last;
   std::optional<PastRun> last_ok;
   bool running = false;
-  bool put_off = false;  ///< Its very last run was locked out.
+  std::optional<PastRun> put_off;  ///< Its very last run, if that had to wait for later.
+
+  /// A run that was put off hides no failure, nor the run that it had to wait for.
+  std::optional<PastRun> Shown() const {
+    return put_off && !running && (!last || last->status == kOk) ? put_off : last;
+  }
 };
 using RecentByTable = std::map<std::string, Recent, std::less<>>;
 
@@ -33,7 +39,7 @@ Result<RecentByTable> RecentRuns(const std::string& state_folder,
   SPILE_TRY(ReadHistory(state_folder, wanted, [&](PastRun run) {
     Recent& table = recent[run.table];
     if (run.status == kRunning) table.running = true;
-    if (run.status == kLocked && !table.last) table.put_off = true;
+    if (run.status == kLocked && !table.last && !table.put_off) table.put_off = run;
     if (run.status == kRunning || run.status == kLocked) return true;
     if (!table.last) table.last = run;
     if (run.status != kOk) return true;
@@ -96,6 +102,8 @@ void FindProblems(TableStatus& status, const Status& read, std::optional<Micros>
   }
   if (const auto& run = status.last_run; run && run->status == kFailed) {
     AddProblem(status, "the last run failed: " + run->error.value_or(""), run->remedy);
+  } else if (run && run->status == kLocked) {
+    AddProblem(status, "the last run was put off: " + run->error.value_or(""));
   } else if (run && run->status != kOk) {
     AddProblem(status, "the last run was " + run->status);
   }
@@ -116,7 +124,7 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
     const Recent& runs = recent[table.ToString()];
     TableStatus status{.table = table,
                        .of_model = std::ranges::contains(selection.modelled, table),
-                       .last_run = runs.last,
+                       .last_run = runs.Shown(),
                        .running = runs.running};
     const Status read = ReadState(workspace, status, context).and_then([&] {
       return CheckTableFiles(workspace, status, context);
@@ -124,6 +132,10 @@ Result<std::vector<TableStatus>> StatusOfTables(Workspace& workspace, const Name
     SPILE_TRY(context.Check());
     status.as_of = AsOf(status.state, runs.last_ok);
     FindProblems(status, read, max_age);
+    if (const Status whole = CheckNoErasurePending(workspace.project().StateFolder(), table);
+        !whole) {
+      AddProblem(status, whole.error().message);
+    }
     if (status.of_model && status.state.version) {
       const auto problems = ProblemsOfBuilt(sessions, table, context);
       SPILE_TRY(context.Check());

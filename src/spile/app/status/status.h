@@ -28,7 +28,7 @@ struct TableStatus {
   bool seeks_deletes = false;
 
   std::optional<Micros> as_of;      ///< When the last read that the table reflects began.
-  std::optional<PastRun> last_run;  ///< The latest that has ended, other than by being locked out.
+  std::optional<PastRun> last_run;  ///< The latest that has ended.
   bool running = false;
   bool unreadable = false;  ///< Its destination could not say whether it exists.
   bool differs = false;     ///< Its last verification, of this version, found differences.

@@ -1,6 +1,7 @@
-#include "spile/app/erase/local_traces.h"
+#include "spile/app/run/local_traces.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "spile/app/run/history.h"
 #include "spile/limits/file_lock.h"
@@ -8,6 +9,10 @@
 
 namespace spile::app {
 namespace {
+
+bool NamesAny(std::string_view text, const Names& tables) {
+  return std::ranges::any_of(tables, [&](const auto& table) { return text.contains(table); });
+}
 
 Result<Names> RemoveAlerts(Storage& state, const Names& tables) {
   constexpr char kLock[] = "serve/lock";
@@ -22,8 +27,7 @@ Result<Names> RemoveAlerts(Storage& state, const Names& tables) {
   SPILE_TRY(text);
   Names lines = Split(*text, '\n');
   std::erase_if(lines, [&](const std::string& line) {
-    return line.contains(R"("letter": )") &&
-           std::ranges::any_of(tables, [&](const auto& table) { return line.contains(table); });
+    return line.contains(R"("letter": )") && NamesAny(line, tables);
   });
   SPILE_TRY(state.Put(kAlerts, Join(lines, "\n")));
   return Names();
@@ -42,6 +46,24 @@ Result<Names> RemoveLocalTraces(const std::string& state_folder, const Names& ta
   SPILE_TRY(ForgetErrors(state_folder, tables));
   SPILE_TRY(state->Empty("serve/runs"));
   return RemoveAlerts(*state, tables);
+}
+
+Status ForgetUnmaskedMessages(const TableJob& job, const std::vector<TableName>& models) {
+  const auto state = LocalStorage(job.state_folder);
+  const std::string name = job.settings.name.ToString();
+  const std::string record = Format("masks/{}.txt", name);
+  const std::string masked =
+      Join(std::ranges::to<Names>(std::views::keys(job.settings.mask.columns)), "\n");
+  if (state->Read(record).value_or("") == masked) return {};
+  Names tables = {name};
+  for (const TableName& model : models) tables.push_back(model.ToString());
+  SPILE_TRY(ForgetErrors(job.state_folder, tables));
+  SPILE_ASSIGN(const auto runs, state->List("serve/runs"));
+  for (const FileInfo& run : runs) {
+    if (NamesAny(state->Read(run.path).value_or(""), tables)) SPILE_TRY(state->Remove(run.path));
+  }
+  SPILE_TRY(RemoveAlerts(*state, tables));
+  return state->Put(record, masked);
 }
 
 }  // namespace spile::app
