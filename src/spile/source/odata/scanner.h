@@ -36,6 +36,8 @@ struct PortableScanner {
     return First(bytes == int{one} || bytes == int{other} || bytes < int{' '});
   }
 
+  [[gnu::flatten]] static bool Run(const auto& work) { return work(PortableScanner()); }
+
  private:
   static Bytes Load(const char* at) {
     return {reinterpret_cast<const unsigned char*>(at), std::experimental::element_aligned};
@@ -75,11 +77,11 @@ struct Avx2Scanner {
 #endif
 
 /// Calls `work(scanner)`, compiled for the instructions that the scanner needs.
-[[gnu::flatten]] bool WithScanner([[maybe_unused]] ShortCut short_cut, const auto& work) {
+bool WithScanner([[maybe_unused]] ShortCut short_cut, const auto& work) {
 #ifdef __x86_64__
   if (short_cut == ShortCut::kAvx2) return Avx2Scanner::Run(work);
 #endif
-  return work(PortableScanner());
+  return PortableScanner::Run(work);
 }
 
 /// A place in a page.
