@@ -6,6 +6,7 @@
 #include <arrow/util/utf8.h>
 
 #include "spile/core/secret.h"
+#include "spile/core/sql_token.h"
 #include "spile/core/text.h"
 
 namespace spile {
@@ -191,34 +192,23 @@ class ReplyScrambler {
 std::string Scramble(std::string_view value) { return ScrambleWords(value, /*of_error=*/false); }
 
 std::string ScrambleConstants(std::string_view code) {
-  const auto take_through = [&](std::string_view end, size_t from) {
-    return Take(code, std::min(code.find(end, from), code.size()) + end.size());
-  };
-  const auto is_word_byte = [](char c) { return IsLetter(c) || IsDigit(c); };
+  using enum SqlToken::Kind;
   std::string scrambled;
   while (!code.empty()) {
-    if (code.starts_with("--") || code.starts_with("/*")) {
-      scrambled +=
-          take_through(code.starts_with("--") ? "\n" : "*/", 2).ends_with('\n') ? '\n' : ' ';
-    } else if (code.starts_with("${") || code.starts_with('"')) {
-      scrambled += take_through(code.starts_with('"') ? "\"" : "}", 1);
-    } else if (code.starts_with("e'") || code.starts_with("E'")) {
-      // Its escapes may hide where it ends.
-      scrambled += Scramble(Take(code, code.size()));
-    } else if (code.starts_with('\'')) {
-      scrambled += Scramble(take_through("'", 1));
-    } else if (const size_t tag = code.starts_with('$') ? code.find('$', 1) : 0;
-               tag > 0 && tag != code.npos &&
-               std::ranges::all_of(code.substr(1, tag - 1), is_word_byte)) {
-      scrambled += Scramble(take_through(code.substr(0, tag + 1), tag + 1));
-    } else if (const std::string_view word = TakeWhile(code, is_word_byte); !word.empty()) {
+    const auto [kind, text] = TakeSqlToken(code);
+    if (kind == kComment) {
+      scrambled += ' ';
+    } else if (kind == kWord && text.ends_with('$') && code.starts_with('{')) {
+      scrambled.append(text).append(Take(code, std::min(code.find('}'), code.size()) + 1));
+    } else if (kind == kWord) {
+      const bool is_number = !IsLetter(text.front()) && std::ranges::any_of(text, IsDigit);
       // A GUID stands bare, and in parts.
-      const bool in_guid = word.size() >= 4 &&
-                           word.find_first_not_of("0123456789abcdefABCDEF") == word.npos &&
+      const bool in_guid = text.size() >= 4 &&
+                           text.find_first_not_of("0123456789abcdefABCDEF") == text.npos &&
                            (code.starts_with('-') || scrambled.ends_with('-'));
-      scrambled += IsDigit(word.front()) || in_guid ? Scramble(word) : std::string(word);
+      scrambled += is_number || in_guid ? Scramble(text) : std::string(text);
     } else {
-      scrambled += Take(code, 1);
+      scrambled += kind == kText ? Scramble(text) : std::string(text);
     }
   }
   return scrambled;

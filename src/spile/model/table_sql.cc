@@ -1,41 +1,16 @@
 #include "spile/model/table_sql.h"
 
-#include <algorithm>
-#include <cctype>
 #include <mutex>
+
+#include "spile/core/sql_token.h"
 
 namespace spile::model {
 namespace {
 
-bool IsWordSign(char sign) {
-  return std::isalnum(static_cast<unsigned char>(sign)) != 0 || sign == '_' || sign == '$';
-}
-
-/// The length of the text constant, quoted name, comment or word that `sql` begins with; else 1.
-size_t TokenLength(std::string_view sql) {
-  for (const auto& [open, close] :
-       std::initializer_list<std::pair<std::string_view, std::string_view>>{
-           {"'", "'"}, {"\"", "\""}, {"--", "\n"}, {"/*", "*/"}, {"$$", "$$"}}) {
-    if (!sql.starts_with(open)) continue;
-    const size_t end = sql.find(close, open.size());
-    return end == std::string_view::npos ? sql.size() : end + close.size();
-  }
-  // In E'...', a backslash escapes a quote.
-  if (sql.starts_with("E'") || sql.starts_with("e'")) {
-    size_t end = 2;
-    while (end < sql.size() && sql[end] != '\'') end += sql[end] == '\\' ? 2 : 1;
-    return std::min(end + 1, sql.size());
-  }
-  return std::max<size_t>(std::ranges::find_if_not(sql, IsWordSign) - sql.begin(), 1);
-}
-
 /// `sql`, with each token as `spell` gives it.
 std::string Respelt(std::string_view sql, const auto& spell) {
   std::string result;
-  for (size_t length = 0; !sql.empty(); sql.remove_prefix(length)) {
-    length = TokenLength(sql);
-    result += spell(std::string(sql.substr(0, length)));
-  }
+  while (!sql.empty()) result += spell(std::string(TakeSqlToken(sql).text));
   return result;
 }
 

@@ -1,33 +1,11 @@
 #include "spile/sql/pivot.h"
 
-#include <cctype>
 #include <vector>
 
+#include "spile/core/sql_token.h"
 #include "spile/core/text.h"
 
 namespace spile::sql {
-namespace {
-
-/// With `$`, so that nothing is ever put inside the tag of a dollar quote.
-bool ContinuesWord(unsigned char c) {
-  return c >= 0x80 || std::isalnum(c) != 0 || c == '_' || c == '$' || c == '.';
-}
-
-/// Of the word, quoted text, comment or single character that `text` begins with.
-size_t LengthOfToken(std::string_view text) {
-  const auto through = [&](std::string_view end, size_t from) {
-    const size_t at = text.find(end, from);
-    return at == text.npos ? text.size() : at + end.size();
-  };
-  if (text[0] == '\'' || text[0] == '"') return through(text.substr(0, 1), 1);
-  if (text.starts_with("--")) return through("\n", 2);
-  if (text.starts_with("/*")) return through("*/", 2);
-  size_t length = 0;
-  while (length < text.size() && ContinuesWord(text[length])) ++length;
-  return std::max<size_t>(length, 1);
-}
-
-}  // namespace
 
 // Text is added only before a word, a comma, a semicolon or a closing bracket, and holds no quote,
 // comment or line break. So even where this misreads a token, DuckDB divides both texts alike.
@@ -38,9 +16,9 @@ std::optional<std::string> WithPivotsListed(std::string_view query) {
   std::vector<Place> levels = {Place::kElsewhere};
   std::string listed;
   for (std::string_view rest = query; !rest.empty();) {
-    const std::string_view token = rest.substr(0, LengthOfToken(rest));
-    rest.remove_prefix(token.size());
-    const std::string word = Lower(token);
+    const std::string_view token = TakeSqlToken(rest).text;
+    const bool is_member = listed.ends_with('.') && token.size() > 1;  // As in `item.group`.
+    const std::string word = is_member ? "" : Lower(token);
     Place& place = levels.back();
     if (word == "pivot") place = Place::kSource;
     if (word == "on" && place == Place::kSource) place = Place::kUnlisted;
