@@ -79,6 +79,8 @@ def test_a_value_arrives_as_it_is_written(project):
         "escaped": ('ID,NAME\n1,"Rohr 3/4\\" verzinkt"\n2,"C:\\\\"\n', {"escape": "\\"}),
         "kept": ("ID,NAME\nTotal,5\n", {"total_rows": "keep"}),
         "listed": '------\n|ID|NAME |\n------\n|1 |"Ash |\n',
+        "lines": 'ID,NAME\n1,"a\nb;c\nd;e\nf;g\nh"\n',
+        "framed": 'ID,NAME\n1,"a\n|b|c|\n|---|---|\nd"\n',
     }
     assert built(project, cases, {"ID": "ID", "NAME": "NAME"}) == {
         "doubled": [
@@ -91,6 +93,8 @@ def test_a_value_arrives_as_it_is_written(project):
         "escaped": [("1", 'Rohr 3/4" verzinkt'), ("2", "C:\\")],
         "kept": [("Total", "5")],
         "listed": [("1", '"Ash')],
+        "lines": [("1", "a\nb;c\nd;e\nf;g\nh")],
+        "framed": [("1", "a\n|b|c|\n|---|---|\nd")],
     }
 
 

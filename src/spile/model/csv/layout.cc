@@ -2,6 +2,7 @@
 #include <map>
 #include <ranges>
 #include <span>
+#include <tuple>
 
 #include "spile/model/csv/table.h"
 
@@ -58,6 +59,16 @@ std::pair<size_t, size_t> Fit(const Sample& sample) {
   return table ? most : std::pair<size_t, size_t>();
 }
 
+/// Whether it is an even table with a value of several lines. Other dialects take those lines for
+/// records, and what they hold for delimiters or a list's frame.
+bool QuotesLines(const Sample& sample) {
+  const auto has_lines = [](const Record& record) {
+    return record.text.find_first_of("\r\n") != std::string::npos;
+  };
+  return sample.end && MostCommon(sample.records, SizeOf).first == sample.records.size() &&
+         std::ranges::any_of(sample.records, has_lines);
+}
+
 bool IsNumeral(const std::string& word) {
   return std::ranges::any_of(word, IsDigit) &&
          word.find_first_not_of("0123456789+-.,/: ") == std::string::npos;
@@ -98,7 +109,7 @@ Result<Sample> BestSample(const std::string& path, const Dialect& given, int64_t
     SPILE_ASSIGN(samples.emplace_back(), TakeSample(path, dialect, header_line));
   }
   return std::move(*std::ranges::max_element(samples, {}, [](const Sample& sample) {
-    return std::pair(Fit(sample), sample.records.size());
+    return std::tuple(QuotesLines(sample), sample.dialect.list, Fit(sample), sample.records.size());
   }));
 }
 

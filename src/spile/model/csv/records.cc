@@ -148,16 +148,16 @@ Result<std::vector<Dialect>> DialectsOf(const std::string& path, const Dialect& 
   const auto framed = [&](const std::string& upper, const std::string& lower) {
     return frames(upper, lower) || frames(lower, upper);
   };
+  std::vector<Dialect> dialects;
   if ((given.delimiter.empty() || given.delimiter == "|") &&
       std::ranges::adjacent_find(lines, framed) != lines.end()) {
-    return std::vector<Dialect>{{.encoding = given.encoding, .delimiter = "|", .list = true}};
+    dialects.push_back({.encoding = given.encoding, .delimiter = "|", .list = true});
   }
   Names delimiters = {"\t", ";", ",", "|"};
   if (const auto declared = DeclaredDelimiter(lines.empty() ? "" : lines.front())) {
     delimiters = {*declared};
   }
   if (!given.delimiter.empty()) delimiters = {given.delimiter};
-  std::vector<Dialect> dialects;
   for (const std::string& delimiter : delimiters) {
     dialects.push_back({given.encoding, delimiter, given.backslash});
   }
