@@ -2,6 +2,7 @@
 
 #include "spile/core/calendar.h"
 #include "spile/core/surrogates.h"
+#include "spile/source/abap/addon/addon_reader.h"
 #include "spile/source/abap/addon/wire.h"
 #include "spile/source/abap/call/soap.h"
 #include "spile/source/abap/read_table/rows.h"
@@ -92,11 +93,14 @@ Names PlainFields(std::string_view line) {
   return fields;
 }
 
-/// The text of the add-on's reply, which is sent as a block that deflate has left as it is.
+/// The text of the add-on's reply, sent as a block that deflate has left as it is.
+std::string Framed(std::string_view text) {
+  return Format("spile\t1\t{}\n\1{}{}{}", text.size(), LittleEndian(text.size(), 2),
+                LittleEndian(~text.size(), 2), text);
+}
+
 bool AbapWire(std::string_view input) {
-  auto reply = abap::Reply::Parse(Format("spile\t1\t{}\n\1{}{}{}", input.size(),
-                                         LittleEndian(input.size(), 2),
-                                         LittleEndian(~input.size(), 2), input));
+  auto reply = abap::Reply::Parse(Framed(input));
   if (!reply) return false;
   std::vector<Names> plain;
   for (const std::string& line : Split(input, '\n')) {
@@ -108,6 +112,48 @@ bool AbapWire(std::string_view input) {
   }
   Require(rows == plain);
   return true;
+}
+
+/// The add-on's replies, between form feeds: to `hello`, to `describe`, and then to the requests
+/// that divide the object or read it.
+bool AbapAddon(std::string_view input) {
+  const bool divides = TakeChoice(input, 2) == 1;
+  const Names replies = Split(input, '\f');
+  size_t sent = 0;
+  const auto send = [&](const std::string&, const Context&) -> Result<std::string> {
+    if (sent == replies.size()) return Fail(ErrorKind::kUnavailable, "no more replies");
+    return Framed(replies[sent++]);
+  };
+  const auto reader = abap::MakeAddonReader({.transport = send, .pages = send});
+  if (!reader->Connect({})) return false;
+  const auto object = reader->Describe("T", {});
+  if (!object || object->fields.empty()) return false;
+  abap::Scan scan{.definition = &*object, .page_rows = 2, .first_page_rows = 2, .max_page_rows = 4};
+  scan.digest_rows = reader->HasDigests() ? 2 : 0;
+  for (const abap::Field& field : object->fields) {
+    Require(IsUtf8(field.name) && IsUtf8(field.label));
+    if (field.key) scan.key.push_back(&field);
+    scan.layout.fields.push_back(&field);
+    scan.layout.columns.push_back(abap::ColumnOf(field, field.key));
+  }
+  scan.layout.key = object->Key();
+  scan.layout.schema = SchemaOf(scan.layout.columns);
+  if (divides) {
+    const auto partitions = reader->Split(scan, /*rows=*/100, /*wanted=*/3, {});
+    if (!partitions) return false;
+    Require(partitions->size() <= 3);
+    for (const abap::Partition& partition : *partitions) {
+      Require(!partition.up_to || partition.up_to->size() == scan.key.size());
+    }
+    return true;
+  }
+  const auto check = [](const abap::ScanPage& page) -> Result<bool> {
+    int64_t uncovered = std::ssize(SoundRows(page.rows));
+    for (const RowDigest& digest : page.digests) uncovered -= digest.rows;
+    Require(page.digests.empty() || uncovered == 0, "the digests are not of these rows");
+    return true;
+  };
+  return reader->Read(scan, check, {}).has_value();
 }
 
 bool AbapSoap(std::string_view input) {
@@ -126,6 +172,7 @@ bool AbapSoap(std::string_view input) {
 const bool kAbap = Register({{"abap_value", AbapValue},
                              {"abap_rows", AbapRows},
                              {"abap_wire", AbapWire},
+                             {"abap_addon", AbapAddon},
                              {"abap_soap", AbapSoap}});
 
 }  // namespace

@@ -2,11 +2,20 @@
 #include <ctime>
 
 #include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "spile/core/calendar.h"
+#include "spile/core/credentials.h"
 #include "spile/core/decimal.h"
+#include "spile/core/redaction.h"
+#include "spile/core/scramble.h"
+#include "spile/core/sql_token.h"
+#include "spile/model/table_sql.h"
 #include "spile/schedule/schedule.h"
+#include "spile/settings/secret_parts.h"
 #include "spile/sql/parse.h"
+#include "spile/sql/pivot.h"
+#include "spile/sql/scan_pushdown.h"
 #include "target.h"
 
 namespace spile::fuzz {
@@ -145,6 +154,64 @@ bool Sql(std::string_view input) {
   return true;
 }
 
+/// Whatever rewrites SQL token by token must divide it as DuckDB's parser does.
+bool SqlText(std::string_view input) {
+  const std::string query = sql::WithPivotsListed(input).value_or(std::string(input));
+  std::ignore = ScrambleConstants(input);
+  const auto inputs = sql::ParseQueryInputs(query);
+  if (!inputs) return false;
+  std::ignore = sql::ParseScanPushdown(query);
+
+  std::string uncommented;
+  for (std::string_view rest = query; !rest.empty();) {
+    const auto [kind, text] = TakeSqlToken(rest);
+    uncommented += kind == SqlToken::Kind::kComment ? " " : text;
+  }
+  Require(Must(sql::ParseQueryInputs(uncommented)).tables == inputs->tables, uncommented);
+
+  model::Definition model{.parameters = {{"p", "' FROM injected --"}}};
+  model.tables.emplace_back().sql = query;
+  const std::string filled = model::WithParameters(model).tables.front().sql;
+  Require(filled == query || !inputs->parameters.empty(), filled);
+  return true;
+}
+
+/// A JSON reply stays JSON, and keeps no digit of its values.
+bool ScrambledReply(std::string_view input) {
+  const std::string scrambled = ScrambleReply(input);
+  const auto is_document = [](std::string_view text) {
+    return nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false).is_structured();
+  };
+  // The parser takes a zero byte for the end.
+  if (input.contains('\0') || !is_document(input)) return scrambled != input;
+  Require(is_document(scrambled), scrambled);
+  const std::string lower = Lower(input);
+  if (lower.contains("error") || lower.contains("html") || lower.contains("body")) return true;
+  for (const auto& value : nlohmann::json::parse(scrambled).flatten()) {
+    if (!value.is_string()) continue;
+    Require(value.get<std::string>().find_first_of("23456789") == std::string::npos, scrambled);
+  }
+  return true;
+}
+
+/// A secret on one line, then the text that stands before and after it.
+bool Secrets(std::string_view input) {
+  const std::string secret(TakeLine(input));
+  for (const settings::SecretFinder find :
+       {settings::SecretsInUrl, settings::SecretsInProxy, settings::SecretsInQuery,
+        settings::SecretsInRoute, settings::SecretsInPlace}) {
+    for (const settings::SecretPart& part : find("key", input)) Require(input.contains(part.value));
+  }
+  std::ignore = WithoutCredentials(input, {"&", ";"});
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0; };
+  Redactor redactor;
+  redactor.Add(secret);
+  const std::string shown = redactor.Apply(Format("{0}{1}{0}", input, secret));
+  if (std::ranges::count_if(secret, is_plain) < std::ptrdiff_t{kMinKey}) return false;
+  Require(secret.contains('*') || !shown.contains(secret), shown);
+  return true;
+}
+
 bool Schedule(std::string_view input) {
   const ParsedTime start = ParseTimestamp(TakeLine(input));
   schedule::Schedule schedule;
@@ -158,8 +225,14 @@ bool Schedule(std::string_view input) {
   return true;
 }
 
-const bool kCore = Register(
-    {{"decimal", Decimal}, {"time", Time}, {"cell", Cell}, {"sql", Sql}, {"schedule", Schedule}});
+const bool kCore = Register({{"decimal", Decimal},
+                             {"time", Time},
+                             {"cell", Cell},
+                             {"sql", Sql},
+                             {"sql_text", SqlText},
+                             {"scrambled_reply", ScrambledReply},
+                             {"secrets", Secrets},
+                             {"schedule", Schedule}});
 
 }  // namespace
 }  // namespace spile::fuzz

@@ -2,7 +2,9 @@
 
 #include "spile/importer/expression.h"
 #include "spile/importer/filter.h"
+#include "spile/model/csv/table.h"
 #include "spile/model/sheet/mapping.h"
+#include "spile/project/table_inserter.h"
 #include "spile/project/yaml_writer.h"
 #include "spile/settings/files.h"
 #include "spile/settings/references.h"
@@ -19,6 +21,16 @@ bool ProjectFile(std::string_view input) {
       "/project", "qa", {{project::kProjectFile, files[0]}, {"spile.qa.yaml", files[1]}});
   Require(project || project.error().kind == ErrorKind::kUsage);
   return project.has_value();
+}
+
+/// `spile add` keeps every line that the user wrote, but for an empty `tables: {}`.
+bool ProjectEdit(std::string_view input) {
+  const auto edited = project::InsertTables(std::string(input), "j", "NEW: {mode: full}\n");
+  if (!edited) return false;
+  for (const std::string& line : Split(input, '\n')) {
+    Require(line.contains("tables: {}") || edited->contains(line), *edited);
+  }
+  return true;
 }
 
 /// A key on one line, then a text. Both must be read back as they were written.
@@ -102,7 +114,49 @@ bool SheetCsv(std::string_view input) {
   return MapsTables(WriteFile(EmptyFolder() + "/mapping.csv", input));
 }
 
+std::optional<std::vector<Key>> CsvRows(std::string_view file, const csv::TableSettings& settings) {
+  const std::string path = WriteFile(EmptyFolder() + "/input.csv", file);
+  const auto layout = csv::FindLayout(path, settings.dialect, settings.header_line);
+  std::vector<Key> rows;
+  const auto keep = [&](const Batch& batch) {
+    rows.append_range(SoundRows(batch));
+    return Status();
+  };
+  if (!layout || !csv::ReadRows(path, *layout, settings, keep)) return std::nullopt;
+  return rows;
+}
+
+bool CsvFile(std::string_view input) {
+  csv::TableSettings settings{.totals = csv::TableSettings::Totals::kSkip};
+  settings.dialect.encoding = TakeOneOf(input, Names{"utf-8", "utf-16", "shift_jis", "latin-1"});
+  settings.dialect.delimiter = TakeOneOf(input, Names{"", ";", "||", "\u00A6"});
+  settings.dialect.backslash = TakeChoice(input, 2) == 1;
+  settings.header_line = static_cast<int64_t>(TakeChoice(input, 3));
+  return CsvRows(input, settings).has_value();
+}
+
+/// Values between form feeds, saved as a spreadsheet would. They must be read back unchanged.
+bool CsvValues(std::string_view input) {
+  const std::string delimiter = TakeOneOf(input, Names{",", ";", "\t", "|"});
+  const std::string line_end = TakeOneOf(input, Names{"\r\n", "\n"});
+  if (!IsUtf8(input)) return false;
+  std::string file = "Id" + delimiter + "Text" + line_end;
+  std::vector<Key> rows;
+  for (const std::string& value : Split(input, '\f')) {
+    const std::string id = std::to_string(rows.size());
+    const bool plain = value.find_first_of("\"\r\n" + delimiter) == std::string::npos;
+    file += Format("{}{}{}{}", id, delimiter, plain ? value : Quote(value, '"'), line_end);
+    rows.push_back({id, value.empty() ? std::nullopt : std::optional(value)});
+  }
+  const auto read = CsvRows(file, {});
+  Require(!read || *read == rows, file);
+  return read.has_value();
+}
+
 const bool kProject = Register({{"project", ProjectFile},
+                                {"project_edit", ProjectEdit},
+                                {"csv_file", CsvFile},
+                                {"csv_values", CsvValues},
                                 {"yaml_text", YamlText},
                                 {"import_export", ImportExport},
                                 {"import_expression", ImportExpression},

@@ -5,9 +5,12 @@
 #include "spile/delta/log.h"
 #include "spile/delta/snapshot.h"
 #include "spile/delta/statistics.h"
+#include "spile/delta/tags.h"
+#include "spile/model/build_record.h"
 #include "spile/read/read_plan.h"
 #include "spile/source/ariba/view.h"
 #include "spile/stage/stage.h"
+#include "spile/table/erased_keys.h"
 #include "spile/table/position.h"
 #include "target.h"
 
@@ -92,10 +95,39 @@ bool State(std::string_view input) {
   return true;
 }
 
+/// The same for a tag, a model's build record and a record of erasures.
+bool Records(std::string_view input) {
+  const size_t kind = TakeChoice(input, 3);
+  const std::string text(input);
+  if (kind == 0) {
+    const std::string folder = EmptyFolder();
+    const std::string path = Format("{}/t.jsonl", delta::kTagFolder);
+    WriteFile(folder + "/" + path, text);
+    const auto storage = LocalStorage(folder);
+    const auto tag = delta::ReadTag(storage, "t");
+    if (!tag || !delta::ReplaceTag(**tag)) return false;
+    Require(delta::FilesOfTags(Must(delta::ReadTags(storage))) == delta::FilesOfTags({**tag}));
+  } else if (kind == 1) {
+    const auto record = model::BuildRecord::FromJson(text);
+    if (!record || !*record) return false;
+    std::ignore = (*record)->HasExpired();
+    const std::string saved = (*record)->ToJson();
+    Require(Must(model::BuildRecord::FromJson(saved)).value().ToJson() == saved, saved);
+  } else {
+    const auto erased = ErasedKeys::FromJson(text);
+    if (!erased || !*erased) return false;
+    const auto again = Must(ErasedKeys::FromJson((*erased)->ToJson(/*with_hashes=*/true))).value();
+    Require(again.keys == (*erased)->keys && again.hashes == (*erased)->hashes);
+    std::ignore = again.Holds(again.Columns(), Key(again.Columns().size(), "1"));
+  }
+  return true;
+}
+
 const bool kStored = Register({{"delta_table", DeltaTable},
                                {"delta_commit", DeltaCommit},
                                {"delta_schema", DeltaSchema},
-                               {"state", State}});
+                               {"state", State},
+                               {"records", Records}});
 
 }  // namespace
 }  // namespace spile::fuzz
