@@ -153,6 +153,14 @@ def test_what_a_sheet_leaves_open_is_noted(project):
     assert "nothing holds LIPS yet" in notes
 
 
+def test_a_join_that_a_misspelling_leaves_out_is_noted(project):
+    project.write("{}")
+    project.write(text(MAPPING), "mapping.csv")
+    project.write(text([*JOINS, ["LIPS.", "MANDT", "LIKP", "MANDT"]]), "joins.csv")
+    said = project.spile("model", "import", "mapping.csv", "--joins", "joins.csv", "--name", "m")
+    assert "no table needs the joins with LIPS.;" in said.stderr
+
+
 def test_a_csv_sheet_is_read_as_an_input_is(raw):
     rows = [[cell.replace("Empfänger", "Müller–5€") for cell in row] for row in MAPPING]
     raw.write(text(rows + JOINS), "clean.csv")

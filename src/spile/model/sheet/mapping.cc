@@ -57,6 +57,16 @@ class JoinGraph {
     return unreached;
   }
 
+  /// The SAP tables that the joins name, and that none of `connected` reads.
+  Names UnreadBy(const std::vector<TableSpec>& connected) const {
+    Names read;
+    for (const TableSpec& table : connected) {
+      read.push_back(table.from);
+      for (const JoinSpec& join : table.joins) read.push_back(join.table);
+    }
+    return Except(tables_, read);
+  }
+
  private:
   /// The rows that link two tables, turned so that `left` is on the left.
   std::vector<JoinRow> Between(const std::string& left, const std::string& right) const {
@@ -130,6 +140,11 @@ Result<std::vector<TableSpec>> TablesOfSheet(const Sheet& sheet, Names& notes) {
         Format("{} reads {} and {}, but no join connects them; give --joins, or add "
                "`joins` to the table",
                Abbreviate(table.name), Abbreviate(table.from), Abbreviate(Join(unreached, ", "))));
+  }
+  // A misspelt table would otherwise take a condition out of a join unseen.
+  if (const Names unread = graph.UnreadBy(tables); !unread.empty()) {
+    notes.push_back(Format("no table needs the joins with {}; check the spelling",
+                           Abbreviate(Join(unread, ", "))));
   }
   return tables;
 }
