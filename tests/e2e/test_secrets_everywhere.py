@@ -304,6 +304,7 @@ def use_every_command(world, code):
         ["model", "check"],
         ["model", "preview", "business.Sale"],
         ["model", "lineage"],
+        ["dbt", "s4"],
         ["status"],
         ["history", "--json", "--limit", 1000],
     ]:

@@ -163,7 +163,7 @@ std::vector<Command> Commands() {
   for (const auto& group :
        {StartingCommands(), AddCommands(), ImportCommands(), CopyingCommands(), ModelCommands(),
         KeepingCommands(), TagCommands(), EraseCommands(), ServeCommands(), ClusterCommands(),
-        SetupCommands(), SupportCommands()}) {
+        DbtCommands(), SetupCommands(), SupportCommands()}) {
     commands.append_range(group);
   }
   for (Command& command : commands) {

@@ -46,6 +46,7 @@ Command ProgramCommand();
 
 // Groups that stand beside their handlers.
 std::vector<Command> ClusterCommands();
+std::vector<Command> DbtCommands();
 std::vector<Command> ImportCommands();
 std::vector<Command> ModelCommands();
 std::vector<Command> ServeCommands();

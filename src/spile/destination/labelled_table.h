@@ -7,7 +7,7 @@
 
 namespace spile {
 
-/// The comments of a table's columns, by their names in lower case.
+/// The comments of a table's columns, by their names in lower case. The table's has no name.
 using Labels = std::map<std::string, std::string>;
 
 /// Besides `Table`, for one whose comments can be read back.

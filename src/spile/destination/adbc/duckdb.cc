@@ -86,6 +86,8 @@ class DuckDbEngine final : public database::Engine {
   std::string Identity() const override { return "duckdb:" + settings_.path; }
   const database::Dialect& dialect() const override { return dialect_; }
 
+  std::string DatabaseName() const override { return std::filesystem::path(settings_.path).stem(); }
+
   Result<std::unique_ptr<database::Session>> Connect(database::Access access,
                                                      const Context& context) override {
     const bool reads = access == database::Access::kRead;

@@ -182,10 +182,11 @@ Result<sql::DriverOptions> LogonOptions(const SnowflakeSettings& settings) {
 
 class SnowflakeEngine final : public database::Engine {
  public:
-  SnowflakeEngine(std::string identity, sql::Driver driver)
-      : identity_(std::move(identity)), driver_(std::move(driver)) {}
+  SnowflakeEngine(std::string account, std::string database, sql::Driver driver)
+      : account_(std::move(account)), database_(std::move(database)), driver_(std::move(driver)) {}
 
-  std::string Identity() const override { return identity_; }
+  std::string Identity() const override { return Format("snowflake://{}/{}", account_, database_); }
+  std::string DatabaseName() const override { return database_; }
   const database::Dialect& dialect() const override { return dialect_; }
 
   Result<std::unique_ptr<database::Session>> Connect(database::Access /*access*/,
@@ -216,7 +217,8 @@ class SnowflakeEngine final : public database::Engine {
     return sql::DriverConnection::Open({"adbc_driver_snowflake", driver_.options, driver_.explain});
   }
 
-  std::string identity_;
+  std::string account_;
+  std::string database_;
   sql::Driver driver_;
   SnowflakeDialect dialect_;
   std::mutex mutex_;
@@ -234,7 +236,7 @@ void StopSnowflakeProbes() {
 Result<std::shared_ptr<Destination>> MakeDestination(const SnowflakeSettings& settings) {
   SPILE_ASSIGN(sql::DriverOptions options, LogonOptions(settings));
   auto engine = std::make_shared<SnowflakeEngine>(
-      Format("snowflake://{}/{}", settings.account, settings.database),
+      settings.account, settings.database,
       sql::Driver{settings.driver, std::move(options), ExplainSnowflake});
   return database::MakeDestination(std::move(engine), settings.placement);
 }

@@ -9,6 +9,7 @@
 #include "spile/destination/database/staged.h"
 #include "spile/destination/database/table_operations.h"
 #include "spile/destination/labelled_table.h"
+#include "spile/destination/located_table.h"
 #include "spile/sql/temporary_table.h"
 
 namespace spile::database {
@@ -55,7 +56,7 @@ Status CheckSchema(Session& session, const Dialect& dialect, const std::string& 
   return written ? removed : written;
 }
 
-class DatabaseTable final : public Table, public LabelledTable {
+class DatabaseTable final : public Table, public LabelledTable, public LocatedTable {
  public:
   DatabaseTable(Snapshot snapshot, std::shared_ptr<Storage> staging)
       : snapshot_(std::move(snapshot)), staging_(std::move(staging)) {
@@ -67,12 +68,30 @@ class DatabaseTable final : public Table, public LabelledTable {
   }
 
   Schema schema() const override { return record_.schema; }
-  Labels labels() const override { return snapshot_.entry.record.comments; }
   int64_t rows() const override { return snapshot_.rows; }
   std::optional<std::string> position() const override { return record_.position; }
   bool overwritten() const override { return snapshot_.Altered(); }
   Status CheckWritable() const override { return snapshot_.CheckOwnership(); }
   std::shared_ptr<Storage> Staging() const override { return staging_; }
+
+  Labels labels() const override {
+    Labels labels = snapshot_.entry.record.comments;
+    labels[""] = std::string(Trim(labels[""].substr(0, labels[""].rfind(kOwnerMarker))));
+    return labels;
+  }
+
+  Result<Location> Locate() const override {
+    const Dialect& dialect = snapshot_.dialect();
+    Location location{.product = dialect.traits().product,
+                      .database = snapshot_.engine->DatabaseName(),
+                      .exact_database = dialect.traits().names != Dialect::Case::kUpper,
+                      .schema = snapshot_.address.schema,
+                      .table = snapshot_.address.table};
+    for (const auto& field : record_.schema->fields()) {
+      location.columns.push_back({dialect.Name(field->name()), dialect.TypeOf(*field->type())});
+    }
+    return location;
+  }
 
   std::string Revision() const override {
     return Format("{} {} {}", record_.revision, rows(), overwritten());

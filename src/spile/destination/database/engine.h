@@ -55,6 +55,10 @@ class Engine {
 
   /// Names the database, without a secret.
   virtual std::string Identity() const = 0;
+
+  /// What other programs call it in their SQL.
+  virtual std::string DatabaseName() const = 0;
+
   virtual const Dialect& dialect() const = 0;
   virtual Result<std::unique_ptr<Session>> Connect(Access access, const Context& context) = 0;
 

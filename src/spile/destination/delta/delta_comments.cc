@@ -56,6 +56,7 @@ void SetComments(const Comments& comments, Metadata& metadata) {
 
 Labels LabelsIn(const Metadata& metadata) {
   Labels labels;
+  if (metadata.description) labels[""] = *metadata.description;
   auto schema = nlohmann::ordered_json::parse(metadata.schema);
   for (auto& field : schema["fields"]) {
     if (!field["metadata"].is_object() || !field["metadata"]["comment"].is_string()) continue;

@@ -18,6 +18,7 @@
 #include "spile/destination/delta/delta_destination.h"
 #include "spile/destination/delta/maintenance.h"
 #include "spile/destination/delta/past_table.h"
+#include "spile/destination/located_table.h"
 #include "spile/iceberg/mirror.h"
 #include "spile/storage/remote_storage.h"
 
@@ -32,7 +33,7 @@ std::string DescribeLost(const Storage& storage, const DataFiles& lost) {
                 FormatCount(RowsOf(lost)));
 }
 
-class DeltaTable final : public VersionedTable, public LabelledTable {
+class DeltaTable final : public VersionedTable, public LabelledTable, public LocatedTable {
  public:
   /// `foreign_files` are other programs' files in a folder that has no log.
   DeltaTable(Snapshot table, StoredPosition position, Names foreign_files, LakeOptions options,
@@ -51,6 +52,11 @@ class DeltaTable final : public VersionedTable, public LabelledTable {
   Schema schema() const override { return table_.columns.schema; }
 
   Labels labels() const override { return table_.exists() ? LabelsIn(table_.metadata) : Labels(); }
+
+  Result<Location> Locate() const override {
+    return Location{.columns = Location::InFiles(*schema()),
+                    .scan = Format("delta_scan({})", Quote(table_.storage->Locate("")))};
+  }
 
   int64_t rows() const override { return RowsOf(table_.files); }
 

@@ -4,14 +4,16 @@
 
 #include "spile/core/remedy.h"
 #include "spile/destination/files/files_destination.h"
+#include "spile/destination/files/location.h"
 #include "spile/destination/labelled_table.h"
+#include "spile/destination/located_table.h"
 #include "spile/sql/parquet_scan.h"
 #include "spile/stage/part_footer.h"
 
 namespace spile::files {
 namespace {
 
-class FilesTable final : public Table, public LabelledTable {
+class FilesTable final : public Table, public LabelledTable, public LocatedTable {
  public:
   FilesTable(Folder folder, FileFormat format, HiddenTable hidden, FileManifest manifest,
              Names foreign_files)
@@ -33,6 +35,13 @@ class FilesTable final : public Table, public LabelledTable {
 
   std::string Revision() const override {
     return manifest_.rows ? manifest_.revision : hidden_->Revision();
+  }
+
+  Result<Location> Locate() const override {
+    if (manifest_.fingerprint != Fingerprint(format_)) {
+      return Fail(ErrorKind::kUsage, "its files are still in the former format. Run it first");
+    }
+    return LocateFiles(folder_.root().Locate(folder_.path()), format_, *schema());
   }
 
   Names Folders() const override {

@@ -138,6 +138,7 @@ class PostgresEngine final : public database::Engine {
     return Format("postgres://{}:{}/{}", settings_.host, settings_.port, settings_.database);
   }
 
+  std::string DatabaseName() const override { return settings_.database; }
   const database::Dialect& dialect() const override { return dialect_; }
 
   Result<std::unique_ptr<database::Session>> Connect(database::Access /*access*/,
