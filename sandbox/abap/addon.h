@@ -7,7 +7,7 @@
 
 namespace sandbox::abap {
 
-/// Answers a request to spile's add-on, as docs/abap-wire-format.md describes it.
+/// Answers a request to spile's add-on, as docs/reference/abap-wire-format.md describes it.
 Outcome<std::string> CallAddon(Session& session, std::string_view request);
 
 /// The add-on's remote-enabled function.

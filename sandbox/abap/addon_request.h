@@ -8,7 +8,7 @@
 #include "sandbox/abap/select.h"
 #include "sandbox/base/result.h"
 
-/// spile's add-on, as docs/abap-wire-format.md describes it.
+/// spile's add-on, as docs/reference/abap-wire-format.md describes it.
 namespace sandbox::abap::addon {
 
 struct Refusal {

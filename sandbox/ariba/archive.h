@@ -6,7 +6,7 @@
 
 namespace sandbox::ariba {
 
-/// The ways in which an archive can be spoiled, which docs/sandbox.md describes.
+/// The ways in which an archive can be spoiled, which docs/reference/sandbox.md describes.
 constexpr std::array<std::string_view, 6> kDamages{"",        "truncated", "garbled",
                                                    "corrupt", "huge",      "padded"};
 

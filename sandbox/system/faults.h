@@ -37,7 +37,7 @@ struct AddonFaults : HandCoding {
   Basis basis;
 };
 
-/// The ways in which the system can be made awkward. docs/sandbox.md describes each one.
+/// The ways in which the system can be made awkward. docs/reference/sandbox.md describes each one.
 struct Faults : AddonFaults {
   uint64_t seed = 1;
 

@@ -7,7 +7,7 @@
 
 namespace sandbox {
 
-/// The table that a JSON document defines, as docs/sandbox.md describes it.
+/// The table that a JSON document defines, as docs/reference/sandbox.md describes it.
 Result<abap::Table> ReadTableDefinition(const std::string& document);
 
 }  // namespace sandbox

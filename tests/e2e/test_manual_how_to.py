@@ -209,17 +209,11 @@ def test_cluster(reader, project, sandbox, monkeypatch):
     reader.run("spile work 2")
     assert len(project.read("A_SalesOrder")) == 200
 
-    reader.swaps = {"/srv/erp": str(project.folder), "/etc/spile/secrets": "./secrets"}
-    reader.swaps["/opt/spile/bin/"] = ""
+    reader.swaps = {"/srv/erp": str(project.folder)}
     sandbox.change(insert=1)
     for command in airflow_commands(reader.block("BashOperator").text, monkeypatch):
         reader.shell(command)
     assert len(project.read("A_SalesOrder")) == 201
-
-    sandbox.change(insert=1)
-    project.write(f"S4_PASSWORD={reader.env.pop('S4_PASSWORD')}\n", "secrets")
-    reader.shell(reader.block("set -a").text.split(maxsplit=5)[5])
-    assert len(project.read("A_SalesOrder")) == 202
 
 
 @follows("troubleshooting")

@@ -185,6 +185,10 @@ SUMS = {
     "Greatest": ("SELECT org, max(v) v, sum(v) + 1 w FROM line GROUP BY ALL", "org"),
     "Hidden": ("SELECT org, sum(v) v FROM line GROUP BY org, doc < 0", "org"),
     "Twice": ("SELECT org, sum(v) v FROM (SELECT DISTINCT org, v FROM line) GROUP BY 1", "org"),
+    "Unused": (
+        "WITH h AS MATERIALIZED (FROM head) SELECT org, sum(v) v FROM line GROUP BY ALL",
+        "org",
+    ),
     "Joined": (
         "SELECT org, year::INTEGER AS year, doc, sum(v) v FROM line JOIN head USING (org, doc) "
         "GROUP BY ALL",

@@ -18,8 +18,8 @@ from support.abap_pairings import fields
 from support.destinations.duckdb_file import DuckDbFile
 from support.destinations.postgres_database import PostgresDatabase
 from support.destinations.snowflake_standin import SnowflakeStandIn
-from support.manual import Page
-from support.manual_reader import Reader
+from support.manual_examples import follows
+from support.manual_examples import reader as reader
 from support.project import CHECKOUT, TIMEOUT_SECONDS
 from support.sandbox import Sandbox
 
@@ -33,10 +33,6 @@ TEXTS = ["", "NULL", " 007", 'a;"b"\\', "c\r\nd\ne"]
 def sandbox():
     with Sandbox(orders=20) as running:
         yield running
-
-
-def follow(name, project, sandbox):
-    return Reader(Page(CHECKOUT / f"docs/how-to/{name}.md"), project, sandbox)
 
 
 def configure(project, sandbox, destination, tables=None):
@@ -77,7 +73,8 @@ def on_files(query):
         return database.execute(query).fetchall()
 
 
-def test_dbt_reads_every_kind_of_destination(project, sandbox, request):
+@follows("dbt")
+def test_dbt_reads_every_kind_of_destination(reader, project, sandbox, request):
     """All in one dbt project, since dbt takes seconds to start."""
     databases = [kind(request) for kind in (PostgresDatabase, DuckDbFile, SnowflakeStandIn)]
     folder = "it's [a] {{lake}} {x}/env=prod"
@@ -113,22 +110,20 @@ def test_dbt_reads_every_kind_of_destination(project, sandbox, request):
         }
     )
 
-    with follow("dbt", project, sandbox) as reader:
-        reader.env["LAKE"] = str(project.folder / "lake")
-        model = reader.block("source('sales'").text
-        project.write(model, "analytics/models/turnover.sql")
-        reader.shell("spile run past")
-        sandbox.change(update=2)
-        reader.run("spile dbt")
-        assert not reader.unread
-        for job in [f"to_{name}" for name in destinations]:
-            project.write(model.replace("'sales'", f"'{job}'"), f"analytics/models/{job}.sql")
-            reader.shell(f"spile dbt {job} > analytics/models/{job}.yml")
-        reader.shell("spile dbt 'texts_*' 'in_*' > analytics/models/more.yml")
-        reader.shell("spile dbt past --json > analytics/models/past.yml")
-        assert "needs" in project.spile("dbt", code=2, env=reader.env).stderr
-        assert reader.env["LAKE"] not in (project.folder / "analytics/models/more.yml").read_text()
-        manifest = compile_dbt(project, reader.env)
+    reader.env["LAKE"] = str(project.folder / "lake")
+    model = reader.block("source('sales'").text
+    project.write(model, "analytics/models/turnover.sql")
+    reader.shell("spile run past")
+    sandbox.change(update=2)
+    reader.run("spile dbt")
+    for job in [f"to_{name}" for name in destinations]:
+        project.write(model.replace("'sales'", f"'{job}'"), f"analytics/models/{job}.sql")
+        reader.shell(f"spile dbt {job} > analytics/models/{job}.yml")
+    reader.shell("spile dbt 'texts_*' 'in_*' > analytics/models/more.yml")
+    reader.shell("spile dbt past --json > analytics/models/past.yml")
+    assert "needs" in project.spile("dbt", code=2, env=reader.env).stderr
+    assert reader.env["LAKE"] not in (project.folder / "analytics/models/more.yml").read_text()
+    manifest = compile_dbt(project, reader.env)
 
     totals = {}
     for order in sandbox.rows("A_SalesOrder"):
@@ -198,23 +193,29 @@ def test_sources_that_would_be_wrong_are_refused(project, sandbox):
     assert "changes the values" in project.spile("dbt", code=2).stderr
 
 
-def test_airflow_copies_and_does_not_repeat_a_rejected_logon(project, sandbox):
+@follows("orchestrate")
+def test_airflow_copies_and_does_not_repeat_a_rejected_logon(reader, project, sandbox):
     configure(project, sandbox, {"path": "lake"})
-    with follow("orchestrate", project, sandbox) as reader:
-        dag = reader.block("with DAG").text.replace("/srv/erp", str(project.folder))
-        project.write(dag, "airflow/dags/sap_sales.py")
-        reader.env |= {
-            "PATH": f"{reader.env['PATH']}:{ENVIRONMENTS / 'airflow/bin'}",
-            "AIRFLOW_HOME": str(project.folder / "airflow"),
-            "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-            "DO_NOT_TRACK": "1",
-        }
-        reader.shell("airflow db migrate")
-        [command] = reader.block("airflow dags test").commands()
-        assert not reader.unread
-        assert "A_SalesOrder" in reader.shell(command)
-        assert len(project.read("A_SalesOrder")) == 20
+    dag = reader.block("with DAG").text.replace("/srv/erp", str(project.folder))
+    project.write(dag, "airflow/dags/sap_sales.py")
+    reader.env |= {
+        "PATH": f"{reader.env['PATH']}:{ENVIRONMENTS / 'airflow/bin'}",
+        "AIRFLOW_HOME": str(project.folder / "airflow"),
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "DO_NOT_TRACK": "1",
+    }
+    reader.shell("airflow db migrate")
+    [command] = reader.block("airflow dags test").commands()
+    assert "A_SalesOrder" in reader.shell(command)
+    assert len(project.read("A_SalesOrder")) == 20
 
-        # A retry would wait for ten minutes.
-        sandbox.set_password("changed")
-        assert "AirflowFailException: SAP rejected" in reader.shell(f"{command} 2>&1", code=1)
+    sandbox.change(insert=1)
+    reader.swaps = {"/srv/erp": str(project.folder), "/etc/spile/secrets": "./secrets"}
+    reader.swaps["/opt/spile/bin/"] = ""
+    project.write(f"S4_PASSWORD={reader.env['S4_PASSWORD']}\n", "secrets")
+    reader.shell("unset S4_PASSWORD; " + reader.block("set -a").text.split(maxsplit=5)[5])
+    assert len(project.read("A_SalesOrder")) == 21
+
+    # A retry would wait for ten minutes.
+    sandbox.set_password("changed")
+    assert "AirflowFailException: SAP rejected" in reader.shell(f"{command} 2>&1", code=1)

@@ -34,7 +34,7 @@ enum class Remedy : uint8_t;
 
 /// Where an error arose, and where to look next. It holds no key or value.
 struct Diagnosis {
-  std::string code;  ///< Stable, and a heading of docs/troubleshooting.md.
+  std::string code;  ///< Stable, and a heading of docs/how-to/troubleshooting.md.
   std::string step;
   std::string request;  ///< Empty if no request to a source caused it.
   std::string next;     ///< Empty if the message says it all.

@@ -7,8 +7,8 @@
 
 #include "spile/core/text.h"
 
-// A model as the project file has it; docs/models.md explains each key. Nothing here is known to
-// be right until it is checked. Every `place` is `file:line`, or empty.
+// A model as the project file has it; docs/reference/models.md explains each key. Nothing here is
+// known to be right until it is checked. Every `place` is `file:line`, or empty.
 namespace spile::model {
 
 struct ColumnSpec {

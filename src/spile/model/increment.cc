@@ -94,7 +94,7 @@ class IncrementFinder {
     if (!partitioning && !adds_up) return false;
     SPILE_ASSIGN(const bool found, FindChanges(last, now));
     if (!found) return false;
-    if (adds_up && changes_.size() == 1 && changes_.begin()->second->are_additions()) {
+    if (adds_up && !changes_.empty() && changes_.begin()->second->are_additions()) {
       return AddToSums(key);
     }
     if (!partitioning) return false;
@@ -129,12 +129,14 @@ class IncrementFinder {
     return key;
   }
 
-  /// Whether the table has just its key, and sums that are stored as the query gives them.
+  /// Whether the table has one source, and just its key and sums that are stored as the query gives
+  /// them.
   bool AddsUp(const plan::Plan& plan, const std::vector<size_t>& key) const {
     const auto is_as_given = [](const QueryColumn& column) {
       return column.spec->type.empty() || column.conversion.IsNone();
     };
-    return plan::GroupsOfSums(plan) == key && key.size() == query_.table().key.size() &&
+    return query_.fields().size() == 1 && plan::GroupsOfSums(plan) == key &&
+           key.size() == query_.table().key.size() &&
            plan.root->columns.size() == query_.columns().size() &&
            std::ranges::all_of(query_.columns(), is_as_given);
   }

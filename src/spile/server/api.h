@@ -8,7 +8,7 @@
 
 namespace spile::server {
 
-/// Answers what docs/api.md describes under `/api/`, from any thread.
+/// Answers what docs/reference/api.md describes under `/api/`, from any thread.
 class Api {
  public:
   /// `stop` ends the requests that child processes are answering.

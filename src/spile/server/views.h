@@ -3,7 +3,7 @@
 #include "spile/scheduler/scheduler.h"
 #include "spile/server/message.h"
 
-// The scheduler's state in the shapes of docs/api.md.
+// The scheduler's state in the shapes of docs/reference/api.md.
 namespace spile::server {
 
 Json OverviewJson(const scheduler::Overview& overview, const std::string& version);

@@ -164,6 +164,8 @@ Result<std::unique_ptr<Database>> Database::OpenForPlanning() {
   // It is never destroyed, since DuckDB's own statics may go first.
   static const auto& keeper = *new auto(StartDuckDb({.threads = 1, .setup = Confinement({})}));
   if (!keeper) return std::unexpected(keeper.error());
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
   SPILE_ASSIGN(auto connection, (*keeper)->Another());
   auto database = std::make_unique<OwnCatalog>(std::move(connection));
   SPILE_TRY(database->Attach());

@@ -5,7 +5,7 @@
 namespace spile {
 namespace {
 
-std::string MarkPath(const TableName& table) { return Format("erasures/{}.txt", table.ToString()); }
+std::string MarkPath(const TableName& table) { return Format("erasures/{}.v1", table.ToString()); }
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-// The shapes of docs/api.md.
+// The shapes of docs/reference/api.md.
 
 /** A value from a table. It is never parsed, so no digit can be lost. */
 export type Cell = string | null;

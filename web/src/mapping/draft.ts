@@ -1,7 +1,7 @@
 import { isTaken, lastPart } from "../lib/names";
 import { newId, type Row } from "../lib/rows";
 
-// The keys of docs/models.md. Those that the editor does not know pass through it.
+// The keys of docs/reference/models.md. Those that the editor does not know pass through it.
 
 type Names = string | string[];
 

@@ -1,6 +1,6 @@
 import { type Program, start } from "./program";
 
-/** `spile-sandbox` and its control API, which docs/sandbox.md describes. */
+/** `spile-sandbox` and its control API, which docs/reference/sandbox.md describes. */
 export class Sandbox {
   readonly program: Program;
 

@@ -8,7 +8,7 @@
 #include "spile/model/definition.h"
 #include "spile/project/project.h"
 
-// docs/models.md explains the keys of a template's file.
+// docs/reference/templates.md explains the keys of a template's file.
 namespace spile::app {
 
 /// One of SAP's tables that has a text for each code.

@@ -51,7 +51,7 @@ Result<Names> RemoveLocalTraces(const std::string& state_folder, const Names& ta
 Status ForgetUnmaskedMessages(const TableJob& job, const std::vector<TableName>& models) {
   const auto state = LocalStorage(job.state_folder);
   const std::string name = job.settings.name.ToString();
-  const std::string record = Format("masks/{}.txt", name);
+  const std::string record = Format("masks/{}.v1", name);
   const std::string masked =
       Join(std::ranges::to<Names>(std::views::keys(job.settings.mask.columns)), "\n");
   if (state->Read(record).value_or("") == masked) return {};

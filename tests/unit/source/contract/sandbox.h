@@ -35,7 +35,7 @@ class Sandbox {
     return {.name = "sandbox", .url = url_, .retries = 0, .state_folder = state_.path};
   }
 
-  /// Calls the control API, which docs/sandbox.md describes. A `body` makes it a POST.
+  /// Calls the control API, which docs/reference/sandbox.md describes. A `body` makes it a POST.
   nlohmann::json Control(const std::string& path, const nlohmann::json& body = nullptr) const {
     http::Request request{"/sandbox/" + path, {{"Content-Type", "application/json"}}};
     if (!body.is_null()) request.body = body.dump();

@@ -12,7 +12,7 @@
 
 namespace spile::abap {
 
-// The framing of docs/abap-wire-format.md.
+// The framing of docs/reference/abap-wire-format.md.
 
 inline constexpr char kWireVersion[] = "1";
 

@@ -8,8 +8,8 @@
 
 namespace spile::abap {
 
-/// How SAP stores a value. Both readers deliver cells as the text that docs/abap-wire-format.md
-/// describes, which this folder calls a stored value.
+/// How SAP stores a value. Both readers deliver cells as the text that
+/// docs/reference/abap-wire-format.md describes, which this folder calls a stored value.
 enum class StorageType {
   kText,     ///< Of fixed length; trailing blanks are padding.
   kDigits,   ///< NUMC and ACCP.
