@@ -10,8 +10,7 @@ using Kind = Parameter::Kind;
 void AddParameters(CLI::App& app, const std::vector<Parameter>& parameters) {
   for (const Parameter& parameter : parameters) {
     if (parameter.kind == Kind::kFlag) {
-      CLI::Option* flag = app.add_flag(parameter.name)->disable_flag_override();
-      parameter.help.empty() ? flag->group("") : flag->description(parameter.help);
+      app.add_flag(parameter.name)->description(parameter.help)->disable_flag_override();
       continue;
     }
     CLI::Option* option = app.add_option(parameter.name)->description(parameter.help);

@@ -17,7 +17,7 @@ struct Parameter {
 
   std::string name;
   Kind kind;
-  std::string help;        ///< A flag without any is hidden.
+  std::string help;
   std::string value_name;  ///< Stands for an option's value in the help.
 };
 

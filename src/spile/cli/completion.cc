@@ -68,8 +68,7 @@ class PartialLine {
   Offers Options() const {
     Offers offers = {{"--help", "Show the help"}};
     for (const Parameter& parameter : parameters_) {
-      if (parameter.name.starts_with('-') && !parameter.help.empty())
-        offers[parameter.name] = parameter.help;
+      if (parameter.name.starts_with('-')) offers[parameter.name] = parameter.help;
     }
     return offers;
   }

@@ -61,7 +61,7 @@ std::vector<Command> ServeCommands() {
             {"--tls-cert", kOptional, "A certificate and its chain, in PEM", "FILE"},
             {"--tls-key", kOptional, "The certificate's key, in PEM", "FILE"},
             {"--behind-tls-proxy", kFlag, "A proxy in front provides TLS"},
-            {"--task", kFlag}},  // For the processes that the server itself starts.
+            {"--task", kFlag, "Only for the processes that the server itself starts"}},
            {"spile serve", "spile serve --port 8080 --project erp",
             "spile serve --behind-tls-proxy --url https://spile.example.com"},
            ServeCommand}};
