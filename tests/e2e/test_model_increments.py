@@ -1,7 +1,9 @@
 """A build that follows changes gives the rows of a whole one."""
 
 import random
+from decimal import Decimal
 
+import duckdb
 import polars
 import pytest
 from deltalake import write_deltalake
@@ -246,6 +248,70 @@ def test_added_rows_and_many_files_give_the_rows_of_a_whole_build(project):
     assert built["step.Computed"]["read"] <= 2 < len(frame(project, "step.Computed"))
 
 
+def define(project, tables):
+    """The model `m` on the Delta table `a`."""
+    inputs = {"a": {"type": "delta", "path": "a"}}
+    project.write({"models": {"m": {"inputs": inputs, "tables": tables}}})
+
+
+def test_nan_is_found_though_no_bound_shows_it(project):
+    nan = float("nan")
+    first = polars.DataFrame({"id": range(12_000), "f": [nan, *map(float, range(11_999))]})
+    tables = {
+        "ByFloat": {"sql": "SELECT f, max(id) - min(id) span FROM a GROUP BY f", "key": ["f"]},
+        "Large": {"sql": "SELECT id FROM a WHERE f > 1e9", "key": ["id"]},
+    }
+    define(project, tables)
+    for rows in first, polars.DataFrame({"id": [20_000], "f": [nan]}):
+        write_deltalake(project.folder / "a", rows, mode="append")
+        project.run()
+    assert frame(project, "m.ByFloat").filter(polars.col("f").is_nan())["span"].to_list() == [
+        20_000
+    ]
+    assert frame(project, "m.Large")["id"].to_list() == [0, 20_000]
+
+
+def test_a_sum_of_over_38_digits_stops_the_build(project):
+    huge = polars.DataFrame(
+        {"k": [1], "v": [Decimal("6e37")]}, {"k": int, "v": polars.Decimal(38, 0)}
+    )
+    write_deltalake(project.folder / "a", polars.concat([huge, huge]))
+    tables = {"Sum": {"sql": "SELECT k, sum(v) v FROM a GROUP BY k", "key": ["k"]}}
+    define(project, tables)
+    assert "v has over 38 digits" in project.run(code=1)["m.Sum"]["error"]
+
+
+def test_a_change_in_other_columns_computes_no_row(project):
+    tables = {
+        "Top": {"sql": "SELECT id FROM a ORDER BY id LIMIT 2", "key": ["id"]},
+        "Sum": {"sql": "SELECT id % 2 AS odd, sum(v) v FROM a GROUP BY ALL", "key": ["odd"]},
+    }
+    define(project, tables)
+    for last in 1, 4:
+        rows = polars.DataFrame({"id": range(1, 12_001), "v": [1] * 11_999 + [last]})
+        write_deltalake(project.folder / "a", rows, mode="overwrite")
+        built = project.run()
+    assert (built["m.Top"]["read"], built["m.Top"]["inserted"]) == (0, 0)
+    assert frame(project, "m.Top")["id"].to_list() == [1, 2]
+    assert frame(project, "m.Sum").rows() == [(0, 6003), (1, 6000)]
+
+
+def test_a_database_gets_a_changed_key_summed_anew(project):
+    write_deltalake(project.folder / "a", polars.DataFrame({"k": [1, 2] * 6000, "v": 1}))
+    tables = {"Sum": {"sql": "SELECT k, count(v) n FROM a GROUP BY k", "key": ["k"]}}
+    model = {"inputs": {"a": {"type": "delta", "path": "a"}}, "tables": tables, "destination": "db"}
+    project.write(
+        {"destinations": {"db": {"type": "duckdb", "path": "db.duckdb"}}, "models": {"m": model}}
+    )
+    project.run()
+    with duckdb.connect(project.folder / "db.duckdb") as database:
+        database.sql("UPDATE m.Sum SET n = 0 WHERE k = 1")
+    write_deltalake(project.folder / "a", polars.DataFrame({"k": [1], "v": 1}), mode="append")
+    project.run()
+    with duckdb.connect(project.folder / "db.duckdb") as database:
+        assert database.sql("FROM m.Sum ORDER BY k").fetchall() == [(1, 6001), (2, 6000)]
+
+
 def test_a_new_row_that_breaks_the_key_stops_the_build(project):
     lake = Lake(project.folder, random.Random(0))
     tables = {
@@ -286,8 +352,7 @@ def test_the_sales_template_follows_changed_orders(project):
 def test_values_that_only_compare_equal_are_changes(project, sql, row):
     rows = [(number, f"k{number}", 0.0) for number in range(12_000)]
     tables = dict.fromkeys(["step", "whole"], {"sql": sql, "key": ["k"]})
-    inputs = {"a": {"type": "delta", "path": "a"}}
-    project.write({"models": {"m": {"inputs": inputs, "tables": tables}}})
+    define(project, tables)
     for version in rows, [*rows[:5], row, *rows[6:]]:
         content = polars.DataFrame(version, ["id", "k", "z"], orient="row")
         content.write_delta(project.folder / "a", mode="overwrite")

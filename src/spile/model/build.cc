@@ -17,6 +17,7 @@
 #include "spile/model/mask_change.h"
 #include "spile/model/staging.h"
 #include "spile/sql/parquet_scan.h"
+#include "spile/stage/part_footer.h"
 
 namespace spile::model {
 namespace {
@@ -81,6 +82,22 @@ Result<Built> Keep(Session& session, const TableSpec& table, Table& target, Buil
   return built;
 }
 
+/// DuckDB lets a sum outgrow its 38 digits, and no other program could then read the table.
+Status CheckDecimalsFit(Storage& staging, const std::vector<Part>& parts) {
+  const Bound limit = PowerOfTen(kMaxPrecision);
+  const Bound lower_limit = -PowerOfTen(kMaxPrecision);
+  for (const Part& part : parts) {
+    SPILE_ASSIGN(const PartFooter footer, ReadFooter(staging, part.path));
+    for (const auto& [field, range] : std::views::zip(footer.schema->fields(), footer.ranges)) {
+      if (field->type()->id() != arrow::Type::DECIMAL128 || !range.min || !range.max) continue;
+      if (*range.min > lower_limit && *range.max < limit) continue;
+      return Fail(ErrorKind::kData, "not built, because a value of {} has over {} digits",
+                  field->name(), kMaxPrecision);
+    }
+  }
+  return {};
+}
+
 /// One build of a table that is not up to date.
 class Builder {
  public:
@@ -100,7 +117,10 @@ class Builder {
     SPILE_ASSIGN(load_, EmptyLoad());
     context_.progress->Step("checking");
     SPILE_TRY(CheckCasts(query_, Depth::kErrors, diagnostics_));
-    const auto applied = Stage().and_then([&] { return CommitLoad(); });
+    const auto applied =
+        Stage()
+            .and_then([&] { return CheckDecimalsFit(*target_->Staging(), load_.parts); })
+            .and_then([&] { return CommitLoad(); });
     if (!applied && applied.error().kind != ErrorKind::kOutcomeUnknown) {
       DiscardParts(*target_->Staging(), load_.parts);
     }

@@ -6,6 +6,8 @@
 
 #include <arrow/type.h>
 
+#include "spile/commit/history_table.h"
+#include "spile/destination/versioned_table.h"
 #include "spile/model/amounts.h"
 #include "spile/model/changed_rows.h"
 #include "spile/model/checks.h"
@@ -89,12 +91,14 @@ class IncrementFinder {
     budget_ = input_rows / kChangedRowsDivisor;
     SPILE_ASSIGN(const plan::Plan plan, PlanOfQuery());
     const std::vector<size_t> key = KeyIn(plan);
+    if (key.empty()) return false;
     const auto partitioning = plan::Partition(plan, key);
     const bool adds_up = AddsUp(plan, key);
-    if (!partitioning && !adds_up) return false;
+    if (!partitioning && !adds_up) budget_ = 0;
     SPILE_ASSIGN(const bool found, FindChanges(last, now));
     if (!found) return false;
-    if (adds_up && !changes_.empty() && changes_.begin()->second->are_additions()) {
+    if (changes_.empty()) return KeepAllRows(key);
+    if (adds_up && changes_.begin()->second->are_additions()) {
       return AddToSums(key);
     }
     if (!partitioning) return false;
@@ -130,13 +134,15 @@ class IncrementFinder {
   }
 
   /// Whether the table has one source, and just its key and sums that are stored as the query gives
-  /// them.
+  /// them. A database would not show that another program has changed one.
   bool AddsUp(const plan::Plan& plan, const std::vector<size_t>& key) const {
     const auto is_as_given = [](const QueryColumn& column) {
       return column.spec->type.empty() || column.conversion.IsNone();
     };
-    return query_.fields().size() == 1 && plan::GroupsOfSums(plan) == key &&
-           key.size() == query_.table().key.size() &&
+    const HistoryTable* const history = HistoryTable::Of(stored_.table());
+    const Table& stored = history != nullptr ? history->versions() : stored_.table();
+    return VersionedTable::Of(stored) != nullptr && query_.fields().size() == 1 &&
+           plan::GroupsOfSums(plan) == key && key.size() == query_.table().key.size() &&
            plan.root->columns.size() == query_.columns().size() &&
            std::ranges::all_of(query_.columns(), is_as_given);
   }
@@ -153,6 +159,12 @@ class IncrementFinder {
       budget_ -= changed->count();
       if (changed->count() > 0) changes_[source] = std::move(changed);
     }
+    return true;
+  }
+
+  Result<bool> KeepAllRows(const std::vector<size_t>& key) {
+    SPILE_TRY(ListPartitions(key));
+    SPILE_TRY(increment_.rows_.Fill("FROM " + increment_.replaced(), context_));
     return true;
   }
 

@@ -8,7 +8,8 @@ namespace spile::sql {
 namespace {
 
 std::string ReadParquet(const Names& paths, std::string_view option) {
-  return Format("read_parquet([{}], hive_partitioning = false, {})",
+  // Parquet's bounds leave out NaN, so DuckDB must not pass over a row group by a float's.
+  return Format("read_parquet([{}], hive_partitioning = false, can_have_nan = true, {})",
                 JoinEach(paths, ", ", MatchOnly), option);
 }
 

@@ -157,7 +157,10 @@ KeySearch::KeySearch(const arrow::Schema& stored, const arrow::RecordBatch& keys
     for (const int64_t row : rows) values.insert(HashOfCell(given, row));
     columns_.push_back({stored.field(index)->name(), index, is_text, is_spelt, values.size()});
   }
-  std::ranges::sort(columns_, std::greater(), &Column::distinct);
+  // Bounds tell most in the column with the most values. Of the others, one with few rules out
+  // most.
+  std::ranges::sort(columns_, {}, &Column::distinct);
+  if (!columns_.empty()) std::ranges::rotate(columns_, columns_.end() - 1);
   std::vector<uint64_t> prefixes(keys_.size());
   for (Column& column : columns_) {
     const arrow::Array& given = *keys.column(column.index);

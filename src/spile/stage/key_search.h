@@ -40,7 +40,7 @@ class KeySearch {
   friend class RowGroupSearch;
 
   int stored_count_;
-  std::vector<Column> columns_;           ///< Those with the most values come first.
+  std::vector<Column> columns_;           ///< In the order in which they are read.
   std::vector<std::vector<Bound>> keys_;  ///< Sorted by the first of those.
 };
 
