@@ -1,5 +1,6 @@
 """Rows that vanish at the source are found, at little cost, and saved."""
 
+import duckdb
 import pytest
 from deltalake import DeltaTable
 from support.sandbox import Sandbox
@@ -93,12 +94,26 @@ def test_rows_that_the_table_lacks_are_fetched(project, sandbox):
 
 
 def test_the_periodic_sweep_sees_what_counts_cannot(project, sandbox):
-    load(project, sandbox)
-    DeltaTable(project.path("orders")).delete("\"SalesOrder\" = '0000000001'")
-    sandbox.change(delete=[501])
-    assert project.run()["orders"]["deleted"] == 0
-    load(project, sandbox, sweep_every="1ms")
-    assert_mirrors(project.read("orders"), sandbox)
+    def run(**settings):
+        tables = {"orders": orders(watermark=WATERMARK, **settings)}
+        project.write(
+            {
+                "sources": {"s4": sandbox.source()},
+                "destinations": {"db": {"type": "duckdb", "path": "db.duckdb"}},
+                "jobs": {"sales": {"source": "s4", "destination": "db", "tables": tables}},
+            }
+        )
+        report = project.run()["orders"]
+        return report["inserted"], report["deleted"]
+
+    run()
+    # Unlike a Delta table, a database does not show that another program has done this.
+    with duckdb.connect(project.folder / "db.duckdb") as database:
+        database.sql(
+            "UPDATE sales.orders SET SalesOrder = '000000000X' WHERE SalesOrder = '0000000009'"
+        )
+    assert run() == (0, 0)
+    assert run(sweep_every="1ms") == (1, 1)
 
 
 def test_a_large_table_without_counts_is_swept_only_when_due(project, sandbox):

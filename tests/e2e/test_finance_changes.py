@@ -122,13 +122,12 @@ def test_without_its_extra_tables_a_recipe_goes_on_by_comparing(project, sandbox
     abap.assert_mirrors("BSEG")
 
 
-@pytest.mark.parametrize("column", ["PAID", "MISSPELT"])
-def test_open_items_of_ones_own(project, sandbox, column):
+def test_open_items_of_ones_own(project, sandbox):
     rows = [{"DOC": f"{n:06}", "ERDAT": f"202001{1 + n // 4:02}"} for n in range(100)]
     sandbox.define_table("ZC", fields("DOC CHAR 6 key", "ERDAT DATS 8", "PAID DATS 8"), rows)
     lists = [{"table": "ZC", "where": "PAID IS NULL"}, {"table": "ZC", "cleared_on": "PAID"}]
     items = {"where": "PAID IS NULL", "item": ["DOC"], "document": ["DOC"], "lists": lists}
-    recipe = {"created": "ERDAT", "open_items": items | {"columns": [column]}}
+    recipe = {"created": "ERDAT", "open_items": items | {"columns": ["PAID"]}}
     abap = Abap(project, sandbox, "addon-http")
     abap.configure({"ZC": AUTO})
     project.write({"recipes": {"ZC": recipe}}, "spile.d/recipes.yaml")

@@ -71,6 +71,7 @@ def test_a_users_recipe_must_fit_its_table(project, sandbox):
         ({"created": {"date": "AEDAT", "time": "AEZT"}}, "did you mean AEZET?"),
         ({"parents": {"VBAK": ["VBELN"]}}, "no column VBELN"),
         ({"change_documents": "ZCLAIM", "key": [3, "NR"]}, "no column NR"),
+        ({"open_items": items | {"where": "TEXT = ''", "columns": "TXET"}}, "no column TXET"),
         ({"open_items": items | {"where": "TXT = ''"}}, "no column TXT"),
     ]:
         project.write({"recipes": {"ZCLAIM": recipe}}, "spile.d/recipes.yaml")
