@@ -280,7 +280,7 @@ class IncrementFinder {
   /// Does `work` while the views of some sources show only the `narrowed` rows.
   Status WithViews(const std::map<std::string, std::string>& narrowed,
                    const std::function<Status()>& work) {
-    const Status done = [&]() -> Status {
+    Status done = [&]() -> Status {
       for (const auto& [source, fields] : query_.fields()) {
         SPILE_TRY(narrowed.contains(source)
                       ? session_.Narrow(source, fields, narrowed.at(source), context_)

@@ -22,7 +22,9 @@ bool Finds(const Names& rows, const std::string& key_types, const Names& keys,
 }
 
 rc::Gen<Names> AnyRows(int most) {
-  const auto join = [](auto doc, auto year, auto line) { return doc + "|" + year + "|" + line; };
+  const auto join = [](const auto& doc, const auto& year, const auto& line) {
+    return doc + "|" + year + "|" + line;
+  };
   const auto row = rc::gen::apply(join, rc::gen::elementOf(Names{"a", "b", "ä", "ab"}),
                                   rc::gen::elementOf(Names{"9", "10", "2026"}),
                                   rc::gen::elementOf(Names{"-1", "0", "5000000000"}));

@@ -143,7 +143,7 @@ std::vector<TableName> CopiesBehind(const project::Project& project, const model
 std::shared_ptr<model::Input> OpenedTables::Keep(const std::string& model, const std::string& name,
                                                  std::shared_ptr<model::Input> input) {
   const std::scoped_lock lock(mutex_);
-  return inputs_.try_emplace({model, name}, std::move(input)).first->second;
+  return inputs_.emplace(std::pair(model, name), std::move(input)).first->second;
 }
 
 std::shared_ptr<model::Input> OpenedTables::Find(const std::string& model,

@@ -113,16 +113,19 @@ Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Dat
     return Fail(ErrorKind::kNotFound, "there is no table at {}", table.storage->Locate(""));
   }
   DataFiles files = FilesThatMayMatch(table, scan.where);
+  // On this machine, DuckDB passes over other keys and columns at less cost, and can suggest one
+  // for a misspelt name.
+  const bool remote = RemoteStorage::Of(*table.storage) != nullptr;
   if (scan.sparse) {
     Names key = scan.key;
     key.append_range(scan.spelt_key);
     SPILE_ASSIGN(files, FilesThatHold(table, files, key, scan.keys, database, context));
-  } else if (!scan.key.empty() && RemoteStorage::Of(*table.storage) != nullptr) {
-    // On this machine, DuckDB passes over other keys at less cost.
+  } else if (remote && !scan.key.empty()) {
     SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table.columns, scan.key), scan.keys,
                                          database, context));
   }
-  Names columns = scan.columns.empty() ? table.columns.schema->field_names() : scan.columns;
+  const bool narrows = (remote || scan.sparse) && !scan.columns.empty();
+  Names columns = narrows ? scan.columns : table.columns.schema->field_names();
   AddMissing(columns, ColumnsOf(scan.where));
   AddMissing(columns, scan.key);
   SPILE_ASSIGN(const std::string rows, ScanFiles(table, files, columns, database, context));
