@@ -48,7 +48,8 @@ class StoredTable final : public Input {
   Result<std::string> Relation(const Names& columns, sql::Database& database,
                                const Context& context) override {
     if (columns.empty()) return sql::ScanParquet({}, *table_->schema(), 0);
-    return Search({.columns = columns}, database, context);
+    // A sparse scan leaves out the other columns, which would slow the planning of each statement.
+    return Search({.columns = columns, .sparse = true}, database, context);
   }
 
   Result<std::string> Search(const Scan& scan, sql::Database& database,
