@@ -6,7 +6,6 @@
 
 #include <arrow/type.h>
 
-#include "spile/commit/history_table.h"
 #include "spile/destination/versioned_table.h"
 #include "spile/model/amounts.h"
 #include "spile/model/changed_rows.h"
@@ -14,6 +13,7 @@
 #include "spile/model/dependencies.h"
 #include "spile/model/plan/partitioning.h"
 #include "spile/model/plan/sums.h"
+#include "spile/model/stored_versions.h"
 #include "spile/model/table_sql.h"
 
 namespace spile::model {
@@ -139,10 +139,9 @@ class IncrementFinder {
     const auto is_as_given = [](const QueryColumn& column) {
       return column.spec->type.empty() || column.conversion.IsNone();
     };
-    const HistoryTable* const history = HistoryTable::Of(stored_.table());
-    const Table& stored = history != nullptr ? history->versions() : stored_.table();
-    return VersionedTable::Of(stored) != nullptr && query_.fields().size() == 1 &&
-           plan::GroupsOfSums(plan) == key && key.size() == query_.table().key.size() &&
+    return VersionedTable::Of(AsStored(stored_.table())) != nullptr &&
+           query_.fields().size() == 1 && plan::GroupsOfSums(plan) == key &&
+           key.size() == query_.table().key.size() &&
            plan.root->columns.size() == query_.columns().size() &&
            std::ranges::all_of(query_.columns(), is_as_given);
   }

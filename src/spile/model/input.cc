@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "spile/commit/history_table.h"
+#include "spile/model/stored_versions.h"
 #include "spile/sql/parquet_scan.h"
 
 namespace spile::model {
@@ -88,10 +89,7 @@ class StoredTable final : public Input {
   }
 
  private:
-  const VersionedTable* Versioned() const {
-    const HistoryTable* const history = HistoryTable::Of(*table_);
-    return VersionedTable::Of(history != nullptr ? history->versions() : *table_);
-  }
+  const VersionedTable* Versioned() const { return VersionedTable::Of(AsStored(*table_)); }
 
   std::shared_ptr<Table> table_;
   std::shared_ptr<std::mutex> mutex_;

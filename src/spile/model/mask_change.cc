@@ -7,6 +7,7 @@
 #include "spile/commit/history_table.h"
 #include "spile/core/remedy.h"
 #include "spile/destination/versioned_table.h"
+#include "spile/model/stored_versions.h"
 
 namespace spile::model {
 namespace {
@@ -64,16 +65,14 @@ Result<bool> FollowMasks(const BuildRecord& last, const Query& query, BuildRecor
 }
 
 Status CheckMayForget(Table& stored, const BuildOptions& options) {
-  const HistoryTable* const history = HistoryTable::Of(stored);
-  SPILE_ASSIGN(const std::vector<Tag> tags,
-               TagsOf(history != nullptr ? history->versions() : stored));
+  SPILE_ASSIGN(const std::vector<Tag> tags, TagsOf(AsStored(stored)));
   if (!tags.empty()) {
     return Fail(ErrorKind::kData,
                 "the tag {0} holds values from before the masks of an input changed. Save what you "
                 "need of it, and run `spile tag {0} --remove`",
                 tags.front().name);
   }
-  if (history == nullptr || options.take_over) return {};
+  if (HistoryTable::Of(stored) == nullptr || options.take_over) return {};
   return Fail(ErrorKind::kData, Remedy::kReload,
               "its versions hold values from before the masks of an input changed; start its "
               "history anew, which removes them all");
