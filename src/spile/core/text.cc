@@ -1,6 +1,7 @@
 #include "spile/core/text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 #include <random>
@@ -185,9 +186,9 @@ std::optional<std::string> ParseHex(std::string_view hex) {
 }
 
 std::string RandomUuid() {
-  std::random_device entropy;
-  std::string bytes(16, '\0');
-  for (char& byte : bytes) byte = static_cast<char>(entropy());
+  thread_local std::random_device entropy;  // Making one asks the processor what it can do: slow.
+  const std::array words{entropy(), entropy(), entropy(), entropy()};
+  std::string bytes(reinterpret_cast<const char*>(words.data()), sizeof words);
   bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);
   bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
   std::string uuid = Lower(Hex(bytes));

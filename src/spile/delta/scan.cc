@@ -9,16 +9,13 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include "spile/core/arrow_result.h"
 #include "spile/core/calendar.h"
 #include "spile/core/cell.h"
 #include "spile/delta/deletion_vector.h"
 #include "spile/delta/statistics.h"
 #include "spile/sql/parquet_scan.h"
 #include "spile/sql/temporary_table.h"
-#include "spile/stage/key_search.h"
 #include "spile/stage/part.h"
-#include "spile/storage/remote_storage.h"
 
 namespace spile::delta {
 namespace {
@@ -240,35 +237,6 @@ Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Columns& key,
       Format("SELECT {} FROM {}", Join(values, ", "), keys),
       [&](const Batch& batch) { return pruner.Test(batch); }, context));
   return pruner.Kept();
-}
-
-Result<DataFiles> FilesThatHold(const Snapshot& table, const DataFiles& files, const Names& key,
-                                const std::string& keys, sql::Database& database,
-                                const Context& context) {
-  constexpr int64_t kMaxKeys = 200'000;  // So many lie in most files anyway.
-  const Columns columns =
-      ColumnsNamed(table.columns, Except(key, table.metadata.partition_columns));
-  if (columns.schema->num_fields() == 0 || files.size() < 2) return files;
-  std::vector<Batch> batches;
-  const auto keep = [&](const Batch& batch) {
-    batches.push_back(batch);
-    return Status();
-  };
-  SPILE_TRY(database.Query(Format("SELECT {} FROM {} LIMIT {}",
-                                  sql::Identifiers(columns.schema->field_names()), keys, kMaxKeys),
-                           keep, context));
-  SPILE_ASSIGN(const Batch all, FromArrow(arrow::ConcatenateRecordBatches(batches)));
-  if (all->num_rows() == kMaxKeys) return files;
-  const KeySearch search(*columns.physical, *all);
-  const bool is_remote = RemoteStorage::Of(*table.storage) != nullptr;
-  DataFiles kept;
-  for (const DataFile& file : files) {
-    SPILE_TRY(context.Check());
-    if (!search.MayBeIn(ParseRanges(file.statistics, *columns.physical))) continue;
-    SPILE_ASSIGN(const bool holds, is_remote ? true : search.IsIn(*table.storage, file.Path()));
-    if (holds) kept.push_back(file);
-  }
-  return kept;
 }
 
 Result<std::string> ScanFiles(const Snapshot& table, const std::vector<DataFile>& files,

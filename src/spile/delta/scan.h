@@ -24,12 +24,6 @@ Result<DataFiles> FilesThatMayHold(const DataFiles& files, const Columns& key,
                                    const std::string& keys, sql::Database& database,
                                    const Context& context);
 
-/// The same, but on this machine it also searches the files' rows. `keys` may have integers for a
-/// text column that spells them.
-Result<DataFiles> FilesThatHold(const Snapshot& table, const DataFiles& files, const Names& key,
-                                const std::string& keys, sql::Database& database,
-                                const Context& context);
-
 /// A parenthesised SELECT, valid in `database`, of the live rows of `files`. It has the columns
 /// in `wanted`, or all if none are named, then `_spile_file` (an index into `files`) and
 /// `_spile_row`. From an object store, little more than those columns is fetched.

@@ -42,7 +42,7 @@ std::string ValuesIn(const std::string& rows, const plan::Readings& readings) {
   const auto item = [](const auto& value) {
     return Format("{} AS v{}", ValueSql("s", value.second), value.first);
   };
-  return Format("(SELECT DISTINCT {} FROM {} s)", JoinEach(readings, ", ", item), rows);
+  return Format("(SELECT {} FROM {} s)", JoinEach(readings, ", ", item), rows);
 }
 
 /// The condition that a row `s` has those values of a row `k` that `wanted` numbers.
@@ -208,7 +208,7 @@ class IncrementFinder {
     }
     if (scan.partners.empty()) return false;
     sql::TemporaryTable& links = links_.emplace_back(database_);
-    SPILE_TRY(links.Fill(ValuesIn(rows, scan.link), context_));
+    SPILE_TRY(links.Fill("SELECT DISTINCT * FROM " + ValuesIn(rows, scan.link), context_));
     for (const auto& [number, readings] : scan.partners) {
       const plan::Scan& partner = partitioning_.scans[number];
       SPILE_ASSIGN(const std::string linked,
@@ -233,7 +233,8 @@ class IncrementFinder {
       return Format("NULL::{} AS v{}", sql::TypeSql(*query_.columns()[index].type), index);
     };
     touched_.push_back(Format("(SELECT {} LIMIT 0)", JoinEach(columns, ", ", null)));
-    SPILE_TRY(increment_.partitions_.Fill(Join(touched_, " UNION "), context_));
+    SPILE_TRY(increment_.partitions_.Fill(
+        Format("SELECT DISTINCT * FROM ({})", Join(touched_, " UNION ALL ")), context_));
     const std::string& partitions = increment_.partitions_.name();
     SPILE_ASSIGN(const auto counts,
                  query_.Rows(Format("SELECT count(*), count(COLUMNS(*)) FROM {}", partitions)));

@@ -13,6 +13,7 @@
 #include <parquet/statistics.h>
 
 #include "spile/core/cell.h"
+#include "spile/stage/unreadable.h"
 
 namespace spile {
 namespace {
@@ -100,7 +101,7 @@ class RowGroupSearch {
   }
 
   /// Keeps the candidates whose values up to this column are those of some key. At first all rows
-  /// are candidates. Returns false if it cannot tell.
+  /// are candidates, and after the last column one is enough. Returns false if it cannot tell.
   template <typename Type>
   bool Sift(const KeySearch::Column& column, int leaf) {
     constexpr int64_t kBatchRows = 2048;
@@ -118,8 +119,11 @@ class RowGroupSearch {
         kept.push_back({candidate.row, prefix});
     };
     std::span<const Candidate> rest = candidates_ ? *candidates_ : std::span<const Candidate>();
-    for (int64_t first = 0, count = 0; reader.HasNext() && !(candidates_ && rest.empty());
-         first += count) {
+    const auto is_done = [&] {
+      return (candidates_ && rest.empty()) ||
+             (!kept.empty() && &column == &search_.columns_.back());
+    };
+    for (int64_t first = 0, count = 0; !is_done() && reader.HasNext(); first += count) {
       int64_t present = 0;
       count = reader.ReadBatch(kBatchRows, levels.data(), nullptr, values.data(), &present);
       if (present < count) return false;
@@ -196,6 +200,18 @@ bool KeySearch::MayBeIn(const std::vector<ColumnRange>& ranges) const {
   return false;
 }
 
+std::string KeySearch::Fingerprint() const {
+  if (columns_.empty()) return keys_.empty() ? "none" : "any";
+  auto hashes = std::ranges::to<std::vector>(columns_.back().prefixes);
+  std::ranges::sort(hashes);
+  const auto describe = [](const Column& column) {
+    return Quote(column.name) + (column.is_spelt ? " spelt" : "");
+  };
+  return JoinEach(columns_, ",", describe)
+      .append(";")
+      .append(reinterpret_cast<const char*>(hashes.data()), hashes.size() * sizeof(uint64_t));
+}
+
 Result<bool> KeySearch::IsIn(Storage& storage, const std::string& path) const try {
   SPILE_ASSIGN(auto bytes, storage.Open(path));
   const auto file = parquet::ParquetFileReader::Open(std::move(bytes));
@@ -203,8 +219,7 @@ Result<bool> KeySearch::IsIn(Storage& storage, const std::string& path) const tr
       std::views::iota(0, file->metadata()->num_row_groups()),
       [&](int group) { return RowGroupSearch(*this, *file, group).FindsKey(); });
 } catch (const std::exception& error) {
-  return Fail(ErrorKind::kMalformed, "cannot read {}: {}", storage.Locate(path),
-              Abbreviate(error.what(), 200));
+  return Unreadable(storage, path, error.what());
 }
 
 }  // namespace spile

@@ -24,6 +24,9 @@ class KeySearch {
   /// Reads the row groups whose bounds allow a key, a column at a time, while any row still fits.
   Result<bool> IsIn(Storage& storage, const std::string& path) const;
 
+  /// The same for searches that seek the same keys in the same columns.
+  std::string Fingerprint() const;
+
  private:
   struct Column {
     std::string name;

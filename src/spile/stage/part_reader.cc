@@ -11,6 +11,7 @@
 #include "spile/core/parallel.h"
 #include "spile/stage/part.h"
 #include "spile/stage/part_footer.h"
+#include "spile/stage/unreadable.h"
 #include "spile/storage/remote_storage.h"
 
 namespace spile {
@@ -26,12 +27,6 @@ constexpr size_t kParallelFetches = 8;
 constexpr int64_t kRequestBytes = 256 << 10;
 
 enum class Reading { kFooter, kRows, kEncodedRows };
-
-std::unexpected<Error> Unreadable(const Storage& storage, const std::string& path,
-                                  std::string_view why) {
-  return Fail(ErrorKind::kMalformed, "cannot read {}: {}", storage.Locate(path),
-              Abbreviate(why, 200));
-}
 
 /// Whether every page of a column refers to a dictionary.
 bool HasOnlyDictionaryPages(const parquet::FileMetaData& file, int column) {

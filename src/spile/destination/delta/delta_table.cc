@@ -116,7 +116,7 @@ class DeltaTable final : public VersionedTable, public LabelledTable, public Loc
 
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
-    return RelationOf(table_, scan, database, context);
+    return RelationOf(table_, scan, search_, database, context);
   }
 
   Result<int64_t> Write(const Commit& commit, sql::Database& database,
@@ -254,6 +254,7 @@ class DeltaTable final : public VersionedTable, public LabelledTable, public Loc
   }
 
   Snapshot table_;
+  mutable FileSearch search_;
   StoredPosition position_;
   Names foreign_files_;
   LakeOptions options_;

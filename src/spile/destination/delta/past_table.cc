@@ -55,7 +55,8 @@ class PastTable final : public Table {
   Result<std::string> Relation(const Scan& scan, sql::Database& database,
                                const Context& context) const override {
     SPILE_TRY(CheckIntact(context));
-    return RelationOf(table(), scan, database, context);
+    FileSearch search;
+    return RelationOf(table(), scan, search, database, context);
   }
 
   /// The parts are left to the purge that follows.
@@ -107,8 +108,8 @@ class PastTable final : public Table {
 
 }  // namespace
 
-Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
-                               const Context& context) {
+Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, FileSearch& search,
+                               sql::Database& database, const Context& context) {
   if (!table.exists()) {
     return Fail(ErrorKind::kNotFound, "there is no table at {}", table.storage->Locate(""));
   }
@@ -119,7 +120,8 @@ Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Dat
   if (scan.sparse) {
     Names key = scan.key;
     key.append_range(scan.spelt_key);
-    SPILE_ASSIGN(files, FilesThatHold(table, files, key, scan.keys, database, context));
+    SPILE_ASSIGN(files,
+                 search.FilesThatHold(table, std::move(files), key, scan.keys, database, context));
   } else if (remote && !scan.key.empty()) {
     SPILE_ASSIGN(files, FilesThatMayHold(files, ColumnsNamed(table.columns, scan.key), scan.keys,
                                          database, context));

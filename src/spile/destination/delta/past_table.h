@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "spile/delta/file_search.h"
 #include "spile/delta/snapshot.h"
 #include "spile/destination/versioned_table.h"
 
@@ -10,8 +11,8 @@
 namespace spile::delta {
 
 /// `Table::Relation` of a snapshot.
-Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, sql::Database& database,
-                               const Context& context);
+Result<std::string> RelationOf(const Snapshot& table, const Scan& scan, FileSearch& search,
+                               sql::Database& database, const Context& context);
 
 /// `VersionedTable::Since`, for the table whose latest version is `latest`.
 Result<ChangedFiles> FilesChangedSince(const Snapshot& latest, int64_t version,

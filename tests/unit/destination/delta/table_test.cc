@@ -72,6 +72,24 @@ TEST_F(DeltaTable, MergeRewritesOnlyTheFilesThatHoldAKey) {
   EXPECT_EQ(Rows(), Sorted({"1|a", "9|a", "4|b", "6|a", "20|a", "~|b", "30|b"}));
 }
 
+TEST_F(DeltaTable, SearchesItsFilesOnceForTheSameKeys) {
+  const Commit first = Make(Kind::kReplace, {{"1|a", "9|a"}, {"2|b", "8|b"}, {"3|c", "7|c"}});
+  Must(Open()->Write(first, SharedDatabase(), {}));
+  const auto table = Open();
+  const auto files_with = [&](const std::string& ids) {
+    const Scan scan{
+        .key = {"id"}, .keys = Format("(SELECT unnest([{}]) AS id)", ids), .sparse = true};
+    const std::string rows = Must(table->Relation(scan, SharedDatabase(), {}));
+    return Must(SharedDatabase().Rows("SELECT string_agg(DISTINCT v, '' ORDER BY v) FROM " + rows,
+                                      {}))[0][0];
+  };
+  EXPECT_EQ(files_with("2, 3"), "bc");
+  EXPECT_EQ(files_with("2, 9"), "ab");
+  EXPECT_EQ(files_with("23"), std::nullopt);
+  Must(storage->Put(first.parts[0].path, "the first search has ruled this file out"));
+  EXPECT_EQ(files_with("3, 2"), "bc");
+}
+
 TEST_F(DeltaTable, MergeKeepsOrderAcrossBatchesAndFilesNearTheirSize) {
   Write(Kind::kReplace, {Numbered(0, 200'000, "|a")});
   const int64_t version = Write(
