@@ -9,12 +9,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(CMAKE_UNITY_BUILD "Compile each target as one unit" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-subobject-linkage)
+add_compile_options(-Wall -Wextra -Wreserved-identifier -Wno-missing-field-initializers)
 add_link_options(LINKER:--as-needed)
 
 option(BUILD_TESTING "Define the tests' targets, which need GoogleTest and RapidCheck" ON)
 
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 include(cmake/module.cmake)
 
 enable_testing()

@@ -5,7 +5,8 @@ channels:
   - nodefaults
 dependencies:
   # Build
-  - gxx=15.3
+  - clang-22
+  - gxx=15.3 # For its standard library.
   - cmake=4.4
   - ninja=1.13
   - ccache=4
@@ -35,7 +36,6 @@ dependencies:
   - azure-identity-cpp=1
   # Lint
   - clang-tools=22.1
-  - clang-22
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11

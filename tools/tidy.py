@@ -40,12 +40,8 @@ def passes(file: Path, command: str) -> bool:
     marker = PASSED / fingerprint(file, command)
     if marker.exists():
         return True
-    # RapidCheck's headers use deprecated names. The build still refuses them in our own code.
-    flags = [f"-isystem{os.environ['CONDA_PREFIX']}/include", "-Wno-deprecated-declarations"]
-    flags.append("-Wno-unknown-warning-option")
-    extra = [f"--extra-arg={flag}" for flag in flags]
     tidy = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", BUILD, *extra, file], capture_output=True, text=True
+        ["clang-tidy", "--quiet", "-p", BUILD, file], capture_output=True, text=True
     )
     if tidy.returncode != 0:
         print(tidy.stdout + tidy.stderr, flush=True)

@@ -13,6 +13,7 @@ add_custom_command(
   VERBATIM)
 
 add_library(spile_web STATIC ${embedded})
+target_compile_options(spile_web PRIVATE -Wno-c23-extensions) # For #embed.
 target_include_directories(spile_web PUBLIC include)
 # The file holds only data: clang-tidy has nothing to read, and ccache nothing to save.
 set_target_properties(spile_web PROPERTIES EXPORT_COMPILE_COMMANDS OFF CXX_COMPILER_LAUNCHER "")

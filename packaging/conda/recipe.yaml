@@ -14,14 +14,15 @@ build:
     - export SPILE_CACHE="$SRC_DIR/cache"
     - >-
       cmake -B build -G Ninja $CMAKE_ARGS -DCMAKE_BUILD_TYPE=Release
-      -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DBUILD_TESTING=OFF
+      -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG" -DBUILD_TESTING=OFF
     - cmake --build build --parallel "$CPU_COUNT"
     - cmake --install build --strip
 
 # The versions are those of environment.yml.
 requirements:
   build:
-    - ${{ compiler("cxx") }}
+    - ${{ compiler("cxx") }} # For its standard library.
+    - clang-22
     - ${{ stdlib("c") }}
     - cmake 4.4.*
     - ninja 1.13.*
