@@ -2,7 +2,9 @@
 # the compiler and of clang-tidy.
 add_library(precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cc)
 file(CONFIGURE OUTPUT precompiled.cc CONTENT "")
-target_link_libraries(precompiled PRIVATE Arrow::arrow_shared nlohmann_json::nlohmann_json)
+# Clang refuses them unless `-pthread`, which an older glibc needs, is as in the modules.
+target_link_libraries(precompiled PRIVATE
+  Arrow::arrow_shared nlohmann_json::nlohmann_json Threads::Threads)
 target_precompile_headers(precompiled PRIVATE
   <algorithm> <condition_variable> <expected> <filesystem> <format> <functional> <map> <mutex>
   <ranges> <set> <thread> <arrow/array.h> <arrow/buffer_builder.h> <arrow/record_batch.h>
