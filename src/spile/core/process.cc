@@ -6,16 +6,27 @@
 #include <system_error>
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace spile {
+namespace {
+
+/// Turns this process into the program. If it returns, `errno` says why.
+void Become(const char* program, char* const* words, int socket, const Process::Options& options) {
+  setpgid(0, 0);
+  dup2(socket, STDIN_FILENO);
+  if (options.with_stdout) dup2(socket, STDOUT_FILENO);
+  if (options.drops_stderr) dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  if (access(options.folder.c_str(), X_OK) == 0 && chdir(options.folder.c_str()) != 0) return;
+  execvp(program, words);
+}
+
+}  // namespace
 
 Result<std::unique_ptr<Process>> Process::Start(const std::string& program, Names arguments,
                                                 const Options& options) {
-  const auto& [with_stdout, drops_stderr, folder] = options;
   const auto failure = [&](int code) {
     return Fail(ErrorKind::kUnavailable, "cannot start {}: {}", program,
                 std::generic_category().message(code));
@@ -24,23 +35,19 @@ Result<std::unique_ptr<Process>> Process::Start(const std::string& program, Name
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return failure(errno);
   auto process = std::make_unique<Process>();
   process->socket_ = ends[0];
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  if (with_stdout) posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  if (drops_stderr)
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  if (access(folder.c_str(), X_OK) == 0)
-    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   std::vector<char*> words(arguments.size() + 1);
   for (size_t at = 0; at < arguments.size(); ++at) words[at] = arguments[at].data();
-  const int code =
-      posix_spawnp(&process->id_, program.c_str(), &actions, &attributes, words.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  // `posix_spawn` cannot choose the folder before glibc 2.29. The child shares this memory until it
+  // becomes the program, so it must not allocate.
+  volatile int code = 0;
+  const pid_t id = vfork();  // NOLINT(bugprone-unsafe-functions)
+  if (id == 0) {
+    Become(program.c_str(), words.data(), ends[1], options);
+    code = errno;
+    _exit(1);
+  }
+  if (id < 0) code = errno;
+  process->id_ = id;
   close(ends[1]);
   if (code != 0) return failure(code);
   return process;

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <arrow/vendored/xxhash.h>
 
 #include "spile/delta/row_groups.h"
 
