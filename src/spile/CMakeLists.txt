@@ -63,12 +63,8 @@ spile_module(app/support USES app/export)
 spile_module(worker USES app/export app/tags)
 spile_module(scheduler USES worker)
 spile_module(server USES scheduler LIBRARIES OpenSSL::SSL OpenSSL::Crypto spile_web)
-# cpp-httplib is slow to optimise, and never where the time goes.
-set_source_files_properties(server/listener.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 spile_module(cli USES server app/cluster app/demo app/erase app/support LIBRARIES CLI11::CLI11 spile_packaged_files)
 target_compile_definitions(spile_cli PRIVATE SPILE_VERSION="${PROJECT_VERSION}")
-# CLI11 runs once, for microseconds, and takes a minute to optimise.
-set_source_files_properties(cli/arguments.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 add_executable(spile main.cc)
 # The loader seeks each symbol in one library after another, so those with the most come early.
