@@ -1,21 +1,14 @@
 add_custom_target(unit_tests)
 add_custom_target(simulations)
 
-# Optimising test code triples its build time, which only pays for the simulations.
 function(spile_test_program target)
-  if(CMAKE_BUILD_TYPE STREQUAL Debug)
-    target_precompile_headers(${target} REUSE_FROM precompiled)
-  else()
-    target_compile_options(${target} PRIVATE -O0)
-  endif()
+  target_precompile_headers(${target} REUSE_FROM precompiled)
   add_dependencies(unit_tests ${target})
 endfunction()
 
-# A simulation runs in full where it is optimised, and with a quarter of its cases elsewhere.
+# A simulation runs in full where it is optimised, and with fewer cases elsewhere.
 function(spile_simulation test)
-  target_precompile_headers(${test}_test REUSE_FROM precompiled)
   add_dependencies(simulations ${test}_test)
-  add_dependencies(unit_tests ${test}_test)
   set_tests_properties(${test} PROPERTIES LABELS simulation)
   if(CMAKE_BUILD_TYPE STREQUAL Debug)
     set_tests_properties(${test} PROPERTIES
@@ -62,10 +55,9 @@ function(spile_module folder)
     target_compile_options(${name}_test PRIVATE -Wno-deprecated-declarations)
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
+    spile_test_program(${name}_test)
     if(arg_SIMULATES)
       spile_simulation(${name})
-    else()
-      spile_test_program(${name}_test)
     endif()
   endif()
 endfunction()
