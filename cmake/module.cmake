@@ -51,8 +51,8 @@ function(spile_module folder)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
     target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
     target_link_libraries(${name}_test PRIVATE spile_${name} GTest::gmock_main rapidcheck)
-    # RapidCheck's headers use deprecated names.
-    target_compile_options(${name}_test PRIVATE -Wno-deprecated-declarations)
+    target_compile_options(${name}_test PRIVATE
+      --warning-suppression-mappings=${PROJECT_SOURCE_DIR}/tests/unit/warnings.supp)
     add_test(NAME ${name} COMMAND ${name}_test)
     set_tests_properties(${name} PROPERTIES TIMEOUT 1500 ENVIRONMENT "RC_PARAMS=seed=1 max_success=300")
     spile_test_program(${name}_test)
